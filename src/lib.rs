@@ -1,0 +1,1 @@
+//! Streams a Stellar ledger data lake into Kafka.
