@@ -1,0 +1,96 @@
+//! Folds all that a ledger did to an entry into one net change.
+
+use std::collections::hash_map::Entry;
+
+use anyhow::{Context, Result};
+use stellar_xdr as xdr;
+
+use super::change::{Change, ChangeKind, EntryKey, paired};
+use super::decode::Meta;
+use super::transaction::change_lists;
+
+/// The net change of one entry in one ledger.
+#[derive(Clone, Debug)]
+pub struct NetChange<'a> {
+    /// What happened, all in all.
+    pub kind: ChangeKind,
+    /// The entry as the ledger found it, unless the ledger created or restored it.
+    pub before: Option<&'a xdr::LedgerEntry>,
+    /// The entry as the ledger left it, or, if it is removed, as the ledger found it.
+    pub entry: &'a xdr::LedgerEntry,
+    /// For a TTL, the furthest ledger that any of the changes gave it: parallel transactions report out of order.
+    pub live_until: Option<u32>,
+}
+
+impl<'a> NetChange<'a> {
+    fn first(change: Change<'a>) -> Self {
+        Self { kind: change.kind, before: change.before, entry: change.entry, live_until: live_until(change.entry) }
+    }
+
+    /// `None` if the entry came and went. A change that cannot follow the ones before it is ignored.
+    fn then(self, next: Change<'a>) -> Option<Self> {
+        use ChangeKind::{Created, Removed, Restored, Updated};
+        let (before, latest) = (self.before, Self::first(next));
+        Some(match (self.kind, next.kind) {
+            (Created | Updated | Restored, Updated) => {
+                Self { entry: next.entry, live_until: self.live_until.max(latest.live_until), ..self }
+            }
+            (Created, Removed) => return None,
+            (Updated | Restored, Removed) => Self { before, ..Self::showing(Removed, before.unwrap_or(next.entry)) },
+            (Removed, Created) => Self { kind: Updated, before, ..latest },
+            (Removed, Updated | Removed) | (_, Created | Restored) => self,
+        })
+    }
+
+    fn showing(kind: ChangeKind, entry: &'a xdr::LedgerEntry) -> Self {
+        Self { kind, before: None, entry, live_until: live_until(entry) }
+    }
+
+    /// The change that takes this one back.
+    pub(super) fn reversed(self) -> Self {
+        let now = (self.kind != ChangeKind::Removed).then_some(self.entry);
+        match self.before {
+            Some(earlier) => Self { before: now, ..Self::showing(ChangeKind::Updated, earlier) },
+            None => Self { before: now, ..Self::showing(ChangeKind::Removed, self.entry) },
+        }
+    }
+
+    /// The entry's type.
+    pub fn entry_type(&self) -> xdr::LedgerEntryType {
+        self.entry.data.discriminant()
+    }
+}
+
+fn live_until(entry: &xdr::LedgerEntry) -> Option<u32> {
+    match &entry.data {
+        xdr::LedgerEntryData::Ttl(ttl) => Some(ttl.live_until_ledger_seq),
+        _ => None,
+    }
+}
+
+/// The ledger's net changes, sorted by key.
+pub(super) fn net_changes<'a>(meta: &'a Meta<'a>) -> Result<Vec<NetChange<'a>>> {
+    let protocol = meta.header.value.header.ledger_version;
+    let fees = meta.applied.iter().map(|applied| applied.fee_changes.value.as_slice());
+    let transactions = meta.applied.iter().flat_map(|applied| change_lists(applied, protocol));
+    let refunds = meta.applied.iter().map(|applied| applied.post_fee_changes.as_slice());
+    let upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
+    compact(fees.chain(transactions).chain(refunds).chain(upgrades)).context("cannot read its entry changes")
+}
+
+fn compact<'a>(lists: impl Iterator<Item = &'a [xdr::LedgerEntryChange]>) -> Result<Vec<NetChange<'a>>> {
+    let mut net = foldhash::HashMap::<EntryKey, NetChange>::default();
+    for change in lists.flat_map(paired) {
+        let change = change?;
+        match net.entry(change.entry.into()) {
+            Entry::Vacant(slot) => drop(slot.insert(NetChange::first(change))),
+            Entry::Occupied(mut slot) => match slot.get().clone().then(change) {
+                Some(folded) => drop(slot.insert(folded)),
+                None => drop(slot.remove()),
+            },
+        }
+    }
+    let mut sorted: Vec<_> = net.into_iter().collect();
+    sorted.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+    Ok(sorted.into_iter().map(|(_, change)| change).collect())
+}

@@ -1,0 +1,163 @@
+//! Addresses, and their text form (SEP-23).
+
+use std::fmt;
+
+use stellar_xdr as xdr;
+
+static CRC: crc::Crc<u16, crc::Table<16>> = crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_XMODEM);
+
+/// Anything that has a strkey. It borrows its bytes, and is only encoded when it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Strkey<'a> {
+    /// `G…`: an account, an ed25519 signer or a node.
+    Account(&'a [u8; 32]),
+    /// `M…`: an account with an id.
+    Muxed(&'a [u8; 32], u64),
+    /// `T…`: a pre-authorised transaction.
+    PreAuth(&'a [u8; 32]),
+    /// `X…`: a hash whose preimage signs.
+    HashX(&'a [u8; 32]),
+    /// `P…`: a key with the payload that it must sign.
+    SignedPayload(&'a xdr::SignerKeyEd25519SignedPayload),
+    /// `C…`: a contract.
+    Contract(&'a [u8; 32]),
+    /// `W…`: a contract with an id.
+    MuxedContract(&'a [u8; 32], u64),
+    /// `L…`: a liquidity pool.
+    Pool(&'a [u8; 32]),
+    /// `B…`: a claimable balance.
+    Balance(&'a [u8; 32]),
+}
+
+impl<'a> Strkey<'a> {
+    /// The address without its muxed id.
+    pub fn unmuxed(self) -> Self {
+        match self {
+            Self::Muxed(key, _) => Self::Account(key),
+            Self::MuxedContract(id, _) => Self::Contract(id),
+            other => other,
+        }
+    }
+
+    /// The muxed id, if there is one.
+    pub fn muxed_id(self) -> Option<u64> {
+        match self {
+            Self::Muxed(_, id) | Self::MuxedContract(_, id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The address, if it is muxed.
+    pub fn if_muxed(self) -> Option<Self> {
+        self.muxed_id().map(|_| self)
+    }
+
+    /// Appends the text form.
+    pub fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Account(key) => Self::write_parts(b'G', &[key], out),
+            Self::Muxed(key, id) => Self::write_parts(b'M', &[key, &id.to_be_bytes()], out),
+            Self::PreAuth(hash) => Self::write_parts(b'T', &[hash], out),
+            Self::HashX(hash) => Self::write_parts(b'X', &[hash], out),
+            Self::SignedPayload(signer) => Self::write_parts(b'P', &[&super::to_xdr(signer)], out),
+            Self::Contract(id) => Self::write_parts(b'C', &[id], out),
+            Self::MuxedContract(contract, id) => Self::write_parts(b'W', &[contract, &id.to_be_bytes()], out),
+            Self::Pool(id) => Self::write_parts(b'L', &[id], out),
+            Self::Balance(hash) => Self::write_parts(b'B', &[&[0], hash], out),
+        }
+    }
+
+    /// Appends the strkey that starts with `letter` and whose payload, of at most 100 bytes, is `parts`.
+    #[inline]
+    pub(crate) fn write_parts(letter: u8, parts: &[&[u8]], out: &mut Vec<u8>) {
+        let (mut raw, mut length) = ([0; 103], 1);
+        raw[0] = (letter - b'A') << 3;
+        for part in parts {
+            raw[length..length + part.len()].copy_from_slice(part);
+            length += part.len();
+        }
+        let checksum = CRC.checksum(&raw[..length]);
+        raw[length..length + 2].copy_from_slice(&checksum.to_le_bytes());
+        let start = out.len();
+        out.resize(start + ((length + 2) * 8).div_ceil(5), 0);
+        data_encoding::BASE32_NOPAD.encode_mut(&raw[..length + 2], &mut out[start..]);
+    }
+}
+
+impl fmt::Display for Strkey<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = Vec::new();
+        self.write(&mut text);
+        f.write_str(&String::from_utf8_lossy(&text))
+    }
+}
+
+macro_rules! from_xdr {
+    ($($ty:ident: |$value:pat_param| $strkey:expr;)+) => {$(
+        impl<'a> From<&'a xdr::$ty> for Strkey<'a> {
+            fn from($value: &'a xdr::$ty) -> Self {
+                $strkey
+            }
+        }
+    )+};
+}
+
+from_xdr! {
+    PublicKey: |xdr::PublicKey::PublicKeyTypeEd25519(key)| Self::Account(&key.0);
+    AccountId: |account| (&account.0).into();
+    ContractId: |contract| Self::Contract(&contract.0.0);
+    PoolId: |pool| Self::Pool(&pool.0.0);
+    ClaimableBalanceId: |xdr::ClaimableBalanceId::ClaimableBalanceIdTypeV0(hash)| Self::Balance(&hash.0);
+    MuxedAccount: |account| match account {
+        xdr::MuxedAccount::Ed25519(key) => Self::Account(&key.0),
+        xdr::MuxedAccount::MuxedEd25519(muxed) => Self::Muxed(&muxed.ed25519.0, muxed.id),
+    };
+    SignerKey: |signer| match signer {
+        xdr::SignerKey::Ed25519(key) => Self::Account(&key.0),
+        xdr::SignerKey::PreAuthTx(hash) => Self::PreAuth(&hash.0),
+        xdr::SignerKey::HashX(hash) => Self::HashX(&hash.0),
+        xdr::SignerKey::Ed25519SignedPayload(signer) => Self::SignedPayload(signer),
+    };
+    ScAddress: |address| match address {
+        xdr::ScAddress::Account(account) => account.into(),
+        xdr::ScAddress::Contract(contract) => contract.into(),
+        xdr::ScAddress::MuxedAccount(muxed) => Self::Muxed(&muxed.ed25519.0, muxed.id),
+        xdr::ScAddress::ClaimableBalance(balance) => balance.into(),
+        xdr::ScAddress::LiquidityPool(pool) => pool.into(),
+        xdr::ScAddress::MuxedContract(muxed) => Self::MuxedContract(&muxed.contract_id.0.0, muxed.id),
+    };
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn strkeys_equal_those_of_stellar_xdr(key: [u8; 32], id: u64, payload in prop::collection::vec(any::<u8>(), 1..=64)) {
+            let (ed25519, hash) = (xdr::Uint256(key), xdr::Hash(key));
+            for address in [
+                xdr::ScAddress::Account(xdr::AccountId(xdr::PublicKey::PublicKeyTypeEd25519(ed25519.clone()))),
+                xdr::ScAddress::Contract(xdr::ContractId(hash.clone())),
+                xdr::ScAddress::MuxedAccount(xdr::MuxedEd25519Account { id, ed25519: ed25519.clone() }),
+                xdr::ScAddress::ClaimableBalance(xdr::ClaimableBalanceId::ClaimableBalanceIdTypeV0(hash.clone())),
+                xdr::ScAddress::LiquidityPool(xdr::PoolId(hash.clone())),
+                xdr::ScAddress::MuxedContract(xdr::MuxedContract { id, contract_id: xdr::ContractId(hash) }),
+            ] {
+                prop_assert_eq!(Strkey::from(&address).to_string(), address.to_string());
+            }
+            let payload = payload.try_into().unwrap();
+            for signer in [
+                xdr::SignerKey::PreAuthTx(ed25519.clone()),
+                xdr::SignerKey::HashX(ed25519.clone()),
+                xdr::SignerKey::Ed25519SignedPayload(xdr::SignerKeyEd25519SignedPayload { ed25519, payload }),
+            ] {
+                prop_assert_eq!(Strkey::from(&signer).to_string(), signer.to_string());
+            }
+        }
+    }
+}

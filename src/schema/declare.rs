@@ -1,0 +1,110 @@
+//! The macros that declare rows and tables.
+
+use super::{Column, Schema, Writer};
+
+/// A struct whose fields are columns.
+pub trait Row {
+    /// Every field, in order.
+    fn fields() -> Vec<Column>;
+
+    /// Hands every field to `out`, in the same order.
+    fn write_fields(&self, out: &mut impl Writer);
+}
+
+/// A table's name, row type and key.
+pub trait Declared {
+    /// One row. It borrows from the ledger.
+    type Row<'a>: Row;
+
+    /// The declaration.
+    const SCHEMA: Schema;
+
+    /// Appends the row's key, which is UTF-8.
+    fn write_key(row: &Self::Row<'_>, out: &mut Vec<u8>);
+}
+
+/// Declares a struct of columns.
+///
+/// A field is `name: Type`, then optionally `=> modifier().modifier()`, which are [`Column`]'s methods. Its doc
+/// comment is what users read in every schema. Fields under `..name: Group` are spliced in from another such struct.
+macro_rules! columns {
+    (
+        $(#[doc = $doc:literal])+
+        $vis:vis struct $row:ident $(<$life:lifetime>)? {
+            $(
+                $(#[doc = $field_doc:literal])+
+                $field:ident: $ty:ty $(=> $($modifier:ident($($argument:expr)?)).+)?,
+            )+
+            $(..$group:ident: $group_ty:ty,)*
+        }
+    ) => {
+        $(#[doc = $doc])+
+        $vis struct $row $(<$life>)? {
+            $($(#[doc = $field_doc])+ pub $field: $ty,)+
+            $(#[doc = "Columns that several tables share."] pub $group: $group_ty,)*
+        }
+
+        impl $(<$life>)? $crate::schema::Row for $row $(<$life>)? {
+            fn fields() -> Vec<$crate::schema::Column> {
+                [
+                    vec![$(
+                        $crate::schema::Column::of::<$ty>(stringify!($field), concat!($($field_doc),+))
+                            $($(.$modifier($($argument)?))+)?
+                    ),+],
+                    $(<$group_ty as $crate::schema::Row>::fields(),)*
+                ]
+                .concat()
+            }
+
+            fn write_fields(&self, out: &mut impl $crate::schema::Writer) {
+                $(out.column(
+                    &const { $crate::schema::Column::of::<$ty>(stringify!($field), "") $($(.$modifier($($argument)?))+)? },
+                    &self.$field,
+                );)+
+                $($crate::schema::Row::write_fields(&self.$group, out);)*
+            }
+        }
+    };
+}
+
+/// Declares a table: its marker type, name and [`Kind`](super::Kind), its key, and its row as in `columns!`.
+///
+/// A column that is added to a released table must be an `Option`, so that old records still read.
+macro_rules! table {
+    (
+        $(#[doc = $doc:literal])+
+        pub table $table:ident($name:literal, $kind:ident);
+
+        $(#[doc = $key_doc:literal])+
+        key = |$subject:ident| $key:expr;
+
+        pub struct $row:ident $(<$life:lifetime>)? { $($fields:tt)+ }
+    ) => {
+        $(#[doc = $doc])+
+        pub struct $table;
+
+        $crate::schema::columns! {
+            $(#[doc = $doc])+
+            pub struct $row $(<$life>)? { $($fields)+ }
+        }
+
+        impl $crate::schema::Declared for $table {
+            type Row<'a> = $row $(<$life>)?;
+
+            const SCHEMA: $crate::schema::Schema = $crate::schema::Schema {
+                name: $name,
+                kind: $crate::schema::Kind::$kind,
+                record: stringify!($table),
+                doc: concat!($($doc),+),
+                key_doc: concat!($($key_doc),+),
+                fields: <$row as $crate::schema::Row>::fields,
+            };
+
+            fn write_key($subject: &Self::Row<'_>, out: &mut Vec<u8>) {
+                $crate::schema::Text::write_text(&$key, out);
+            }
+        }
+    };
+}
+
+pub(crate) use {columns, table};

@@ -1,0 +1,239 @@
+//! JSON, written straight into a buffer: whole rows, and the nested values that some columns hold.
+
+use super::{AmountText, Base64, Civil, Column, Digits, Form, Json, Missing, Row, Text, Type, Value, Writer};
+
+/// A buffer of JSON text.
+///
+/// For a nested value, keep one writer for many rows and call [`build`](Self::build) for each.
+#[derive(Debug)]
+pub struct JsonWriter {
+    /// The text so far.
+    pub out: Vec<u8>,
+    form: Form,
+    scratch: Vec<u8>,
+}
+
+impl Default for JsonWriter {
+    fn default() -> Self {
+        Self::new(Form::Files, Vec::new())
+    }
+}
+
+impl JsonWriter {
+    /// A writer that appends to `out`.
+    pub fn new(form: Form, out: Vec<u8>) -> Self {
+        Self { out, form, scratch: Vec::new() }
+    }
+
+    /// Replaces the text with the one value that `write` appends, and returns what that returned beside it.
+    pub fn build<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> (Json<'_>, R) {
+        self.out.clear();
+        let result = write(self);
+        (Json(&self.out), result)
+    }
+
+    /// Appends a value.
+    #[inline]
+    pub fn value(&mut self, value: impl Value) {
+        value.write(self);
+    }
+
+    /// Appends an object with the fields that `fill` gives it.
+    #[inline]
+    pub fn object<R>(&mut self, fill: impl FnOnce(&mut JsonObject) -> R) -> R {
+        self.out.push(b'{');
+        let result = fill(&mut JsonObject(self));
+        self.close(b'}');
+        result
+    }
+
+    /// Appends an array with the items that `fill` gives it.
+    #[inline]
+    pub fn array<R>(&mut self, fill: impl FnOnce(&mut JsonList) -> R) -> R {
+        self.out.push(b'[');
+        let result = fill(&mut JsonList(self));
+        self.close(b']');
+        result
+    }
+
+    /// Every member is followed by a comma, and the last one's becomes the bracket.
+    #[inline]
+    fn close(&mut self, bracket: u8) {
+        match self.out.last_mut() {
+            Some(last) if *last == b',' => *last = bracket,
+            _ => self.out.push(bracket),
+        }
+    }
+
+    #[inline]
+    fn key(&mut self, key: impl Text) {
+        self.out.push(b'"');
+        key.write_text(&mut self.out);
+        self.out.extend_from_slice(b"\":");
+    }
+
+    fn repeat_as(&mut self, twin: &str, value_start: usize) {
+        let value = value_start..self.out.len();
+        self.key(twin);
+        self.out.extend_from_within(value);
+    }
+
+    #[cold]
+    fn escape_from(&mut self, start: usize) {
+        self.scratch.clear();
+        self.scratch.extend(self.out.drain(start..));
+        for &byte in &self.scratch {
+            match byte {
+                b'"' | b'\\' => self.out.extend_from_slice(&[b'\\', byte]),
+                b'\n' => self.out.extend_from_slice(b"\\n"),
+                ..b' ' => ("\\u00", super::Hex([byte])).write_text(&mut self.out),
+                _ => self.out.push(byte),
+            }
+        }
+    }
+}
+
+/// An object that is being written. Keys are the program's own, and are not escaped.
+pub struct JsonObject<'w>(&'w mut JsonWriter);
+
+impl JsonObject<'_> {
+    /// Adds a field. `None` is `null`.
+    #[inline]
+    pub fn field(&mut self, key: impl Text, value: impl Value) {
+        self.field_with(key, |json| json.value(value));
+    }
+
+    /// Adds a field if it has a value.
+    #[inline]
+    pub fn optional(&mut self, key: impl Text, value: Option<impl Value>) {
+        if let Some(value) = value {
+            self.field(key, value);
+        }
+    }
+
+    /// Adds a field with the one value that `write` appends.
+    #[inline]
+    pub fn field_with<R>(&mut self, key: impl Text, write: impl FnOnce(&mut JsonWriter) -> R) -> R {
+        self.0.key(key);
+        JsonList(self.0).item_with(write)
+    }
+}
+
+/// An array that is being written.
+pub struct JsonList<'w>(&'w mut JsonWriter);
+
+impl JsonList<'_> {
+    /// Adds an item.
+    #[inline]
+    pub fn item(&mut self, value: impl Value) {
+        self.item_with(|json| json.value(value));
+    }
+
+    /// Adds the one value that `write` appends.
+    #[inline]
+    pub fn item_with<R>(&mut self, write: impl FnOnce(&mut JsonWriter) -> R) -> R {
+        let result = write(self.0);
+        self.0.out.push(b',');
+        result
+    }
+}
+
+impl Writer for JsonWriter {
+    #[inline]
+    fn column<V: Value>(&mut self, column: &Column, value: &V) {
+        let files = self.form == Form::Files;
+        let missing = if files && value.is_null() { column.missing } else { Missing::Null };
+        if !column.is_in(self.form) || missing == Missing::Absent {
+            return;
+        }
+        self.key(column.name);
+        let start = self.out.len();
+        match (missing, V::TYPE) {
+            (Missing::Filler, Type::Text | Type::Bytes) => self.json(b"\"\""),
+            (Missing::Filler, Type::List(_) | Type::Json) => self.json(b"[]"),
+            (Missing::Filler, _) => self.json(b"0"),
+            _ => value.write(self),
+        }
+        self.out.push(b',');
+        if let (true, Some(twin)) = (files, column.twin) {
+            self.repeat_as(twin, start);
+        }
+    }
+
+    fn null(&mut self) {
+        self.json(b"null");
+    }
+
+    fn present(&mut self) {}
+
+    fn bool(&mut self, value: bool) {
+        self.json(if value { b"true" } else { b"false" });
+    }
+
+    fn long(&mut self, value: i64) {
+        Digits(value).write_text(&mut self.out);
+    }
+
+    fn unsigned(&mut self, value: u64) {
+        Digits(value).write_text(&mut self.out);
+    }
+
+    fn double(&mut self, value: f64) {
+        if value.is_finite() { self.json(zmij::Buffer::new().format_finite(value).as_bytes()) } else { self.null() }
+    }
+
+    /// The exact digits: they read back as the nearest float, and lose nothing.
+    fn amount(&mut self, stroops: i128) {
+        AmountText(stroops).write_text(&mut self.out);
+        while self.out.pop_if(|last| *last == b'0').is_some() {}
+        self.out.pop_if(|last| *last == b'.');
+    }
+
+    fn time(&mut self, unix_millis: i64) {
+        self.out.push(b'"');
+        Civil::from_unix(unix_millis.div_euclid(1000)).write_text(&mut self.out);
+        if self.form == Form::Stream {
+            let millis = unix_millis.rem_euclid(1000);
+            self.out.push(b'.');
+            self.out.extend([millis / 100, millis / 10 % 10, millis % 10].map(|digit| b'0' + digit as u8));
+        }
+        self.out.extend_from_slice(b"Z\"");
+    }
+
+    #[inline]
+    fn text<T: Text + ?Sized>(&mut self, value: &T) {
+        self.out.push(b'"');
+        let start = self.out.len();
+        value.write_text(&mut self.out);
+        let special = |found, &byte: &u8| found | (byte < b' ') | (byte == b'"') | (byte == b'\\');
+        if !T::PLAIN && self.out[start..].iter().fold(false, special) {
+            self.escape_from(start);
+        }
+        self.out.push(b'"');
+    }
+
+    fn bytes(&mut self, value: &[u8]) {
+        self.text(&Base64(value));
+    }
+
+    fn bytes_from(&mut self, append: impl FnOnce(&mut Vec<u8>)) {
+        let mut bytes = std::mem::take(&mut self.scratch);
+        bytes.clear();
+        append(&mut bytes);
+        self.bytes(&bytes);
+        self.scratch = bytes;
+    }
+
+    #[inline]
+    fn json(&mut self, text: &[u8]) {
+        self.out.extend_from_slice(text);
+    }
+
+    fn list<V: Value>(&mut self, items: impl ExactSizeIterator<Item = V>) {
+        self.array(|list| items.for_each(|item| list.item(item)));
+    }
+
+    fn record(&mut self, row: &impl Row) {
+        self.object(|object| row.write_fields(object.0));
+    }
+}

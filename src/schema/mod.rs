@@ -1,0 +1,197 @@
+//! Column types, and the way a table is declared.
+//!
+//! A table is declared once, with `table!`. Its Avro schema, its encoders, its DDL and its page in the column
+//! reference all come from that declaration. There is one set of rows, which has two [`Form`]s.
+
+mod declare;
+mod json;
+mod text;
+mod value;
+
+pub use declare::{Declared, Row};
+pub(crate) use declare::{columns, table};
+pub use json::{JsonList, JsonObject, JsonWriter};
+pub use text::{AmountText, Base64, Civil, Digits, Hex, Lossy, Text};
+pub use value::{Amount, Bytes, Json, List, Time, Value, WideAmount, Writer};
+
+/// How rows are presented.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// As stellar-etl writes them, in JSON and Parquet files.
+    Files,
+    /// In Kafka and the embedded store: real nulls, milliseconds, and columns that save a join.
+    Stream,
+}
+
+/// What a table's rows stand for, which decides how its topic is kept and how a ledger is undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Things that happened. Each key is written once.
+    History,
+    /// Changes of ledger entries. The last row of a key is the entry's state.
+    Entry,
+    /// Sightings of things that never change. A key repeats, and is never taken back.
+    Sighting,
+}
+
+impl Kind {
+    /// Whether only the last row of each key has to be kept.
+    pub fn is_compacted(self) -> bool {
+        self != Kind::History
+    }
+}
+
+/// The type of a column's values.
+#[derive(Clone, Copy, Debug)]
+pub enum Type {
+    /// True or false.
+    Bool,
+    /// A signed 32-bit integer.
+    Int,
+    /// A signed 64-bit integer; also any `u32`.
+    Long,
+    /// An unsigned 64-bit integer.
+    Unsigned,
+    /// A binary64 float.
+    Double,
+    /// Units with seven decimals, in this many digits.
+    Amount(u8),
+    /// An instant.
+    Time,
+    /// UTF-8 text.
+    Text,
+    /// Bytes, most often XDR.
+    Bytes,
+    /// Any JSON value.
+    Json,
+    /// A list whose items are never null.
+    List(&'static Type),
+    /// A nested record, by its name and fields.
+    Record(&'static str, fn() -> Vec<Column>),
+}
+
+/// How files show a column that has no value. The stream always has null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    /// `null`.
+    Null,
+    /// The key is left out.
+    Absent,
+    /// `""`, `0` or `[]`, by the column's type.
+    Filler,
+}
+
+/// One column of a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Column {
+    /// The name, the same in every format.
+    pub name: &'static str,
+    /// The type of its values.
+    pub ty: Type,
+    /// Whether a row can be without a value.
+    pub nullable: bool,
+    /// How files show that it is.
+    pub missing: Missing,
+    /// A second name under which files repeat the value.
+    pub twin: Option<&'static str>,
+    doc: &'static str,
+    in_files: bool,
+    in_stream: bool,
+}
+
+impl Column {
+    /// The column that every history table ends with in the stream.
+    pub(crate) const POSITION: Column = Column::of::<i64>(
+        "position",
+        "The ledger times 2^32, plus the row's rank (from 0) in its table and ledger. It orders rows that share a close time.",
+    )
+    .stream_only();
+
+    pub(crate) const fn of<V: Value>(name: &'static str, doc: &'static str) -> Self {
+        let (ty, nullable) = (V::TYPE, V::NULLABLE);
+        Self { name, ty, nullable, missing: Missing::Null, twin: None, doc, in_files: true, in_stream: true }
+    }
+
+    /// For a name that is a Rust keyword, or that the other form gives to another field.
+    pub(crate) const fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    pub(crate) const fn or_absent(self) -> Self {
+        Self { missing: Missing::Absent, ..self }
+    }
+
+    pub(crate) const fn or_filler(self) -> Self {
+        Self { missing: Missing::Filler, ..self }
+    }
+
+    pub(crate) const fn twin(self, name: &'static str) -> Self {
+        Self { twin: Some(name), ..self }
+    }
+
+    pub(crate) const fn files_only(self) -> Self {
+        Self { in_stream: false, ..self }
+    }
+
+    pub(crate) const fn stream_only(self) -> Self {
+        Self { in_files: false, ..self }
+    }
+
+    /// For a field that only serves the row's key.
+    pub(crate) const fn key_only(self) -> Self {
+        self.files_only().stream_only()
+    }
+
+    /// Whether rows of this form have the column.
+    pub const fn is_in(&self, form: Form) -> bool {
+        match form {
+            Form::Files => self.in_files,
+            Form::Stream => self.in_stream,
+        }
+    }
+
+    /// What the column holds.
+    pub fn doc(&self) -> String {
+        one_line(self.doc)
+    }
+}
+
+/// A table's declaration, as data.
+#[derive(Clone, Copy, Debug)]
+pub struct Schema {
+    /// The table's name in topics and file names.
+    pub name: &'static str,
+    /// What its rows stand for.
+    pub kind: Kind,
+    pub(crate) record: &'static str,
+    pub(crate) doc: &'static str,
+    pub(crate) key_doc: &'static str,
+    pub(crate) fields: fn() -> Vec<Column>,
+}
+
+impl Schema {
+    /// What the table holds.
+    pub fn doc(&self) -> String {
+        one_line(self.doc)
+    }
+
+    /// What a record's key is made of.
+    pub fn key_doc(&self) -> String {
+        one_line(self.key_doc)
+    }
+
+    /// The columns of both forms, in order.
+    pub fn all_columns(&self) -> Vec<Column> {
+        let position = (self.kind == Kind::History).then_some(Column::POSITION);
+        (self.fields)().into_iter().chain(position).filter(|column| column.in_files || column.in_stream).collect()
+    }
+
+    /// The columns of one form, in order. A twin is not listed apart from its column.
+    pub fn columns(&self, form: Form) -> Vec<Column> {
+        self.all_columns().into_iter().filter(|column| column.is_in(form)).collect()
+    }
+}
+
+fn one_line(doc: &str) -> String {
+    doc.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,94 @@
+//! The tables. Each is a pure function from a ledger to typed rows, and knows no format.
+//!
+//! Adding a table takes one file, and one line in the registry below.
+
+mod entries;
+mod ledgers;
+mod rows;
+mod values;
+
+use anyhow::Result;
+
+use crate::ledger::Ledger;
+use crate::schema::{Declared, Form, Schema};
+pub use entries::EntryState;
+pub(crate) use rows::RowSink;
+pub use rows::{Out, Rows};
+pub use values::{EnumName, Xdr};
+
+/// A table: its declaration, and how its rows follow from a ledger.
+pub trait Table: Declared + Sized {
+    /// Whether stellar-etl's files have this table too.
+    const IN_FILES: bool = true;
+
+    /// Pushes the ledger's rows in order. The same meta always gives the same rows.
+    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()>;
+
+    /// Calls `visit` with each row that the table's topic gets for `ledger`.
+    fn for_each(ledger: &Ledger, visit: impl FnMut(&Self::Row<'_>)) -> Result<()> {
+        Self::rows(ledger, &mut Out::new(&mut rows::Visit(visit), Form::Stream, &[]))
+    }
+}
+
+macro_rules! registry {
+    ($($($module:ident)::+ => $table:ident, $row:ident;)+) => {
+        $(pub use $($module)::+::{$row, $table};)+
+
+        /// One of the tables, for choosing among them at run time.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum TableId {
+            $(#[doc = concat!("See [`", stringify!($table), "`].")] $table,)+
+        }
+
+        impl TableId {
+            /// Every table.
+            pub const ALL: &[TableId] = &[$(Self::$table),+];
+
+            /// The table's declaration.
+            pub fn schema(self) -> &'static Schema {
+                match self {
+                    $(Self::$table => &$table::SCHEMA,)+
+                }
+            }
+
+            /// Whether the table exists in this form.
+            pub fn is_in(self, form: Form) -> bool {
+                match self {
+                    $(Self::$table => form == Form::Stream || $table::IN_FILES,)+
+                }
+            }
+
+            /// Hands the table's rows for `ledger` to `sink`. If `contracts` has any, other contracts' rows are left out.
+            pub(crate) fn extract(self, ledger: &Ledger, contracts: &[[u8; 32]], sink: &mut impl RowSink) -> Result<()> {
+                let form = sink.form();
+                match self {
+                    $(Self::$table => $table::rows(ledger, &mut Out::new(&mut rows::Typed(sink), form, contracts)),)+
+                }
+            }
+        }
+    };
+}
+
+registry! {
+    ledgers => Ledgers, LedgerRow;
+    entries::accounts => Accounts, AccountRow;
+}
+
+impl TableId {
+    /// The table's name in topics and file names.
+    pub fn name(self) -> &'static str {
+        self.schema().name
+    }
+
+    /// The table with exactly this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|table| table.name() == name)
+    }
+}
+
+impl std::fmt::Display for TableId {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(self.name())
+    }
+}
