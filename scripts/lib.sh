@@ -132,6 +132,9 @@ remove_folder() {
 
 # Prints NAME=VALUE arguments as lines for a shell to `eval`.
 print_exports() {
-  local pair
-  for pair; do printf 'export %s=%q\n' "${pair%%=*}" "${pair#*=}"; done
+  local pair value
+  for pair; do
+    value=${pair#*=}
+    echo "export ${pair%%=*}=${value@Q}"
+  done
 }
