@@ -3,5 +3,7 @@
 #![warn(missing_docs)]
 
 pub mod ledger;
+#[doc(hidden)]
+pub mod sample;
 pub mod schema;
 pub mod tables;
