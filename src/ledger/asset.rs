@@ -1,6 +1,7 @@
+use foldhash::HashMap;
 use stellar_xdr as xdr;
 
-use super::{Network, Strkey};
+use super::{Ledger, Network, Strkey, hash_xdr};
 
 /// A classic asset, whichever XDR union it came in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,17 +55,112 @@ impl<'a> Asset<'a> {
 
     /// The id of the asset's contract, deployed or not.
     pub fn contract_id(self, network: &Network) -> [u8; 32] {
-        let account = |key: &[u8; 32]| xdr::AccountId(xdr::PublicKey::PublicKeyTypeEd25519(xdr::Uint256(*key)));
-        network.contract_id(xdr::ContractIdPreimage::Asset(match self {
+        network.contract_id(xdr::ContractIdPreimage::Asset(self.to_xdr()))
+    }
+
+    /// The asset as XDR has it.
+    pub fn to_xdr(self) -> xdr::Asset {
+        match self {
             Self::Native => xdr::Asset::Native,
             Self::Alphanum4(code, issuer) => {
-                xdr::Asset::CreditAlphanum4(xdr::AlphaNum4 { asset_code: (*code).into(), issuer: account(issuer) })
+                xdr::Asset::CreditAlphanum4(xdr::AlphaNum4 { asset_code: (*code).into(), issuer: account_id(issuer) })
             }
             Self::Alphanum12(code, issuer) => {
-                xdr::Asset::CreditAlphanum12(xdr::AlphaNum12 { asset_code: (*code).into(), issuer: account(issuer) })
+                xdr::Asset::CreditAlphanum12(xdr::AlphaNum12 { asset_code: (*code).into(), issuer: account_id(issuer) })
             }
-        }))
+        }
     }
+
+    /// The asset with this code whose issuer is `issuer`.
+    pub fn issued_by(issuer: Strkey<'a>, code: &'a xdr::AssetCode) -> Self {
+        match code {
+            xdr::AssetCode::CreditAlphanum4(code) => Self::Alphanum4(&code.0, issuer.key()),
+            xdr::AssetCode::CreditAlphanum12(code) => Self::Alphanum12(&code.0, issuer.key()),
+        }
+    }
+}
+
+/// The asset with a code of 1 to 12 bytes, whose length decides its type.
+pub fn credit_asset(code: &[u8], issuer: &[u8; 32]) -> Option<xdr::Asset> {
+    let mut padded = [0; 12];
+    padded.get_mut(..code.len()).filter(|_| !code.is_empty())?.copy_from_slice(code);
+    let asset = if code.len() <= 4 {
+        Asset::Alphanum4(padded.first_chunk()?, issuer)
+    } else {
+        Asset::Alphanum12(&padded, issuer)
+    };
+    Some(asset.to_xdr())
+}
+
+/// Reads `native` or `CODE:ISSUER`.
+fn parse(name: &[u8]) -> Option<xdr::Asset> {
+    if name.eq_ignore_ascii_case(b"native") {
+        return Some(xdr::Asset::Native);
+    }
+    let (code, issuer) = str::from_utf8(name).ok()?.split_once(':')?;
+    credit_asset(code.as_bytes(), key_of(&issuer.parse().ok()?))
+}
+
+/// What a trustline holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holding<'a> {
+    /// An asset.
+    Asset(Asset<'a>),
+    /// Shares of the pool with this id.
+    PoolShares([u8; 32]),
+}
+
+impl<'a> From<&'a xdr::TrustLineAsset> for Holding<'a> {
+    fn from(line: &'a xdr::TrustLineAsset) -> Self {
+        match line {
+            xdr::TrustLineAsset::Native => Self::Asset(Asset::Native),
+            xdr::TrustLineAsset::CreditAlphanum4(asset) => Self::Asset(asset.into()),
+            xdr::TrustLineAsset::CreditAlphanum12(asset) => Self::Asset(asset.into()),
+            xdr::TrustLineAsset::PoolShare(pool) => Self::PoolShares(pool.0.0),
+        }
+    }
+}
+
+impl<'a> From<&'a xdr::ChangeTrustAsset> for Holding<'a> {
+    fn from(line: &'a xdr::ChangeTrustAsset) -> Self {
+        match line {
+            xdr::ChangeTrustAsset::Native => Self::Asset(Asset::Native),
+            xdr::ChangeTrustAsset::CreditAlphanum4(asset) => Self::Asset(asset.into()),
+            xdr::ChangeTrustAsset::CreditAlphanum12(asset) => Self::Asset(asset.into()),
+            xdr::ChangeTrustAsset::PoolShare(parameters) => Self::PoolShares(hash_xdr(parameters)),
+        }
+    }
+}
+
+/// What takes a hash to work out about an asset. A ledger names the same few assets thousands of times.
+#[derive(Default)]
+pub(super) struct AssetCache<'a> {
+    ids: HashMap<Asset<'a>, i64>,
+    contracts: HashMap<Asset<'a>, [u8; 32]>,
+    named: HashMap<(&'a [u8; 32], &'a [u8]), Option<xdr::Asset>>,
+}
+
+impl<'a> Ledger<'a> {
+    /// [`Asset::id`], remembered.
+    pub fn asset_id(&self, asset: Asset<'a>) -> i64 {
+        *self.assets.borrow_mut().ids.entry(asset).or_insert_with(|| asset.id())
+    }
+
+    /// [`Asset::contract_id`] on this ledger's network, remembered.
+    pub fn asset_contract(&self, asset: Asset<'a>) -> [u8; 32] {
+        *self.assets.borrow_mut().contracts.entry(asset).or_insert_with(|| asset.contract_id(self.network))
+    }
+
+    /// The asset that `name` names, if `contract` really is that asset's. Any contract can claim any name.
+    pub(super) fn asset_of_contract(&self, contract: &'a [u8; 32], name: &'a [u8]) -> Option<xdr::Asset> {
+        let verify = || parse(name).filter(|asset| Asset::from(asset).contract_id(self.network) == *contract);
+        self.assets.borrow_mut().named.entry((contract, name)).or_insert_with(verify).clone()
+    }
+}
+
+/// The account with this key.
+pub fn account_id(key: &[u8; 32]) -> xdr::AccountId {
+    xdr::AccountId(xdr::PublicKey::PublicKeyTypeEd25519(xdr::Uint256(*key)))
 }
 
 fn key_of(xdr::AccountId(xdr::PublicKey::PublicKeyTypeEd25519(key)): &xdr::AccountId) -> &[u8; 32] {

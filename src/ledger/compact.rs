@@ -20,11 +20,13 @@ pub struct NetChange<'a> {
     pub entry: &'a xdr::LedgerEntry,
     /// For a TTL, the furthest ledger that any of the changes gave it: parallel transactions report out of order.
     pub live_until: Option<u32>,
+    /// In a view that takes a ledger back, what that ledger had done to the entry.
+    pub undoes: Option<ChangeKind>,
 }
 
 impl<'a> NetChange<'a> {
     fn first(change: Change<'a>) -> Self {
-        Self { kind: change.kind, before: change.before, entry: change.entry, live_until: live_until(change.entry) }
+        Self { before: change.before, ..Self::showing(change.kind, change.entry) }
     }
 
     /// `None` if the entry came and went. A change that cannot follow the ones before it is ignored.
@@ -43,16 +45,17 @@ impl<'a> NetChange<'a> {
     }
 
     fn showing(kind: ChangeKind, entry: &'a xdr::LedgerEntry) -> Self {
-        Self { kind, before: None, entry, live_until: live_until(entry) }
+        Self { kind, before: None, entry, live_until: live_until(entry), undoes: None }
     }
 
     /// The change that takes this one back.
     pub(super) fn reversed(self) -> Self {
         let now = (self.kind != ChangeKind::Removed).then_some(self.entry);
-        match self.before {
-            Some(earlier) => Self { before: now, ..Self::showing(ChangeKind::Updated, earlier) },
-            None => Self { before: now, ..Self::showing(ChangeKind::Removed, self.entry) },
-        }
+        let reverse = match self.before {
+            Some(earlier) => Self::showing(ChangeKind::Updated, earlier),
+            None => Self::showing(ChangeKind::Removed, self.entry),
+        };
+        Self { before: now, undoes: Some(self.kind), ..reverse }
     }
 
     /// The entry's type.

@@ -4,27 +4,39 @@ mod asset;
 mod change;
 mod compact;
 mod decode;
+pub mod entry;
+mod fees;
+mod memo;
 mod network;
 mod operation;
+mod outcome;
+mod pool;
 mod strkey;
 mod toid;
+mod token;
 mod transaction;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use anyhow::{Result, anyhow};
 use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
 use stellar_xdr::WriteXdr;
 
-pub use asset::Asset;
+pub use asset::{Asset, Holding};
+pub(crate) use asset::{account_id, credit_asset};
 pub use change::{Change, ChangeKind, EntryKey};
 pub use compact::NetChange;
 pub use decode::{Batch, MAX_DEPTH, MAX_LEDGER_BYTES, MAX_PROTOCOL, Meta, Raw, STACK_BYTES};
+pub use memo::Memo;
 pub use network::Network;
 pub use operation::Operation;
+pub use outcome::{Claim, Maker};
+pub use pool::PoolChange;
 pub use strkey::Strkey;
 pub use toid::Toid;
+pub use token::{TokenAction, TokenEvent};
+pub(crate) use token::{event_name, symbol};
 pub use transaction::{Envelope, Transaction};
 
 /// A ledger's place in a chain.
@@ -50,13 +62,14 @@ pub struct Ledger<'a> {
     reversed: bool,
     transactions: OnceCell<Result<Vec<Transaction<'a>>>>,
     entry_changes: OnceCell<Result<Vec<NetChange<'a>>>>,
+    assets: RefCell<asset::AssetCache<'a>>,
 }
 
 impl<'a> Ledger<'a> {
     /// A view of `meta`.
     pub fn new(meta: &'a Meta<'a>, network: &'a Network) -> Self {
-        let (transactions, entry_changes) = (OnceCell::new(), OnceCell::new());
-        Self { meta, network, position: meta.position, reversed: false, transactions, entry_changes }
+        let (transactions, entry_changes, assets) = Default::default();
+        Self { meta, network, position: meta.position, reversed: false, transactions, entry_changes, assets }
     }
 
     /// A view whose entry changes take this ledger's back, stamped with the ledger that survives.
@@ -67,6 +80,12 @@ impl<'a> Ledger<'a> {
     /// The header.
     pub fn header(&self) -> &'a xdr::LedgerHeader {
         &self.meta.header.value.header
+    }
+
+    /// The newest protocol that its transactions can have run under. An upgrade follows them, yet shows in the header.
+    pub fn applied_protocol(&self) -> u32 {
+        let upgraded = self.meta.upgrades.iter().any(|meta| matches!(meta.upgrade, xdr::LedgerUpgrade::Version(_)));
+        self.header().ledger_version.saturating_sub(upgraded.into())
     }
 
     /// The transactions in apply order, failed ones too.

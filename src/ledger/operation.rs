@@ -47,9 +47,25 @@ impl<'t, 'a> Operation<'t, 'a> {
 
     /// Its changes in the order of their keys' XDR. Those of one key keep the meta's order.
     pub fn changes(&self) -> Result<Vec<Change<'a>>> {
-        let mut changes = self.unsorted_changes().collect::<Result<Vec<_>>>()?;
+        self.changes_where(|_| true)
+    }
+
+    /// Those of its [`changes`](Self::changes) that are of one type.
+    pub fn changes_of(&self, of: xdr::LedgerEntryType) -> Result<Vec<Change<'a>>> {
+        self.changes_where(|change| change.entry.data.discriminant() == of)
+    }
+
+    /// Those of its [`changes`](Self::changes) that are `wanted`. Only they are sorted, which is the costly part.
+    pub fn changes_where(&self, wanted: impl Fn(&Change<'a>) -> bool) -> Result<Vec<Change<'a>>> {
+        let kept = self.unsorted_changes().filter(|change| change.as_ref().map_or(true, &wanted));
+        let mut changes = kept.collect::<Result<Vec<_>>>()?;
         changes.sort_by_cached_key(|change| EntryKey::from(change.entry));
         Ok(changes)
+    }
+
+    /// What `read` makes of the first of its [`changes`](Self::changes) that it makes anything of.
+    pub fn find_change<T>(&self, read: impl Fn(&Change<'a>) -> Option<T>) -> Result<Option<T>> {
+        Ok(self.changes_where(|change| read(change).is_some())?.first().and_then(read))
     }
 
     /// The contract events that the meta lists for it.
@@ -57,7 +73,7 @@ impl<'t, 'a> Operation<'t, 'a> {
         use xdr::TransactionMeta::{V0, V1, V2, V3, V4};
         let events = match &self.transaction.meta.value {
             V0(_) | V1(_) | V2(_) => None,
-            V3(meta) => meta.soroban_meta.as_ref().filter(|_| self.index == 0).map(|soroban| &soroban.events),
+            V3(meta) => self.transaction.soroban_meta(meta).filter(|_| self.index == 0).map(|soroban| &soroban.events),
             V4(meta) => meta.operations.get(self.index).map(|operation| &operation.events),
         };
         events.map_or(&[], |events| events)

@@ -39,6 +39,21 @@ impl<'a> Strkey<'a> {
         }
     }
 
+    /// The key, hash or id at the heart of the address.
+    pub fn key(self) -> &'a [u8; 32] {
+        match self {
+            Self::SignedPayload(signer) => &signer.ed25519.0,
+            Self::Account(key)
+            | Self::Muxed(key, _)
+            | Self::PreAuth(key)
+            | Self::HashX(key)
+            | Self::Contract(key)
+            | Self::MuxedContract(key, _)
+            | Self::Pool(key)
+            | Self::Balance(key) => key,
+        }
+    }
+
     /// The muxed id, if there is one.
     pub fn muxed_id(self) -> Option<u64> {
         match self {

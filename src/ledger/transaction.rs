@@ -6,7 +6,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::{TransactionEnvelope as Outer, TransactionMeta as TxMeta, TransactionResultResult as Outcome};
 
 use super::decode::{Applied, Meta, Raw};
-use super::{Network, Operation, Strkey, Toid};
+use super::{Network, Operation, Strkey, Toid, to_xdr};
 
 /// What was submitted. For a fee bump, all but [`fee_bump`](Self::fee_bump) and the signatures are the inner
 /// transaction's.
@@ -127,6 +127,40 @@ impl<'a> Transaction<'a> {
             Outcome::TxFeeBumpInnerSuccess(inner) | Outcome::TxFeeBumpInnerFailed(inner) => Some(inner),
             _ => None,
         }
+    }
+
+    /// The hash of a fee bump's inner transaction. Only if the result lacks it is it worked out.
+    pub fn inner_hash(&self, network: &Network) -> Option<[u8; 32]> {
+        let xdr::FeeBumpTransactionInnerTx::Tx(inner) = &self.envelope.fee_bump?.inner_tx;
+        Some(self.inner_result().map_or_else(
+            || {
+                let tagged = Sha256::new_with_prefix(network.id()).chain_update(to_xdr(&xdr::EnvelopeType::Tx));
+                tagged.chain_update(to_xdr(&inner.tx)).finalize().into()
+            },
+            |pair| pair.transaction_hash.0,
+        ))
+    }
+
+    /// The events that belong to no operation. Fees are the only ones so far.
+    pub fn events(&self) -> &'a [xdr::TransactionEvent] {
+        match &self.meta.value {
+            TxMeta::V0(_) | TxMeta::V1(_) | TxMeta::V2(_) | TxMeta::V3(_) => &[],
+            TxMeta::V4(meta) => &meta.events,
+        }
+    }
+
+    /// The diagnostic events, if the meta was made with them.
+    pub fn diagnostic_events(&self) -> &'a [xdr::DiagnosticEvent] {
+        match &self.meta.value {
+            TxMeta::V0(_) | TxMeta::V1(_) | TxMeta::V2(_) => &[],
+            TxMeta::V3(meta) => self.soroban_meta(meta).map_or(&[], |soroban| &soroban.diagnostic_events),
+            TxMeta::V4(meta) => &meta.diagnostic_events,
+        }
+    }
+
+    /// The part of a version 3 meta that holds events, which only counts for a Soroban transaction.
+    pub(super) fn soroban_meta(&self, meta: &'a xdr::TransactionMetaV3) -> Option<&'a xdr::SorobanTransactionMeta> {
+        self.envelope.soroban.and(meta.soroban_meta.as_ref())
     }
 
     /// The changes made after the operations, which hold the refund up to protocol 22.

@@ -30,6 +30,7 @@ pub trait Declared {
 macro_rules! columns {
     (
         $(#[doc = $doc:literal])+
+        $(#[derive($derive:ident)])?
         $vis:vis struct $row:ident $(<$life:lifetime>)? {
             $(
                 $(#[doc = $field_doc:literal])+
@@ -39,6 +40,7 @@ macro_rules! columns {
         }
     ) => {
         $(#[doc = $doc])+
+        $(#[derive($derive)])?
         $vis struct $row $(<$life>)? {
             $($(#[doc = $field_doc])+ pub $field: $ty,)+
             $(#[doc = "Columns that several tables share."] pub $group: $group_ty,)*

@@ -111,6 +111,27 @@ impl JsonObject<'_> {
         }
     }
 
+    /// Adds a field of text. `None` is `""`.
+    #[inline]
+    pub fn field_or_empty(&mut self, key: impl Text, text: Option<impl Text>) {
+        match text {
+            Some(text) => self.field(key, text),
+            None => self.field(key, ""),
+        }
+    }
+
+    /// Adds a field that is an object with the fields that `fill` gives it.
+    #[inline]
+    pub fn object(&mut self, key: impl Text, fill: impl FnOnce(&mut JsonObject)) {
+        self.field_with(key, |json| json.object(fill));
+    }
+
+    /// Adds a field that is an array with the items that `fill` gives it.
+    #[inline]
+    pub fn array(&mut self, key: impl Text, fill: impl FnOnce(&mut JsonList)) {
+        self.field_with(key, |json| json.array(fill));
+    }
+
     /// Adds a field with the one value that `write` appends.
     #[inline]
     pub fn field_with<R>(&mut self, key: impl Text, write: impl FnOnce(&mut JsonWriter) -> R) -> R {
@@ -127,6 +148,12 @@ impl JsonList<'_> {
     #[inline]
     pub fn item(&mut self, value: impl Value) {
         self.item_with(|json| json.value(value));
+    }
+
+    /// Adds an object with the fields that `fill` gives it.
+    #[inline]
+    pub fn object(&mut self, fill: impl FnOnce(&mut JsonObject)) {
+        self.item_with(|json| json.object(fill));
     }
 
     /// Adds the one value that `write` appends.

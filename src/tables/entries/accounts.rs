@@ -1,7 +1,8 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{EntryState, sponsor};
+use super::EntryState;
+use crate::ledger::entry::{extensions, sponsor};
 use crate::ledger::{ChangeKind, Ledger, NetChange, Strkey};
 use crate::schema::{Amount, Lossy, table};
 use crate::tables::{Out, Table};
@@ -101,24 +102,4 @@ fn only_signers_changed(change: &NetChange, after: &xdr::AccountEntry) -> bool {
             before.last_modified_ledger_seq == change.entry.last_modified_ledger_seq
                 && matches!(&before.data, xdr::LedgerEntryData::Account(before) if without_signers(before) == without_signers(after))
         })
-}
-
-/// An account's nested extensions, as far as it has them.
-pub(in crate::tables) fn extensions(
-    account: &xdr::AccountEntry,
-) -> (Option<&xdr::AccountEntryExtensionV1>, Option<&xdr::AccountEntryExtensionV2>, Option<&xdr::AccountEntryExtensionV3>)
-{
-    let v1 = match &account.ext {
-        xdr::AccountEntryExt::V0 => None,
-        xdr::AccountEntryExt::V1(v1) => Some(v1),
-    };
-    let v2 = v1.and_then(|v1| match &v1.ext {
-        xdr::AccountEntryExtensionV1Ext::V0 => None,
-        xdr::AccountEntryExtensionV1Ext::V2(v2) => Some(v2),
-    });
-    let v3 = v2.and_then(|v2| match &v2.ext {
-        xdr::AccountEntryExtensionV2Ext::V0 => None,
-        xdr::AccountEntryExtensionV2Ext::V3(v3) => Some(v3),
-    });
-    (v1, v2, v3)
 }

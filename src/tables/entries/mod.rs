@@ -5,9 +5,7 @@
 
 pub(super) mod accounts;
 
-use stellar_xdr as xdr;
-
-use crate::ledger::{ChangeKind, Ledger, NetChange, Strkey};
+use crate::ledger::{ChangeKind, Ledger, NetChange};
 use crate::schema::{Time, columns};
 
 columns! {
@@ -35,13 +33,5 @@ impl EntryState {
             closed_at: ledger.closed_at(),
             ledger_sequence: ledger.position.sequence,
         }
-    }
-}
-
-/// The account that pays an entry's reserve in place of its owner.
-pub(super) fn sponsor(entry: &xdr::LedgerEntry) -> Option<Strkey<'_>> {
-    match &entry.ext {
-        xdr::LedgerEntryExt::V0 => None,
-        xdr::LedgerEntryExt::V1(ext) => ext.sponsoring_id.0.as_ref().map(Strkey::from),
     }
 }
