@@ -3,8 +3,13 @@
 //! Adding a table takes one file, and one line in the registry below.
 
 mod entries;
+mod ledger_transaction;
 mod ledgers;
+mod nested;
+mod operations;
 mod rows;
+mod scval;
+mod transactions;
 mod values;
 
 use anyhow::Result;
@@ -12,9 +17,11 @@ use anyhow::Result;
 use crate::ledger::Ledger;
 use crate::schema::{Declared, Form, Schema};
 pub use entries::EntryState;
+pub use operations::TraceCode;
 pub(crate) use rows::RowSink;
 pub use rows::{Out, Rows};
-pub use values::{EnumName, Xdr};
+pub use transactions::{Bounds, Signature, SignatureText};
+pub use values::{BalanceId, EnumName, Escaped, Numbered, SnakeName, Xdr};
 
 /// A table: its declaration, and how its rows follow from a ledger.
 pub trait Table: Declared + Sized {
@@ -72,6 +79,9 @@ macro_rules! registry {
 
 registry! {
     ledgers => Ledgers, LedgerRow;
+    transactions => Transactions, TransactionRow;
+    ledger_transaction => LedgerTransaction, LedgerTransactionRow;
+    operations => Operations, OperationRow;
     entries::accounts => Accounts, AccountRow;
 }
 

@@ -1,8 +1,8 @@
 //! Where a table puts its rows.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use crate::ledger::Strkey;
+use crate::ledger::{Ledger, Strkey, Transaction};
 use crate::schema::{Declared, Form, Text};
 
 /// Takes the rows of one table.
@@ -109,5 +109,16 @@ impl<'o, T: Declared> Out<'o, T> {
         self.rows.begin_attempt();
         let outcome = convert(self);
         self.rows.end_attempt(outcome)
+    }
+
+    /// Converts each of a ledger's transactions in an attempt of its own, whose error names it.
+    pub(crate) fn each_transaction<'a>(
+        &mut self,
+        ledger: &Ledger<'a>,
+        mut convert: impl FnMut(&mut Self, &Transaction<'a>) -> Result<()>,
+    ) -> Result<()> {
+        ledger.transactions()?.iter().try_for_each(|transaction| {
+            self.attempt(|out| convert(out, transaction).with_context(|| transaction.describe()))
+        })
     }
 }

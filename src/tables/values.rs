@@ -1,14 +1,29 @@
 //! How a ledger's own types show as column values.
 
+use stellar_xdr as xdr;
 use stellar_xdr::WriteXdr;
 
-use crate::ledger::{Asset, Ledger, Strkey, Toid, write_xdr};
-use crate::schema::{Lossy, Text, Time, Type, Value, Writer};
+use crate::ledger::{Asset, Ledger, Memo, Operation, Strkey, Toid, write_xdr};
+use crate::schema::{Base64, Digits, Hex, Lossy, Text, Time, Type, Value, Writer};
 
 impl Ledger<'_> {
     /// The value of every `closed_at` column.
     pub fn closed_at(&self) -> Time {
         Time(self.position.closed_at)
+    }
+}
+
+impl Operation<'_, '_> {
+    /// The value of `type_string` in `operations`, and of every `operation_type` column.
+    pub fn type_name(&self) -> SnakeName {
+        SnakeName(self.body.name())
+    }
+}
+
+impl<'a> Asset<'a> {
+    /// The value of every `asset_code` column.
+    pub fn code_text(self) -> Option<Lossy<'a>> {
+        self.code().map(Lossy)
     }
 }
 
@@ -29,6 +44,19 @@ impl Text for Asset<'_> {
         match self.code().zip(self.issuer()) {
             Some((code, issuer)) => (Lossy(code), ":", issuer).write_text(out),
             None => "native".write_text(out),
+        }
+    }
+}
+
+/// Text as it stands, a number in decimal, a hash in base64.
+impl Text for Memo<'_> {
+    const PLAIN: bool = false;
+
+    fn write_text(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Text(text) => Lossy(text).write_text(out),
+            Self::Id(id) => Digits(id).write_text(out),
+            Self::Hash(hash) => Base64(hash).write_text(out),
         }
     }
 }
@@ -63,5 +91,70 @@ impl Text for EnumName {
 
     fn write_text(&self, out: &mut Vec<u8>) {
         (self.0, self.1).write_text(out);
+    }
+}
+
+/// A name in `UpperCamelCase`, shown in `snake_case`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SnakeName(pub &'static str);
+
+impl Text for SnakeName {
+    const PLAIN: bool = true;
+
+    fn write_text(&self, out: &mut Vec<u8>) {
+        for (index, letter) in self.0.bytes().enumerate() {
+            if index > 0 && letter.is_ascii_uppercase() {
+                out.push(b'_');
+            }
+            out.push(letter.to_ascii_lowercase());
+        }
+    }
+}
+
+/// One of several things that belong to a transaction or an operation, shown as `<id>-<number>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Numbered(pub Toid, pub u32);
+
+impl Text for Numbered {
+    const PLAIN: bool = true;
+
+    fn write_text(&self, out: &mut Vec<u8>) {
+        (Digits(self.0.0), "-", Digits(self.1)).write_text(out);
+    }
+}
+
+/// A claimable balance's id, shown as its XDR in hex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BalanceId<'a>(pub &'a xdr::ClaimableBalanceId);
+
+impl Text for BalanceId<'_> {
+    const PLAIN: bool = true;
+
+    fn write_text(&self, out: &mut Vec<u8>) {
+        let xdr::ClaimableBalanceId::ClaimableBalanceIdTypeV0(hash) = self.0;
+        ("00000000", Hex(&hash.0)).write_text(out);
+    }
+}
+
+/// Bytes from a ledger as printable ASCII, with SEP-51's backslash escapes. Unlike [`Lossy`], it loses nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Escaped<'a>(pub &'a [u8]);
+
+impl Text for Escaped<'_> {
+    const PLAIN: bool = false;
+
+    fn write_text(&self, out: &mut Vec<u8>) {
+        out.reserve(self.0.len());
+        for &byte in self.0 {
+            match byte {
+                b'\\' => r"\\".write_text(out),
+                b' '..=b'~' => out.push(byte),
+                b'\0' => r"\0".write_text(out),
+                b'\t' => r"\t".write_text(out),
+                b'\n' => r"\n".write_text(out),
+                b'\r' => r"\r".write_text(out),
+                _ => (r"\x", Hex([byte])).write_text(out),
+            }
+        }
     }
 }
