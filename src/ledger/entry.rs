@@ -2,7 +2,7 @@
 
 use stellar_xdr as xdr;
 
-use super::Strkey;
+use super::{Strkey, write_xdr};
 
 /// The account that pays an entry's reserve in place of its owner.
 pub fn sponsor(entry: &xdr::LedgerEntry) -> Option<Strkey<'_>> {
@@ -86,4 +86,14 @@ pub fn pool(entry: &xdr::LedgerEntry) -> Option<(&[u8; 32], &xdr::LiquidityPoolE
     let xdr::LedgerEntryData::LiquidityPool(pool) = &entry.data else { return None };
     let xdr::LiquidityPoolEntryBody::LiquidityPoolConstantProduct(state) = &pool.body;
     Some((&pool.liquidity_pool_id.0.0, state))
+}
+
+/// Appends the XDR of an entry's `LedgerKey`.
+pub fn write_key(entry: &xdr::LedgerEntry, out: &mut Vec<u8>) {
+    // Only this kind of key can be large, so only it is written without a copy.
+    let xdr::LedgerEntryData::ContractData(data) = &entry.data else { return write_xdr(&entry.to_key(), out) };
+    write_xdr(&xdr::LedgerEntryType::ContractData, out);
+    write_xdr(&data.contract, out);
+    write_xdr(&data.key, out);
+    write_xdr(&data.durability, out);
 }

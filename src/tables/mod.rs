@@ -16,7 +16,8 @@ use anyhow::Result;
 
 use crate::ledger::Ledger;
 use crate::schema::{Declared, Form, Schema};
-pub use entries::EntryState;
+pub use entries::config_settings::SettingValues;
+pub use entries::{EntryState, KeyOf};
 pub use operations::TraceCode;
 pub(crate) use rows::RowSink;
 pub use rows::{Out, Rows};
@@ -83,6 +84,17 @@ registry! {
     ledger_transaction => LedgerTransaction, LedgerTransactionRow;
     operations => Operations, OperationRow;
     entries::accounts => Accounts, AccountRow;
+    entries::signers => Signers, SignerRow;
+    entries::trustlines => Trustlines, TrustlineRow;
+    entries::offers => Offers, OfferRow;
+    entries::liquidity_pools => LiquidityPools, LiquidityPoolRow;
+    entries::claimable_balances => ClaimableBalances, ClaimableBalanceRow;
+    entries::data_entries => DataEntries, DataEntryRow;
+    entries::contract_data => ContractData, ContractDataRow;
+    entries::contract_code => ContractCode, ContractCodeRow;
+    entries::config_settings => ConfigSettings, ConfigSettingRow;
+    entries::ttl => Ttl, TtlRow;
+    entries::restored_key => RestoredKey, RestoredKeyRow;
 }
 
 impl TableId {

@@ -1,0 +1,48 @@
+use anyhow::Result;
+use stellar_xdr as xdr;
+
+use super::EntryState;
+use crate::ledger::entry::sponsor;
+use crate::ledger::{Ledger, Strkey};
+use crate::schema::{Bytes, Lossy, table};
+use crate::tables::{Escaped, Out, Table};
+
+table! {
+    /// One row for each named value of an account that a ledger created, changed or removed.
+    pub table DataEntries("data_entries", Entry);
+
+    /// `<account_id>:<name>`. A backslash and any byte that is not printable ASCII are escaped, as in `\\`, `\n` and
+    /// `\xff`.
+    key = |row| (row.account_id, ":", Escaped(row.name.0));
+
+    pub struct DataEntryRow<'a> {
+        /// The account that owns it.
+        account_id: Strkey<'a>,
+        /// Its name. Each byte that is not UTF-8 shows as U+FFFD; the key has the exact bytes.
+        name: Lossy<'a>,
+        /// Its value, of up to 64 bytes.
+        value: Bytes<'a>,
+        /// The account that pays its reserve. No value if its owner does.
+        sponsor: Option<Strkey<'a>>,
+        ..state: EntryState,
+    }
+}
+
+impl Table for DataEntries {
+    const IN_FILES: bool = false;
+
+    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
+        for change in ledger.entry_changes(xdr::LedgerEntryType::Data)? {
+            let xdr::LedgerEntryData::Data(data) = &change.entry.data else { continue };
+            let row = DataEntryRow {
+                account_id: (&data.account_id).into(),
+                name: Lossy(&data.data_name),
+                value: Bytes(&data.data_value),
+                sponsor: sponsor(change.entry),
+                state: EntryState::new(ledger, change),
+            };
+            out.push_entry(&row, row.state.deleted);
+        }
+        Ok(())
+    }
+}
