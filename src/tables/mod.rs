@@ -2,13 +2,18 @@
 //!
 //! Adding a table takes one file, and one line in the registry below.
 
+mod assets;
+mod effects;
 mod entries;
+mod events;
 mod ledger_transaction;
 mod ledgers;
 mod nested;
 mod operations;
 mod rows;
 mod scval;
+mod token_transfer;
+mod trades;
 mod transactions;
 mod values;
 
@@ -18,9 +23,11 @@ use crate::ledger::Ledger;
 use crate::schema::{Declared, Form, Schema};
 pub use entries::config_settings::SettingValues;
 pub use entries::{EntryState, KeyOf};
+pub use events::EventColumns;
 pub use operations::TraceCode;
 pub(crate) use rows::RowSink;
 pub use rows::{Out, Rows};
+pub use token_transfer::TypedAsset;
 pub use transactions::{Bounds, Signature, SignatureText};
 pub use values::{BalanceId, EnumName, Escaped, Numbered, SnakeName, Xdr};
 
@@ -83,6 +90,12 @@ registry! {
     transactions => Transactions, TransactionRow;
     ledger_transaction => LedgerTransaction, LedgerTransactionRow;
     operations => Operations, OperationRow;
+    effects => Effects, EffectRow;
+    trades => Trades, TradeRow;
+    assets => Assets, AssetRow;
+    events => ContractEvents, ContractEventRow;
+    events => DiagnosticEvents, DiagnosticEventRow;
+    token_transfer => TokenTransfer, TokenTransferRow;
     entries::accounts => Accounts, AccountRow;
     entries::signers => Signers, SignerRow;
     entries::trustlines => Trustlines, TrustlineRow;

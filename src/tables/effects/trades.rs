@@ -1,0 +1,43 @@
+use anyhow::Result;
+use stellar_xdr as xdr;
+
+use super::payments::amount_keys;
+use super::{Effect, Recorder};
+use crate::ledger::{Claim, Maker, Strkey};
+use crate::schema::Form;
+use crate::tables::nested::account_keys;
+
+/// What stellar-etl reports of every trade with an offer. Only the first is true.
+const REPORTED: [Effect; 4] = [Effect::Trade, Effect::OfferUpdated, Effect::OfferRemoved, Effect::OfferCreated];
+
+impl Recorder<'_, '_, '_> {
+    pub(super) fn trades(&mut self) -> Result<()> {
+        for claim in self.operation.claims().filter(|claim| !claim.is_empty()) {
+            match claim.maker {
+                Maker::Offer(seller, offer_id) => self.offer_trade(&claim, seller, offer_id),
+                Maker::Pool(id) => self.pool_trade(&claim, id)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn offer_trade(&mut self, claim: &Claim, maker: Strkey, offer_id: i64) {
+        let (sold, bought) = ((claim.asset_sold, claim.amount_sold), (claim.asset_bought, claim.amount_bought));
+        let sides = [(self.source, maker, sold, bought), (maker, self.source, bought, sold)];
+        let strict_send = matches!(self.operation.body, xdr::OperationBody::PathPaymentStrictSend(_));
+        for effect in REPORTED.into_iter().filter(|&effect| !(strict_send && effect == Effect::OfferCreated)) {
+            for (party, other, got, gave) in sides {
+                if effect != Effect::Trade && self.out.form() == Form::Stream {
+                    self.index += 1;
+                    continue;
+                }
+                self.add(effect, party, |details| {
+                    details.field("offer_id", offer_id);
+                    account_keys(details, "seller", other);
+                    amount_keys(details, "bought_", got.0, got.1.into());
+                    amount_keys(details, "sold_", gave.0, gave.1.into());
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The two tables of events, which have the same columns.
+
+use anyhow::Result;
+use stellar_xdr as xdr;
+
+use super::scval::{write_json, write_json_array};
+use super::{EnumName, Numbered, Out, SnakeName, Table, Xdr};
+use crate::ledger::{Ledger, Strkey, Toid, Transaction, event_name, write_xdr};
+use crate::schema::{Bytes, Declared, Form, Hex, Json, JsonWriter, List, Lossy, Time, columns, table};
+
+table! {
+    /// One row for each event of a transaction or an operation, as far as the meta was made with them. As in
+    /// stellar-etl, files also have the diagnostic events, many of which repeat one of the others.
+    pub table ContractEvents("contract_events", History);
+
+    /// `<transaction_id>-<n>`, where n counts the transaction's rows from 0, before any filter.
+    key = |row| Numbered(row.event.transaction_id, row.number);
+
+    pub struct ContractEventRow<'a> {
+        /// Its place among its transaction's rows.
+        number: u32 => key_only(),
+        ..event: EventColumns<'a>,
+    }
+}
+
+table! {
+    /// One row for each diagnostic event: calls, errors, logs, metrics, and copies of contracts' events, also from
+    /// calls that failed. They are outside consensus, and only some lakes have them.
+    pub table DiagnosticEvents("diagnostic_events", History);
+
+    /// `<transaction_id>-<n>`, where n counts the transaction's rows from 0, before any filter.
+    key = |row| Numbered(row.event.transaction_id, row.number);
+
+    pub struct DiagnosticEventRow<'a> {
+        /// Its place among its transaction's rows.
+        number: u32 => key_only(),
+        ..event: EventColumns<'a>,
+    }
+}
+
+columns! {
+    /// The columns of an event.
+    pub struct EventColumns<'a> {
+        /// The transaction's hash, in hex.
+        transaction_hash: Hex<&'a [u8; 32]>,
+        /// The transaction's id.
+        transaction_id: Toid,
+        /// The id of the operation that emitted it. No value for fees and diagnostic events.
+        operation_id: Option<Toid>,
+        /// Whether the transaction took effect.
+        successful: bool,
+        /// The ledger's number.
+        ledger_sequence: u32,
+        /// When the ledger closed.
+        closed_at: Time,
+        /// False for a diagnostic event of a call that failed, and true for all other events.
+        in_successful_contract_call: bool,
+        /// The contract that emitted it. No value if the host did, outside any contract.
+        contract_id: Option<Strkey<'a>> => or_filler(),
+        /// 0 system, 1 contract, 2 diagnostic.
+        type_code: i32 => named("type"),
+        /// `ContractEventType`, then `System`, `Contract` or `Diagnostic`.
+        type_string: EnumName,
+        /// Its topics, each an XDR `SCVal`.
+        topics: List<'a, xdr::ScVal, Xdr<'a, xdr::ScVal>>,
+        /// Its topics, as one array of SEP-51 JSON.
+        topics_decoded: Json<'a>,
+        /// Its data, as an XDR `SCVal`.
+        data: Xdr<'a, xdr::ScVal>,
+        /// Its data, as SEP-51 JSON.
+        data_decoded: Json<'a>,
+        /// The whole event, always wrapped as an XDR `DiagnosticEvent`.
+        contract_event_xdr: Bytes<'a>,
+        /// Its first topic, such as `transfer`. No value if that is not a symbol.
+        event_name: Option<Lossy<'a>> => stream_only(),
+        /// The type of the operation that it came from, such as `payment`. No value if it is the whole transaction's.
+        operation_type: Option<SnakeName> => stream_only(),
+        /// When a transaction's own event happened: `before_all_txs`, `after_tx` or `after_all_txs`. No value for other
+        /// events.
+        stage: Option<SnakeName> => stream_only(),
+    }
+}
+
+impl Table for ContractEvents {
+    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
+        let mut buffers = Buffers::default();
+        out.each_transaction(ledger, |out, transaction| {
+            let in_files = out.form() == Form::Files;
+            let events = consensus_events(transaction).chain(diagnostic_events(transaction).take_while(|_| in_files));
+            buffers.push_all(ledger, transaction, events, out, |out, number, event| {
+                out.push(&ContractEventRow { number, event });
+            });
+            Ok(())
+        })
+    }
+}
+
+impl Table for DiagnosticEvents {
+    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
+        let mut buffers = Buffers::default();
+        out.each_transaction(ledger, |out, transaction| {
+            buffers.push_all(ledger, transaction, diagnostic_events(transaction), out, |out, number, event| {
+                out.push(&DiagnosticEventRow { number, event });
+            });
+            Ok(())
+        })
+    }
+}
+
+/// An event, with what its place in the meta tells about it.
+struct Listed<'a> {
+    event: &'a xdr::ContractEvent,
+    in_successful_call: bool,
+    operation_id: Option<Toid>,
+    operation_type: Option<SnakeName>,
+    stage: Option<SnakeName>,
+}
+
+impl<'a> Listed<'a> {
+    fn new(event: &'a xdr::ContractEvent) -> Self {
+        Self { event, in_successful_call: true, operation_id: None, operation_type: None, stage: None }
+    }
+}
+
+fn consensus_events<'a>(transaction: &Transaction<'a>) -> impl Iterator<Item = Listed<'a>> {
+    let own = transaction.events().iter();
+    let of_operations = transaction.operations().flat_map(|operation| {
+        let (operation_id, operation_type) = (Some(operation.id), Some(operation.type_name()));
+        operation.events().iter().map(move |event| Listed { operation_id, operation_type, ..Listed::new(event) })
+    });
+    own.map(|own| Listed { stage: Some(SnakeName(own.stage.name())), ..Listed::new(&own.event) }).chain(of_operations)
+}
+
+fn diagnostic_events<'a>(transaction: &Transaction<'a>) -> impl Iterator<Item = Listed<'a>> {
+    // A Soroban transaction has only one operation.
+    let operation_type = transaction.envelope.soroban.and(transaction.operations().next()).map(|only| only.type_name());
+    transaction.diagnostic_events().iter().map(move |diagnostic| Listed {
+        in_successful_call: diagnostic.in_successful_contract_call,
+        operation_type,
+        ..Listed::new(&diagnostic.event)
+    })
+}
+
+#[derive(Default)]
+struct Buffers {
+    topics: JsonWriter,
+    data: JsonWriter,
+    whole: Vec<u8>,
+}
+
+impl Buffers {
+    fn push_all<'a, T: Declared>(
+        &mut self,
+        ledger: &Ledger,
+        transaction: &Transaction,
+        events: impl Iterator<Item = Listed<'a>>,
+        out: &mut Out<T>,
+        push: impl Fn(&mut Out<T>, u32, EventColumns),
+    ) {
+        for (number, listed) in (0..).zip(events) {
+            if out.keeps(listed.event.contract_id.as_ref().map(Strkey::from)) {
+                push(out, number, self.columns(ledger, transaction, &listed));
+            } else {
+                out.pass_over();
+            }
+        }
+    }
+
+    fn columns<'a>(
+        &'a mut self,
+        ledger: &Ledger,
+        transaction: &Transaction<'a>,
+        listed: &Listed<'a>,
+    ) -> EventColumns<'a> {
+        let event = listed.event;
+        let xdr::ContractEventBody::V0(body) = &event.body;
+        self.whole.clear();
+        write_xdr(&listed.in_successful_call, &mut self.whole);
+        write_xdr(event, &mut self.whole);
+        EventColumns {
+            transaction_hash: Hex(transaction.hash),
+            transaction_id: transaction.id,
+            operation_id: listed.operation_id,
+            successful: transaction.successful,
+            ledger_sequence: ledger.position.sequence,
+            closed_at: ledger.closed_at(),
+            in_successful_contract_call: listed.in_successful_call,
+            contract_id: event.contract_id.as_ref().map(Strkey::from),
+            type_code: event.type_ as i32,
+            type_string: EnumName("ContractEventType", event.type_.name()),
+            topics: List(&body.topics, Xdr),
+            topics_decoded: self.topics.build(|json| write_json_array(json, body.topics.iter())).0,
+            data: Xdr(&body.data),
+            data_decoded: self.data.build(|json| write_json(json, &body.data)).0,
+            contract_event_xdr: Bytes(&self.whole),
+            event_name: event_name(event).map(Lossy),
+            operation_type: listed.operation_type,
+            stage: listed.stage,
+        }
+    }
+}

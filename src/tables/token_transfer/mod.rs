@@ -1,0 +1,195 @@
+//! The `token_transfer` table: read from unified events where the meta has them, and derived where it does not.
+
+mod derive;
+mod movements;
+
+use anyhow::{Context, Result};
+
+use super::transactions::memo_type;
+use super::{EnumName, Numbered, Out, SnakeName, Table};
+use crate::ledger::{Asset, Ledger, Memo, Operation, Strkey, Toid, TokenEvent, Transaction};
+use crate::schema::{Bytes, Digits, Hex, Lossy, Text, Time, WideAmount, table};
+use movements::{Cause, Fees};
+
+table! {
+    /// One row for each movement of value: fees, and every transfer, mint, burn and clawback of a classic asset or a
+    /// contract's token. A lake without unified events gives the same rows as one with them.
+    pub table TokenTransfer("token_transfer", History);
+
+    /// `<transaction_id>-<n>`, where n counts the transaction's rows from 0, before any filter.
+    key = |row| Numbered(row.transaction_id, row.number);
+
+    pub struct TokenTransferRow<'a> {
+        /// Its place among its transaction's rows.
+        number: u32 => key_only(),
+        /// The transaction's hash, in hex.
+        transaction_hash: Hex<&'a [u8; 32]>,
+        /// The transaction's id.
+        transaction_id: Toid,
+        /// The operation's id. No value for a fee.
+        operation_id: Option<Toid>,
+        /// `transfer`, `mint`, `burn`, `clawback` or `fee`. An issuer that sends its own asset mints it, and one that
+        /// receives it burns it.
+        event_topic: &'a str,
+        /// The account, contract, pool or claimable balance that lost the amount. No value for a mint.
+        from: Option<Strkey<'a>>,
+        /// The one that gained it. No value for a burn, a clawback or a fee.
+        to: Option<Strkey<'a>>,
+        /// `native`, or `<asset_type>:<asset_code>:<asset_issuer>`. No value for a custom token.
+        asset: Option<TypedAsset<'a>> => or_filler(),
+        /// `native`, `credit_alphanum4` or `credit_alphanum12`. No value for a custom token.
+        asset_type: Option<&'a str> => or_filler(),
+        /// The asset's code. No value for lumens and custom tokens.
+        asset_code: Option<Lossy<'a>>,
+        /// The asset's issuer. No value for lumens and custom tokens.
+        asset_issuer: Option<Strkey<'a>>,
+        /// The amount in the token's smallest unit, in decimal. The refund of a fee is negative.
+        amount_raw: Digits<i128>,
+        /// `amount_raw` over 10^7, also for a custom token, which may have other decimals.
+        amount: WideAmount => files_only(),
+        /// The amount in units. No value for a custom token, whose decimals are unknown, or above 38 digits.
+        known_amount: Option<WideAmount> => stream_only().named("amount"),
+        /// The token's contract. A classic asset has one whether it is deployed or not.
+        contract_id: Strkey<'a>,
+        /// The ledger's number.
+        ledger_sequence: u32,
+        /// When the ledger closed.
+        closed_at: Time,
+        /// The `M…` address made of `to` and `to_muxed_id`. No value without that id, or if `to` is not an account.
+        to_muxed: Option<Strkey<'a>>,
+        /// The receiver's muxed id or else the transaction's id memo, in decimal. No value if neither applies.
+        to_muxed_id: Option<Digits<u64>>,
+        /// The operation's type, such as `payment`. No value for a fee.
+        operation_type: Option<SnakeName> => stream_only(),
+        /// Why the value moved: `payment` (also a new account's funds and a path payment's delivery), `trade`, `pool`,
+        /// `claimable_balance`, `merge`, `clawback`, `inflation`, `contract`, `fee`, or `reconciliation` for lumens
+        /// that a bug made or destroyed before protocol 8.
+        movement: &'a str => stream_only(),
+        /// The kind of the transaction's memo, as in `transactions`.
+        memo_type: EnumName => stream_only(),
+        /// The transaction's memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.
+        memo: Option<Memo<'a>> => stream_only(),
+        /// The exact bytes of a text or hash memo. No value for other memos.
+        memo_bytes: Option<Bytes<'a>> => stream_only(),
+        /// The text, or the hash in base64, that is meant for the receiver in place of `to_muxed_id`. No value if there
+        /// is none.
+        to_memo: Option<Memo<'a>> => stream_only(),
+    }
+}
+
+/// From this protocol on, refunds are paid when all transactions have been applied.
+const LATE_REFUNDS: u32 = 23;
+
+impl Table for TokenTransfer {
+    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
+        out.attempt(|out| {
+            let transactions = ledger.transactions()?.iter();
+            let mut all =
+                transactions.map(|transaction| Pending::new(ledger, transaction)).collect::<Result<Vec<_>>>()?;
+            let mut events = Vec::new();
+            all.iter_mut().for_each(|pending| pending.push_charge(out));
+            for pending in &mut all {
+                pending.push_operations(&mut events, out)?;
+                if ledger.header().ledger_version < LATE_REFUNDS {
+                    pending.push_refund(out);
+                }
+            }
+            all.iter_mut().for_each(|pending| pending.push_refund(out));
+            Ok(())
+        })
+    }
+}
+
+/// A transaction whose rows are being written. They are not adjacent, since fees are taken before any operation.
+struct Pending<'p, 'a> {
+    ledger: &'p Ledger<'a>,
+    transaction: &'p Transaction<'a>,
+    fees: Fees<'a>,
+    next_number: u32,
+}
+
+impl<'p, 'a> Pending<'p, 'a> {
+    fn new(ledger: &'p Ledger<'a>, transaction: &'p Transaction<'a>) -> Result<Self> {
+        let fees = Fees::of(ledger, transaction).with_context(|| transaction.describe())?;
+        Ok(Self { ledger, transaction, fees, next_number: 0 })
+    }
+
+    fn push_charge(&mut self, out: &mut Out<TokenTransfer>) {
+        if let Some(charge) = self.fees.charge.take() {
+            self.push(&charge, None, Cause::Fee, out);
+        }
+    }
+
+    fn push_refund(&mut self, out: &mut Out<TokenTransfer>) {
+        if let Some(refund) = self.fees.refund.take() {
+            self.push(&refund, None, Cause::Fee, out);
+        }
+    }
+
+    fn push_operations(&mut self, events: &mut Vec<TokenEvent<'a>>, out: &mut Out<TokenTransfer>) -> Result<()> {
+        let transaction = self.transaction;
+        for operation in transaction.operations().filter(|_| transaction.successful) {
+            let moved = movements::of_operation(self.ledger, &operation, self.fees.from_events, events);
+            for (event, cause) in moved.with_context(|| operation.describe())? {
+                self.push(event, Some(&operation), cause, out);
+            }
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, event: &TokenEvent, operation: Option<&Operation>, cause: Cause, out: &mut Out<TokenTransfer>) {
+        let (number, contract_id) = (self.next_number, Strkey::Contract(&event.contract));
+        self.next_number += 1;
+        if !out.keeps(Some(contract_id)) {
+            return out.pass_over();
+        }
+        let (asset, to_muxed_id) = (event.asset.as_ref().map(Asset::from), event.to_memo.and_then(Memo::id));
+        let memo = Memo::of(self.transaction.envelope.memo);
+        out.push(&TokenTransferRow {
+            number,
+            transaction_hash: Hex(self.transaction.hash),
+            transaction_id: self.transaction.id,
+            operation_id: operation.map(|operation| operation.id),
+            event_topic: event.action.name(),
+            from: event.from,
+            to: event.to,
+            asset: asset.map(TypedAsset),
+            asset_type: asset.map(Asset::type_name),
+            asset_code: asset.and_then(Asset::code_text),
+            asset_issuer: asset.and_then(Asset::issuer),
+            amount_raw: Digits(event.amount),
+            amount: WideAmount(event.amount),
+            known_amount: asset.and(WideAmount::checked(event.amount)),
+            contract_id,
+            ledger_sequence: self.ledger.position.sequence,
+            closed_at: self.ledger.closed_at(),
+            to_muxed: match (event.to, to_muxed_id) {
+                // stellar-etl gives no address for the all-zero key, which nobody holds.
+                (Some(Strkey::Account(key)), Some(id)) if *key != [0; 32] => Some(Strkey::Muxed(key, id)),
+                _ => None,
+            },
+            to_muxed_id: to_muxed_id.map(Digits),
+            operation_type: operation.map(Operation::type_name),
+            movement: cause.name(),
+            memo_type: memo_type(self.transaction.envelope.memo),
+            memo,
+            memo_bytes: memo.and_then(Memo::bytes).map(Bytes),
+            to_memo: event.to_memo.filter(|_| to_muxed_id.is_none()),
+        });
+    }
+}
+
+/// An asset that is shown as `native`, or as `<type>:<code>:<issuer>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypedAsset<'a>(pub Asset<'a>);
+
+impl Text for TypedAsset<'_> {
+    const PLAIN: bool = false;
+
+    fn write_text(&self, out: &mut Vec<u8>) {
+        if self.0 != Asset::Native {
+            (self.0.type_name(), ":").write_text(out);
+        }
+        self.0.write_text(out);
+    }
+}
