@@ -87,6 +87,7 @@ table! {
 
 impl Table for Trades {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
+        let mut prices = Prices::default();
         let successful = ledger.transactions()?.iter().filter(|transaction| transaction.successful);
         for operation in successful.flat_map(|transaction| transaction.operations()) {
             let seller_is_exact = match operation.body {
@@ -95,13 +96,16 @@ impl Table for Trades {
                 Body::PathPaymentStrictSend(_) => Some(false),
                 _ => continue,
             };
-            out.attempt(|out| {
-                for (order, claim) in (0..).zip(operation.claims()).filter(|(_, claim)| !claim.is_empty()) {
-                    let row = row(ledger, &operation, order, claim, seller_is_exact);
-                    out.push(&row.with_context(|| operation.describe())?);
+            let mut convert = |out: &mut Out<Self>| {
+                if operation.claims().len() > 0 {
+                    read_prices(&operation, &mut prices)?;
                 }
-                Ok(())
-            })?;
+                for (order, claim) in (0..).zip(operation.claims()).filter(|(_, claim)| !claim.is_empty()) {
+                    out.push(&row(ledger, &operation, &prices, order, claim, seller_is_exact)?);
+                }
+                anyhow::Ok(())
+            };
+            out.attempt(|out| convert(out).with_context(|| operation.describe()))?;
         }
         Ok(())
     }
@@ -110,6 +114,7 @@ impl Table for Trades {
 fn row<'a>(
     ledger: &Ledger<'a>,
     operation: &Operation<'_, 'a>,
+    prices: &Prices<'a>,
     order: i32,
     claim: Claim<'a>,
     seller_is_exact: Option<bool>,
@@ -117,7 +122,10 @@ fn row<'a>(
     let Claim { maker, asset_sold: sold, amount_sold, asset_bought: bought, amount_bought } = claim;
     ensure!(amount_sold >= 0 && amount_bought >= 0, "its result has a trade of a negative amount");
     let (offer, pool, (price_n, price_d)) = match maker {
-        Maker::Offer(seller, id) => (Some((seller, id)), None, prior_price(operation, seller, id)?),
+        Maker::Offer(seller, id) => {
+            let price = prices.get(&(seller, id)).with_context(|| format!("its meta has no change of offer {id}"))?;
+            (Some((seller, id)), None, *price)
+        }
         Maker::Pool(id) => {
             let pool = operation.pool_change(id)?.before.context("it traded with a pool that did not exist")?;
             (None, Some((id, pool)), (amount_bought, amount_sold))
@@ -162,15 +170,17 @@ fn row<'a>(
     })
 }
 
-/// The price of an offer when the operation began.
-fn prior_price(operation: &Operation, seller: Strkey, id: i64) -> Result<(i64, i64)> {
-    let price = operation.find_change(|change| match &change.before?.data {
-        xdr::LedgerEntryData::Offer(offer) if offer.offer_id == id && seller == (&offer.seller_id).into() => {
-            Some((offer.price.n.into(), offer.price.d.into()))
+/// The price that each offer had when an operation began, by seller and id. One operation can cross a thousand.
+type Prices<'a> = foldhash::HashMap<(Strkey<'a>, i64), (i64, i64)>;
+
+fn read_prices<'a>(operation: &Operation<'_, 'a>, prices: &mut Prices<'a>) -> Result<()> {
+    prices.clear();
+    for change in operation.unsorted_changes() {
+        if let Some(xdr::LedgerEntryData::Offer(offer)) = change?.before.map(|entry| &entry.data) {
+            prices.insert(((&offer.seller_id).into(), offer.offer_id), (offer.price.n.into(), offer.price.d.into()));
         }
-        _ => None,
-    })?;
-    price.with_context(|| format!("its meta has no change of offer {id}, which it traded with"))
+    }
+    Ok(())
 }
 
 /// By how many whole percent the pool's rounding, always in its own favour, differs from the exact amount.
