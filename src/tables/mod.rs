@@ -12,6 +12,8 @@ mod nested;
 mod operations;
 mod rows;
 mod scval;
+#[cfg(test)]
+mod tests;
 mod token_transfer;
 mod trades;
 mod transactions;

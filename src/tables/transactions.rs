@@ -204,7 +204,7 @@ fn fees(ledger: &Ledger, transaction: &Transaction) -> Result<Option<SorobanFees
     let refund = transaction.fee_refund();
     // Protocol 20 left a fee bump's refund out of its result.
     let unreported = if envelope.fee_bump.is_some() && ledger.header().ledger_version < 21 { refund } else { 0 };
-    let narrow = |stroops: i128| i64::try_from(stroops).context("its fees are out of range");
+    let narrow = |stroops: i128| i64::try_from(stroops).ok().context("its fees are out of range");
     Ok(Some(SorobanFees {
         inclusion_bid: narrow(bid - resource_fee)?,
         inclusion_charged: narrow(transaction.fee_debit() - resource_fee)?,

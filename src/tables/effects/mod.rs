@@ -16,7 +16,7 @@ use stellar_xdr::OperationBody as Body;
 use super::{Numbered, Out, SnakeName, Table};
 use crate::ledger::{Ledger, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonObject, JsonWriter, Time, table};
-use kind::Effect;
+pub(super) use kind::Effect;
 
 table! {
     /// What each successful operation did, one row for each party and consequence. Fees have no rows. Only files have

@@ -1,0 +1,99 @@
+use serde_json::json;
+use stellar_xdr::{DiagnosticEvent, InvokeHostFunctionResult, OperationResultTr, ScVal};
+
+use super::TableId::{ContractData, ContractEvents, DiagnosticEvents, TokenTransfer};
+use super::*;
+use crate::sample::{Token, asset_contract, contract, entry, event, ledger, native, op, tx, val};
+
+fn call() -> Op {
+    op::invoke(contract("c"), "f", []).event(event::contract(
+        &contract("c"),
+        [val::symbol("ping"), ScVal::U32(1)],
+        val::string("é"),
+    ))
+}
+
+fn traced(operation: Op) -> Tx {
+    tx("alice").op(operation).resource_fee(500).refund(20).diagnostics([event::diagnostic(None, [], ScVal::Void)])
+}
+
+#[test]
+fn files_have_all_three_lists_of_events() {
+    let emitted = event::contract(&contract("c"), [val::symbol("ping"), ScVal::U32(1)], val::string("é"));
+    assert_rows(
+        &files(&with_tx(traced(call())), ContractEvents),
+        json!([
+            { "operation_id": null, "data_decoded": { "i128": "600" }, "contract_id": address(asset_contract(&native())) },
+            { "operation_id": null, "data_decoded": { "i128": "-20" } },
+            {
+                "transaction_id": TRANSACTION, "operation_id": OPERATION, "successful": true,
+                "contract_id": address(contract("c")), "type": 1, "type_string": "ContractEventTypeContract",
+                "topics": [xdr64(&val::symbol("ping")), xdr64(&ScVal::U32(1))], "data": xdr64(&val::string("é")),
+                "topics_decoded": [{ "symbol": "ping" }, { "u32": 1 }], "data_decoded": { "string": "\\xc3\\xa9" },
+                "contract_event_xdr": xdr64(&DiagnosticEvent { in_successful_contract_call: true, event: emitted }),
+            },
+            { "operation_id": null, "contract_id": "", "type": 2, "topics": [], "topics_decoded": [], "data_decoded": "void" },
+        ]),
+    );
+}
+
+#[test]
+fn the_stream_keeps_diagnostics_apart() {
+    let meta = with_tx(traced(call()));
+    let (events, diagnostics) =
+        (output(&meta, ContractEvents, Form::Stream), output(&meta, DiagnosticEvents, Form::Stream));
+    assert_eq!(events.keys(), [0, 1, 2].map(|number| format!("{TRANSACTION}-{number}")));
+    assert_eq!(diagnostics.keys(), [format!("{TRANSACTION}-0")]);
+    assert_rows(
+        &events.rows(),
+        json!([
+            { "event_name": "fee", "operation_type": null, "stage": "before_all_txs" },
+            { "event_name": "fee", "stage": "after_all_txs" },
+            { "event_name": "ping", "operation_type": "invoke_host_function", "stage": null },
+        ]),
+    );
+    let expected = json!([{ "event_name": null, "operation_type": "invoke_host_function", "contract_id": null }]);
+    assert_rows(&diagnostics.rows(), expected);
+    assert_eq!(files(&meta, DiagnosticEvents), files(&meta, ContractEvents)[3..]);
+}
+
+#[test]
+fn a_failed_call_keeps_its_fees_and_diagnostics() {
+    let trapped = call().fails(OperationResultTr::InvokeHostFunction(InvokeHostFunctionResult::Trapped));
+    let rows = files(&with_tx(traced(trapped)), ContractEvents);
+    assert_eq!(column(&rows, "successful"), json!([false, false, false]));
+    assert_eq!(column(&rows, "in_successful_contract_call"), json!([true, true, false]));
+}
+
+#[test]
+fn meta_v3_has_the_calls_events_and_diagnostics() {
+    let rows = files(&ledger(SEQUENCE).protocol(21).tx(traced(call())).build(), ContractEvents);
+    assert_eq!(column(&rows, "operation_id"), json!([OPERATION, null]));
+}
+
+#[test]
+fn a_contract_filter_drops_other_contracts_rows_and_changes_no_key_or_rank() {
+    let (other, wanted) = (contract("other"), contract("wanted"));
+    let mut call = op::invoke(&other, "f", []);
+    let (mut mints, mut builder) = (Vec::new(), ledger(SEQUENCE));
+    for owner in [&other, &wanted] {
+        let stored = |key| entry::contract_data(owner, ScVal::U32(key), ScVal::Void);
+        mints.push(Token::custom(owner).mint("bob", 1));
+        call = call.creates(stored(1)).removes(stored(2));
+        builder = builder.evict(stored(3).key());
+    }
+    let meta = builder.tx(traced(call.events(mints.clone())).diagnostics(mints)).build();
+    let filtered = |table| view(&meta, |ledger| Output::of(ledger, table, Form::Stream, &[wanted.0.0]).unwrap());
+
+    for &table in TableId::ALL {
+        let (mut all, kept) = (output(&meta, table, Form::Stream), filtered(table));
+        if [ContractEvents, DiagnosticEvents, ContractData, TokenTransfer].contains(&table) {
+            all.records.retain(|record| record.row["contract_id"] == address(&wanted));
+            assert_eq!(kept.records.len(), if table == ContractData { 2 } else { 1 }, "{table}");
+        }
+        assert_eq!(kept.records, all.records, "{table}");
+    }
+    let evicted = entry::contract_data(&wanted, ScVal::U32(3), ScVal::Void).key();
+    assert_eq!(filtered(ContractData).evictions, [xdr_hex(&sample::hash_of(&evicted))]);
+    assert_eq!(filtered(TableId::Ttl).evictions.len(), 2);
+}
