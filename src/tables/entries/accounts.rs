@@ -2,7 +2,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::EntryState;
-use crate::ledger::entry::{extensions, sponsor};
+use crate::ledger::entry::{self, extensions, sponsor};
 use crate::ledger::{ChangeKind, Ledger, NetChange, Strkey};
 use crate::schema::{Amount, Lossy, table};
 use crate::tables::{Out, Table};
@@ -58,7 +58,7 @@ table! {
 impl Table for Accounts {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         for change in ledger.entry_changes(xdr::LedgerEntryType::Account)? {
-            let xdr::LedgerEntryData::Account(account) = &change.entry.data else { continue };
+            let Some(account) = entry::account(change.entry) else { continue };
             if only_signers_changed(change, account) {
                 continue;
             }
@@ -100,6 +100,6 @@ fn only_signers_changed(change: &NetChange, after: &xdr::AccountEntry) -> bool {
     change.kind == ChangeKind::Updated
         && change.before.is_some_and(|before| {
             before.last_modified_ledger_seq == change.entry.last_modified_ledger_seq
-                && matches!(&before.data, xdr::LedgerEntryData::Account(before) if without_signers(before) == without_signers(after))
+                && entry::account(before).is_some_and(|before| without_signers(before) == without_signers(after))
         })
 }

@@ -104,7 +104,8 @@ columns! {
         /// Setting 10: the most entries that a ledger may evict.
         max_entries_to_archive: Option<u32> => or_filler(),
         /// Setting 10: how many samples of the state's size are averaged.
-        live_soroban_state_size_window_sample_size: Option<u32> => or_filler().twin("bucket_list_size_window_sample_size"),
+        live_soroban_state_size_window_sample_size: Option<u32>
+            => or_filler().twin("bucket_list_size_window_sample_size"),
         /// Setting 10: the ledgers between those samples.
         live_soroban_state_size_window_sample_period: Option<u32> => or_filler(),
         /// Setting 10: the bytes that a ledger scans for entries to evict.

@@ -88,7 +88,8 @@ proptest! {
         existing: [bool; KEYS],
         steps in prop::array::uniform9(prop::collection::vec((0..KEYS, any::<bool>()), 0..5)),
     ) {
-        let mut model = existing.map(|exists| exists.then_some(1)).map(|start| History { at_start: start, now: start, ..History::default() });
+        let starts = existing.map(|exists| exists.then_some(1));
+        let mut model = starts.map(|start| History { at_start: start, now: start, ..History::default() });
         let mut version = 1;
         let mut play = |(key, other_way): (usize, bool)| {
             version += 1;
@@ -97,8 +98,9 @@ proptest! {
         let [fee_1, fee_2, before_1, operation_1, after_1, operation_2, refund_1, refund_2, upgrade] =
             steps.map(|list| list.into_iter().flat_map(&mut play).collect::<Vec<_>>());
         let changing = |changes| tx("alice").op(op::bump_sequence(1).changes(changes));
+        let first = changing(operation_1).changes_before(before_1).changes_after(after_1);
         let meta = ledger(SEQUENCE)
-            .tx(changing(operation_1).fee_changes(fee_1).changes_before(before_1).changes_after(after_1).refund_changes(refund_1))
+            .tx(first.fee_changes(fee_1).refund_changes(refund_1))
             .tx(changing(operation_2).fee_changes(fee_2).refund_changes(refund_2))
             .upgrade(stellar_xdr::LedgerUpgrade::BaseFee(100), upgrade)
             .build();

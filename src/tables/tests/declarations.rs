@@ -26,16 +26,19 @@ fn the_stream_differs_from_the_files_in_exactly_these_columns() {
         "ledger_transaction": ["position transaction_hash", ""],
         "operations": ["contract_id function_name position successful transaction_hash", "details_json"],
         "effects": ["position transaction_hash", ""],
-        "trades": ["base_amount base_asset closed_at counter_amount counter_asset ledger_sequence position transaction_hash", ""],
+        "trades": [
+            "base_amount base_asset closed_at counter_amount counter_asset ledger_sequence position transaction_hash",
+            "",
+        ],
         "assets": ["contract_id", ""],
         "contract_events": [events, ""],
         "diagnostic_events": [events, ""],
         "token_transfer": ["memo memo_bytes memo_type movement operation_type position to_memo", ""],
         "signers": ["previous_weight", ""],
-        "config_settings": ["", "bucket_list_size_window bucket_list_size_window_sample_size bucket_list_target_size_bytes \
-            bucket_list_write_fee_growth_factor fee_read_1kb fee_read_ledger_entry ledger_max_read_bytes \
-            ledger_max_read_ledger_entries tx_max_read_bytes tx_max_read_ledger_entries write_fee_1kb_bucket_list_high \
-            write_fee_1kb_bucket_list_low"],
+        "config_settings": ["", "bucket_list_size_window bucket_list_size_window_sample_size \
+            bucket_list_target_size_bytes bucket_list_write_fee_growth_factor fee_read_1kb fee_read_ledger_entry \
+            ledger_max_read_bytes ledger_max_read_ledger_entries tx_max_read_bytes tx_max_read_ledger_entries \
+            write_fee_1kb_bucket_list_high write_fee_1kb_bucket_list_low"],
     });
     for &table in TableId::ALL {
         let (streamed, in_files) = (names(table, Form::Stream), names(table, Form::Files));

@@ -29,7 +29,8 @@ fn an_account_shows_its_extensions_if_it_has_them() {
         &rows,
         json!([{
             "balance": parse(b"922337203685.4775807"), "buying_liabilities": 1e-7, "selling_liabilities": 2e-7,
-            "num_sponsored": 3, "num_sponsoring": 4, "sequence_ledger": 5, "sequence_time": 6, "sponsor": address("bob"),
+            "num_sponsored": 3, "num_sponsoring": 4, "sequence_ledger": 5, "sequence_time": 6,
+            "sponsor": address("bob"),
             "home_domain": "a\u{fffd}", "master_weight": 9, "threshold_low": 1, "threshold_high": 3,
             "ledger_entry_change": 0, "deleted": false, "last_modified_ledger": 7, "ledger_sequence": 7,
         }]),
@@ -241,7 +242,10 @@ fn a_restored_entry_has_a_key_row_unless_it_is_removed_again() {
     assert_rows(
         &restored.rows(),
         json!([
-            { "ledger_key_hash": xdr64(&data(1).key()), "ledger_entry_type": "LedgerEntryTypeContractData", "last_modified_ledger": 3 },
+            {
+                "ledger_key_hash": xdr64(&data(1).key()), "ledger_entry_type": "LedgerEntryTypeContractData",
+                "last_modified_ledger": 3,
+            },
             { "ledger_entry_type": "LedgerEntryTypeTtl", "last_modified_ledger": 7 },
         ]),
     );
@@ -266,8 +270,14 @@ fn a_setting_fills_only_its_own_columns() {
     assert_rows(
         &in_files,
         json!([
-            { "fee_disk_read_1kb": 5, "fee_read_1kb": 5, "contract_cost_params_cpu_insns": [], "bucket_list_size_window": [] },
-            { "contract_cost_params_cpu_insns": [{ "ConstTerm": "4", "ExtV": "0", "LinearTerm": "-1" }], "fee_read_1kb": 0 },
+            {
+                "fee_disk_read_1kb": 5, "fee_read_1kb": 5, "contract_cost_params_cpu_insns": [],
+                "bucket_list_size_window": [],
+            },
+            {
+                "contract_cost_params_cpu_insns": [{ "ConstTerm": "4", "ExtV": "0", "LinearTerm": "-1" }],
+                "fee_read_1kb": 0,
+            },
             { "live_soroban_state_size_window": [u64::MAX], "bucket_list_size_window": [u64::MAX] },
             { "frozen_ledger_keys": [xdr64(&frozen)] },
             { "freeze_bypass_txs": [xdr_hex(&digest("tx"))], "auto_bump_ledgers": 0 },

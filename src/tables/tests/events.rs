@@ -23,7 +23,10 @@ fn files_have_all_three_lists_of_events() {
     assert_rows(
         &files(&with_tx(traced(call())), ContractEvents),
         json!([
-            { "operation_id": null, "data_decoded": { "i128": "600" }, "contract_id": address(asset_contract(&native())) },
+            {
+                "operation_id": null, "data_decoded": { "i128": "600" },
+                "contract_id": address(asset_contract(&native())),
+            },
             { "operation_id": null, "data_decoded": { "i128": "-20" } },
             {
                 "transaction_id": TRANSACTION, "operation_id": OPERATION, "successful": true,
@@ -32,7 +35,10 @@ fn files_have_all_three_lists_of_events() {
                 "topics_decoded": [{ "symbol": "ping" }, { "u32": 1 }], "data_decoded": { "string": "\\xc3\\xa9" },
                 "contract_event_xdr": xdr64(&DiagnosticEvent { in_successful_contract_call: true, event: emitted }),
             },
-            { "operation_id": null, "contract_id": "", "type": 2, "topics": [], "topics_decoded": [], "data_decoded": "void" },
+            {
+                "operation_id": null, "contract_id": "", "type": 2, "topics": [], "topics_decoded": [],
+                "data_decoded": "void",
+            },
         ]),
     );
 }

@@ -103,7 +103,7 @@ proptest! {
     fn ids_sort_as_their_parts_do_and_give_them_back(
         places in prop::array::uniform2((0..1u32 << 30, 0..(1usize << 20) - 1, 0..100usize)),
     ) {
-        let ids = places.map(|(ledger, transaction, index)| Toid::ledger(ledger).transaction(transaction).operation(index));
+        let ids = places.map(|(ledger, place, index)| Toid::ledger(ledger).transaction(place).operation(index));
         prop_assert_eq!(ids[0].cmp(&ids[1]), places[0].cmp(&places[1]));
 
         let ((ledger, transaction, index), Toid(id)) = (places[0], ids[0]);

@@ -99,7 +99,8 @@ fn the_end_of_a_sponsorship_names_whoever_began_it_last() {
         ])
     };
     let sponsor = json!({
-        "begin_sponsor": address("carol"), "begin_sponsor_muxed": address(muxed("carol", 2)), "begin_sponsor_muxed_id": 2,
+        "begin_sponsor": address("carol"), "begin_sponsor_muxed": address(muxed("carol", 2)),
+        "begin_sponsor_muxed_id": 2,
     });
     assert_eq!(details(&with_tx(sandwich()))[3], sponsor);
     assert_eq!(details(&with_tx(sandwich().rejected(TransactionResultCode::TxBadSponsorship)))[3], json!({}));

@@ -91,7 +91,10 @@ fn memos_of_every_kind_keep_their_bytes() {
     assert_rows(
         &stream(&meta, Transactions),
         json!([
-            { "memo_type": "MemoTypeMemoText", "memo": "a\u{fffd}\u{fffd}\0\"z", "memo_bytes": base64(b"a\xe2\x82\0\"z") },
+            {
+                "memo_type": "MemoTypeMemoText", "memo": "a\u{fffd}\u{fffd}\0\"z",
+                "memo_bytes": base64(b"a\xe2\x82\0\"z"),
+            },
             { "memo_type": "MemoTypeMemoText", "memo": "", "memo_bytes": "" },
             { "memo_type": "MemoTypeMemoId", "memo": "18446744073709551615", "memo_bytes": null },
             { "memo_type": "MemoTypeMemoHash", "memo": base64(hash.0), "memo_bytes": base64(hash.0) },

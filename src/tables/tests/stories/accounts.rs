@@ -108,36 +108,44 @@ fn trust() -> Vec<Story> {
     let limited = |limit| join([named(usd), json!({ "limit": decimal(units(limit)) })]);
     let of_bob = |more| join([identified("", own), json!({ "trustor": address("bob") }), more]);
     let flags = |more| join([named(own), json!({ "trustor": address("bob") }), more]);
+    let sponsored = |key: &str| json!({ "asset": canonical(usd), key: address("carol") });
+    let neither = json!({ "authorized_flag": false, "authorized_to_maintain_liabilites": false });
+    let cleared = flags(json!({ "authorized_flag": false, "clawback_enabled_flag": false }));
     let allowing = |authorize, details, effect| {
         story(op::allow_trust("bob", own, authorize), of_bob(join([json!({ "trustee": address("alice") }), details])))
             .effect("trustline_flags_updated", "alice", flags(json!({})))
             .effect("trustline_flags_updated", "alice", flags(effect))
     };
     vec![
-        story(op::change_trust(usd, units(9)).creates(line()), join([trusting(9), json!({ "sponsor": address("carol") })]))
-            .effect("trustline_created", "alice", limited(9))
-            .effect("trustline_sponsorship_created", "alice", json!({ "asset": canonical(usd), "sponsor": address("carol") })),
-        story(op::change_trust(usd, units(3)).updates(line(), line().limit(units(3))), trusting(3))
-            .effect("trustline_updated", "alice", limited(3)),
-        story(op::change_trust(usd, 0).removes(line()), trusting(0)).effect("trustline_removed", "alice", limited(0)).effect(
-            "trustline_sponsorship_removed",
+        story(
+            op::change_trust(usd, units(9)).creates(line()),
+            join([trusting(9), json!({ "sponsor": address("carol") })]),
+        )
+        .effect("trustline_created", "alice", limited(9))
+        .effect("trustline_sponsorship_created", "alice", sponsored("sponsor")),
+        story(op::change_trust(usd, units(3)).updates(line(), line().limit(units(3))), trusting(3)).effect(
+            "trustline_updated",
             "alice",
-            json!({ "asset": canonical(usd), "former_sponsor": address("carol") }),
+            limited(3),
         ),
+        story(op::change_trust(usd, 0).removes(line()), trusting(0))
+            .effect("trustline_removed", "alice", limited(0))
+            .effect("trustline_sponsorship_removed", "alice", sponsored("former_sponsor")),
         allowing(1, json!({ "authorize": true }), json!({ "authorized_flag": true })),
         allowing(
             2,
             json!({ "authorize": false, "authorize_to_maintain_liabilities": true }),
             json!({ "authorized_to_maintain_liabilites": true }),
         ),
-        allowing(0, json!({ "authorize": false }), json!({ "authorized_flag": false, "authorized_to_maintain_liabilites": false })),
+        allowing(0, json!({ "authorize": false }), neither),
         story(
             op::set_trust_line_flags("bob", own, 8, 5),
             of_bob(json!({
-                "set_flags": null, "set_flags_s": null, "clear_flags": [1, 4], "clear_flags_s": ["authorized", "clawback_enabled"],
+                "set_flags": null, "set_flags_s": null,
+                "clear_flags": [1, 4], "clear_flags_s": ["authorized", "clawback_enabled"],
             })),
         )
-        .effect("trustline_flags_updated", "alice", flags(json!({ "authorized_flag": false, "clawback_enabled_flag": false }))),
+        .effect("trustline_flags_updated", "alice", cleared),
     ]
 }
 

@@ -9,10 +9,14 @@ pub(super) fn all() -> Vec<Story> {
     let (xlm, usd, own, half) = (&native(), &usd(), &asset("ALICECOIN", "alice"), units(1) / 2);
     let (bob, desk) = (muxed("bob", u64::MAX), muxed("carol", 4));
     let muxed_keys = |key: &str, account, id| prefixed(key, json!({ "_muxed": address(account), "_muxed_id": id }));
+    let sponsored = entry::account("alice").sponsor("carol").sponsored_signer(sample::signer_key("dave"), 1, "erin");
     vec![
         story(
             op::create_account("bob", units(2)).creates(entry::account("bob").sponsor("carol")),
-            json!({ "funder": address("alice"), "account": address("bob"), "starting_balance": 2, "sponsor": address("carol") }),
+            json!({
+                "funder": address("alice"), "account": address("bob"), "starting_balance": 2,
+                "sponsor": address("carol"),
+            }),
         )
         .effect("account_created", "bob", json!({ "starting_balance": "2.0000000" }))
         .debit("alice", xlm, units(2))
@@ -43,15 +47,18 @@ pub(super) fn all() -> Vec<Story> {
             .transfer("payment", "alice", "alice", own, half)
             .meant_for(MEMO),
         story(
-            op::account_merge("bob", half)
-                .removes(entry::account("alice").sponsor("carol").sponsored_signer(sample::signer_key("dave"), 1, "erin")),
+            op::account_merge("bob", half).removes(sponsored),
             json!({ "account": address("alice"), "into": address("bob") }),
         )
         .debit("alice", xlm, half)
         .credit("bob", xlm, half)
         .effect("account_removed", "alice", json!({}))
         .effect("account_sponsorship_removed", "alice", json!({ "former_sponsor": address("carol") }))
-        .effect("signer_sponsorship_removed", "alice", json!({ "former_sponsor": address("erin"), "signer": address("dave") }))
+        .effect(
+            "signer_sponsorship_removed",
+            "alice",
+            json!({ "former_sponsor": address("erin"), "signer": address("dave") }),
+        )
         .transfer("merge", "alice", "bob", xlm, half)
         .meant_for(MEMO),
         story(op::inflation([("bob", 5), ("carol", 6)]), json!({}))
@@ -61,7 +68,11 @@ pub(super) fn all() -> Vec<Story> {
             .mint("inflation", "carol", xlm, 6),
         story(
             op::clawback(&desk, own, half),
-            join([identified("", own), json!({ "from": address("carol"), "amount": 0.5 }), muxed_keys("from", &desk, 4)]),
+            join([
+                identified("", own),
+                json!({ "from": address("carol"), "amount": 0.5 }),
+                muxed_keys("from", &desk, 4),
+            ]),
         )
         .credit("alice", own, half)
         .debit(&desk, own, half)

@@ -174,7 +174,7 @@ fn pools() -> Vec<Story> {
     ]
 }
 
-/// `cafe` stops `anchor` from holding its coffee, so `anchor`'s share of their pool is redeemed, and its own dollars burnt.
+/// `cafe` stops `anchor` from holding coffee, so `anchor`'s pool shares are redeemed, and its own dollars burnt.
 fn revocation() -> Story {
     let (usd, coffee) = (&usd(), &sample::coffee());
     let id = &pool_id(usd, coffee);
