@@ -1,9 +1,60 @@
-//! Streams a Stellar ledger data lake into Kafka.
+//! ledgertap follows a Stellar ledger data lake, turns each ledger into the tables that users of stellar-etl know, and
+//! commits them to Kafka exactly once.
+//!
+//! As a library it reads typed rows from a lake:
+//!
+//! ```no_run
+//! use ledgertap::lake::{Access, Lake};
+//! use ledgertap::tables::{Accounts, Table};
+//!
+//! let lake = Lake::open("/data/lake", &Access::default())?;
+//! lake.for_each(1_000, 1_063, |ledger| {
+//!     Accounts::for_each(ledger, |row| println!("{} has {} stroops", row.account_id, row.balance.0))
+//! })?;
+//! # anyhow::Ok(())
+//! ```
+//!
+//! ```text
+//! lake ──▶ ledger ──▶ tables ──▶ format ──▶ sink
+//! bytes    one view   typed      Avro,      Kafka, files, kv
+//!          of all     rows       JSON,
+//!          XDR forms             Parquet
+//!          └────── on all cores, in order ──────┘
+//! ```
+//!
+//! [`lake`], [`ledger`], [`tables`] and [`schema`] are the library. The other modules serve the `ledgertap` program, its
+//! tests and its benchmark, and may change in any release:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `format` | Rows as Avro, JSON and Parquet; declarations as schemas, DDL and Markdown |
+//! | `store` | sled: the checkpoint and the undo journal |
+//! | `sink` | Kafka, files and the embedded store, behind one contract |
+//! | `pipeline` | Fetch, transform, put in order, check the chain, commit, undo |
+//! | `audit` | `verify` and `check` |
+//! | `observe` | Logs, progress, metrics and probes |
+//! | `sample` | Valid ledgers built in code |
+//! | `cli` | Flags and wiring |
 
 #![warn(missing_docs)]
 
+pub mod lake;
 pub mod ledger;
-#[doc(hidden)]
-pub mod sample;
 pub mod schema;
 pub mod tables;
+
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod sample;
+
+mod error;
+mod failpoint;
+mod format;
+mod observe;
+mod pipeline;
+mod shutdown;
+mod sink;
+mod store;
+
+pub use stellar_xdr as xdr;

@@ -40,7 +40,7 @@ pub(crate) use token::{event_name, symbol};
 pub use transaction::{Envelope, Transaction};
 
 /// A ledger's place in a chain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Position {
     /// The ledger's number.
     pub sequence: u32,

@@ -26,6 +26,7 @@ pub mod change;
 mod encoding;
 pub mod entry;
 pub mod event;
+mod lake;
 mod ledger;
 mod names;
 pub mod op;
@@ -37,6 +38,7 @@ pub mod val;
 pub use chain::Chain;
 pub use encoding::{digest, hash_of, list};
 pub use event::Token;
+pub use lake::LakeWriter;
 pub use ledger::{LedgerBuilder, header_of, ledger};
 pub use names::{
     Holder, Party, account, asset, asset_contract, asset_contract_on, balance_id, coffee, contract, contract_on, eur,

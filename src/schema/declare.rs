@@ -71,7 +71,7 @@ macro_rules! columns {
 
 /// Declares a table: its marker type, name and [`Kind`](super::Kind), its key, and its row as in `columns!`.
 ///
-/// A column that is added to a released table must be an `Option`, so that old records still read.
+/// A column that is added to a released table must be an `Option` and come last, so that old records still read.
 macro_rules! table {
     (
         $(#[doc = $doc:literal])+

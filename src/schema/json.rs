@@ -260,6 +260,10 @@ impl Writer for JsonWriter {
         self.array(|list| items.for_each(|item| list.item(item)));
     }
 
+    fn counts(&mut self, counts: &[(&str, u32)]) {
+        self.object(|object| counts.iter().for_each(|&(name, count)| object.field(name, count)));
+    }
+
     fn record(&mut self, row: &impl Row) {
         self.object(|object| row.write_fields(object.0));
     }

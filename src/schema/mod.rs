@@ -12,7 +12,7 @@ pub use declare::{Declared, Row};
 pub(crate) use declare::{columns, table};
 pub use json::{JsonList, JsonObject, JsonWriter};
 pub use text::{AmountText, Base64, Civil, Digits, Hex, Lossy, Text};
-pub use value::{Amount, Bytes, Json, List, Time, Value, WideAmount, Writer};
+pub use value::{Amount, Bytes, Counts, Json, List, Time, Value, WideAmount, Writer};
 
 /// How rows are presented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,12 +32,14 @@ pub enum Kind {
     Entry,
     /// Sightings of things that never change. A key repeats, and is never taken back.
     Sighting,
+    /// Marks of a pipeline's progress.
+    Progress,
 }
 
 impl Kind {
     /// Whether only the last row of each key has to be kept.
     pub fn is_compacted(self) -> bool {
-        self != Kind::History
+        matches!(self, Kind::Entry | Kind::Sighting)
     }
 }
 
@@ -66,6 +68,8 @@ pub enum Type {
     Json,
     /// A list whose items are never null.
     List(&'static Type),
+    /// A count for each of some names.
+    Counts,
     /// A nested record, by its name and fields.
     Record(&'static str, fn() -> Vec<Column>),
 }
@@ -100,7 +104,7 @@ pub struct Column {
 }
 
 impl Column {
-    /// The column that every history table ends with in the stream.
+    /// The column that every history table starts with in the stream.
     pub(crate) const POSITION: Column = Column::of::<i64>(
         "position",
         "The ledger times 2^32, plus the row's rank (from 0) in its table and ledger. It orders rows that share a close time.",
@@ -183,7 +187,7 @@ impl Schema {
     /// The columns of both forms, in order.
     pub fn all_columns(&self) -> Vec<Column> {
         let position = (self.kind == Kind::History).then_some(Column::POSITION);
-        (self.fields)().into_iter().chain(position).filter(|column| column.in_files || column.in_stream).collect()
+        position.into_iter().chain((self.fields)()).filter(|column| column.in_files || column.in_stream).collect()
     }
 
     /// The columns of one form, in order. A twin is not listed apart from its column.

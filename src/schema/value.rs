@@ -39,6 +39,7 @@ pub trait Writer {
     fn bytes_from(&mut self, append: impl FnOnce(&mut Vec<u8>));
     fn json(&mut self, text: &[u8]);
     fn list<V: Value>(&mut self, items: impl ExactSizeIterator<Item = V>);
+    fn counts(&mut self, counts: &[(&str, u32)]);
     fn record(&mut self, row: &impl Row);
 }
 
@@ -68,6 +69,10 @@ pub struct Bytes<'a>(pub &'a [u8]);
 /// One JSON value, as the text that a [`JsonWriter`](super::JsonWriter) made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Json<'a>(pub &'a [u8]);
+
+/// A count for each of some names, which need no escaping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counts<'a>(pub &'a [(&'a str, u32)]);
 
 /// A list that shows each item of a slice as a `V`, without collecting them.
 pub struct List<'a, T, V>(pub &'a [T], pub fn(&'a T) -> V);
@@ -146,5 +151,6 @@ scalars! {
     WideAmount: Type::Amount(38), |value, out| out.amount(value.0);
     Time: Type::Time, |value, out| out.time(value.0);
     Bytes<'_>: Type::Bytes, |value, out| out.bytes(value.0);
+    Counts<'_>: Type::Counts, |value, out| out.counts(value.0);
     Json<'_>: Type::Json, |value, out| out.json(value.0);
 }

@@ -118,6 +118,11 @@ impl TableId {
         self.schema().name
     }
 
+    /// The names of `tables`, with commas between them.
+    pub(crate) fn list<'a>(tables: impl IntoIterator<Item = &'a Self>) -> String {
+        tables.into_iter().map(|table| table.name()).collect::<Vec<_>>().join(",")
+    }
+
     /// The table with exactly this name.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|table| table.name() == name)

@@ -1,0 +1,213 @@
+//! `demo`: the real pipeline between a growing sample lake and librdkafka's in-process broker.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use rdkafka::Message;
+use rdkafka::mocking::MockCluster;
+use serde_json::value::RawValue;
+
+use super::print_line;
+use super::sample::SampleArgs;
+use super::source::SourceArgs;
+use crate::error::Fault;
+use crate::pipeline::{Pipeline, StartLedger, Summary};
+use crate::shutdown::Shutdown;
+use crate::sink::kafka::{Client, Decoder, KafkaConfig, KafkaSink, Target, Topic, TopicOptions};
+use crate::store::{Format, IfDamaged, Store, TableChoice, Terms};
+use crate::tables::TableId;
+
+const LEDGERS: u32 = 10;
+const PACE: Duration = Duration::from_millis(500);
+/// A real lake may be slow, or may have stopped.
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// The tables that are read back, with the columns that fit a line.
+const SHOWN: [(TableId, &[&str]); 3] = [
+    (TableId::TokenTransfer, &["movement", "from", "to", "amount", "asset_code", "memo"]),
+    (TableId::Trades, &["selling_amount", "selling_asset_code", "buying_amount", "buying_asset_code"]),
+    (TableId::Accounts, &["account_id", "balance", "deleted"]),
+];
+
+#[derive(Args)]
+pub struct DemoArgs {
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl DemoArgs {
+    pub fn run(self, shutdown: &Shutdown) -> Result<()> {
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let stop = shutdown.child();
+        std::thread::scope(|scope| {
+            let mut source = self.source.clone();
+            if !source.is_given() {
+                let folder = scratch.path().join("lake");
+                std::fs::create_dir(&folder)?;
+                source.set_root(&folder);
+                let (ledgers, every, stop) = (Some(LEDGERS), Some(PACE), &stop);
+                let sample = SampleArgs {
+                    folder,
+                    ledgers,
+                    every,
+                    start_ledger: 2,
+                    transactions: 8,
+                    ledgers_per_file: 1,
+                    seed: 0,
+                };
+                let manifest = sample.folder.join(crate::lake::Manifest::KEY);
+                let writer = scope.spawn(move || sample.run(stop));
+                while !manifest.exists() && !writer.is_finished() {
+                    shutdown.sleep(Duration::from_millis(5))?;
+                }
+            }
+            let outcome =
+                self.pipeline(&source, &stop).and_then(|pipeline| stream(&pipeline, scratch.path(), shutdown));
+            stop.request();
+            outcome
+        })
+    }
+
+    /// The sample lake is followed from its beginning, and a real one from just before its end.
+    fn pipeline(&self, source: &SourceArgs, stop: &Shutdown) -> Result<Pipeline> {
+        let mut pipeline = source.pipeline(source.open(false, stop)?, stop);
+        if self.source.is_given() {
+            let (oldest, newest) = stop.block_on(pipeline.lake.range())?;
+            pipeline.start = Some(StartLedger::Number(oldest.max(newest.saturating_sub(LEDGERS - 1))));
+            pipeline.end = Some(newest);
+        }
+        Ok(pipeline)
+    }
+}
+
+fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
+    let (broker, network) =
+        (MockCluster::new(1).context("cannot start the in-process broker")?, pipeline.lake.network());
+    let target = Target {
+        config: KafkaConfig::new(Some(&broker.bootstrap_servers()), [])?,
+        registry: None,
+        prefix: format!("stellar.{}", network.name()),
+        pipeline: "demo".to_owned(),
+        topics: TopicOptions::default(),
+    };
+    Topic::all(TableId::ALL).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
+    let tables = TableChoice { default: TableId::ALL.to_vec(), ..TableChoice::default() };
+    let terms = Terms { network: network.clone(), format: Format::Avro, tables, contracts: Vec::new(), shard: None };
+    let mut sink = KafkaSink::new(
+        target.clone(),
+        terms,
+        Store::open(&scratch.join("state"), IfDamaged::Fail)?,
+        &pipeline.shutdown,
+    )?;
+    print_line(format!(
+        "Streaming {} tables as Avro to {}.*, and reading some back:",
+        TableId::ALL.len(),
+        target.prefix
+    ))?;
+
+    let (mut summary, mut screen) = (Summary::default(), Screen::new(&target, shutdown)?);
+    std::thread::scope(|scope| {
+        let running = scope.spawn(|| pipeline.run(&mut sink, &mut summary));
+        let started = Instant::now();
+        let mut watch = || {
+            while screen.ledgers < LEDGERS && !running.is_finished() && started.elapsed() < TIME_LIMIT {
+                screen.refresh()?;
+                shutdown.sleep(PACE / 10)?;
+            }
+            anyhow::Ok(())
+        };
+        let watched = watch();
+        pipeline.shutdown.request();
+        let ran = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        ran.or_else(|error| if Fault::exit_status(&error) == 0 { Ok(()) } else { Err(error) }).and(watched)
+    })?;
+    screen.refresh()?;
+    ensure!(screen.ledgers > 0, "no ledger came from {} within {} s", pipeline.lake.location(), TIME_LIMIT.as_secs());
+    print_line(format!(
+        "\nCommitted {} rows of {} ledgers. With a real broker: ledgertap stream --brokers localhost:9092",
+        summary.rows, summary.ledgers
+    ))
+}
+
+/// A row's columns, each as its JSON text.
+type Row = BTreeMap<String, Box<RawValue>>;
+
+/// Prints what the topics have gained.
+struct Screen<'a> {
+    target: &'a Target,
+    client: Client,
+    offsets: BTreeMap<&'static str, i64>,
+    /// The line to show for each ledger and table.
+    lines: BTreeMap<(u32, TableId), String>,
+    ledgers: u32,
+}
+
+impl<'a> Screen<'a> {
+    fn new(target: &'a Target, shutdown: &Shutdown) -> Result<Self> {
+        Ok(Self {
+            target,
+            client: Client::new(&target.config, shutdown)?,
+            offsets: BTreeMap::new(),
+            lines: BTreeMap::new(),
+            ledgers: 0,
+        })
+    }
+
+    fn new_rows(&mut self, topic: Topic) -> Result<Vec<(u32, Row)>> {
+        let (name, decoder, mut rows) = (self.target.topic(topic), Decoder::new(topic), Vec::new());
+        let (next, (first, end)) = (self.offsets.entry(topic.suffix()).or_default(), self.client.offsets(&name, 1)?[0]);
+        if *next < end {
+            self.client.read(&name, &[first.max(*next)], false, |message| {
+                if let Some(message) = message {
+                    *next = message.offset() + 1;
+                    if let Some((ledger, json)) = decoder.ledger(message)?.zip(decoder.json(message)?) {
+                        rows.push((ledger, serde_json::from_slice(&json)?));
+                    }
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+        }
+        Ok(rows)
+    }
+
+    fn refresh(&mut self) -> Result<()> {
+        let commits = self.new_rows(Topic::Commits)?;
+        for (table, columns) in SHOWN.into_iter().filter(|_| !commits.is_empty()) {
+            for (ledger, row) in self.new_rows(Topic::Table(table))? {
+                let cells = columns.iter().filter_map(|&name| Some(format!("{name}={}", abridged(row.get(name)?)?)));
+                let line = cells.collect::<Vec<_>>().join(" ");
+                if !line.contains("movement=fee") {
+                    self.lines.entry((ledger, table)).or_insert(line);
+                }
+            }
+        }
+        for (ledger, commit) in commits {
+            let counts: BTreeMap<String, u64> = serde_json::from_str(commit["row_counts"].get())?;
+            let (rows, tables) = (counts.values().sum::<u64>(), counts.values().filter(|&&count| count > 0).count());
+            print_line(format!(
+                "\nledger {ledger}, closed {}: {rows} rows in {tables} tables",
+                commit["closed_at"].get().trim_matches('"')
+            ))?;
+            for (table, _) in SHOWN {
+                self.lines
+                    .remove(&(ledger, table))
+                    .map_or(Ok(()), |line| print_line(format!("  {table:<15} {line}")))?;
+            }
+            self.ledgers += 1;
+        }
+        Ok(())
+    }
+}
+
+/// A value without its quotes, and an address without its middle. `None` for null.
+fn abridged(value: &RawValue) -> Option<String> {
+    let text = Some(value.get()).filter(|text| *text != "null")?.trim_matches('"');
+    Some(if text.len() > 32 && text.is_ascii() {
+        format!("{}…{}", &text[..4], &text[text.len() - 4..])
+    } else {
+        text.to_owned()
+    })
+}

@@ -1,0 +1,122 @@
+//! The flags that name a cluster, a registry and a pipeline's topics.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{settings, values};
+use crate::error::{Fault, fault};
+use crate::ledger::Network;
+use crate::sink::kafka::{KafkaConfig, Registry, RegistryAuth, Target, TopicOptions, parse_properties};
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Kafka")]
+pub struct KafkaArgs {
+    /// The brokers to start from, as host:port with commas between them [default: localhost:9092]
+    #[arg(long, value_name = "LIST")]
+    brokers: Option<String>,
+
+    /// What each topic's name starts with, before a dot [default: stellar.NETWORK]
+    #[arg(long, value_parser = values::topic_prefix, value_name = "PREFIX")]
+    topic_prefix: Option<String>,
+
+    /// With the prefix, names the transactional id and the checkpoint
+    #[arg(long, default_value = "default", value_parser = values::pipeline_name, value_name = "NAME")]
+    pub pipeline: String,
+
+    /// A librdkafka setting; may be repeated, and wins over --kafka-config
+    #[arg(short = 'X', long, value_name = "KEY=VALUE")]
+    kafka_option: Vec<String>,
+
+    /// A file of librdkafka settings, one key=value a line
+    #[arg(long, value_name = "FILE")]
+    kafka_config: Option<PathBuf>,
+
+    /// Partitions of each table's topic, when ledgertap makes it [default: the broker's]
+    #[arg(long, value_parser = clap::value_parser!(i32).range(1..=10_000), value_name = "N")]
+    partitions: Option<i32>,
+
+    /// Replicas of each topic that ledgertap makes [default: the broker's]
+    #[arg(long, value_parser = clap::value_parser!(i32).range(1..=100), value_name = "N")]
+    replication_factor: Option<i32>,
+
+    /// A setting for the topics that ledgertap makes; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    topic_config: Vec<String>,
+
+    /// The URL of a schema registry, with any base path. With it, Avro gets Confluent's framing
+    #[arg(long, value_name = "URL")]
+    schema_registry: Option<String>,
+
+    /// A user and password for the registry
+    #[arg(long, value_name = "USER:PASSWORD")]
+    schema_registry_auth: Option<String>,
+
+    /// A bearer token for the registry
+    #[arg(long, value_name = "TOKEN")]
+    schema_registry_token: Option<String>,
+
+    /// A PEM file with the CA that signed the registry's certificate
+    #[arg(long, value_name = "FILE")]
+    schema_registry_ca: Option<PathBuf>,
+
+    /// Only look the schemas up, for a registry that forbids registering them
+    #[arg(long)]
+    schema_registry_lookup_only: bool,
+}
+
+impl KafkaArgs {
+    /// `network` is only asked for the default prefix.
+    pub fn target(&self, network: impl FnOnce() -> Result<Network>) -> Result<Target> {
+        let settings = values::pairs("--topic-config", &self.topic_config)?;
+        if settings.iter().any(|(key, _)| key == "cleanup.policy") {
+            fault!(Usage, "--topic-config cannot set cleanup.policy, which follows from each table's kind");
+        }
+        let (config, registry) = (self.config()?, self.registry()?);
+        let prefix = self
+            .topic_prefix
+            .clone()
+            .map_or_else(|| network().map(|network| format!("stellar.{}", network.name())), Ok)?;
+        let topics =
+            TopicOptions { partitions: self.partitions, replication_factor: self.replication_factor, settings };
+        Ok(Target { config, registry, prefix, pipeline: self.pipeline.clone(), topics })
+    }
+
+    fn config(&self) -> Result<KafkaConfig> {
+        let mut given = Vec::new();
+        if let Some(path) = &self.kafka_config {
+            let read =
+                settings::read_text(path).and_then(|text| parse_properties(&text).map_err(|error| error.to_string()));
+            given =
+                read.map_err(|why| Fault::Usage(format!("cannot read {} (--kafka-config): {why}", path.display())))?;
+        }
+        given.extend(values::pairs("-X", &self.kafka_option)?);
+        KafkaConfig::new(self.brokers.as_deref(), given)
+    }
+
+    fn registry(&self) -> Result<Option<Registry>> {
+        let auth = match (
+            self.schema_registry_auth.as_deref().map(|auth| auth.split_once(':')),
+            &self.schema_registry_token,
+        ) {
+            (Some(_), Some(_)) => fault!(Usage, "give --schema-registry-auth or --schema-registry-token, not both"),
+            (Some(None), None) => fault!(Usage, "--schema-registry-auth takes USER:PASSWORD"),
+            (Some(Some((user, password))), None) => Some(RegistryAuth::Basic(user.to_owned(), password.to_owned())),
+            (None, Some(token)) if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) => {
+                fault!(Usage, "--schema-registry-token has a character that no token has")
+            }
+            (None, token) => token.as_ref().map(|token| RegistryAuth::Bearer(token.trim().to_owned())),
+        };
+        let open = |url| Registry::new(url, auth, self.schema_registry_ca.as_deref(), self.schema_registry_lookup_only);
+        self.schema_registry.as_deref().map(open).transpose()
+    }
+
+    /// The flags that lead another command to the same pipeline. It needs any credentials too.
+    pub fn flags_for(&self, target: &Target) -> String {
+        let mut flags = format!(" --brokers {} --topic-prefix {}", target.config.brokers(), target.prefix);
+        flags.extend(target.registry.as_ref().map(|registry| format!(" --schema-registry {}", registry.url())));
+        flags.extend(self.kafka_config.as_ref().map(|path| format!(" --kafka-config {}", super::stream::quoted(path))));
+        flags
+    }
+}

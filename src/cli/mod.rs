@@ -1,0 +1,172 @@
+//! Flags and wiring. Every command that writes rows runs the one [`Pipeline`](crate::pipeline::Pipeline).
+
+mod demo;
+mod export;
+mod kafka;
+mod kv;
+mod range;
+mod rewind;
+mod sample;
+mod settings;
+mod source;
+mod stream;
+mod tail;
+mod values;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+
+use crate::error::{Fault, stdout_error};
+use crate::observe::log::{self, LogFormat};
+use crate::shutdown::Shutdown;
+use crate::tables::TableId;
+use export::{EntryChangesArgs, ExportAllArgs, ExportArgs};
+
+const AFTER_HELP: &str = "\
+Each flag under a heading of its own, such as --brokers, can also be set by a variable (LEDGERTAP_BROKERS) or in the \
+--config file (brokers = \"…\"). A flag wins over a variable, and that over the file.
+
+Exit status: 0 done or stopped by a signal, 1 failed, 2 usage, 3 fenced by a newer instance, 4 the checkpoint does \
+not fit this source or these topics.";
+
+/// Streams a Stellar ledger data lake into Kafka as stellar-etl's tables, exactly once
+#[derive(Parser)]
+#[command(name = "ledgertap", version, args_override_self = true, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// A TOML file of settings, whose keys are the long flags' names
+    #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
+    config: Option<PathBuf>,
+
+    /// How logs are written to standard error
+    #[arg(long, global = true, default_value = "text", value_name = "FORMAT", help_heading = "General")]
+    log_format: LogFormat,
+
+    /// The least important logs to show: error, warn, info, debug or trace
+    #[arg(long, global = true, default_value = "info", value_name = "LEVEL", help_heading = "General")]
+    log_level: LevelFilter,
+}
+
+#[derive(Subcommand)]
+#[command(rename_all = "snake_case")]
+enum Command {
+    /// Show the main job with nothing installed: a growing lake, an in-process broker, and the rows read back
+    Demo(demo::DemoArgs),
+    /// Follow a lake into Kafka, or into the embedded store
+    Stream(stream::StreamArgs),
+    /// Print a topic's committed rows as JSON
+    Tail(tail::TailArgs),
+    /// Take back the ledgers after a given one
+    Rewind(rewind::RewindArgs),
+    /// Read the embedded store
+    #[command(subcommand)]
+    Kv(kv::KvCommand),
+    /// Write a made-up lake, all at once or growing
+    Sample(sample::SampleArgs),
+    /// Write every table's files in one pass
+    ExportAll(ExportAllArgs),
+    /// Write the files of the ledgers table
+    ExportLedgers(ExportArgs),
+    /// Write the files of the transactions table
+    ExportTransactions(ExportArgs),
+    /// Write the files of the ledger_transaction table
+    ExportLedgerTransaction(ExportArgs),
+    /// Write the files of the operations table
+    ExportOperations(ExportArgs),
+    /// Write the files of the effects table
+    ExportEffects(ExportArgs),
+    /// Write the files of the trades table
+    ExportTrades(ExportArgs),
+    /// Write the files of the assets table
+    ExportAssets(ExportArgs),
+    /// Write the files of the contract_events table
+    ExportContractEvents(ExportArgs),
+    /// Write the files of the diagnostic_events table
+    ExportDiagnosticEvents(ExportArgs),
+    /// Write the files of the token_transfer table
+    ExportTokenTransfer(ExportArgs),
+    /// Write the files of the ledger-entry tables
+    ExportLedgerEntryChanges(EntryChangesArgs),
+    /// Find the ledgers that closed at two times
+    GetLedgerRangeFromTimes(range::RangeFromTimesArgs),
+    /// Print a shell's completion script
+    #[command(alias = "completions")]
+    Completion {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the versions of ledgertap and of what it decodes and produces with
+    Version,
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let (cli, warnings) = match settings::parse::<Cli>(std::env::args_os().collect()) {
+        Ok(parsed) => parsed,
+        Err(settings::Refusal::Help(help)) => help.exit(),
+        Err(settings::Refusal::Usage(message)) => {
+            log::print(&format!("{}\n", message.trim_end()));
+            return ExitCode::from(2);
+        }
+    };
+    log::init(cli.log_format, cli.log_level);
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let Err(error) = crate::lake::on_deep_stack(|| run(cli.command, cli.log_format)) else { return ExitCode::SUCCESS };
+    let status = Fault::exit_status(&error);
+    match (status, cli.log_format) {
+        (0, _) => {}
+        (_, LogFormat::Text) => log::print(&format!("error: {error:#}\n")),
+        (_, LogFormat::Json) => tracing::error!(status, "{error:#}"),
+    }
+    ExitCode::from(status)
+}
+
+fn run(command: Command, log_format: LogFormat) -> Result<()> {
+    let shutdown = Shutdown::on_signals()?;
+    let export = |args: ExportArgs, table| args.run(&export::Job::of_table(table), log_format, &shutdown);
+    match command {
+        Command::Demo(args) => args.run(&shutdown),
+        Command::Stream(args) => args.run(&shutdown),
+        Command::Tail(args) => args.run(&shutdown),
+        Command::Rewind(args) => args.run(&shutdown),
+        Command::Kv(command) => command.run(),
+        Command::Sample(args) => args.run(&shutdown),
+        Command::ExportAll(args) => args.export.run(&args.job()?, log_format, &shutdown),
+        Command::ExportLedgers(args) => export(args, TableId::Ledgers),
+        Command::ExportTransactions(args) => export(args, TableId::Transactions),
+        Command::ExportLedgerTransaction(args) => export(args, TableId::LedgerTransaction),
+        Command::ExportOperations(args) => export(args, TableId::Operations),
+        Command::ExportEffects(args) => export(args, TableId::Effects),
+        Command::ExportTrades(args) => export(args, TableId::Trades),
+        Command::ExportAssets(args) => export(args, TableId::Assets),
+        Command::ExportContractEvents(args) => export(args, TableId::ContractEvents),
+        Command::ExportDiagnosticEvents(args) => export(args, TableId::DiagnosticEvents),
+        Command::ExportTokenTransfer(args) => export(args, TableId::TokenTransfer),
+        Command::ExportLedgerEntryChanges(args) => args.export.run(&args.job(), log_format, &shutdown),
+        Command::GetLedgerRangeFromTimes(args) => args.run(&shutdown),
+        Command::Completion { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "ledgertap", &mut script);
+            print_line(script.trim_ascii_end())
+        }
+        Command::Version => print_line(format!(
+            "ledgertap {}\nstellar-xdr {}\nlibrdkafka {}",
+            env!("CARGO_PKG_VERSION"),
+            stellar_xdr::VERSION.pkg,
+            rdkafka::util::get_rdkafka_version().1
+        )),
+    }
+}
+
+/// Writes a line of data to standard output. Unlike `println!`, it ends quietly when the pipe is closed.
+fn print_line(line: impl AsRef<[u8]>) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    out.write_all(line.as_ref()).and_then(|()| out.write_all(b"\n")).map_err(stdout_error)
+}

@@ -1,0 +1,144 @@
+use crate::schema::{Column, Form, Row, Text, Value, Writer};
+
+/// A buffer of Avro datums.
+#[derive(Debug)]
+pub struct AvroWriter {
+    pub out: Vec<u8>,
+    form: Form,
+}
+
+impl AvroWriter {
+    /// A writer that appends to `out`.
+    pub fn new(form: Form, out: Vec<u8>) -> Self {
+        Self { out, form }
+    }
+
+    /// Writes what `append` makes behind its length. One byte is kept for that, and most values need no more.
+    #[inline]
+    fn sized(&mut self, append: impl FnOnce(&mut Vec<u8>)) {
+        let at = self.out.len();
+        self.out.push(0);
+        append(&mut self.out);
+        match self.out.len() - at - 1 {
+            length @ ..64 => self.out[at] = (length << 1) as u8,
+            length => self.widen(at, length),
+        }
+    }
+
+    fn widen(&mut self, at: usize, length: usize) {
+        let (prefix, width) = varint(length as i64);
+        self.out.extend_from_slice(&prefix[1..width]);
+        self.out.copy_within(at + 1..at + 1 + length, at + width);
+        self.out[at..at + width].copy_from_slice(&prefix[..width]);
+    }
+
+    /// The shortest two's complement that holds `value`.
+    fn decimal(&mut self, value: i128) {
+        let sign_bits = if value < 0 { value.leading_ones() } else { value.leading_zeros() };
+        let width = 16 - (sign_bits as usize - 1) / 8;
+        self.out.push((width << 1) as u8);
+        self.out.extend_from_slice(&value.to_be_bytes()[16 - width..]);
+    }
+
+    /// An array or a map is one block of `count` items, unless it is empty, and then a zero.
+    fn block(&mut self, count: usize, items: impl FnOnce(&mut Self)) {
+        if count > 0 {
+            self.long(count as i64);
+            items(self);
+        }
+        self.out.push(0);
+    }
+}
+
+#[inline]
+fn varint(value: i64) -> ([u8; 10], usize) {
+    let mut rest = ((value << 1) ^ (value >> 63)).cast_unsigned();
+    let (mut bytes, mut last) = ([0; 10], 0);
+    while rest >= 0x80 {
+        bytes[last] = rest as u8 | 0x80;
+        rest >>= 7;
+        last += 1;
+    }
+    bytes[last] = rest as u8;
+    (bytes, last + 1)
+}
+
+impl Writer for AvroWriter {
+    #[inline]
+    fn column<V: Value>(&mut self, column: &Column, value: &V) {
+        if column.is_in(self.form) {
+            value.write(self);
+        }
+    }
+
+    #[inline]
+    fn null(&mut self) {
+        self.out.push(0);
+    }
+
+    #[inline]
+    fn present(&mut self) {
+        self.out.push(2);
+    }
+
+    #[inline]
+    fn bool(&mut self, value: bool) {
+        self.out.push(value.into());
+    }
+
+    fn long(&mut self, value: i64) {
+        let (bytes, width) = varint(value);
+        self.out.extend_from_slice(&bytes[..width]);
+    }
+
+    fn unsigned(&mut self, value: u64) {
+        self.decimal(value.into());
+    }
+
+    fn double(&mut self, value: f64) {
+        self.out.extend_from_slice(&value.to_le_bytes());
+    }
+
+    fn amount(&mut self, stroops: i128) {
+        self.decimal(stroops);
+    }
+
+    fn time(&mut self, unix_millis: i64) {
+        self.long(unix_millis);
+    }
+
+    #[inline]
+    fn text<T: Text + ?Sized>(&mut self, value: &T) {
+        self.sized(|out| value.write_text(out));
+    }
+
+    fn bytes(&mut self, value: &[u8]) {
+        self.long(value.len() as i64);
+        self.out.extend_from_slice(value);
+    }
+
+    fn bytes_from(&mut self, append: impl FnOnce(&mut Vec<u8>)) {
+        self.sized(append);
+    }
+
+    fn json(&mut self, text: &[u8]) {
+        self.bytes(text);
+    }
+
+    fn list<V: Value>(&mut self, items: impl ExactSizeIterator<Item = V>) {
+        self.block(items.len(), |avro| items.for_each(|item| item.write(avro)));
+    }
+
+    fn counts(&mut self, counts: &[(&str, u32)]) {
+        self.block(counts.len(), |avro| {
+            for (name, count) in counts {
+                avro.text(name);
+                count.write(avro);
+            }
+        });
+    }
+
+    fn record(&mut self, row: &impl Row) {
+        row.write_fields(self);
+    }
+}

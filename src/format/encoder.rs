@@ -1,0 +1,244 @@
+//! Runs tables over a ledger, and encodes each row as it comes.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use anyhow::{Context, Result};
+use serde_json::value::RawValue;
+
+use super::avro::{self, AvroWriter};
+use super::records::{RecordKind, Records, Slot};
+use crate::ledger::{Ledger, Toid};
+use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Row, Writer};
+use crate::tables::{RowSink, TableId};
+
+/// String fields that are added to every row of a JSON file, in place of any column of the same name.
+pub type ExtraFields = BTreeMap<String, String>;
+
+/// What rows become.
+#[derive(Clone, Debug)]
+pub enum Encoding {
+    /// Lines of a JSON file.
+    JsonLines(ExtraFields),
+    /// The files' columns as Avro datums, which is how rows travel to a Parquet file.
+    Cells,
+    /// JSON values for a topic or the embedded store.
+    Json,
+    /// Avro values for a topic. A table that has a schema id here gets Confluent's framing.
+    Avro(BTreeMap<&'static str, u32>),
+}
+
+impl Encoding {
+    fn form(&self) -> Form {
+        match self {
+            Self::JsonLines(_) | Self::Cells => Form::Files,
+            Self::Json | Self::Avro(_) => Form::Stream,
+        }
+    }
+
+    /// Encodes a row that belongs to no ledger's tables.
+    pub fn encode_one<T: Declared>(&self, row: &T::Row<'_>) -> Vec<u8> {
+        let mut values = Values::new(self, Vec::new());
+        values.write::<T>(row, 0, &self.prefix(T::SCHEMA.name));
+        take(values.out())
+    }
+
+    fn prefix(&self, table: &str) -> Vec<u8> {
+        match self {
+            Self::Avro(ids) => ids.get(table).map_or_else(Vec::new, |&id| avro::frame(id).to_vec()),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Which rows to make of a ledger, and in what encoding.
+#[derive(Clone, Debug)]
+pub struct Encoder {
+    pub encoding: Encoding,
+    pub tables: Vec<TableId>,
+    /// If there are any, the tables about contracts keep only these contracts' rows.
+    pub contracts: Vec<[u8; 32]>,
+    /// Whether input that cannot be converted is skipped and reported, instead of failing the ledger.
+    pub lenient: bool,
+}
+
+impl Encoder {
+    /// An encoder of every row of `tables`.
+    pub fn new(encoding: Encoding, tables: Vec<TableId>) -> Self {
+        Self { encoding, tables, contracts: Vec::new(), lenient: false }
+    }
+
+    /// Replaces what `records` holds with the rows of `ledger`.
+    pub fn encode(&self, ledger: &Ledger, records: &mut Records) -> Result<()> {
+        records.clear();
+        let values = Values::new(&self.encoding, take(&mut records.values));
+        let first_position = Toid::ledger(ledger.position.sequence).0;
+        let mut sink =
+            Sink { encoder: self, records, values, first_position, prefix: Vec::new(), extra: None, unit: 0 };
+        let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, ledger));
+        sink.records.values = take(sink.values.out());
+        outcome
+    }
+}
+
+enum Values {
+    Json(JsonWriter),
+    Avro(AvroWriter),
+}
+
+impl Values {
+    fn new(encoding: &Encoding, out: Vec<u8>) -> Self {
+        match encoding {
+            Encoding::JsonLines(_) | Encoding::Json => Self::Json(JsonWriter::new(encoding.form(), out)),
+            Encoding::Cells | Encoding::Avro(_) => Self::Avro(AvroWriter::new(encoding.form(), out)),
+        }
+    }
+
+    fn out(&mut self) -> &mut Vec<u8> {
+        match self {
+            Self::Json(json) => &mut json.out,
+            Self::Avro(avro) => &mut avro.out,
+        }
+    }
+
+    fn write<T: Declared>(&mut self, row: &T::Row<'_>, position: i64, prefix: &[u8]) {
+        let row = Positioned((T::SCHEMA.kind == Kind::History).then_some(position), row);
+        match self {
+            Self::Json(json) => json.record(&row),
+            Self::Avro(avro) => {
+                avro.out.extend_from_slice(prefix);
+                avro.record(&row);
+            }
+        }
+    }
+}
+
+/// A row behind its `position`, if it has one.
+struct Positioned<'r, R>(Option<i64>, &'r R);
+
+impl<R: Row> Row for Positioned<'_, R> {
+    fn fields() -> Vec<Column> {
+        [vec![Column::POSITION], R::fields()].concat()
+    }
+
+    fn write_fields(&self, out: &mut impl Writer) {
+        if let Some(position) = &self.0 {
+            out.column(&Column::POSITION, position);
+        }
+        self.1.write_fields(out);
+    }
+}
+
+/// The extra fields as they apply to one table.
+struct Extra {
+    /// What takes the place of a row's closing brace.
+    ending: Vec<u8>,
+    /// The columns that give way.
+    replaced: Vec<&'static str>,
+}
+
+impl Extra {
+    fn new(fields: &ExtraFields, table: TableId) -> Result<Self> {
+        let mut ending = serde_json::to_vec(fields)?;
+        ending[0] = b',';
+        let names = table.schema().columns(Form::Files).into_iter().flat_map(|column| [Some(column.name), column.twin]);
+        Ok(Self { ending, replaced: names.flatten().filter(|name| fields.contains_key(*name)).collect() })
+    }
+
+    fn apply(&self, out: &mut Vec<u8>, row_start: usize) {
+        if !self.replaced.is_empty() {
+            let row = out.split_off(row_start);
+            let mut columns: BTreeMap<&str, &RawValue> = serde_json::from_slice(&row).expect("a row is a JSON object");
+            columns.retain(|name, _| !self.replaced.contains(name));
+            serde_json::to_writer(&mut *out, &columns).expect("memory takes any write");
+        }
+        out.pop();
+        let is_empty = out.len() == row_start + 1;
+        out.extend_from_slice(&self.ending[usize::from(is_empty)..]);
+    }
+}
+
+struct Sink<'e> {
+    encoder: &'e Encoder,
+    records: &'e mut Records,
+    values: Values,
+    first_position: i64,
+    prefix: Vec<u8>,
+    extra: Option<Extra>,
+    /// The first slot of the unit that is being converted.
+    unit: usize,
+}
+
+impl Sink<'_> {
+    fn table(&mut self, table: TableId, ledger: &Ledger) -> Result<()> {
+        self.prefix = self.encoder.encoding.prefix(table.name());
+        self.extra = match &self.encoder.encoding {
+            Encoding::JsonLines(fields) if !fields.is_empty() => Some(Extra::new(fields, table)?),
+            _ => None,
+        };
+        let first = self.records.slots.len();
+        let outcome = table.extract(ledger, &self.encoder.contracts, self).with_context(|| format!("table {table}"));
+        if outcome.is_err() {
+            self.records.tally.attempted += 1;
+            self.unit = first;
+        }
+        self.end_attempt(outcome)?;
+        self.records.tables.push((table, first..self.records.slots.len()));
+        Ok(())
+    }
+
+    fn close(&mut self, kind: RecordKind) {
+        self.records.slots.push(Slot { kind, key_end: self.records.keys.len(), value_end: self.values.out().len() });
+    }
+}
+
+impl RowSink for Sink<'_> {
+    fn form(&self) -> Form {
+        self.encoder.encoding.form()
+    }
+
+    fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
+        let (stream, key_start, value_start) =
+            (self.form() == Form::Stream, self.records.keys.len(), self.values.out().len());
+        if stream || T::SCHEMA.kind == Kind::Sighting {
+            T::write_key(row, &mut self.records.keys);
+        }
+        self.values.write::<T>(row, self.first_position | i64::from(rank), &self.prefix);
+        if let Encoding::JsonLines(_) = self.encoder.encoding {
+            if let Some(extra) = &self.extra {
+                extra.apply(self.values.out(), value_start);
+            }
+            self.values.out().push(b'\n');
+        }
+        self.close(RecordKind::Row);
+        if stream && removal {
+            self.records.keys.extend_from_within(key_start..);
+            self.close(RecordKind::Removal);
+        }
+    }
+
+    fn eviction(&mut self, key: &[u8]) {
+        self.records.keys.extend_from_slice(key);
+        self.close(RecordKind::Eviction);
+    }
+
+    fn begin_attempt(&mut self) {
+        self.records.tally.attempted += 1;
+        self.unit = self.records.slots.len();
+    }
+
+    fn end_attempt(&mut self, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(error) if self.encoder.lenient => {
+                let (key_end, value_end) = self.records.starts(self.unit);
+                self.records.slots.truncate(self.unit);
+                self.records.keys.truncate(key_end);
+                self.values.out().truncate(value_end);
+                self.records.tally.failed += 1;
+                self.records.skipped.push(format!("{error:#}"));
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+}

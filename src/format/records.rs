@@ -1,0 +1,116 @@
+//! One ledger's encoded rows.
+
+use std::ops::Range;
+
+use crate::tables::TableId;
+
+/// What a record says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RecordKind {
+    Row,
+    /// A tombstone for an entry that was removed. It follows the entry's `deleted` row.
+    Removal,
+    /// A tombstone for an entry that was evicted.
+    Eviction,
+}
+
+/// A key with a value, or with none for a tombstone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Record<'a> {
+    pub kind: RecordKind,
+    pub key: &'a [u8],
+    pub value: Option<&'a [u8]>,
+}
+
+/// The units of input that were converted, as the last line of an export counts them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub attempted: u64,
+    pub failed: u64,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.attempted += other.attempted;
+        self.failed += other.failed;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub kind: RecordKind,
+    pub key_end: usize,
+    pub value_end: usize,
+}
+
+/// Records, table by table, in a few buffers that serve ledger after ledger.
+#[derive(Debug, Default)]
+pub struct Records {
+    pub tally: Tally,
+    /// Why each failed unit was skipped.
+    pub skipped: Vec<String>,
+    pub(super) keys: Vec<u8>,
+    pub(super) values: Vec<u8>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) tables: Vec<(TableId, Range<usize>)>,
+}
+
+/// One table's part of [`Records`].
+#[derive(Clone, Debug)]
+pub struct TableRecords<'a> {
+    pub table: TableId,
+    records: &'a Records,
+    slots: Range<usize>,
+}
+
+impl Records {
+    /// The tables, in the order in which they were asked for.
+    pub fn tables(&self) -> impl Iterator<Item = TableRecords<'_>> {
+        self.tables.iter().map(|(table, slots)| TableRecords { table: *table, records: self, slots: slots.clone() })
+    }
+
+    /// The bytes of all keys and values.
+    pub fn size(&self) -> usize {
+        self.keys.len() + self.values.len()
+    }
+
+    /// The bytes that the buffers hold on to.
+    pub fn capacity(&self) -> usize {
+        self.keys.capacity() + self.values.capacity() + self.slots.capacity() * size_of::<Slot>()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.tally = Tally::default();
+        self.skipped.clear();
+        self.keys.clear();
+        self.values.clear();
+        self.slots.clear();
+        self.tables.clear();
+    }
+
+    /// Where the key and the value of the record at `slot` begin.
+    pub(super) fn starts(&self, slot: usize) -> (usize, usize) {
+        self.slots[..slot].last().map_or((0, 0), |before| (before.key_end, before.value_end))
+    }
+}
+
+impl<'a> TableRecords<'a> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'a>> + use<'a> {
+        let records = self.records;
+        self.slots.clone().map(move |index| {
+            let (Slot { kind, key_end, value_end }, (key, value)) = (records.slots[index], records.starts(index));
+            let value = (kind == RecordKind::Row).then(|| &records.values[value..value_end]);
+            Record { kind, key: &records.keys[key..key_end], value }
+        })
+    }
+
+    /// The number of rows. Tombstones are not rows.
+    pub fn rows(&self) -> u32 {
+        self.records.slots[self.slots.clone()].iter().filter(|slot| slot.kind == RecordKind::Row).count() as u32
+    }
+
+    /// All values, one after another.
+    pub fn values(&self) -> &'a [u8] {
+        &self.records.values[self.records.starts(self.slots.start).1..self.records.starts(self.slots.end).1]
+    }
+}

@@ -1,0 +1,216 @@
+//! Where a lake begins and ends: by listing where that is allowed, and otherwise by probing.
+
+use anyhow::{Result, bail};
+
+use super::Lake;
+use super::layout::{FIRST_LEDGER, Span};
+
+/// How many batches past a missing file a probe looks, to tell a hole from the tip.
+const LOOK_AHEAD: [u32; 8] = [1, 2, 3, 8, 32, 256, 4_096, 65_536];
+/// Twenty years of five-second ledgers.
+const PROBE_CEILING: u32 = 1 << 27;
+
+enum Listed {
+    /// The batches on a folder's first page, and whether that is all of them.
+    Batches(Vec<Span>, bool),
+    Nothing,
+    Forbidden,
+}
+
+impl Lake {
+    /// The newest ledger. Without a listing, the search starts from `hint`, a ledger that is probably there.
+    pub(crate) async fn newest(&self, hint: Option<u32>) -> Result<Option<u32>> {
+        let newest = match self.outermost_folder(true).await? {
+            Listed::Batches(batches, _) => batches.iter().map(|batch| batch.last).max(),
+            Listed::Nothing => None,
+            Listed::Forbidden => match self.anchor(hint).await? {
+                Some(anchor) => Some(self.gallop(anchor).await?),
+                None => None,
+            },
+        };
+        newest.inspect(|&newest| self.saw(newest));
+        Ok(newest)
+    }
+
+    /// The oldest ledger.
+    pub(crate) async fn oldest(&self, hint: Option<u32>) -> Result<Option<u32>> {
+        let (lowest, is_sure) = match self.outermost_folder(false).await? {
+            Listed::Batches(batches, whole) => (batches.iter().map(|batch| batch.first).min(), whole),
+            Listed::Nothing => (None, true),
+            Listed::Forbidden => (self.anchor(hint).await?, false),
+        };
+        let Some(mut oldest) = lowest else { return Ok(None) };
+        if !is_sure {
+            oldest = if self.has(FIRST_LEDGER).await? { FIRST_LEDGER } else { self.edge(oldest, FIRST_LEDGER).await? };
+        }
+        Ok(Some(self.0.layout.batch(oldest).first.max(FIRST_LEDGER)))
+    }
+
+    /// Some ledger in a file after the one of `ledger`, if there is any.
+    pub(crate) async fn later_than(&self, ledger: u32) -> Result<Option<u32>> {
+        if self.0.store.can_list().await? {
+            return Ok(self.newest(None).await?.filter(|&newest| newest > self.0.layout.batch(ledger).last));
+        }
+        self.probe_after(ledger).await
+    }
+
+    /// Why a file that a bounded run needs is not there.
+    pub(super) async fn explain_missing(&self, ledger: u32) -> anyhow::Error {
+        let hint = Some(self.known_tip()).filter(|&tip| tip > 0);
+        let cause = match self.later_than(ledger).await {
+            Ok(Some(later)) => self.explain_gap(ledger, later).await.map(|()| "the lake has a hole there".to_owned()),
+            Ok(None) => self.newest(hint).await.map(|newest| match newest {
+                Some(newest) => {
+                    format!("the lake ends at ledger {newest}; lower --end-ledger, or leave it out to wait")
+                }
+                None => "no ledger was found in the lake; check --source".to_owned(),
+            }),
+            Err(error) => Err(error),
+        };
+        let cause = cause.unwrap_or_else(|error| format!("{error:#}"));
+        anyhow::anyhow!(
+            "ledger {ledger} is missing: there is no {}{}: {cause}",
+            self.file_name(ledger),
+            self.0.store.forbidden_hint()
+        )
+    }
+
+    /// Fails if a missing ledger, which `later` follows, is not in a hole but before the lake's beginning.
+    pub(super) async fn explain_gap(&self, ledger: u32, later: u32) -> Result<()> {
+        let before = self.0.layout.batch(ledger).first.saturating_sub(1);
+        if before >= FIRST_LEDGER && self.has(before).await? {
+            return Ok(());
+        }
+        match self.oldest(Some(later)).await? {
+            Some(oldest) if ledger < oldest => {
+                bail!(
+                    "the lake's oldest ledger is {oldest}; start there (--start-ledger earliest), or use a fuller lake"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The batches in the newest or the oldest folder that has any.
+    async fn outermost_folder(&self, newest: bool) -> Result<Listed> {
+        let (mut folders, mut token) = (Vec::new(), None);
+        if self.0.layout.batches_per_partition == 1 {
+            folders.push((Span { first: 0, last: 0 }, String::new()));
+        } else {
+            loop {
+                let Some(page) = self.0.store.list("", token).await? else { return Ok(Listed::Forbidden) };
+                folders.extend(page.folders.into_iter().filter_map(|name| Some((Span::of_folder(&name)?, name + "/"))));
+                token = page.next;
+                if token.is_none() || (newest && folders.len() > 1) {
+                    break;
+                }
+            }
+        }
+        folders.sort();
+        while let Some((_, folder)) =
+            if newest { folders.pop() } else { (!folders.is_empty()).then(|| folders.remove(0)) }
+        {
+            let Some(page) = self.0.store.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
+            let batches: Vec<_> = page.files.iter().filter_map(|name| Span::of_file(name)).collect();
+            if !batches.is_empty() {
+                return Ok(Listed::Batches(batches, page.next.is_none()));
+            }
+        }
+        Ok(Listed::Nothing)
+    }
+
+    async fn has(&self, ledger: u32) -> Result<bool> {
+        for key in self.keys(ledger, true) {
+            if self.0.store.exists(&key).await? {
+                self.saw(self.0.layout.batch(ledger).last);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Any ledger that is there. Without a good hint, this finds a lake that spans a sixteenth of its own height.
+    async fn anchor(&self, hint: Option<u32>) -> Result<Option<u32>> {
+        let grid = std::iter::successors(Some(FIRST_LEDGER), |&ledger| Some(ledger + ledger.div_ceil(16)));
+        let known = Some(self.known_tip()).filter(|&tip| tip > 0);
+        let candidates: Vec<_> =
+            known.into_iter().chain(hint).chain(grid.take_while(|&ledger| ledger < PROBE_CEILING)).collect();
+        let (likely, rest) = candidates.split_at(2);
+        for group in likely.chunks(1).chain(rest.chunks(8)) {
+            if let Some(found) = self.first_present(group).await? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn first_present(&self, ledgers: &[u32]) -> Result<Option<u32>> {
+        let answers = futures::future::try_join_all(ledgers.iter().map(|&ledger| self.has(ledger))).await?;
+        Ok(ledgers.iter().zip(answers).find_map(|(&ledger, present)| present.then_some(ledger)))
+    }
+
+    async fn probe_after(&self, ledger: u32) -> Result<Option<u32>> {
+        let ahead = |batches: &u32| ledger.checked_add(batches.checked_mul(self.0.layout.ledgers_per_batch)?);
+        self.first_present(&LOOK_AHEAD.iter().filter_map(ahead).collect::<Vec<_>>()).await
+    }
+
+    /// The newest ledger, from one that is there.
+    async fn gallop(&self, mut present: u32) -> Result<u32> {
+        loop {
+            let mut step = self.0.layout.ledgers_per_batch;
+            while present < u32::MAX && self.has(present.saturating_add(step)).await? {
+                (present, step) = (present.saturating_add(step), step.saturating_mul(2));
+            }
+            present = self.edge(present, present.saturating_add(step)).await?;
+            match self.probe_after(present).await? {
+                Some(beyond_a_hole) => present = beyond_a_hole,
+                None => return Ok(self.0.layout.batch(present).last),
+            }
+        }
+    }
+
+    /// The ledger nearest to `absent` that is there, by bisection.
+    async fn edge(&self, mut present: u32, mut absent: u32) -> Result<u32> {
+        while present.abs_diff(absent) > 1 {
+            let middle = present.midpoint(absent);
+            *(if self.has(middle).await? { &mut present } else { &mut absent }) = middle;
+        }
+        Ok(present)
+    }
+
+    /// The first ledger that closed at or after `unix_seconds`; `None` if none has yet.
+    pub(crate) async fn first_closed_from(&self, unix_seconds: i64) -> Result<Option<u32>> {
+        let (mut low, newest) = self.range().await?;
+        let mut high = u64::from(newest) + 1;
+        while u64::from(low) < high {
+            let middle = u64::from(low).midpoint(high) as u32;
+            match self.close_time(middle).await? < unix_seconds {
+                true if middle == newest => return Ok(None),
+                true => low = middle + 1,
+                false => high = middle.into(),
+            }
+        }
+        Ok(Some(low))
+    }
+
+    /// The oldest and the newest ledger of a lake that must have some.
+    pub(crate) async fn range(&self) -> Result<(u32, u32)> {
+        match (self.oldest(None).await?, self.newest(None).await?) {
+            (Some(oldest), Some(newest)) => Ok((oldest, newest)),
+            _ => bail!("no ledger was found in {}{}", self.location(), self.0.store.forbidden_hint()),
+        }
+    }
+
+    /// When a ledger closed, in seconds since the Unix epoch.
+    pub(crate) async fn close_time(&self, ledger: u32) -> Result<i64> {
+        match self.inspect(ledger, |meta| meta.position.closed_at / 1000).await? {
+            Some(seconds) => Ok(seconds),
+            None => Err(self.explain_missing(ledger).await),
+        }
+    }
+
+    /// Whether a lake in which no ledger was found is really empty, rather than out of a probe's reach.
+    pub(crate) async fn can_list(&self) -> Result<bool> {
+        self.0.store.can_list().await
+    }
+}

@@ -1,0 +1,72 @@
+//! zstd, in bounded memory.
+
+use anyhow::{Result, bail, ensure};
+use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
+
+/// The most that a file may hold once it is inflated.
+pub const MAX_FILE_BYTES: usize = 1 << 30;
+/// A file that inflates to more than this is measured before memory is given to it.
+const TRUSTED_BYTES: usize = 32 << 20;
+const MAGIC: [u8; 4] = 0xFD2F_B528u32.to_le_bytes();
+
+/// Bytes that are no whole zstd stream, which is how a file looks while it is being written.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unfinished(String);
+
+/// A decompressor with its buffer, both of which serve file after file.
+pub struct Inflater {
+    whole: zstd::bulk::Decompressor<'static>,
+    buffer: Vec<u8>,
+}
+
+impl Inflater {
+    pub fn new() -> Result<Self> {
+        Ok(Self { whole: zstd::bulk::Decompressor::new()?, buffer: Vec::new() })
+    }
+
+    pub fn inflate(&mut self, file: &[u8]) -> Result<&[u8]> {
+        ensure!(!file.is_empty(), Unfinished("it is empty".to_owned()));
+        if self.buffer.capacity() > TRUSTED_BYTES {
+            self.buffer = Vec::new();
+        }
+        // Most files fit the buffer that the ones before them needed. Any failure is explained by `measure`.
+        self.buffer.clear();
+        if self.whole.decompress_to_buffer(file, &mut self.buffer).is_err() {
+            let size = measure(file)?;
+            self.buffer = Vec::with_capacity(if size < TRUSTED_BYTES / 2 { size * 2 } else { size });
+            self.whole.decompress_to_buffer(file, &mut self.buffer).map_err(|error| damaged(file, &error))?;
+        }
+        Ok(&self.buffer)
+    }
+}
+
+/// The inflated size, found without keeping the bytes.
+fn measure(file: &[u8]) -> Result<usize> {
+    let (mut decoder, mut input, mut window, mut size) = (Decoder::new()?, InBuffer::around(file), vec![0; 1 << 17], 0);
+    loop {
+        let mut output = OutBuffer::around(window.as_mut_slice());
+        let frame_is_open = decoder.run(&mut input, &mut output).map_err(|error| damaged(file, &error))? != 0;
+        size += output.pos();
+        ensure!(size <= MAX_FILE_BYTES, "it inflates to more than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        match (input.pos() == file.len(), frame_is_open) {
+            (true, false) => return Ok(size),
+            (true, true) if output.pos() == 0 => {
+                bail!(Unfinished(format!("it is cut short, after {} bytes", file.len())))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn damaged(file: &[u8], error: &std::io::Error) -> Unfinished {
+    let opening = file.trim_ascii_start();
+    let opening = &opening[..opening.len().min(60)];
+    Unfinished(if file.starts_with(&MAGIC) {
+        format!("its zstd data is damaged: {error}")
+    } else if opening.starts_with(b"<") {
+        format!("it is not zstd data but an HTML or XML page, which begins \"{}\"", opening.escape_ascii())
+    } else {
+        format!("it is not zstd data: it begins \"{}\"", opening[..opening.len().min(16)].escape_ascii())
+    })
+}

@@ -1,0 +1,147 @@
+//! The process's metrics. Names start with `ledgertap_`, use base units, and have labels of a few fixed values.
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+use crate::error::Service;
+
+pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+type Labelled = Family<[(&'static str, &'static str); 1], Counter>;
+
+/// What went wrong, among the things that a run outlives.
+#[derive(Clone, Copy, Debug)]
+pub enum ErrorKind {
+    Unavailable(Service),
+    Hole,
+    UnfinishedFile,
+}
+
+impl ErrorKind {
+    const ALL: [Self; 5] = [
+        Self::Unavailable(Service::Lake),
+        Self::Unavailable(Service::Kafka),
+        Self::Unavailable(Service::Registry),
+        Self::Hole,
+        Self::UnfinishedFile,
+    ];
+
+    fn label(self) -> [(&'static str, &'static str); 1] {
+        [(
+            "kind",
+            match self {
+                Self::Unavailable(Service::Lake) => "lake",
+                Self::Unavailable(Service::Kafka) => "kafka",
+                Self::Unavailable(Service::Registry) => "registry",
+                Self::Hole => "hole",
+                Self::UnfinishedFile => "unfinished_file",
+            },
+        )]
+    }
+}
+
+pub struct Metrics {
+    registry: Registry,
+    committed_ledger: Gauge,
+    committed_close_millis: Gauge,
+    lag_ledgers: Gauge,
+    lag_seconds: Gauge<f64, AtomicU64>,
+    rows: Labelled,
+    bytes: Labelled,
+    lake_requests: Labelled,
+    errors: Labelled,
+    pub tip_ledger: Gauge,
+    pub hole_ledger: Gauge,
+    pub lake_up: Gauge,
+    pub sink_up: Gauge,
+    pub commit_seconds: Histogram,
+    pub undos: Counter,
+    pub undone_ledgers: Counter,
+}
+
+impl Metrics {
+    fn new() -> Self {
+        let mut registry = Registry::with_prefix("ledgertap");
+        macro_rules! metric {
+            ($name:literal, $help:literal, $metric:expr) => {{
+                let metric = $metric;
+                registry.register($name, $help, metric.clone());
+                metric
+            }};
+        }
+        let gauge = <Gauge>::default;
+        let metrics = Self {
+            committed_ledger: metric!("committed_ledger", "The last ledger that was committed", gauge()),
+            committed_close_millis: gauge(),
+            tip_ledger: metric!("lake_tip_ledger", "The newest ledger that the lake is known to have", gauge()),
+            lag_ledgers: metric!("lag_ledgers", "Ledgers from the committed one to the lake's tip", gauge()),
+            lag_seconds: metric!("lag_seconds", "Time since the committed ledger closed", Gauge::default()),
+            hole_ledger: metric!("lake_hole_ledger", "The missing ledger that holds the stream up, or 0", gauge()),
+            lake_up: metric!("lake_up", "1 while the lake answers", gauge()),
+            sink_up: metric!("sink_up", "1 while the broker, or the embedded store, takes commits", gauge()),
+            rows: metric!("rows", "Rows committed, by table", Labelled::default()),
+            bytes: metric!("row_bytes", "Bytes of rows committed, before compression, by table", Labelled::default()),
+            commit_seconds: metric!(
+                "commit_duration_seconds",
+                "Time that a commit takes",
+                Histogram::new(exponential_buckets(0.005, 2.0, 14))
+            ),
+            lake_requests: metric!("lake_requests", "Requests to the lake, by outcome", Labelled::default()),
+            errors: metric!("errors", "Failures that the stream outlived, by kind", Labelled::default()),
+            undos: metric!("undos", "Times that ledgers were undone", <Counter>::default()),
+            undone_ledgers: metric!("undone_ledgers", "Ledgers that were undone", <Counter>::default()),
+            registry,
+        };
+        // A series that starts at 0 lets an alert see its first increase.
+        ErrorKind::ALL.into_iter().for_each(|kind| drop(metrics.errors.get_or_create(&kind.label())));
+        metrics.lake_up.set(1);
+        metrics
+    }
+
+    pub fn committed(&self, ledger: u32, closed_at_millis: i64) {
+        self.committed_ledger.set(ledger.into());
+        self.committed_close_millis.set(closed_at_millis);
+    }
+
+    pub fn count_rows(&self, table: &'static str, rows: u64, bytes: u64) {
+        self.rows.get_or_create(&[("table", table)]).inc_by(rows);
+        self.bytes.get_or_create(&[("table", table)]).inc_by(bytes);
+    }
+
+    pub fn count_request(&self, outcome: &'static str) {
+        self.lake_requests.get_or_create(&[("outcome", outcome)]).inc();
+    }
+
+    pub fn count_error(&self, kind: ErrorKind) {
+        self.errors.get_or_create(&kind.label()).inc();
+    }
+
+    /// Why the stream cannot move on, if it cannot.
+    pub fn trouble(&self) -> Option<String> {
+        match (self.hole_ledger.get(), self.lake_up.get(), self.sink_up.get()) {
+            (hole @ 1.., _, _) => Some(format!("the lake has a hole at ledger {hole}")),
+            (_, 0, _) => Some("the lake does not answer".to_owned()),
+            (_, _, 0) => Some("the broker cannot be reached, or the stream is still starting".to_owned()),
+            _ => None,
+        }
+    }
+
+    /// The OpenMetrics text.
+    pub fn render(&self) -> String {
+        let committed = self.committed_ledger.get();
+        if committed > 0 {
+            self.lag_ledgers.set((self.tip_ledger.get() - committed).max(0));
+            let lag = chrono::Utc::now().timestamp_millis() - self.committed_close_millis.get();
+            self.lag_seconds.set(lag.max(0) as f64 / 1000.0);
+        }
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a String takes any write");
+        text
+    }
+}

@@ -1,0 +1,88 @@
+//! Reading the `checkpoint` topic.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rdkafka::Message;
+
+use super::client::Client;
+use crate::error::fault;
+use crate::store::Checkpoint;
+
+/// Brokers abort any transaction after 15 minutes, unless they are told otherwise.
+const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
+
+/// The last committed record of each pipeline under a prefix.
+#[derive(Debug)]
+pub struct Checkpoints {
+    topic: String,
+    latest: BTreeMap<String, Vec<u8>>,
+    next_offset: i64,
+}
+
+impl Checkpoints {
+    pub fn new(topic: String) -> Self {
+        Self { topic, latest: BTreeMap::new(), next_offset: 0 }
+    }
+
+    /// Reads up to the oldest open transaction, behind which later commits may hide. A missing topic has none.
+    pub fn refresh(&mut self, client: &Client) -> Result<()> {
+        let (first, end) = match client.partitions(&self.topic)? {
+            None => (0, 0),
+            Some(1) => client.offsets(&self.topic, 1)?[0],
+            Some(more) => fault!(Mismatch, "{} has {more} partitions, and must have one: make it again", self.topic),
+        };
+        if end < self.next_offset {
+            *self = Self::new(self.topic.clone());
+        }
+        let from = self.next_offset.max(first);
+        if from < end {
+            client.read(&self.topic, &[from], false, |message| {
+                if let Some(message) = message {
+                    let pipeline = String::from_utf8_lossy(message.key().unwrap_or_default()).into_owned();
+                    match message.payload() {
+                        Some(record) => self.latest.insert(pipeline, record.to_vec()),
+                        None => self.latest.remove(&pipeline),
+                    };
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+            self.next_offset = end;
+        }
+        Ok(())
+    }
+
+    /// Reads everything that was committed before this call, however long another pipeline's transaction stays open.
+    pub(super) fn settle(&mut self, client: &Client) -> Result<()> {
+        let (mark, started, mut told) = (client.uncommitted()?.offsets(&self.topic, 1)?[0].1, Instant::now(), false);
+        while client.offsets(&self.topic, 1)?[0].1 < mark {
+            if started.elapsed() > LONGEST_TRANSACTION {
+                fault!(
+                    Unavailable(Kafka),
+                    "a transaction on {} never ends; kafka-transactions.sh find-hanging shows it",
+                    self.topic
+                );
+            }
+            if started.elapsed() > Duration::from_secs(2) && !std::mem::replace(&mut told, true) {
+                tracing::info!("waiting for another pipeline's open transaction on {} to end", self.topic);
+            }
+            client.shutdown.sleep(Duration::from_millis(20))?;
+        }
+        self.refresh(client)
+    }
+
+    pub fn get(&self, pipeline: &str) -> Result<Option<Checkpoint>> {
+        let parsed = self.latest.get(pipeline).map(|record| Checkpoint::from_bytes(record)).transpose();
+        parsed.with_context(|| format!("cannot read the record of pipeline {pipeline} in {}", self.topic))
+    }
+
+    /// Every pipeline's name with its checkpoint.
+    pub fn all(&self) -> Result<Vec<(&str, Checkpoint)>> {
+        self.latest
+            .keys()
+            .filter_map(|name| self.get(name).map(|found| Some((name.as_str(), found?))).transpose())
+            .collect()
+    }
+}

@@ -1,0 +1,217 @@
+//! Looking at a cluster without disturbing it: topics, offsets and committed records. Nothing here joins a group or
+//! touches a transaction.
+
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+use rdkafka::message::BorrowedMessage;
+use rdkafka::{ClientContext, Offset, TopicPartitionList};
+
+use super::config::{KafkaConfig, cannot_create};
+use crate::error::{Fault, Service};
+use crate::shutdown::Shutdown;
+
+/// How long a broker may take to answer.
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a call may block before a request to stop is looked for.
+pub(super) const SLICE: Duration = Duration::from_millis(250);
+
+/// What librdkafka last said about its connections, which is where the cause of a timeout shows.
+#[derive(Default)]
+pub(super) struct Diagnosis(Mutex<Option<(Option<Code>, String)>>);
+
+impl ClientContext for Diagnosis {
+    fn error(&self, error: KafkaError, reason: &str) {
+        let code = error.rdkafka_error_code();
+        if !matches!(code, Some(Code::AllBrokersDown | Code::PartitionEOF | Code::GroupAuthorizationFailed)) {
+            tracing::debug!("Kafka: {reason}");
+            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some((code, reason.to_owned()));
+        }
+    }
+}
+
+impl ConsumerContext for Diagnosis {}
+
+impl Diagnosis {
+    /// A refusal that no retry will mend, if there has been one.
+    fn refusal(&self, brokers: &str) -> Option<anyhow::Error> {
+        match &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some((Some(Code::Authentication), reason)) if !reason.contains("isconnect") => {
+                Some(anyhow!("Kafka at {brokers} refused the credentials: {reason}"))
+            }
+            Some((Some(Code::SSL), reason)) if reason.contains("certificate") => {
+                Some(anyhow!("the TLS handshake with Kafka at {brokers} failed: {reason}"))
+            }
+            _ => None,
+        }
+    }
+
+    /// The error for `error`, met while `doing` something. Only a lack of rights or a wrong setting is final.
+    pub fn explain(&self, brokers: &str, doing: &str, error: &KafkaError) -> anyhow::Error {
+        let code = match error {
+            KafkaError::Transaction(error) => Some(error.code()),
+            KafkaError::AdminOp(code) => Some(*code),
+            other => other.rdkafka_error_code(),
+        };
+        match code {
+            Some(
+                Code::TopicAuthorizationFailed
+                | Code::TransactionalIdAuthorizationFailed
+                | Code::ClusterAuthorizationFailed,
+            ) => {
+                anyhow!("cannot {doing}: {error}; grant the ACLs that docs/operating.md lists")
+            }
+            Some(Code::InvalidTransactionTimeout) => {
+                anyhow!("cannot {doing}: {error}; lower transaction.timeout.ms with -X")
+            }
+            _ => self.refusal(brokers).unwrap_or_else(|| {
+                let cause = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+                let cause = cause.map_or_else(String::new, |(_, reason)| format!(" ({reason})"));
+                Fault::Unavailable(
+                    Service::Kafka,
+                    format!("Kafka at {brokers} (--brokers): cannot {doing}: {error}{cause}"),
+                )
+                .into()
+            }),
+        }
+    }
+}
+
+/// A `read_committed` view of a cluster.
+pub struct Client {
+    pub(super) config: KafkaConfig,
+    pub(super) shutdown: Shutdown,
+    consumer: BaseConsumer<Diagnosis>,
+}
+
+impl Client {
+    pub fn new(config: &KafkaConfig, shutdown: &Shutdown) -> Result<Self> {
+        Self::with_isolation(config, shutdown, "read_committed")
+    }
+
+    /// A view whose end offsets are the high watermarks, where the usual one stops at the oldest open transaction.
+    pub(super) fn uncommitted(&self) -> Result<Self> {
+        Self::with_isolation(&self.config, &self.shutdown, "read_uncommitted")
+    }
+
+    fn with_isolation(config: &KafkaConfig, shutdown: &Shutdown, isolation: &str) -> Result<Self> {
+        let consumer = config.consumer(isolation).create_with_context(Diagnosis::default()).map_err(cannot_create)?;
+        Ok(Self { config: config.clone(), shutdown: shutdown.clone(), consumer })
+    }
+
+    pub(super) fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
+        self.consumer.context().explain(self.config.brokers(), doing, error)
+    }
+
+    /// Repeats `call` with growing timeouts, for as long as a broker may take.
+    fn patiently<T>(&self, doing: &str, call: impl Fn(Duration) -> Result<T, KafkaError>) -> Result<T> {
+        let (started, mut timeout) = (Instant::now(), SLICE * 2);
+        loop {
+            let error = match call(timeout) {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
+            };
+            // Polling is what hands librdkafka's reports to the diagnosis. Nothing is assigned, so no record is lost.
+            while self.consumer.poll(Duration::from_millis(20)).is_some() && started.elapsed() < PATIENCE {}
+            self.shutdown.check()?;
+            if started.elapsed() >= PATIENCE || self.consumer.context().refusal("").is_some() {
+                return Err(self.explain(doing, &error));
+            }
+            timeout = (timeout * 2).min(PATIENCE / 4);
+        }
+    }
+
+    /// The number of a topic's partitions, if it exists.
+    pub fn partitions(&self, topic: &str) -> Result<Option<u32>> {
+        let doing = format!("look up {topic}");
+        let found = self.patiently(&doing, |timeout| {
+            let metadata = self.consumer.fetch_metadata(Some(topic), timeout)?;
+            match metadata.topics().first().map(|found| (found.error().map(Code::from), found.partitions().len())) {
+                Some((None, count @ 1..)) => Ok(Ok(Some(count as u32))),
+                Some((Some(Code::UnknownTopicOrPartition), _)) => Ok(Ok(None)),
+                Some((Some(code @ Code::TopicAuthorizationFailed), _)) => Ok(Err(KafkaError::MetadataFetch(code))),
+                other => {
+                    Err(KafkaError::MetadataFetch(other.and_then(|(code, _)| code).unwrap_or(Code::LeaderNotAvailable)))
+                }
+            }
+        })?;
+        found.map_err(|error| self.explain(&doing, &error))
+    }
+
+    /// The first and the end offset of each of a topic's partitions.
+    pub fn offsets(&self, topic: &str, partitions: u32) -> Result<Vec<(i64, i64)>> {
+        let doing = format!("find the offsets of {topic}");
+        let of = |partition: u32| {
+            self.patiently(&doing, |timeout| self.consumer.fetch_watermarks(topic, partition as i32, timeout))
+        };
+        (0..partitions).map(of).collect()
+    }
+
+    /// Calls `visit` with a topic's committed records, each partition's from its offset in `from`, until it breaks.
+    /// It gets `None` in each pause. Unless it is to `follow`, this ends once every partition has been read to its end.
+    pub fn read(
+        &self,
+        topic: &str,
+        from: &[i64],
+        follow: bool,
+        mut visit: impl FnMut(Option<&BorrowedMessage>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let doing = format!("read {topic}");
+        let mut assignment = TopicPartitionList::new();
+        for (partition, &offset) in from.iter().enumerate() {
+            assignment.add_partition_offset(topic, partition as i32, Offset::Offset(offset))?;
+        }
+        self.consumer.assign(&assignment).map_err(|error| self.explain(&doing, &error))?;
+        let (mut at_end, mut heard) = (vec![false; from.len()], Instant::now());
+        let mut step = || {
+            self.shutdown.check()?;
+            match self.consumer.poll(SLICE) {
+                Some(Ok(message)) => {
+                    let flow = visit(Some(&message));
+                    heard = Instant::now();
+                    return flow;
+                }
+                Some(Err(KafkaError::PartitionEOF(partition))) => {
+                    at_end.get_mut(partition as usize).into_iter().for_each(|at_end| *at_end = true);
+                    if !follow && !at_end.contains(&false) {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
+                Some(Err(error @ KafkaError::MessageConsumption(Code::TopicAuthorizationFailed))) => {
+                    return Err(self.explain(&doing, &error));
+                }
+                _ if !follow && heard.elapsed() > PATIENCE * 2 => {
+                    return Err(self.explain(&doing, &KafkaError::MessageConsumption(Code::OperationTimedOut)));
+                }
+                _ => {}
+            }
+            visit(None)
+        };
+        let outcome = loop {
+            match step() {
+                Ok(ControlFlow::Continue(())) => {}
+                done => break done.map(drop),
+            }
+        };
+        self.consumer.unassign().map_err(|error| self.explain(&doing, &error))?;
+        outcome
+    }
+
+    /// [`read`](Self::read) from the first record that the topic still has.
+    pub fn read_all(
+        &self,
+        topic: &str,
+        follow: bool,
+        visit: impl FnMut(Option<&BorrowedMessage>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let Some(partitions) = self.partitions(topic)? else {
+            bail!("there is no topic {topic}: check --topic-prefix")
+        };
+        let from: Vec<_> = self.offsets(topic, partitions)?.into_iter().map(|(first, _)| first).collect();
+        self.read(topic, &from, follow, visit)
+    }
+}

@@ -1,0 +1,36 @@
+use crate::ledger::Position;
+use crate::schema::{Counts, Declared, Digits, Hex, Schema, Time, table};
+
+table! {
+    /// One record for each ledger that a pipeline commits, empty ones too, in the same transaction as its rows.
+    /// A reader that has as many rows of a ledger as this counts has them all.
+    pub table Commits("commits", Progress);
+
+    /// `<pipeline>:<ledger_sequence>`
+    key = |row| (row.pipeline, ":", Digits(row.ledger_sequence));
+
+    pub struct CommitRow<'a> {
+        /// The pipeline that wrote the ledger.
+        pipeline: &'a str,
+        /// The ledger's number.
+        ledger_sequence: u32,
+        /// The hash of its header, in hex.
+        ledger_hash: Hex<&'a [u8; 32]>,
+        /// When it closed.
+        closed_at: Time,
+        /// The rows that it has in each of the pipeline's tables. Tombstones are not rows.
+        /// If it is undone, the records that take it back.
+        row_counts: Counts<'a>,
+        /// Whether the ledger is being taken back. A record of the same number follows when it is written again.
+        undone: bool,
+    }
+}
+
+pub const SCHEMA: &Schema = &Commits::SCHEMA;
+
+impl<'a> CommitRow<'a> {
+    pub fn new(pipeline: &'a str, ledger: &'a Position, counts: &'a [(&'a str, u32)], undone: bool) -> Self {
+        let (ledger_hash, closed_at) = (Hex(&ledger.hash), Time(ledger.closed_at));
+        Self { pipeline, ledger_sequence: ledger.sequence, ledger_hash, closed_at, row_counts: Counts(counts), undone }
+    }
+}

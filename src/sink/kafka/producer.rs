@@ -1,0 +1,197 @@
+//! A transactional producer whose calls give up in bounded time, and never lose a refusal.
+//!
+//! It does not try to mend itself. After any error it is dropped, and the next one's `init_transactions` aborts or
+//! completes whatever it left open.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use rdkafka::message::{DeliveryResult, OwnedHeaders};
+use rdkafka::producer::{BaseRecord, Producer as _, ProducerContext, ThreadedProducer};
+use rdkafka::{ClientContext, Message};
+
+use super::client::{Diagnosis, PATIENCE, SLICE};
+use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
+use crate::error::Fault;
+use crate::observe::metrics::METRICS;
+use crate::shutdown::Shutdown;
+
+/// How long one call may wait for the brokers. It is past the default transaction timeout, so librdkafka usually
+/// reports the cause first.
+const GIVE_UP: Duration = Duration::from_secs(75);
+/// How long after a request to stop a call still waits.
+const GRACE: Duration = Duration::from_secs(4);
+/// A wait this long means that the brokers are not well.
+const UNWELL: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+struct Reports {
+    diagnosis: Diagnosis,
+    /// The largest record that a broker refused for what it is, with its size.
+    refused: Mutex<Option<(usize, anyhow::Error)>>,
+}
+
+impl ClientContext for Reports {
+    fn error(&self, error: KafkaError, reason: &str) {
+        if error.rdkafka_error_code() == Some(Code::AllBrokersDown) {
+            METRICS.sink_up.set(0);
+        }
+        self.diagnosis.error(error, reason);
+    }
+}
+
+impl ProducerContext for Reports {
+    type DeliveryOpaque = ();
+
+    /// Any failed delivery also fails the commit. This only finds the words for it.
+    fn delivery(&self, result: &DeliveryResult, (): ()) {
+        let Err((error, message)) = result else { return };
+        let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let size = message.payload_len();
+        if refused.as_ref().is_none_or(|(largest, _)| size > *largest)
+            && let Some(error) = refusal(error, message.topic(), message.key().unwrap_or_default(), size)
+        {
+            *refused = Some((size, error));
+        }
+    }
+}
+
+/// The error for a record that would be refused again.
+fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<anyhow::Error> {
+    let advice = match error.rdkafka_error_code()? {
+        Code::MessageSizeTooLarge | Code::MessageBatchTooLarge | Code::QueueFull => format!(
+            "raise the topic's max.message.bytes; above {} MiB, also message.max.bytes and queue.buffering.max.kbytes with -X",
+            MAX_RECORD_BYTES >> 20
+        ),
+        Code::TopicAuthorizationFailed => "grant Write on the topic".to_owned(),
+        Code::InvalidRecord | Code::InvalidTimestamp | Code::PolicyViolation | Code::UnsupportedCompressionType => {
+            "check the topic's settings, and this machine's clock".to_owned()
+        }
+        _ => return None,
+    };
+    let key = key.escape_ascii();
+    Some(anyhow!(
+        "Kafka refused the row with key {key} of {topic} ({size} bytes): {error}. Nothing was skipped: {advice}"
+    ))
+}
+
+pub(super) struct Producer {
+    inner: ThreadedProducer<Reports>,
+    brokers: String,
+    shutdown: Shutdown,
+    in_transaction: bool,
+}
+
+/// The time that one call has spent waiting.
+struct Wait {
+    since: Instant,
+    stop_requested: Option<Instant>,
+}
+
+impl Wait {
+    fn new() -> Self {
+        Self { since: Instant::now(), stop_requested: None }
+    }
+}
+
+impl Producer {
+    /// Fences every earlier producer with this id, and settles the transaction that one left open.
+    pub fn start(config: &KafkaConfig, transactional_id: &str, shutdown: &Shutdown) -> Result<Self> {
+        let inner = config.producer(transactional_id).create_with_context(Reports::default()).map_err(cannot_create)?;
+        let producer =
+            Self { inner, brokers: config.brokers().to_owned(), shutdown: shutdown.clone(), in_transaction: false };
+        let doing = "start transactions (a lone broker needs transaction.state.log.replication.factor=1)";
+        producer.repeat(doing, PATIENCE * 2, |timeout| producer.inner.init_transactions(timeout))?;
+        Ok(producer)
+    }
+
+    /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
+    pub fn send(&mut self, topic: &str, key: &[u8], value: Option<&[u8]>, headers: Option<OwnedHeaders>) -> Result<()> {
+        if !self.in_transaction {
+            self.inner.begin_transaction().map_err(|error| self.explain("begin a transaction", &error))?;
+            self.in_transaction = true;
+        }
+        let mut record = BaseRecord { payload: value, headers, ..BaseRecord::to(topic).key(key) };
+        let mut wait = None;
+        loop {
+            let (error, was_empty);
+            was_empty = wait.is_some() && self.inner.in_flight_count() == 0;
+            (error, record) = match self.inner.send(record) {
+                Ok(()) => return Ok(()),
+                Err(refused) => refused,
+            };
+            if error.rdkafka_error_code() != Some(Code::QueueFull) || was_empty {
+                let size = value.map_or(0, <[u8]>::len);
+                return Err(refusal(&error, topic, key, size).unwrap_or_else(|| self.explain("produce", &error)));
+            }
+            self.keep_waiting(wait.get_or_insert_with(Wait::new), GIVE_UP, "produce", &error)?;
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    /// Waits until the brokers have every record. The library's own flush would do so in steps of 100 ms.
+    pub fn flush(&self) -> Result<()> {
+        let mut wait = Wait::new();
+        while self.inner.in_flight_count() > 0 {
+            self.keep_waiting(&mut wait, GIVE_UP, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+
+    /// After an error, the transaction may or may not have been committed.
+    pub fn commit(&mut self) -> Result<()> {
+        self.flush()?;
+        self.repeat("commit", GIVE_UP, |timeout| self.inner.commit_transaction(timeout))?;
+        self.in_transaction = false;
+        METRICS.sink_up.set(1);
+        Ok(())
+    }
+
+    /// A call that timed out goes on in the background, and the same call takes it up again.
+    fn repeat(&self, doing: &str, limit: Duration, call: impl Fn(Duration) -> KafkaResult<()>) -> Result<()> {
+        let mut wait = Wait::new();
+        loop {
+            match call(SLICE * 4) {
+                Ok(()) => return Ok(()),
+                Err(error) if is_retriable(&error) => self.keep_waiting(&mut wait, limit, doing, &error)?,
+                Err(error) => return Err(self.explain(doing, &error)),
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn keep_waiting(&self, wait: &mut Wait, limit: Duration, doing: &str, error: &KafkaError) -> Result<()> {
+        if self.shutdown.is_requested() && wait.stop_requested.get_or_insert_with(Instant::now).elapsed() > GRACE {
+            tracing::warn!("Kafka does not answer; the next start will settle the open transaction");
+            return Err(Fault::Stopped.into());
+        }
+        if wait.since.elapsed() > UNWELL {
+            METRICS.sink_up.set(0);
+        }
+        if wait.since.elapsed() > limit { Err(self.explain(doing, error)) } else { Ok(()) }
+    }
+
+    fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
+        // The report that names the record may still be on its way to the polling thread.
+        let _ = self.inner.flush(SLICE);
+        let reports = self.inner.context();
+        let refused = reports.refused.lock().unwrap_or_else(PoisonError::into_inner).take();
+        refused.map_or_else(|| reports.diagnosis.explain(&self.brokers, doing, error), |(_, error)| error)
+    }
+}
+
+fn is_retriable(error: &KafkaError) -> bool {
+    matches!(error, KafkaError::Flush(_)) || matches!(error, KafkaError::Transaction(error) if error.is_retriable())
+}
+
+impl Drop for Producer {
+    /// An open transaction blocks every `read_committed` reader until it times out, so try to abort it.
+    fn drop(&mut self) {
+        if self.in_transaction {
+            let _ = self.inner.abort_transaction(SLICE * 4);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Reading the embedded store, from the command line and over HTTP.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::Router;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::error::{Fault, fault};
+use crate::store::{Store, row_key};
+
+const DEFAULT_PAGE: usize = 100;
+const MAX_PAGE: usize = 1_000;
+
+fn require_table(store: &Store, table: &str) -> Result<()> {
+    let tables = store.checkpoint()?.map(|checkpoint| checkpoint.tables).unwrap_or_default();
+    if !tables.contains_key(table) {
+        fault!(Usage, "the store has no table {table}; it has: {}", tables.into_keys().collect::<Vec<_>>().join(", "));
+    }
+    Ok(())
+}
+
+/// An entry's latest row, as JSON.
+pub fn get_row(store: &Store, table: &str, key: &str) -> Result<Option<sled::IVec>> {
+    require_table(store, table)?;
+    store.get(&row_key(table, key.as_bytes()))
+}
+
+/// Calls `visit` with the key and the row of up to `limit` entries, in the order of their keys.
+pub fn scan(
+    store: &Store,
+    table: &str,
+    (prefix, after): (&str, Option<&str>),
+    limit: usize,
+    mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
+) -> Result<()> {
+    require_table(store, table)?;
+    let (prefix, after) = (row_key(table, prefix.as_bytes()), after.map(|key| row_key(table, key.as_bytes())));
+    let table_bytes = row_key(table, b"").len();
+    store
+        .scan(&prefix, after.as_deref())
+        .take(limit)
+        .try_for_each(|entry| entry.and_then(|(key, row)| visit(&key[table_bytes..], &row)))
+}
+
+/// `/kv/`, `/kv/<table>?prefix=&after=&limit=` and `/kv/<table>/<key>`.
+pub fn routes(store: Arc<Store>) -> Router {
+    Router::new()
+        .route("/kv", get(index))
+        .route("/kv/", get(index))
+        .route("/kv/{table}", get(page))
+        .route("/kv/{table}/", get(page))
+        .route("/kv/{table}/{*key}", get(row))
+        .with_state(store)
+}
+
+type Failure = (StatusCode, String);
+
+/// Reads off the async threads, which the lake's downloads share.
+async fn answer(read: impl FnOnce() -> Result<Result<Vec<u8>, Failure>> + Send + 'static) -> Response {
+    let outcome = tokio::task::spawn_blocking(read).await.map_err(anyhow::Error::from).flatten();
+    let outcome = outcome.unwrap_or_else(|error| match Fault::of(&error) {
+        Some(Fault::Usage(message)) => Err((StatusCode::NOT_FOUND, message.clone())),
+        _ => Err((StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))),
+    });
+    let (status, body) = match outcome {
+        Ok(body) => (StatusCode::OK, body),
+        Err((status, message)) => (status, json!({ "error": message }).to_string().into_bytes()),
+    };
+    (status, [(CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+async fn index(State(store): State<Arc<Store>>) -> Response {
+    answer(move || {
+        let Some(checkpoint) = store.checkpoint()? else {
+            return Ok(Err((StatusCode::SERVICE_UNAVAILABLE, "the stream is still starting".to_owned())));
+        };
+        let (ledger, tables) = (checkpoint.ledger.map(|last| last.sequence), Vec::from_iter(checkpoint.tables.keys()));
+        Ok(Ok(json!({"start_ledger": checkpoint.start_ledger, "ledger": ledger, "tables": tables})
+            .to_string()
+            .into_bytes()))
+    })
+    .await
+}
+
+async fn row(State(store): State<Arc<Store>>, Path((table, key)): Path<(String, String)>) -> Response {
+    let missing = (StatusCode::NOT_FOUND, format!("{table} has no entry {key}"));
+    answer(move || Ok(get_row(&store, &table, &key)?.map(|row| row.to_vec()).ok_or(missing))).await
+}
+
+#[derive(Deserialize)]
+struct PageQuery {
+    #[serde(default)]
+    prefix: String,
+    after: Option<String>,
+    limit: Option<usize>,
+}
+
+#[derive(Default, Serialize)]
+struct Page {
+    rows: Vec<Box<RawValue>>,
+    /// What to give as `after` for the next page; null on the last.
+    next: Option<String>,
+}
+
+async fn page(State(store): State<Arc<Store>>, Path(table): Path<String>, Query(query): Query<PageQuery>) -> Response {
+    answer(move || {
+        let limit = query.limit.unwrap_or(DEFAULT_PAGE).min(MAX_PAGE);
+        if limit == 0 {
+            return Ok(Err((StatusCode::BAD_REQUEST, "limit must be above 0".to_owned())));
+        }
+        let (mut page, mut last_key) = (Page::default(), None);
+        scan(&store, &table, (&query.prefix, query.after.as_deref()), limit + 1, |key, row| {
+            if page.rows.len() == limit {
+                page.next = last_key.take();
+            } else {
+                page.rows.push(serde_json::from_slice(row)?);
+                last_key = Some(String::from_utf8_lossy(key).into_owned());
+            }
+            Ok(())
+        })?;
+        Ok(Ok(serde_json::to_vec(&page)?))
+    })
+    .await
+}

@@ -1,0 +1,170 @@
+//! What a pipeline keeps in sled.
+//!
+//! | Key | Value |
+//! |---|---|
+//! | `xc` | The [`Checkpoint`] |
+//! | `xu:<ledger, 8 hex digits>` | That ledger's undo bundle: see [`journal`] |
+//! | `xp` | For an export, the files that the checkpoint counts but that may not have their names yet |
+//! | `k<table>/<key>` | With `--sink kv`, the latest row of an entry; for an export, an asset that it has written |
+
+mod checkpoint;
+pub mod journal;
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+pub use sled::Batch;
+
+use crate::error::Fault;
+pub use checkpoint::{Checkpoint, Format, Start, TableChoice, Terms, random_id};
+
+const CURSOR: &str = "xc";
+/// With smaller segments, the space of pruned bundles is not used again. It is fixed when a database is made.
+const SEGMENT_BYTES: usize = 8 << 20;
+const CACHE_BYTES: u64 = 8 << 20;
+
+/// One pipeline's database, locked against other processes.
+#[derive(Debug)]
+pub struct Store {
+    db: sled::Db,
+    folder: PathBuf,
+    _lock: File,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the state in {0} is locked by a ledgertap that is running: stop that one, or give this one another --state-dir"
+)]
+pub struct Locked(PathBuf);
+
+/// What to do with a database that cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfDamaged {
+    /// Kafka has the checkpoint too: set it aside and start an empty one.
+    Replace,
+    Fail,
+}
+
+impl Store {
+    /// Opens or makes the database in `folder`.
+    pub fn open(folder: &Path, if_damaged: IfDamaged) -> Result<Self> {
+        let lock = lock(folder)?;
+        let path = folder.join("sled");
+        let db =
+            match open_whole(&path) {
+                Err(error) if !is_damage(&error) => Err(error),
+                Err(error) if if_damaged == IfDamaged::Fail => Err(error
+                    .context("it is damaged, and nothing else has a copy: restore it, or delete it to start again")),
+                Err(error) => {
+                    let aside = folder.join("sled.damaged");
+                    tracing::warn!(
+                        "{} is damaged ({error:#}); moving it to {} and repairing from Kafka",
+                        path.display(),
+                        aside.display()
+                    );
+                    let _ = fs::remove_dir_all(&aside);
+                    fs::rename(&path, &aside).map_err(anyhow::Error::from).and_then(|()| open_whole(&path))
+                }
+                whole => whole,
+            };
+        let db = db.with_context(|| format!("cannot open the state in {}", folder.display()))?;
+        Ok(Self { db, folder: folder.to_owned(), _lock: lock })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn checkpoint(&self) -> Result<Option<Checkpoint>> {
+        self.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()
+    }
+
+    /// Applies `batch` and moves the cursor, atomically and durably.
+    pub fn commit(&self, mut batch: Batch, checkpoint: &Checkpoint) -> Result<()> {
+        batch.insert(CURSOR, checkpoint.to_bytes());
+        self.apply(batch)
+    }
+
+    /// Applies `batch`, atomically and durably.
+    pub fn apply(&self, batch: Batch) -> Result<()> {
+        let outcome = self.db.apply_batch(batch).and_then(|()| self.db.flush());
+        outcome.map(drop).with_context(|| format!("cannot write the state in {}", self.folder.display()))
+    }
+
+    pub fn get(&self, key: &[u8]) -> Result<Option<sled::IVec>> {
+        self.db.get(key).with_context(|| self.cannot_read())
+    }
+
+    /// The entries whose keys start with `prefix` and are above `after`, in order.
+    pub fn scan<'s>(
+        &'s self,
+        prefix: &'s [u8],
+        after: Option<&[u8]>,
+    ) -> impl Iterator<Item = Result<(sled::IVec, sled::IVec)>> + use<'s> {
+        use std::ops::Bound::{Excluded, Included, Unbounded};
+        let from = after.filter(|after| *after >= prefix).map_or(Included(prefix), Excluded);
+        let entries =
+            self.db.range::<&[u8], _>((from, Unbounded)).map(|entry| entry.with_context(|| self.cannot_read()));
+        entries.take_while(move |entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(prefix)))
+    }
+
+    fn cannot_read(&self) -> String {
+        format!("cannot read the state in {}", self.folder.display())
+    }
+}
+
+/// The key under which a table's row is kept.
+pub fn row_key(table: &str, key: &[u8]) -> Vec<u8> {
+    [b"k", table.as_bytes(), b"/", key].concat()
+}
+
+/// sled has a lock of its own, but reports it like damage, and a database that is in use must never be replaced.
+fn lock(folder: &Path) -> Result<File> {
+    let cannot_use = || format!("cannot use {} for the state (--state-dir)", folder.display());
+    fs::create_dir_all(folder).with_context(cannot_use)?;
+    let file = File::options().create(true).append(true).open(folder.join("lock")).with_context(cannot_use)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => bail!(Locked(folder.to_owned())),
+        Err(TryLockError::Error(error)) => Err(error).with_context(cannot_use),
+    }
+}
+
+/// Opens the database and reads its bookkeeping, so that damage shows now. sled may panic on it.
+fn open_whole(path: &Path) -> Result<sled::Db> {
+    let config =
+        sled::Config::new().path(path).cache_capacity(CACHE_BYTES).segment_size(SEGMENT_BYTES).flush_every_ms(None);
+    let open = || {
+        let started = Instant::now();
+        let db = loop {
+            match config.open() {
+                // A database that this process has just closed stays locked until sled's threads let go of it.
+                Err(error) if is_lock(&error) && started.elapsed() < Duration::from_secs(2) => {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+                outcome => break outcome?,
+            }
+        };
+        db.get(CURSOR)?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?;
+        db.scan_prefix("x").try_for_each(|entry| entry.map(drop))?;
+        Ok(db)
+    };
+    crate::observe::log::without_panic_message(|| std::panic::catch_unwind(AssertUnwindSafe(open)))
+        .unwrap_or_else(|_| Err(anyhow!("sled cannot make sense of its files")))
+}
+
+fn is_lock(error: &sled::Error) -> bool {
+    matches!(error, sled::Error::Io(error) if error.to_string().contains("could not acquire lock"))
+}
+
+/// A full disk, a missing permission or a newer format is not damage.
+fn is_damage(error: &anyhow::Error) -> bool {
+    match error.downcast_ref::<sled::Error>() {
+        Some(sled::Error::Io(io)) => matches!(io.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidData),
+        _ => Fault::of(error).is_none(),
+    }
+}
