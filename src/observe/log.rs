@@ -28,8 +28,9 @@ pub fn init(format: LogFormat, level: LevelFilter) {
         }
         LogFormat::Json => layer.json().flatten_event(true).boxed(),
     };
-    // Fails only if a program that embeds the commands has its own subscriber, which then gets the events.
-    let _ = tracing_subscriber::registry().with(layer.with_filter(filter)).try_init();
+    // The filter is global: a per-layer one drops the event that follows a library's `log_enabled!`.
+    // This fails only if a program that embeds the commands has its own subscriber, which then gets the events.
+    let _ = tracing_subscriber::registry().with(layer).with(filter).try_init();
 }
 
 /// Writes one or more whole lines to standard error, scrubbed, and above the progress bar.

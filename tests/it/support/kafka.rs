@@ -1,0 +1,148 @@
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use ledgertap::tables::TableId;
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::KafkaError;
+use rdkafka::message::Headers;
+use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
+
+use super::lake::TestLake;
+use super::process::{Ledgertap, Running};
+use super::{DEADLINE, e2e, eventually};
+
+/// What of a record must be the same on every replay.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub partition: i32,
+    pub key: String,
+    pub value: Option<Vec<u8>>,
+    pub headers: BTreeMap<String, String>,
+}
+
+/// Each topic's records, partition by partition, by the topic's name without its prefix.
+pub type Contents = BTreeMap<String, Vec<Record>>;
+
+/// The topics under a prefix that no other test has, as a `read_committed` consumer sees them.
+pub struct Topics {
+    pub brokers: String,
+    pub prefix: String,
+    consumer: BaseConsumer,
+    uncommitted: BaseConsumer,
+}
+
+impl Topics {
+    /// On the broker that `scripts/e2e` started.
+    pub fn new() -> Self {
+        Self::on(&e2e("E2E_BROKERS"))
+    }
+
+    pub fn on(brokers: &str) -> Self {
+        let consumer = |isolation| {
+            let mut config = ClientConfig::new();
+            config.set("bootstrap.servers", brokers).set("group.id", "tests").set("enable.auto.commit", "false");
+            config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10").set("fetch.queue.backoff.ms", "10");
+            config.set("reconnect.backoff.max.ms", "500").set("isolation.level", isolation).create().unwrap()
+        };
+        let prefix = format!("test{:08x}", fastrand::u32(..));
+        Self { brokers: brokers.to_owned(), prefix, consumer: consumer("read_committed"), uncommitted: consumer("read_uncommitted") }
+    }
+
+    pub fn name(&self, suffix: &str) -> String {
+        format!("{}.{suffix}", self.prefix)
+    }
+
+    /// A command on `lake` and these topics.
+    pub fn command(&self, lake: &TestLake, words: &str) -> Ledgertap {
+        lake.command(words).flag("--brokers", &self.brokers).flag("--topic-prefix", &self.prefix)
+    }
+
+    /// The first and end offsets of each partition; `None` if the topic is missing, or the broker does not answer.
+    fn offsets(consumer: &BaseConsumer, topic: &str) -> Option<Vec<(i64, i64)>> {
+        let metadata = consumer.fetch_metadata(Some(topic), Duration::from_secs(1)).ok()?;
+        let partitions = metadata.topics().first().filter(|found| found.error().is_none())?.partitions().len() as i32;
+        (0..partitions).map(|partition| consumer.fetch_watermarks(topic, partition, Duration::from_secs(1)).ok()).collect()
+    }
+
+    /// A topic's committed records, once no transaction that is open now hides any.
+    pub fn read(&self, suffix: &str) -> Vec<Record> {
+        let topic = self.name(suffix);
+        let marks = eventually(&topic, || Self::offsets(&self.uncommitted, &topic));
+        let is_settled = |stable: &Vec<(i64, i64)>| stable.iter().zip(&marks).all(|(stable, mark)| stable.1 >= mark.1);
+        self.fetch(&topic, &eventually("open transactions to end", || Self::offsets(&self.consumer, &topic).filter(is_settled)))
+    }
+
+    /// The records that can be read right now. A missing topic has none.
+    pub fn peek(&self, suffix: &str) -> Vec<Record> {
+        let topic = self.name(suffix);
+        Self::offsets(&self.consumer, &topic).map_or_else(Vec::new, |offsets| self.fetch(&topic, &offsets))
+    }
+
+    fn fetch(&self, topic: &str, offsets: &[(i64, i64)]) -> Vec<Record> {
+        let mut assignment = TopicPartitionList::new();
+        for (partition, &(first, _)) in offsets.iter().enumerate().filter(|(_, (first, end))| first < end) {
+            assignment.add_partition_offset(topic, partition as i32, Offset::Offset(first)).unwrap();
+        }
+        self.consumer.assign(&assignment).unwrap();
+        let (mut records, mut ended, started) = (Vec::new(), std::collections::BTreeSet::new(), Instant::now());
+        while ended.len() < assignment.count() {
+            assert!(started.elapsed() < DEADLINE, "gave up reading {topic}");
+            match self.consumer.poll(Duration::from_millis(100)) {
+                Some(Ok(message)) => {
+                    let text = |bytes: Option<&[u8]>| String::from_utf8(bytes.unwrap().to_vec()).unwrap();
+                    let headers = message.headers().into_iter().flat_map(|headers| headers.iter());
+                    records.push(Record {
+                        partition: message.partition(),
+                        key: text(message.key()),
+                        value: message.payload().map(<[u8]>::to_vec),
+                        headers: headers.map(|header| (header.key.to_owned(), text(header.value))).collect(),
+                    });
+                }
+                Some(Err(KafkaError::PartitionEOF(partition))) => drop(ended.insert(partition)),
+                _ => {}
+            }
+        }
+        self.consumer.unassign().unwrap();
+        records.sort_by_key(|record| record.partition);
+        records
+    }
+
+    /// The named topics.
+    pub fn contents_of(&self, suffixes: &[&str]) -> Contents {
+        suffixes.iter().map(|&suffix| (suffix.to_owned(), self.read(suffix))).collect()
+    }
+
+    /// Every table's topic, and `commits`.
+    pub fn contents(&self) -> Contents {
+        self.contents_of(&TableId::ALL.iter().map(|table| table.name()).chain(["commits"]).collect::<Vec<_>>())
+    }
+
+    /// The ledgers of the `commits` records that can be read right now.
+    pub fn committed(&self) -> Vec<u32> {
+        self.peek("commits").iter().map(|record| record.key.rsplit(':').next().unwrap().parse().unwrap()).collect()
+    }
+
+    /// Waits until `ledger` is the last that `stream` has committed.
+    #[track_caller]
+    pub fn wait_for(&self, stream: &mut Running, ledger: u32) {
+        stream.until(&format!("the commit of ledger {ledger}"), |_| (self.committed().last() == Some(&ledger)).then_some(()));
+    }
+}
+
+/// What a run over all of `lake` writes when nothing disturbs it.
+pub fn undisturbed(lake: &TestLake, flags: &str) -> Contents {
+    let topics = Topics::new();
+    topics.command(lake, &format!("stream -s 2 -e {} {flags}", lake.last())).ok();
+    topics.contents()
+}
+
+/// Like `assert_eq!`, with a message that a person can read.
+#[track_caller]
+pub fn assert_same(found: &Contents, expected: &Contents) {
+    assert!(found.keys().eq(expected.keys()));
+    for ((topic, found), expected) in found.iter().zip(expected.values()) {
+        let keys = |records: &[Record]| records.iter().map(|record| record.key.clone()).collect::<Vec<_>>();
+        assert_eq!(keys(found), keys(expected), "the keys of {topic}");
+        found.iter().zip(expected).for_each(|(found, expected)| assert_eq!(found, expected, "in {topic}"));
+    }
+}

@@ -1,0 +1,162 @@
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::eventually;
+
+/// A command line in the making. It has none of the machine's variables, and so no credentials.
+pub struct Ledgertap(pub Command);
+
+/// `words` are split at spaces.
+pub fn ledgertap(words: &str) -> Ledgertap {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ledgertap"));
+    command.env_clear().env("TMPDIR", std::env::temp_dir());
+    Ledgertap(command).words(words)
+}
+
+impl Ledgertap {
+    pub fn words(mut self, words: &str) -> Self {
+        self.0.args(words.split_whitespace());
+        self
+    }
+
+    /// A flag whose value may have spaces.
+    pub fn flag(mut self, flag: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.arg(flag).arg(value);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    pub fn start(mut self) -> Running {
+        let mut child = self.0.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (stdout, stderr) = (Capture::of(child.stdout.take().unwrap()), Capture::of(child.stderr.take().unwrap()));
+        Running { child, stdout, stderr }
+    }
+
+    pub fn run(self) -> Finished {
+        self.start().wait()
+    }
+
+    /// Runs it, and requires success.
+    #[track_caller]
+    pub fn ok(self) -> Finished {
+        self.run().exited(0)
+    }
+}
+
+struct Capture {
+    text: Arc<Mutex<String>>,
+    reader: Option<JoinHandle<()>>,
+}
+
+impl Capture {
+    fn of(stream: impl Read + Send + 'static) -> Self {
+        let text = Arc::new(Mutex::new(String::new()));
+        let sink = text.clone();
+        let read = move || BufReader::new(stream).lines().for_each(|line| sink.lock().unwrap().push_str(&(line.unwrap() + "\n")));
+        Self { text, reader: Some(std::thread::spawn(read)) }
+    }
+
+    fn so_far(&self) -> String {
+        self.text.lock().unwrap().clone()
+    }
+
+    fn whole(&mut self) -> String {
+        self.reader.take().into_iter().for_each(|reader| reader.join().unwrap());
+        self.so_far()
+    }
+}
+
+/// A process that is killed when it is dropped.
+pub struct Running {
+    child: Child,
+    stdout: Capture,
+    stderr: Capture,
+}
+
+impl Running {
+    pub fn log(&self) -> String {
+        self.stderr.so_far()
+    }
+
+    /// Waits for `look` to find something, which the process must outlive.
+    #[track_caller]
+    pub fn until<T>(&mut self, what: &str, mut look: impl FnMut(&Self) -> Option<T>) -> T {
+        eventually(what, || {
+            let exited = self.child.try_wait().unwrap().inspect(|_| drop(self.stderr.whole()));
+            let found = look(self);
+            assert!(found.is_some() || exited.is_none(), "it ended with {exited:?} before {what}");
+            found
+        })
+    }
+
+    /// Waits for a line of the log that has `text`, and returns what follows it there.
+    #[track_caller]
+    pub fn wait_for_log(&mut self, text: &str) -> String {
+        self.until(text, |running| Some(running.log().split_once(text)?.1.lines().next().unwrap_or_default().to_owned()))
+    }
+
+    /// Answers a pause at a failpoint.
+    pub fn say(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
+    }
+
+    /// Sends SIGTERM, and requires a clean exit.
+    #[track_caller]
+    pub fn stop(self) -> Finished {
+        self.signal(Signal::SIGTERM);
+        self.wait().exited(0)
+    }
+
+    pub fn wait(mut self) -> Finished {
+        let status = eventually("the process to end", || self.child.try_wait().unwrap());
+        let finished = Finished { status: status.code(), stdout: self.stdout.whole(), stderr: self.stderr.whole() };
+        assert!(!finished.stderr.contains("panicked"), "it panicked");
+        finished
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+        if std::thread::panicking() {
+            eprintln!("its log:\n{}", self.log());
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    /// `None` if a signal killed it.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn exited(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "{}", self.stderr);
+        self
+    }
+
+    /// Requires that standard error has each of `texts`.
+    #[track_caller]
+    pub fn said(self, texts: &[&str]) -> Self {
+        texts.iter().for_each(|text| assert!(self.stderr.contains(text), "{text:?} is not in:\n{}", self.stderr));
+        self
+    }
+}
