@@ -1,5 +1,7 @@
 //! Text that is formatted straight into a buffer.
 
+use chrono::Datelike;
+
 /// Something that can be written as UTF-8. A tuple is its parts, one after another.
 pub trait Text {
     /// Whether the text is sure to need no escaping in JSON.
@@ -142,16 +144,7 @@ pub struct Civil {
 impl Civil {
     /// The UTC date and time of a count of seconds since the Unix epoch.
     pub fn from_unix(seconds: i64) -> Self {
-        Self::from_days(seconds.div_euclid(86_400), seconds.rem_euclid(86_400))
-    }
-
-    /// Like [`from_unix`](Self::from_unix), for XDR's unsigned time points.
-    pub fn from_time_point(seconds: u64) -> Self {
-        Self::from_days((seconds / 86_400).cast_signed(), (seconds % 86_400).cast_signed())
-    }
-
-    fn from_days(days: i64, second: i64) -> Self {
-        use chrono::Datelike;
+        let (days, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
         // The calendar repeats every 400 years, so chrono only has to know one such cycle.
         const CYCLE_DAYS: i64 = 146_097;
         let date = chrono::NaiveDate::from_epoch_days(days.rem_euclid(CYCLE_DAYS) as i32).unwrap_or_default();

@@ -41,11 +41,19 @@ impl Topics {
         let consumer = |isolation| {
             let mut config = ClientConfig::new();
             config.set("bootstrap.servers", brokers).set("group.id", "tests").set("enable.auto.commit", "false");
-            config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10").set("fetch.queue.backoff.ms", "10");
+            config
+                .set("enable.partition.eof", "true")
+                .set("fetch.wait.max.ms", "10")
+                .set("fetch.queue.backoff.ms", "10");
             config.set("reconnect.backoff.max.ms", "500").set("isolation.level", isolation).create().unwrap()
         };
         let prefix = format!("test{:08x}", fastrand::u32(..));
-        Self { brokers: brokers.to_owned(), prefix, consumer: consumer("read_committed"), uncommitted: consumer("read_uncommitted") }
+        Self {
+            brokers: brokers.to_owned(),
+            prefix,
+            consumer: consumer("read_committed"),
+            uncommitted: consumer("read_uncommitted"),
+        }
     }
 
     pub fn name(&self, suffix: &str) -> String {
@@ -61,7 +69,9 @@ impl Topics {
     fn offsets(consumer: &BaseConsumer, topic: &str) -> Option<Vec<(i64, i64)>> {
         let metadata = consumer.fetch_metadata(Some(topic), Duration::from_secs(1)).ok()?;
         let partitions = metadata.topics().first().filter(|found| found.error().is_none())?.partitions().len() as i32;
-        (0..partitions).map(|partition| consumer.fetch_watermarks(topic, partition, Duration::from_secs(1)).ok()).collect()
+        (0..partitions)
+            .map(|partition| consumer.fetch_watermarks(topic, partition, Duration::from_secs(1)).ok())
+            .collect()
     }
 
     /// A topic's committed records, once no transaction that is open now hides any.
@@ -69,7 +79,10 @@ impl Topics {
         let topic = self.name(suffix);
         let marks = eventually(&topic, || Self::offsets(&self.uncommitted, &topic));
         let is_settled = |stable: &Vec<(i64, i64)>| stable.iter().zip(&marks).all(|(stable, mark)| stable.1 >= mark.1);
-        self.fetch(&topic, &eventually("open transactions to end", || Self::offsets(&self.consumer, &topic).filter(is_settled)))
+        self.fetch(
+            &topic,
+            &eventually("open transactions to end", || Self::offsets(&self.consumer, &topic).filter(is_settled)),
+        )
     }
 
     /// The records that can be read right now. A missing topic has none.
@@ -125,7 +138,9 @@ impl Topics {
     /// Waits until `ledger` is the last that `stream` has committed.
     #[track_caller]
     pub fn wait_for(&self, stream: &mut Running, ledger: u32) {
-        stream.until(&format!("the commit of ledger {ledger}"), |_| (self.committed().last() == Some(&ledger)).then_some(()));
+        stream.until(&format!("the commit of ledger {ledger}"), |_| {
+            (self.committed().last() == Some(&ledger)).then_some(())
+        });
     }
 }
 

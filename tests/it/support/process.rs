@@ -62,7 +62,9 @@ impl Capture {
     fn of(stream: impl Read + Send + 'static) -> Self {
         let text = Arc::new(Mutex::new(String::new()));
         let sink = text.clone();
-        let read = move || BufReader::new(stream).lines().for_each(|line| sink.lock().unwrap().push_str(&(line.unwrap() + "\n")));
+        let read = move || {
+            BufReader::new(stream).lines().for_each(|line| sink.lock().unwrap().push_str(&(line.unwrap() + "\n")))
+        };
         Self { text, reader: Some(std::thread::spawn(read)) }
     }
 
@@ -102,7 +104,9 @@ impl Running {
     /// Waits for a line of the log that has `text`, and returns what follows it there.
     #[track_caller]
     pub fn wait_for_log(&mut self, text: &str) -> String {
-        self.until(text, |running| Some(running.log().split_once(text)?.1.lines().next().unwrap_or_default().to_owned()))
+        self.until(text, |running| {
+            Some(running.log().split_once(text)?.1.lines().next().unwrap_or_default().to_owned())
+        })
     }
 
     /// Answers a pause at a failpoint.
