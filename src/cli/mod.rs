@@ -2,11 +2,14 @@
 
 mod demo;
 mod export;
+#[cfg(test)]
+mod generated;
 mod kafka;
 mod kv;
 mod range;
 mod rewind;
 mod sample;
+mod schema;
 mod settings;
 mod source;
 mod stream;
@@ -68,6 +71,8 @@ enum Command {
     /// Read the embedded store
     #[command(subcommand)]
     Kv(kv::KvCommand),
+    /// Print the Avro schemas, DDL for Flink or ksqlDB, or the column reference
+    Schema(schema::SchemaArgs),
     /// Write a made-up lake, all at once or growing
     Sample(sample::SampleArgs),
     /// Write every table's files in one pass
@@ -137,6 +142,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Tail(args) => args.run(&shutdown),
         Command::Rewind(args) => args.run(&shutdown),
         Command::Kv(command) => command.run(),
+        Command::Schema(args) => args.run(),
         Command::Sample(args) => args.run(&shutdown),
         Command::ExportAll(args) => args.export.run(&args.job()?, log_format, &shutdown),
         Command::ExportLedgers(args) => export(args, TableId::Ledgers),

@@ -2,8 +2,10 @@
 
 pub mod avro;
 mod encoder;
+pub mod markdown;
 pub mod parquet;
 mod records;
+pub mod sql;
 
 pub use encoder::{Encoder, Encoding, ExtraFields};
 pub use records::{Record, RecordKind, Records, TableRecords, Tally};

@@ -39,12 +39,23 @@ struct Answer {
     messages: Vec<String>,
 }
 
+/// Splits a URL from the user and password in it.
+fn parse(url: &str) -> Result<(Url, Option<RegistryAuth>)> {
+    let parsed = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let Some(mut base) = parsed else { fault!(Usage, "--schema-registry must be an http:// or https:// URL") };
+    let auth = secrets::take_credentials(&mut base).map(|(user, password)| RegistryAuth::Basic(user, password));
+    Ok((base, auth))
+}
+
+/// A query may hold a token.
+fn up_to_path(url: &Url) -> &str {
+    url[..url::Position::AfterPath].trim_end_matches('/')
+}
+
 impl Registry {
     /// `url` may have a base path, and a user and password. `ca` is a PEM file of further roots to trust.
     pub fn new(url: &str, auth: Option<RegistryAuth>, ca: Option<&Path>, look_up_only: bool) -> Result<Self> {
-        let parsed = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let Some(mut base) = parsed else { fault!(Usage, "--schema-registry must be an http:// or https:// URL") };
-        let in_url = secrets::take_credentials(&mut base).map(|(user, password)| RegistryAuth::Basic(user, password));
+        let (base, in_url) = parse(url)?;
         let auth = auth.or(in_url);
         if let Some(RegistryAuth::Basic(_, secret) | RegistryAuth::Bearer(secret)) = &auth {
             secrets::register(secret);
@@ -63,7 +74,12 @@ impl Registry {
 
     /// Its URL, without credentials.
     pub fn url(&self) -> &str {
-        self.base[..url::Position::AfterPath].trim_end_matches('/')
+        up_to_path(&self.base)
+    }
+
+    /// What [`url`](Self::url) would be for a registry at `url`.
+    pub fn public_url(url: &str) -> Result<String> {
+        Ok(up_to_path(&parse(url)?.0).to_owned())
     }
 
     /// The id of a topic's schema, which is registered first unless that is forbidden.

@@ -1,0 +1,63 @@
+//! Declarations as the DDL of stream processors.
+
+pub mod flink;
+pub mod ksqldb;
+
+use crate::schema::Schema;
+
+/// The column that holds a record's key.
+const KEY: &str = "record_key";
+
+/// Where a pipeline's topics are, and how their values are encoded. No part has a line break or a credential.
+#[derive(Clone, Copy, Debug)]
+pub struct Topics<'a> {
+    pub brokers: &'a str,
+    pub registry: Option<&'a str>,
+    pub prefix: &'a str,
+    pub is_json: bool,
+}
+
+/// One way to read a topic.
+#[derive(Clone, Copy)]
+struct Relation<'a> {
+    schema: &'a Schema,
+    /// Whether it has the last row of each key, rather than every row.
+    is_current: bool,
+}
+
+impl<'a> Relation<'a> {
+    /// A stream for each topic, and beside that of a compacted one, its current state.
+    fn all(schemas: &[&'a Schema]) -> impl Iterator<Item = Self> {
+        let both = schemas.iter().flat_map(|schema| [false, true].map(|is_current| Self { schema, is_current }));
+        both.filter(|relation| !relation.is_current || relation.schema.kind.is_compacted())
+    }
+
+    fn name(self) -> String {
+        format!("{}{}", self.schema.name, if self.is_current { "_current" } else { "" })
+    }
+
+    fn doc(self) -> String {
+        match self.is_current {
+            true => format!("The last row of each key in {}, without the keys that were removed.", self.schema.name),
+            false => self.schema.doc(),
+        }
+    }
+
+    fn key_doc(self) -> String {
+        format!("The record's key: {}", self.schema.key_doc())
+    }
+
+    fn topic(self, topics: &Topics) -> String {
+        format!("{}.{}", topics.prefix, self.schema.name)
+    }
+}
+
+/// A string literal, which both dialects write alike.
+fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+/// The inside of a pair of parentheses, one item a line.
+fn lines(items: impl IntoIterator<Item = String>) -> String {
+    format!("\n  {}\n", items.into_iter().collect::<Vec<_>>().join(",\n  "))
+}
