@@ -31,9 +31,10 @@
 //! | `store` | sled: the checkpoint and the undo journal |
 //! | `sink` | Kafka, files and the embedded store, behind one contract |
 //! | `pipeline` | Fetch, transform, put in order, check the chain, commit, undo |
-//! | `audit` | `verify` and `check` |
+//! | `audit` | `verify`: the topics compared with the lake |
 //! | `observe` | Logs, progress, metrics and probes |
 //! | `sample` | Valid ledgers built in code |
+//! | `bench` | The parts of the benchmark that need the insides |
 //! | `cli` | Flags and wiring |
 
 #![warn(missing_docs)]
@@ -44,10 +45,13 @@ pub mod schema;
 pub mod tables;
 
 #[doc(hidden)]
+pub mod bench;
+#[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod sample;
 
+mod audit;
 mod error;
 mod failpoint;
 mod format;

@@ -157,7 +157,7 @@ impl<'a> Screen<'a> {
     }
 
     fn new_rows(&mut self, topic: Topic) -> Result<Vec<(u32, Row)>> {
-        let (name, decoder, mut rows) = (self.target.topic(topic), Decoder::new(topic), Vec::new());
+        let (name, decoder, mut rows) = (self.target.topic(topic), Decoder::new(topic, None), Vec::new());
         let (next, (first, end)) = (self.offsets.entry(topic.suffix()).or_default(), self.client.offsets(&name, 1)?[0]);
         if *next < end {
             self.client.read(&name, &[first.max(*next)], false, |message| {

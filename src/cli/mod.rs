@@ -1,5 +1,6 @@
 //! Flags and wiring. Every command that writes rows runs the one [`Pipeline`](crate::pipeline::Pipeline).
 
+mod check;
 mod demo;
 mod export;
 #[cfg(test)]
@@ -12,9 +13,11 @@ mod sample;
 mod schema;
 mod settings;
 mod source;
+mod status;
 mod stream;
 mod tail;
 mod values;
+mod verify;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -66,6 +69,12 @@ enum Command {
     Stream(stream::StreamArgs),
     /// Print a topic's committed rows as JSON
     Tail(tail::TailArgs),
+    /// Show a pipeline's position and lag, also beside a running stream
+    Status(status::StatusArgs),
+    /// Try the lake, the brokers, the registry and the topics that a stream with these flags would use
+    Check(stream::StreamArgs),
+    /// Derive a range again from the lake, and compare the topics with it
+    Verify(stream::StreamArgs),
     /// Take back the ledgers after a given one
     Rewind(rewind::RewindArgs),
     /// Read the embedded store
@@ -140,6 +149,9 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Demo(args) => args.run(&shutdown),
         Command::Stream(args) => args.run(&shutdown),
         Command::Tail(args) => args.run(&shutdown),
+        Command::Status(args) => args.run(&shutdown),
+        Command::Check(args) => check::run(&args, &shutdown),
+        Command::Verify(args) => verify::run(&args, &shutdown),
         Command::Rewind(args) => args.run(&shutdown),
         Command::Kv(command) => command.run(),
         Command::Schema(args) => args.run(),

@@ -148,7 +148,7 @@ impl StreamArgs {
         Ok(Terms { network, format, tables: self.table_choice()?, contracts, shard: self.range.shard_range(pipeline) })
     }
 
-    fn table_choice(&self) -> Result<TableChoice> {
+    pub fn table_choice(&self) -> Result<TableChoice> {
         let StreamOptions { tables, add_tables, drop_tables, .. } = &self.options;
         let of_kind = |kind| TableId::ALL.iter().copied().filter(move |table| table.schema().kind == kind);
         let choice = TableChoice {

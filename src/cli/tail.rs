@@ -46,7 +46,7 @@ fn topic(text: &str) -> Result<Topic, String> {
 impl TailArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let target = self.kafka.target(|| self.source.network(shutdown))?;
-        let (decoder, mut left) = (Decoder::new(self.topic), self.limit.unwrap_or(u64::MAX));
+        let (decoder, mut left) = (Decoder::new(self.topic, None), self.limit.unwrap_or(u64::MAX));
         Client::new(&target.config, shutdown)?.read_all(&target.topic(self.topic), self.follow, |message| {
             if let Some(message) = message.filter(|_| left > 0) {
                 let row = decoder.json(message)?;

@@ -8,4 +8,4 @@ mod records;
 pub mod sql;
 
 pub use encoder::{Encoder, Encoding, ExtraFields};
-pub use records::{Record, RecordKind, Records, TableRecords, Tally};
+pub use records::{RecordKind, Records, TableRecords, Tally};

@@ -130,7 +130,7 @@ mod tests {
             let key = layout.key(ledger);
             let (folder, file) = key.rsplit_once('/').map_or((None, key.as_str()), |(folder, file)| (Some(folder), file));
             let batch = Span::of_file(file).unwrap();
-            prop_assert!(batch.first <= ledger && ledger <= batch.last && batch.first % ledgers_per_batch == 0);
+            prop_assert!(batch.first <= ledger && ledger <= batch.last && batch.first.is_multiple_of(ledgers_per_batch));
             if let Some(folder) = folder {
                 let partition = Span::of_folder(folder).unwrap();
                 prop_assert!(partition.first <= batch.first && batch.last <= partition.last);

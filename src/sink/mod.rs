@@ -3,15 +3,17 @@
 pub mod files;
 pub mod kafka;
 pub mod kv;
+mod visit;
 
 use anyhow::Result;
 use bytes::Bytes;
 
-use crate::format::{Encoder, RecordKind, Records};
+use crate::format::{Encoder, Encoding, RecordKind, Records};
 use crate::ledger::Position;
 use crate::store::journal::Bundle;
 use crate::store::{Checkpoint, Start};
 use crate::tables::TableId;
+pub use visit::VisitSink;
 
 /// One ledger, ready to be written.
 #[derive(Debug, Default)]
@@ -41,6 +43,15 @@ pub struct Resume {
     pub encoder: Encoder,
     pub wants_cells: bool,
     pub wants_archive: bool,
+}
+
+impl Resume {
+    /// For the checkpoint's tables and filter, with nothing else wanted.
+    pub fn new(checkpoint: Checkpoint, encoding: Encoding) -> Result<Self> {
+        let encoder =
+            Encoder { contracts: checkpoint.contract_ids()?, ..Encoder::new(encoding, checkpoint.table_ids()?) };
+        Ok(Self { checkpoint, encoder, wants_cells: false, wants_archive: false })
+    }
 }
 
 /// The records that take one ledger back.

@@ -23,6 +23,8 @@ use crate::error::Fault;
 pub use checkpoint::{Checkpoint, Format, Start, TableChoice, Terms, random_id};
 
 const CURSOR: &str = "xc";
+/// A file for `status` and `check`, which sled's lock keeps out. No run goes on from it.
+const CURSOR_COPY: &str = "checkpoint.json";
 /// With smaller segments, the space of pruned bundles is not used again. It is fixed when a database is made.
 const SEGMENT_BYTES: usize = 8 << 20;
 const CACHE_BYTES: u64 = 8 << 20;
@@ -86,7 +88,20 @@ impl Store {
     /// Applies `batch` and moves the cursor, atomically and durably.
     pub fn commit(&self, mut batch: Batch, checkpoint: &Checkpoint) -> Result<()> {
         batch.insert(CURSOR, checkpoint.to_bytes());
-        self.apply(batch)
+        self.apply(batch)?;
+        let (hidden, copy) = (self.folder.join(".checkpoint.json"), self.folder.join(CURSOR_COPY));
+        let written = fs::write(&hidden, checkpoint.to_bytes()).and_then(|()| fs::rename(&hidden, &copy));
+        written.with_context(|| format!("cannot write {}", copy.display()))
+    }
+
+    /// The cursor in `folder` as another process may see it, beside one that has the lock. It may be a commit behind.
+    pub fn peek(folder: &Path) -> Result<Option<Checkpoint>> {
+        let path = folder.join(CURSOR_COPY);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => anyhow::Ok(read?).and_then(|bytes| Checkpoint::from_bytes(&bytes)).map(Some),
+        }
+        .with_context(|| format!("cannot read {}", path.display()))
     }
 
     /// Applies `batch`, atomically and durably.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rdkafka::Message;
@@ -10,9 +9,6 @@ use rdkafka::Message;
 use super::client::Client;
 use crate::error::fault;
 use crate::store::Checkpoint;
-
-/// Brokers abort any transaction after 15 minutes, unless they are told otherwise.
-const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
 
 /// The last committed record of each pipeline under a prefix.
 #[derive(Debug)]
@@ -56,20 +52,7 @@ impl Checkpoints {
 
     /// Reads everything that was committed before this call, however long another pipeline's transaction stays open.
     pub(super) fn settle(&mut self, client: &Client) -> Result<()> {
-        let (mark, started, mut told) = (client.uncommitted()?.offsets(&self.topic, 1)?[0].1, Instant::now(), false);
-        while client.offsets(&self.topic, 1)?[0].1 < mark {
-            if started.elapsed() > LONGEST_TRANSACTION {
-                fault!(
-                    Unavailable(Kafka),
-                    "a transaction on {} never ends; kafka-transactions.sh find-hanging shows it",
-                    self.topic
-                );
-            }
-            if started.elapsed() > Duration::from_secs(2) && !std::mem::replace(&mut told, true) {
-                tracing::info!("waiting for another pipeline's open transaction on {} to end", self.topic);
-            }
-            client.shutdown.sleep(Duration::from_millis(20))?;
-        }
+        client.await_open_transactions(&self.topic)?;
         self.refresh(client)
     }
 

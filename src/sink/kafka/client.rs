@@ -12,13 +12,16 @@ use rdkafka::message::BorrowedMessage;
 use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::config::{KafkaConfig, cannot_create};
-use crate::error::{Fault, Service};
+use crate::error::{Fault, Service, fault};
 use crate::shutdown::Shutdown;
 
 /// How long a broker may take to answer.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 /// How long a call may block before a request to stop is looked for.
 pub(super) const SLICE: Duration = Duration::from_millis(250);
+
+/// Brokers abort any transaction after 15 minutes, unless they are told otherwise.
+const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
 
 /// What librdkafka last said about its connections, which is where the cause of a timeout shows.
 #[derive(Default)]
@@ -149,6 +152,31 @@ impl Client {
             self.patiently(&doing, |timeout| self.consumer.fetch_watermarks(topic, partition as i32, timeout))
         };
         (0..partitions).map(of).collect()
+    }
+
+    /// Returns once no transaction that is open now can hide a committed record of `topic`.
+    pub fn await_open_transactions(&self, topic: &str) -> Result<()> {
+        let partitions = self.partitions(topic)?.unwrap_or(0);
+        let (marks, started, mut told) = (self.uncommitted()?.offsets(topic, partitions)?, Instant::now(), false);
+        while self.offsets(topic, partitions)?.iter().zip(&marks).any(|((_, stable), (_, mark))| stable < mark) {
+            if started.elapsed() > LONGEST_TRANSACTION {
+                fault!(
+                    Unavailable(Kafka),
+                    "a transaction on {topic} never ends; kafka-transactions.sh find-hanging shows it"
+                );
+            }
+            if started.elapsed() > Duration::from_secs(2) && !std::mem::replace(&mut told, true) {
+                tracing::info!("waiting for another pipeline's open transaction on {topic} to end");
+            }
+            self.shutdown.sleep(Duration::from_millis(20))?;
+        }
+        Ok(())
+    }
+
+    /// The ids of the brokers. Asking about a topic keeps the answer small.
+    pub(super) fn brokers(&self, any_topic: &str) -> Result<Vec<i32>> {
+        let metadata = self.patiently("connect", |timeout| self.consumer.fetch_metadata(Some(any_topic), timeout))?;
+        Ok(metadata.brokers().iter().map(|broker| broker.id()).collect())
     }
 
     /// Calls `visit` with a topic's committed records, each partition's from its offset in `from`, until it breaks.

@@ -8,6 +8,7 @@ use super::Topic;
 use super::writer::FINGERPRINT_HEADER;
 use crate::format::avro::{self, Datum};
 use crate::schema::{Column, Form};
+use crate::store::Format;
 
 /// The value of one of a record's headers.
 pub fn header<'m>(message: &'m BorrowedMessage, name: &str) -> Option<&'m str> {
@@ -21,23 +22,34 @@ pub enum Payload<'m> {
     Json(&'m [u8]),
 }
 
-/// Reads the records of one topic. Each shows its own format: bare Avro by its header, framed Avro by its zero byte.
+impl<'m> Payload<'m> {
+    pub fn bytes(self) -> &'m [u8] {
+        let (Self::Avro(bytes) | Self::Json(bytes)) = self;
+        bytes
+    }
+}
+
+/// Reads the records of one topic.
 pub struct Decoder {
     columns: Vec<Column>,
+    format: Option<Format>,
 }
 
 impl Decoder {
-    pub fn new(topic: Topic) -> Self {
-        Self { columns: topic.schema().map(|schema| schema.columns(Form::Stream)).unwrap_or_default() }
+    /// Without a `format`, each record shows its own: bare Avro by its header, framed Avro by its zero byte.
+    pub fn new(topic: Topic, format: Option<Format>) -> Self {
+        Self { columns: topic.schema().map(|schema| schema.columns(Form::Stream)).unwrap_or_default(), format }
     }
 
     /// `None` for a tombstone.
-    pub fn payload<'m>(message: &'m BorrowedMessage) -> Option<Payload<'m>> {
+    pub fn payload<'m>(&self, message: &'m BorrowedMessage) -> Option<Payload<'m>> {
         let value = message.payload()?;
-        Some(match (header(message, FINGERPRINT_HEADER), avro::unframe(value)) {
-            (Some(_), _) => Payload::Avro(value),
-            (None, Some((_, datum))) => Payload::Avro(datum),
-            (None, None) => Payload::Json(value),
+        let is_bare =
+            self.format.map_or_else(|| header(message, FINGERPRINT_HEADER).is_some(), |format| format == Format::Avro);
+        Some(match avro::unframe(value) {
+            _ if is_bare => Payload::Avro(value),
+            Some((_, datum)) => Payload::Avro(datum),
+            None => Payload::Json(value),
         })
     }
 
@@ -47,7 +59,7 @@ impl Decoder {
             Payload::Avro(datum) => Datum(datum).to_json(&self.columns),
             Payload::Json(text) => Ok(serde_json::from_slice::<serde::de::IgnoredAny>(text).map(|_| text.to_vec())?),
         };
-        Self::payload(message).map(convert).transpose().with_context(|| not_ours(message))
+        self.payload(message).map(convert).transpose().with_context(|| not_ours(message))
     }
 
     /// The ledger that a row is of; `None` for a tombstone.
@@ -60,7 +72,7 @@ impl Decoder {
             Payload::Avro(datum) => anyhow::Ok(Datum(datum).find_long(&self.columns, "ledger_sequence")?.try_into()?),
             Payload::Json(text) => Ok(serde_json::from_slice::<Stamped>(text)?.ledger_sequence),
         };
-        Self::payload(message).map(find).transpose().with_context(|| not_ours(message))
+        self.payload(message).map(find).transpose().with_context(|| not_ours(message))
     }
 }
 

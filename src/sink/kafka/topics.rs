@@ -16,6 +16,8 @@ use crate::tables::TableId;
 /// Readers have a week to see every change of an entry, tombstones too, before only its last row is kept.
 const WEEK_MS: &str = "604800000";
 
+type Settings = BTreeMap<String, String>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
     Table(TableId),
@@ -50,7 +52,7 @@ impl Topic {
         self.schema().is_none_or(|schema| schema.kind.is_compacted())
     }
 
-    fn settings(self, given: &[(String, String)]) -> BTreeMap<String, String> {
+    fn settings(self, given: &[(String, String)]) -> Settings {
         let largest = MAX_RECORD_BYTES.to_string();
         let own: &[(&str, &str)] = match self {
             // Only closed segments are compacted, and every start reads the whole topic.
@@ -133,12 +135,25 @@ impl Client {
     }
 
     /// The settings in force on each of the named topics; none for one that may not be described.
-    pub fn topic_settings(&self, names: &[String]) -> Result<Vec<BTreeMap<String, String>>> {
+    pub fn topic_settings(&self, names: &[String]) -> Result<Vec<Settings>> {
+        self.describe(&names.iter().map(|name| ResourceSpecifier::Topic(name)).collect::<Vec<_>>())
+    }
+
+    /// The number of brokers, and the settings of one, if it may be described.
+    pub fn broker_settings(&self, any_topic: &str) -> Result<(usize, Settings)> {
+        let brokers = self.brokers(any_topic)?;
+        let first = Vec::from_iter(brokers.first().copied().map(ResourceSpecifier::Broker));
+        Ok((brokers.len(), self.describe(&first)?.pop().unwrap_or_default()))
+    }
+
+    fn describe(&self, resources: &[ResourceSpecifier]) -> Result<Vec<Settings>> {
+        if resources.is_empty() {
+            return Ok(Vec::new());
+        }
         let (admin, how) = (self.admin()?, AdminOptions::new().request_timeout(Some(PATIENCE)));
-        let resources: Vec<_> = names.iter().map(|name| ResourceSpecifier::Topic(name)).collect();
-        let answers = self.shutdown.block_on(async { Ok(admin.describe_configs(&resources, &how).await) })?;
-        let entries = answers.map_err(|error| self.explain("describe topics", &error))?.into_iter();
-        let entries = entries.map(|answer| answer.map(|resource| resource.entries).unwrap_or_default());
+        let answers = self.shutdown.block_on(async { Ok(admin.describe_configs(resources, &how).await) })?;
+        let answers = answers.map_err(|error| self.explain("read settings", &error))?.into_iter();
+        let entries = answers.map(|answer| answer.map(|resource| resource.entries).unwrap_or_default());
         Ok(entries
             .map(|entries| entries.into_iter().filter_map(|entry| Some((entry.name, entry.value?))).collect())
             .collect())

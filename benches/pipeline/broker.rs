@@ -1,0 +1,158 @@
+//! The figures that need a real broker, which `scripts/kafka` starts.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
+
+use crate::process::{self, Process};
+use crate::server::Server;
+use crate::{Input, count, millis};
+
+const PORT: &str = "25000";
+const PACE: Duration = Duration::from_secs(5);
+const FROZEN_FOR: Duration = Duration::from_secs(20);
+
+struct Broker {
+    folder: PathBuf,
+}
+
+impl Broker {
+    fn start(input: &Input) -> Result<Self> {
+        let broker = Self { folder: input.scratch.join("broker") };
+        broker.script("start").context("cannot start a broker; leave its sections out with --only").map(|()| broker)
+    }
+
+    fn script(&self, verb: &str) -> Result<()> {
+        let mut script = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/kafka"));
+        ensure!(
+            script.arg(verb).env("KAFKA_DIR", self.folder.join("kafka")).env("KAFKA_PORT", PORT).status()?.success()
+        );
+        Ok(())
+    }
+
+    fn address(&self) -> String {
+        format!("127.0.0.1:{PORT}")
+    }
+
+    fn stream(&self, source: impl AsRef<Path>, range: Option<(u32, u32)>, prefix: &str) -> Result<Process> {
+        let state = self.folder.join("state");
+        process::start(
+            "stream",
+            source,
+            range,
+            &["--brokers", &self.address(), "--topic-prefix", prefix, "--state-dir", &state.to_string_lossy()],
+        )
+    }
+}
+
+impl Drop for Broker {
+    fn drop(&mut self) {
+        let _ = (self.script("stop"), std::fs::remove_dir_all(&self.folder));
+    }
+}
+
+/// A `read_committed` consumer of a `commits` topic.
+struct Commits(BaseConsumer);
+
+impl Commits {
+    fn follow(broker: &Broker, prefix: &str) -> Result<Self> {
+        let consumer: BaseConsumer =
+            ClientConfig::new().set("bootstrap.servers", broker.address()).set("group.id", "bench").create()?;
+        let (topic, started) = (format!("{prefix}.commits"), Instant::now());
+        while consumer.fetch_watermarks(&topic, 0, Duration::from_secs(1)).is_err() {
+            ensure!(started.elapsed() < Duration::from_secs(60), "the stream made no {topic}");
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        let mut assignment = TopicPartitionList::new();
+        assignment.add_partition_offset(&topic, 0, Offset::Offset(0))?;
+        consumer.assign(&assignment)?;
+        Ok(Self(consumer))
+    }
+
+    fn wait_for(&self, ledger: u32) -> Result<()> {
+        let key = format!("default:{ledger}");
+        loop {
+            let message =
+                self.0.poll(Duration::from_secs(60)).with_context(|| format!("ledger {ledger} was not committed"))?;
+            if message.is_ok_and(|message| message.key() == Some(key.as_bytes())) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+pub fn throughput(input: &Input) -> Result<()> {
+    let broker = Broker::start(input)?;
+    // A JVM is slow until it has compiled its hot paths, which would flatter the longer run.
+    broker.stream(&input.root, Some(input.short), "warm-up")?.wait()?;
+    let short = broker.stream(&input.root, Some(input.short), "short")?.wait()?;
+    let long = broker.stream(&input.root, Some(input.long), "long")?.wait()?;
+    for (range, usage) in [(input.short, &short), (input.long, &long)] {
+        let (ledgers, seconds) = (count(range), usage.wall.as_secs_f64());
+        let (cpu, rate) = (input.in_inflates(usage.cpu / ledgers)?, f64::from(ledgers) / seconds);
+        println!(
+            "stream of {ledgers} ledgers: {cpu}, {seconds:.1} s, {rate:.0} ledgers a second, peak {} MiB",
+            usage.peak_mib
+        );
+    }
+    println!(
+        "time for {} ledgers: {:.1} times that for {}",
+        count(input.long),
+        long.wall.div_duration_f64(short.wall),
+        count(input.short)
+    );
+
+    let stream = broker.stream(&input.root, Some(input.long), "frozen")?;
+    Commits::follow(&broker, "frozen")?.wait_for(input.long.0)?;
+    broker.script("freeze")?;
+    std::thread::sleep(FROZEN_FOR);
+    broker.script("thaw")?;
+    println!("with the broker frozen for {} s: peak {} MiB", FROZEN_FOR.as_secs(), stream.stop()?.peak_mib);
+    Ok(())
+}
+
+pub fn delay(input: &Input, ledgers: usize) -> Result<()> {
+    let (broker, root) = (Broker::start(input)?, input.scratch.join("growing"));
+    let publish = |name: &Path, bytes: &[u8]| {
+        let path = root.join(name.strip_prefix(&input.root)?);
+        std::fs::create_dir_all(path.parent().unwrap_or(&root))?;
+        std::fs::write(root.join(".upload"), bytes)?;
+        anyhow::Ok(std::fs::rename(root.join(".upload"), path)?)
+    };
+    let manifest = input.root.join(".config.json");
+    std::fs::read(&manifest).map_or(Ok(()), |bytes| publish(&manifest, &bytes))?;
+    let mut files = input.files.iter();
+    let (name, bytes, first) = files.next().context("the lake is empty")?;
+    publish(name.as_ref(), bytes)?;
+
+    let server = Server::start(&root, Duration::ZERO)?;
+    let stream = broker.stream(&server.url, Some((first, 0)), "tip")?;
+    let commits = Commits::follow(&broker, "tip")?;
+    commits.wait_for(first)?;
+    let (mut delays, mut due, requests) = (Vec::new(), Instant::now(), server.requests());
+    for (name, bytes, ledger) in files.take(ledgers) {
+        // Without the jitter, files would keep one phase to the stream's polling.
+        due += PACE.mul_f64(0.95 + fastrand::f64() / 10.0);
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        publish(name.as_ref(), bytes)?;
+        let published = Instant::now();
+        commits.wait_for(ledger)?;
+        delays.push(published.elapsed());
+    }
+    let requests = (server.requests() - requests) as f64 / delays.len() as f64;
+    let peak = stream.stop()?.peak_mib;
+    ensure!(!delays.is_empty(), "the lake has only one file");
+    delays.sort();
+    let percentile = |percent: usize| millis(delays[(delays.len() * percent).div_ceil(100) - 1]);
+    println!(
+        "from a file's appearance to its commits record, over {} files: median {:.0} ms, p99 {:.0} ms, {requests:.1} requests each, peak {peak} MiB",
+        delays.len(),
+        percentile(50),
+        percentile(99)
+    );
+    Ok(())
+}

@@ -1,0 +1,234 @@
+//! Measures speed, delay and memory on any lake in a folder. docs/performance.md explains the figures.
+//!
+//!     cargo bench --bench pipeline -- [LAKE] [--only SECTION,…]
+
+mod broker;
+mod process;
+mod server;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use ledgertap::bench::{self, Files};
+use ledgertap::lake::{Access, Lake};
+use ledgertap::sample::{Chain, LakeWriter};
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::time::{ClockId, clock_gettime};
+use nix::unistd::Pid;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EXPORTS: &str = "ledgers transactions ledger_transaction operations effects trades assets contract_events \
+                       token_transfer ledger_entry_changes";
+const ROUNDS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Section {
+    Stages,
+    Scaling,
+    Exports,
+    Journal,
+    Kafka,
+    Tip,
+}
+
+#[derive(Parser)]
+struct Options {
+    /// A lake in a folder [default: a sample lake of 640 ledgers, each about as busy as the public network's]
+    lake: Option<PathBuf>,
+    /// The sections to run [default: all]
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Section>,
+    /// Ledgers to publish at the network's pace, for the delay at the tip
+    #[arg(long, default_value = "100")]
+    tip_ledgers: usize,
+    /// Live ledgers to put through the undo journal
+    #[arg(long, default_value = "10000")]
+    live_ledgers: u32,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// The lake, and what every section needs to know of it.
+struct Input {
+    root: PathBuf,
+    lake: Lake,
+    /// All its ledgers, and the first tenth of them.
+    long: (u32, u32),
+    short: (u32, u32),
+    files: Files,
+    scratch: PathBuf,
+}
+
+fn thread_cpu() -> Duration {
+    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map_or(Duration::ZERO, Duration::from)
+}
+
+fn median<T: PartialOrd>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
+    let mut rounds = (0..ROUNDS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    rounds.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    Ok(rounds.swap_remove(ROUNDS / 2))
+}
+
+fn millis(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
+}
+
+fn count((first, last): (u32, u32)) -> u32 {
+    last - first + 1
+}
+
+impl Input {
+    /// One ledger's CPU time in inflates. The unit is measured afresh, since a shared machine's speed drifts.
+    fn in_inflates(&self, time: Duration) -> Result<String> {
+        let unit = median(|| self.files.inflate(thread_cpu))?;
+        Ok(format!(
+            "{:.1} inflates ({:.2} ms a ledger; an inflate is {:.3} ms)",
+            time.div_duration_f64(unit),
+            millis(time),
+            millis(unit)
+        ))
+    }
+}
+
+fn main() -> Result<()> {
+    let (options, scratch) = (Options::parse(), tempfile::tempdir()?);
+    let root = match options.lake {
+        Some(root) => root.canonicalize()?,
+        None => {
+            let root = scratch.path().join("sample");
+            LakeWriter::create(&root)?.append(Chain::new(0).transactions(260).take(640))?;
+            root
+        }
+    };
+    let lake = Lake::open(&root.to_string_lossy(), &Access::default())?;
+    let long = bench::range(&lake)?;
+    let short = (long.0, long.0 + (count(long) / 10).clamp(count(long).min(64), 640) - 1);
+    let input = Input {
+        files: Files::load(&lake, short.0, short.1)?,
+        root,
+        lake,
+        long,
+        short,
+        scratch: scratch.path().to_owned(),
+    };
+    let cores = std::thread::available_parallelism()?;
+    println!("{} ledgers, of which most figures use the first {}; {cores} cores", count(long), count(short));
+
+    for &section in
+        Section::value_variants().iter().filter(|section| options.only.is_empty() || options.only.contains(section))
+    {
+        println!();
+        match section {
+            Section::Stages => stages(&input)?,
+            Section::Scaling => scaling(&input)?,
+            Section::Exports => exports(&input)?,
+            Section::Journal => journal(&input, options.live_ledgers)?,
+            Section::Kafka => broker::throughput(&input)?,
+            Section::Tip => broker::delay(&input, options.tip_ledgers)?,
+        }
+    }
+    Ok(())
+}
+
+fn stages(input: &Input) -> Result<()> {
+    let unit = median(|| input.files.inflate(thread_cpu))?;
+    println!("{:<28} {:>8} {:>9} {:>8} {:>8}", "for each ledger", "ms", "inflates", "records", "KiB");
+    for (name, time, records, bytes) in input.files.stages(thread_cpu)? {
+        println!(
+            "{name:<28} {:>8.3} {:>9.2} {records:>8.0} {:>8.0}",
+            millis(time),
+            time.div_duration_f64(unit),
+            bytes / 1024.0
+        );
+    }
+    println!("all tables to Avro, in memory: {}", input.in_inflates(median(|| input.files.to_avro(thread_cpu))?)?);
+    Ok(())
+}
+
+fn scaling(input: &Input) -> Result<()> {
+    let allowed = sched_getaffinity(Pid::this())?;
+    let cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core).unwrap_or(false)).collect();
+    let on_cores = |count: usize, lake: &Lake| {
+        let mut set = CpuSet::new();
+        cores.iter().take(count).try_for_each(|&core| set.set(core))?;
+        confine(&set)?;
+        median(|| bench::discard(lake, input.short, count))
+    };
+    let server = server::Server::start(&input.root, Duration::from_millis(50))?;
+    let (one, two) = (on_cores(1, &input.lake)?, on_cores(2, &input.lake)?);
+    let slow = on_cores(2, &Lake::open(&server.url, &Access::default())?)?;
+    confine(&allowed)?;
+    match cores.len() {
+        1 => println!("two cores against one: not measured, since there is one core"),
+        _ => println!("two cores against one: {:.2} times ({two:.0} against {one:.0} ledgers a second)", two / one),
+    }
+    println!(
+        "a lake that adds 50 ms to every request: {:.0}% of the local rate ({slow:.0} ledgers a second)",
+        slow / two * 100.0
+    );
+    Ok(())
+}
+
+/// Confines every thread of this process, those that only fetch too.
+fn confine(cores: &CpuSet) -> Result<()> {
+    for thread in std::fs::read_dir("/proc/self/task")? {
+        // A thread may have ended since it was listed.
+        let _ = sched_setaffinity(Pid::from_raw(thread?.file_name().to_string_lossy().parse()?), cores);
+    }
+    Ok(())
+}
+
+fn exports(input: &Input) -> Result<()> {
+    let export = |table: &str| {
+        let out = input.scratch.join("files");
+        let usage = process::start(
+            &format!("export_{table}"),
+            &input.root,
+            Some(input.short),
+            &["-o", &out.to_string_lossy()],
+        )?
+        .wait()?;
+        std::fs::remove_dir_all(out)?;
+        anyhow::Ok(usage)
+    };
+    let all = export("all")?;
+    println!(
+        "export_all to JSON files: {}, peak {} MiB",
+        input.in_inflates(all.cpu / count(input.short))?,
+        all.peak_mib
+    );
+    let ten = EXPORTS.split_whitespace().map(|table| Ok(export(table)?.cpu)).sum::<Result<Duration>>()?;
+    println!("the ten exports, one after another: {}", input.in_inflates(ten / count(input.short))?);
+    Ok(())
+}
+
+fn journal(input: &Input, ledgers: u32) -> Result<()> {
+    for (name, kv) in [("Kafka", false), ("the embedded store", true)] {
+        let (folder, mut sizes) = (input.scratch.join("state"), Vec::new());
+        let plain = input.files.commit_live(&folder.join("plain"), kv, false, ledgers.div_ceil(10), |_| {})?;
+        let live = folder.join("live");
+        let with_journal = input.files.commit_live(&live, kv, true, ledgers, |done| {
+            sizes.extend((done % ledgers.div_ceil(5) == 0).then(|| (disk_bytes(&live) >> 20).to_string()));
+        })?;
+        println!(
+            "the journal for {name}: adds {:.1} ms to a ledger's {:.1}; MiB on disk after each fifth of {ledgers} ledgers: {}",
+            millis(with_journal) - millis(plain),
+            millis(plain),
+            sizes.join(", ")
+        );
+        std::fs::remove_dir_all(folder)?;
+    }
+    Ok(())
+}
+
+fn disk_bytes(path: &Path) -> u64 {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| disk_bytes(&entry.path())).sum(),
+        Err(_) => path.metadata().map_or(0, |file| file.len()),
+    }
+}

@@ -1,0 +1,196 @@
+//! The parts of the benchmark that need the crate's insides. `benches/pipeline` runs them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use stellar_xdr::LedgerEntryType;
+
+use crate::format::{Encoder, Encoding, Records};
+use crate::lake::{File, Inflater, Lake, Prefetch, on_deep_stack};
+use crate::ledger::{Batch, Ledger, Position};
+use crate::pipeline::{Pipeline, StartLedger, Summary};
+use crate::schema::Kind;
+use crate::shutdown::{RUNTIME, Shutdown};
+use crate::sink::kv::KvSink;
+use crate::sink::{Encoded, Sink, VisitSink};
+use crate::store::{self, Checkpoint, Format, IfDamaged, Start, Store, TableChoice, Terms, journal};
+use crate::tables::TableId;
+
+/// `stream`'s default `--undo-depth`.
+const UNDO_DEPTH: u32 = 128;
+
+/// The CPU time that the calling thread has used.
+pub type Clock = fn() -> Duration;
+
+/// The oldest and the newest ledger.
+pub fn range(lake: &Lake) -> Result<(u32, u32)> {
+    RUNTIME.block_on(lake.range())
+}
+
+/// The first files of a lake, in memory.
+pub struct Files {
+    lake: Lake,
+    files: Vec<File>,
+    pub ledgers: u32,
+}
+
+impl Files {
+    pub fn load(lake: &Lake, first: u32, last: u32) -> Result<Self> {
+        let (mut files, mut next) = (Vec::<File>::new(), first);
+        while next <= last {
+            files.push(RUNTIME.block_on(lake.fetch(next))?.with_context(|| format!("ledger {next} is missing"))?);
+            next = files[files.len() - 1].span.last + 1;
+        }
+        Ok(Self { lake: lake.clone(), files, ledgers: next - first })
+    }
+
+    /// Each file's name, bytes and last ledger.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8], u32)> {
+        self.files.iter().map(|file| (file.name.as_str(), &*file.bytes, file.span.last))
+    }
+
+    /// The unit: zstd alone, with one context and one buffer.
+    pub fn inflate(&self, clock: Clock) -> Result<Duration> {
+        let (mut context, mut buffer) = (zstd::bulk::Decompressor::new()?, Vec::with_capacity(1 << 30));
+        let started = clock();
+        for file in &self.files {
+            buffer.clear();
+            context.decompress_to_buffer(&file.bytes, &mut buffer)?;
+        }
+        Ok((clock() - started) / self.ledgers)
+    }
+
+    /// What a worker does to turn the files into Avro, in one pass and with all its stages together.
+    pub fn to_avro(&self, clock: Clock) -> Result<Duration> {
+        let (encoder, mut records) =
+            (Encoder::new(Encoding::Avro(BTreeMap::new()), TableId::ALL.to_vec()), Records::default());
+        on_deep_stack(|| {
+            let (started, mut inflater) = (clock(), Inflater::new()?);
+            for file in &self.files {
+                for meta in Batch::open(inflater.inflate(&file.bytes)?)? {
+                    encoder.encode(&Ledger::new(&meta?, self.lake.network()), &mut records)?;
+                }
+            }
+            Ok((clock() - started) / self.ledgers)
+        })
+    }
+
+    /// The same work by stage and table: each one's name, with its time, records and bytes for an average ledger.
+    pub fn stages(&self, clock: Clock) -> Result<Vec<(&'static str, Duration, f64, f64)>> {
+        let encoders: Vec<_> =
+            TableId::ALL.iter().map(|&table| Encoder::new(Encoding::Avro(BTreeMap::new()), vec![table])).collect();
+        on_deep_stack(|| {
+            let (mut totals, mut inflater, mut records) =
+                (Vec::<(&str, Duration, usize, usize)>::new(), Inflater::new()?, Records::default());
+            let mut mark = clock();
+            let mut lap = |name, count, bytes| {
+                let elapsed = clock() - mark;
+                match totals.iter_mut().find(|total| total.0 == name) {
+                    Some(total) => *total = (name, total.1 + elapsed, total.2 + count, total.3 + bytes),
+                    None => totals.push((name, elapsed, count, bytes)),
+                }
+                mark = clock();
+            };
+            for file in &self.files {
+                let xdr = inflater.inflate(&file.bytes)?;
+                lap("inflate", 0, xdr.len());
+                for meta in Batch::open(xdr)? {
+                    let meta = meta?;
+                    lap("decode XDR, and free it", 0, 0);
+                    let ledger = Ledger::new(&meta, self.lake.network());
+                    lap("hash and pair transactions", ledger.transactions()?.len(), 0);
+                    ledger.entry_changes(LedgerEntryType::Account)?;
+                    lap("compact entry changes", 0, 0);
+                    for encoder in &encoders {
+                        encoder.encode(&ledger, &mut records)?;
+                        lap(
+                            encoder.tables[0].name(),
+                            records.tables().map(|table| table.iter().len()).sum(),
+                            records.size(),
+                        );
+                    }
+                    drop(ledger);
+                    drop(meta);
+                    lap("decode XDR, and free it", 0, 0);
+                }
+            }
+            let each = |total: usize| total as f64 / f64::from(self.ledgers);
+            Ok(totals
+                .into_iter()
+                .map(|(name, time, count, bytes)| (name, time / self.ledgers, each(count), each(bytes)))
+                .collect())
+        })
+    }
+
+    /// Commits `count` live ledgers one by one, as at the tip, going round the files. Returns the mean time of a
+    /// commit. `progress` is told how many are done. For Kafka, only sled's part of a commit is made.
+    pub fn commit_live(
+        &self,
+        folder: &Path,
+        kv: bool,
+        journal: bool,
+        count: u32,
+        mut progress: impl FnMut(u32),
+    ) -> Result<Duration> {
+        let tables: Vec<_> = TableId::ALL.iter().copied().filter(|table| table.schema().kind == Kind::Entry).collect();
+        let (encoder, mut ledgers) = (Encoder::new(Encoding::Json, tables.clone()), Vec::new());
+        on_deep_stack(|| {
+            self.files.iter().take(64).try_for_each(|file| {
+                file.read(&mut Inflater::new()?, (0, u32::MAX), |meta| {
+                    let archive = Some(zstd::bulk::compress(&Batch::of_one(meta), 3)?.into());
+                    let mut ledger = Encoded { archive, ..Encoded::default() };
+                    encoder.encode(&Ledger::new(meta, self.lake.network()), &mut ledger.records)?;
+                    ledgers.push(ledger);
+                    Ok(std::ops::ControlFlow::Continue(()))
+                })
+            })
+        })?;
+        let (store, terms) = (Arc::new(Store::open(folder, IfDamaged::Fail)?), terms(&self.lake, Format::Kv, tables));
+        let start = Start { number: None, resolve: &|| Ok(1) };
+        let (mut sink, checkpoint) =
+            (KvSink::new(store.clone(), terms.clone()), Checkpoint::settle(None, &terms, &start)?);
+        sink.recover(&start)?;
+        let (mut spent, cycle) = (Duration::ZERO, ledgers.len());
+        for sequence in 1..=count {
+            let ledger = &mut ledgers[sequence as usize % cycle];
+            ledger.position = Position { sequence, ..Position::default() };
+            ledger.final_through = if journal { sequence.saturating_sub(UNDO_DEPTH) } else { u32::MAX };
+            let started = Instant::now();
+            if kv {
+                sink.write(ledger).and_then(|()| sink.commit())?;
+            } else {
+                let (mut bundles, mut pruned) = (store::Batch::default(), store::Batch::default());
+                if let Some(archive) = ledger.archive.as_ref().filter(|_| journal) {
+                    journal::insert(&mut bundles, ledger.position, ledger.parent, archive);
+                    store.apply(bundles)?;
+                }
+                store.remove_bundles(0..=ledger.final_through, &mut pruned)?;
+                store.commit(pruned, &checkpoint)?;
+            }
+            spent += started.elapsed();
+            progress(sequence);
+        }
+        Ok(spent / count)
+    }
+}
+
+fn terms(lake: &Lake, format: Format, default: Vec<TableId>) -> Terms {
+    let tables = TableChoice { default, ..TableChoice::default() };
+    Terms { network: lake.network().clone(), format, tables, contracts: Vec::new(), shard: None }
+}
+
+/// Runs `stream`'s pipeline with its defaults, all tables as Avro, into a sink that discards. Returns ledgers a second.
+pub fn discard(lake: &Lake, (first, last): (u32, u32), threads: usize) -> Result<f64> {
+    let (start, end, prefetch) = (Some(StartLedger::Number(first)), Some(last), Prefetch::default());
+    let pipeline = Pipeline { start, end, threads, prefetch, ..Pipeline::new(lake.clone(), Shutdown::default()) };
+    let terms = terms(lake, Format::Avro, TableId::ALL.to_vec());
+    let (mut summary, started) = (Summary::default(), Instant::now());
+    pipeline.run(
+        &mut VisitSink { terms, encoding: Encoding::Avro(BTreeMap::new()), visit: |_: &Encoded| Ok(()) },
+        &mut summary,
+    )?;
+    Ok(summary.ledgers as f64 / started.elapsed().as_secs_f64())
+}
