@@ -37,7 +37,7 @@ WITH (
   'topic' = 'stellar.pubnet.ledgers',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -95,7 +95,7 @@ WITH (
   'topic' = 'stellar.pubnet.transactions',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -121,7 +121,7 @@ WITH (
   'topic' = 'stellar.pubnet.ledger_transaction',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -154,7 +154,7 @@ WITH (
   'topic' = 'stellar.pubnet.operations',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -183,7 +183,7 @@ WITH (
   'topic' = 'stellar.pubnet.effects',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -233,7 +233,7 @@ WITH (
   'topic' = 'stellar.pubnet.trades',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -257,7 +257,7 @@ WITH (
   'topic' = 'stellar.pubnet.assets',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -280,7 +280,7 @@ WITH (
   'topic' = 'stellar.pubnet.assets',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -316,7 +316,7 @@ WITH (
   'topic' = 'stellar.pubnet.contract_events',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -352,7 +352,7 @@ WITH (
   'topic' = 'stellar.pubnet.diagnostic_events',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -393,7 +393,7 @@ WITH (
   'topic' = 'stellar.pubnet.token_transfer',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -433,7 +433,7 @@ WITH (
   'topic' = 'stellar.pubnet.accounts',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -472,7 +472,7 @@ WITH (
   'topic' = 'stellar.pubnet.accounts',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -499,7 +499,7 @@ WITH (
   'topic' = 'stellar.pubnet.signers',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -525,7 +525,7 @@ WITH (
   'topic' = 'stellar.pubnet.signers',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -561,7 +561,7 @@ WITH (
   'topic' = 'stellar.pubnet.trustlines',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -596,7 +596,7 @@ WITH (
   'topic' = 'stellar.pubnet.trustlines',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -634,7 +634,7 @@ WITH (
   'topic' = 'stellar.pubnet.offers',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -671,7 +671,7 @@ WITH (
   'topic' = 'stellar.pubnet.offers',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -709,7 +709,7 @@ WITH (
   'topic' = 'stellar.pubnet.liquidity_pools',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -746,7 +746,7 @@ WITH (
   'topic' = 'stellar.pubnet.liquidity_pools',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -778,7 +778,7 @@ WITH (
   'topic' = 'stellar.pubnet.claimable_balances',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -809,7 +809,7 @@ WITH (
   'topic' = 'stellar.pubnet.claimable_balances',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -835,7 +835,7 @@ WITH (
   'topic' = 'stellar.pubnet.data_entries',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -860,7 +860,7 @@ WITH (
   'topic' = 'stellar.pubnet.data_entries',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -897,7 +897,7 @@ WITH (
   'topic' = 'stellar.pubnet.contract_data',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -933,7 +933,7 @@ WITH (
   'topic' = 'stellar.pubnet.contract_data',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -969,7 +969,7 @@ WITH (
   'topic' = 'stellar.pubnet.contract_code',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1004,7 +1004,7 @@ WITH (
   'topic' = 'stellar.pubnet.contract_code',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1084,7 +1084,7 @@ WITH (
   'topic' = 'stellar.pubnet.config_settings',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1163,7 +1163,7 @@ WITH (
   'topic' = 'stellar.pubnet.config_settings',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1187,7 +1187,7 @@ WITH (
   'topic' = 'stellar.pubnet.ttl',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1210,7 +1210,7 @@ WITH (
   'topic' = 'stellar.pubnet.ttl',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1232,7 +1232,7 @@ WITH (
   'topic' = 'stellar.pubnet.restored_key',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1253,7 +1253,7 @@ WITH (
   'topic' = 'stellar.pubnet.restored_key',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
@@ -1276,7 +1276,7 @@ WITH (
   'topic' = 'stellar.pubnet.commits',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
-  'scan.watermark.idle-timeout' = '30s',
+  'scan.watermark.idle-timeout' = '15s',
   'key.format' = 'raw',
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'

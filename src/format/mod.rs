@@ -6,6 +6,8 @@ pub mod markdown;
 pub mod parquet;
 mod records;
 pub mod sql;
+#[cfg(test)]
+mod tests;
 
 pub use encoder::{Encoder, Encoding, ExtraFields};
 pub use records::{RecordKind, Records, TableRecords, Tally};

@@ -13,7 +13,7 @@ mod operations;
 mod rows;
 mod scval;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod token_transfer;
 mod trades;
 mod transactions;

@@ -40,7 +40,7 @@ fn options(relation: Relation, topics: &Topics) -> String {
         ("topic", topic.as_str()),
         ("properties.bootstrap.servers", topics.brokers),
         ("properties.isolation.level", "read_committed"),
-        ("scan.watermark.idle-timeout", "30s"),
+        ("scan.watermark.idle-timeout", "15s"),
         ("key.format", "raw"),
         ("value.fields-include", "EXCEPT_KEY"),
     ];

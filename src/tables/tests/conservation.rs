@@ -150,7 +150,7 @@ fn batches_under(path: PathBuf) -> Vec<PathBuf> {
 }
 
 /// Runs a check on every ledger of the corpus's lakes whose names start with one of `prefixes`.
-fn on_the_corpus(prefixes: &'static [&str], check: Check) -> usize {
+pub(crate) fn on_the_corpus(prefixes: &'static [&str], check: Check) -> usize {
     let corpus = PathBuf::from(std::env::var_os("E2E_CORPUS").expect("E2E_CORPUS names a folder of lakes"));
     let wanted =
         |case: &PathBuf| prefixes.iter().any(|prefix| case.file_name().unwrap().to_string_lossy().starts_with(prefix));

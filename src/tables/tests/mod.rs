@@ -1,7 +1,7 @@
 //! Each test builds a ledger, and reads a table's rows back as JSON.
 
 mod compaction;
-mod conservation;
+pub(crate) mod conservation;
 mod contract_values;
 mod declarations;
 mod effects;
@@ -103,7 +103,7 @@ fn batch_of(meta: &LedgerCloseMeta) -> Vec<u8> {
 }
 
 /// Encodes a ledger and reads it as one from a lake is read.
-fn view_on<R>(network: &Network, meta: &LedgerCloseMeta, read: impl FnOnce(&Ledger) -> R) -> R {
+pub(crate) fn view_on<R>(network: &Network, meta: &LedgerCloseMeta, read: impl FnOnce(&Ledger) -> R) -> R {
     let batch = batch_of(meta);
     let decoded = Batch::open(&batch).unwrap().next().unwrap().unwrap();
     read(&Ledger::new(&decoded, network))
@@ -180,6 +180,6 @@ fn xdr_hex(value: &impl WriteXdr) -> String {
     Hex(to_xdr(value)).to_text()
 }
 
-fn seeded() -> Config {
+pub(crate) fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

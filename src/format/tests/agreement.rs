@@ -1,0 +1,98 @@
+//! Every encoding of a table holds the same rows.
+
+use std::collections::BTreeSet;
+
+use stellar_xdr::LedgerCloseMeta;
+
+use super::*;
+use crate::format::avro::Datum;
+use crate::format::{Encoder, Encoding, Records};
+use crate::ledger::{Ledger, Network};
+use crate::sample::{Chain, PASSPHRASE};
+use crate::tables::TableId;
+use crate::tables::tests::conservation::on_the_corpus;
+use crate::tables::tests::view_on;
+
+/// The key and the value of each record.
+fn encode(ledger: &Ledger, table: TableId, encoding: Encoding) -> Vec<(Vec<u8>, Option<Vec<u8>>)> {
+    let mut records = Records::default();
+    Encoder::new(encoding, vec![table]).encode(ledger, &mut records).unwrap();
+    let all = records.tables().flat_map(|table| table.iter());
+    all.map(|record| (record.key.to_vec(), record.value.map(<[u8]>::to_vec))).collect()
+}
+
+fn values(records: &[(Vec<u8>, Option<Vec<u8>>)]) -> impl Iterator<Item = &[u8]> {
+    records.iter().filter_map(|(_, value)| value.as_deref())
+}
+
+fn objects(records: &[(Vec<u8>, Option<Vec<u8>>)]) -> Vec<Object<'_>> {
+    values(records).map(|row| serde_json::from_slice(row).unwrap()).collect()
+}
+
+/// Drops the rows that only files have: the false offer effects, and the diagnostics after a transaction's events.
+fn keep_streamed(table: TableId, in_files: &mut Vec<Object>, streamed: &[Object]) {
+    if table == TableId::Effects {
+        let false_ones = [r#""offer_created""#, r#""offer_updated""#, r#""offer_removed""#];
+        in_files.retain(|row| !false_ones.contains(&row["type_string"].get()));
+    } else if table == TableId::ContractEvents {
+        let mut transactions = streamed.iter().map(|row| row["transaction_id"].get()).peekable();
+        in_files.retain(|row| transactions.next_if_eq(&row["transaction_id"].get()).is_some());
+    }
+}
+
+/// Returns how many rows it compared.
+fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
+    let place = format!("{table} of ledger {}", ledger.position.sequence);
+    let [avro, json, files] = [Encoding::Avro(BTreeMap::new()), Encoding::Json, Encoding::JsonLines(BTreeMap::new())]
+        .map(|encoding| encode(ledger, table, encoding));
+    let shape = |(key, value): &(Vec<u8>, Option<Vec<u8>>)| (key.clone(), value.is_some());
+    assert!(avro.iter().map(shape).eq(json.iter().map(shape)), "the keys and tombstones of {place}");
+
+    let (streamed, mut in_files) = (objects(&json), objects(&files));
+    keep_streamed(table, &mut in_files, &streamed);
+    assert_eq!(in_files.len(), streamed.len(), "the rows of {place}");
+
+    let schema = parsed_schema(table.schema());
+    let reader = GenericDatumReader::builder(&schema).build().unwrap();
+    let (columns, file_columns) = (table.schema().columns(Form::Stream), table.schema().columns(Form::Files));
+    for (((datum, text), row), file_row) in values(&avro).zip(values(&json)).zip(&streamed).zip(&in_files) {
+        let fields = decode(&reader, datum);
+        assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");
+        assert!(Datum(datum).to_json(&columns).unwrap() == text, "{place}: {row:?} reads back otherwise");
+        for column in &file_columns {
+            let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
+            let is_unknown_amount =
+                (table, column.name, without_union(value)) == (TableId::TokenTransfer, "amount", &Avro::Null);
+            for name in [name.as_str()].into_iter().chain(column.twin).filter(|_| !is_unknown_amount) {
+                let shown = file_row.get(name).copied();
+                assert!(
+                    column_agrees(value, shown, column, Form::Files),
+                    "{name} in {place}: {value:?} is not {shown:?}"
+                );
+            }
+        }
+    }
+    streamed.len()
+}
+
+/// The tables that had rows to compare.
+fn compared_tables(network: &Network, meta: &LedgerCloseMeta) -> Vec<TableId> {
+    view_on(network, meta, |ledger| {
+        TableId::ALL.iter().copied().filter(|&table| assert_encodings_agree(ledger, table) > 0).collect()
+    })
+}
+
+#[test]
+fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_table() {
+    let network = Network::new(PASSPHRASE);
+    let compared: BTreeSet<_> = Chain::new(1).take(12).flat_map(|meta| compared_tables(&network, &meta)).collect();
+
+    assert_eq!(Vec::from_iter(compared), TableId::ALL);
+}
+
+#[test]
+#[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
+fn corpus_encodings_agree() {
+    let lakes = &["pubnet-", "scenarios-", "recorded-", "load-", "galexie-testnet"];
+    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta).len()) > 0);
+}

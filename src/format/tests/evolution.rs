@@ -1,0 +1,100 @@
+//! Today's schemas against those in `schemas/released`, whose records are in users' topics.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use apache_avro::schema_compatibility::{Compatibility, SchemaCompatibility};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::sink::kafka::Topic;
+use crate::tables::TableId;
+
+fn schemas() -> BTreeMap<&'static str, Value> {
+    let declared = Topic::all(TableId::ALL).into_iter().filter_map(Topic::schema);
+    declared.map(|schema| (schema.name, serde_json::from_str(&avro::schema_text(schema)).unwrap())).collect()
+}
+
+fn remove_docs(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(remove_docs),
+        Value::Object(object) => {
+            object.remove("doc");
+            object.values_mut().for_each(remove_docs);
+        }
+        _ => {}
+    }
+}
+
+/// A registry asks that each schema reads the other's records. Our own reader, and any that has no registry, also
+/// needs the released fields to stay as they are and where they are.
+fn check_evolution(released: &Value, today: &Value) -> Result<()> {
+    let (old, new) = (apache_avro::Schema::parse(released.clone())?, apache_avro::Schema::parse(today.clone())?);
+    let verdict = SchemaCompatibility::mutual_read(&old, &new);
+    ensure!(matches!(verdict, Ok(Compatibility::Full)), "they cannot read each other: {verdict:?}");
+
+    let [old, new] = [released, today].map(|schema| {
+        let mut fields = schema["fields"].clone();
+        remove_docs(&mut fields);
+        fields
+    });
+    for (index, field) in old.as_array().unwrap().iter().enumerate() {
+        ensure!(new[index] == *field, "a released field has changed or moved: {field} is now {}", new[index]);
+    }
+    Ok(())
+}
+
+#[test]
+fn every_schema_is_compatible_with_the_released_one() {
+    let (today, mut checked) = (schemas(), 0);
+    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/released")).unwrap() {
+        let path = entry.unwrap().path();
+        let table = path.file_stem().unwrap().to_str().unwrap();
+        let released = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        let schema = today.get(table).unwrap_or_else(|| panic!("the released table {table} is gone"));
+        if let Err(error) = check_evolution(&released, schema) {
+            panic!("{table}: {error}. A column can only be added, as an Option, after all others");
+        }
+        checked += 1;
+    }
+    assert!(checked > 0);
+}
+
+#[test]
+fn only_a_nullable_column_at_the_end_passes_the_check() {
+    let decimal = |scale| json!({"type": "bytes", "logicalType": "decimal", "precision": 19, "scale": scale});
+    let field = |name: &str, ty: Value| json!({"name": name, "type": ty});
+    let record = |name: &str, fields: &[&Value]| json!({"type": "record", "name": name, "fields": fields});
+    let at = &field("at", json!({"type": "long", "logicalType": "timestamp-millis"}));
+    let amount = &field("amount", decimal(7));
+    let nested = &field("nested", record("Inner", &[at]));
+    let optional = &json!({"name": "added", "type": ["null", "long"], "default": null});
+    let released = record("Row", &[at, amount, nested]);
+    let refusal = |fields: &[&Value]| check_evolution(&released, &record("Row", fields)).unwrap_err().to_string();
+
+    check_evolution(&released, &record("Row", &[at, amount, nested, optional])).unwrap();
+
+    let (required, rescaled) = (&field("added", json!("long")), &field("amount", decimal(2)));
+    for unreadable in [&[at, amount, nested, required][..], &[at, amount], &[at, rescaled, nested]] {
+        assert!(refusal(unreadable).contains("cannot read each other"), "{unreadable:?}");
+    }
+    let (plain, grown) = (&field("at", json!("long")), &field("nested", record("Inner", &[at, optional])));
+    for shifted in
+        [&[at, optional, amount, nested][..], &[amount, at, nested], &[plain, amount, nested], &[at, amount, grown]]
+    {
+        assert!(refusal(shifted).contains("changed or moved"), "{shifted:?}");
+    }
+}
+
+#[test]
+fn every_field_has_a_doc() {
+    fn assert_documented(table: &str, schema: &Value) {
+        for field in schema["fields"].as_array().into_iter().flatten() {
+            assert!(field["doc"].as_str().is_some_and(|doc| !doc.is_empty()), "{field} of {table} has no doc");
+            assert_documented(table, &field["type"]);
+        }
+        let inner = schema.as_array().into_iter().flatten().chain(schema.get("items"));
+        inner.for_each(|inner| assert_documented(table, inner));
+    }
+    schemas().iter().for_each(|(table, schema)| assert_documented(table, schema));
+}
