@@ -156,7 +156,16 @@ impl ExportArgs {
                 extra_fields,
                 lenient: !options.strict_export,
             };
-            pipeline.run(&mut FileSink::new(files, terms, store), &mut summary)?;
+            let mut sink = FileSink::new(files, terms, store);
+            let outcome = pipeline.run(&mut sink, &mut summary);
+            // The status is 0 after a signal, so the log must say that the range is not whole.
+            if let Some((next, end)) = sink.next_ledger().zip(pipeline.end)
+                && shutdown.is_requested()
+                && next <= end
+            {
+                tracing::warn!("stopped early: ledgers {next} to {end} are not exported");
+            }
+            outcome?;
         }
         if summary.tally.failed > 0 {
             tracing::warn!(
@@ -196,7 +205,12 @@ impl ExportArgs {
         let credentials = self.options.cloud_credentials.as_deref().filter(|file| !file.is_empty());
         // `--anonymous` is about the lake. It holds for uploads only if there is nothing to sign them with.
         let keys: &[_] = match bucket {
-            Location::S3 { .. } => &["AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE"],
+            Location::S3 { .. } => &[
+                "AWS_ACCESS_KEY_ID",
+                "AWS_WEB_IDENTITY_TOKEN_FILE",
+                "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+                "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+            ],
             _ => &[
                 "GOOGLE_APPLICATION_CREDENTIALS",
                 "GOOGLE_SERVICE_ACCOUNT",
@@ -211,7 +225,7 @@ impl ExportArgs {
         Destination::new(
             &folder,
             extension,
-            Some(Upload { store: lake::Store::open_as(bucket, &access, credentials)?, prefix }),
+            Some(Upload { store: lake::Store::open_for_uploads(bucket, &access, credentials)?, prefix }),
         )
     }
 }

@@ -43,7 +43,9 @@ impl Lake {
         if !is_sure {
             oldest = if self.has(FIRST_LEDGER).await? { FIRST_LEDGER } else { self.edge(oldest, FIRST_LEDGER).await? };
         }
-        Ok(Some(self.0.layout.batch(oldest).first.max(FIRST_LEDGER)))
+        let batch = self.0.layout.batch(oldest);
+        let file = if batch.len() > 1 { self.fetch(oldest).await? } else { None };
+        Ok(Some(file.map_or(batch.first, |file| file.first_held()).max(FIRST_LEDGER)))
     }
 
     /// Some ledger in a file after the one of `ledger`, if there is any.

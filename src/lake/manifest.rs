@@ -22,10 +22,16 @@ impl Manifest {
 
     /// `None` for a local folder with nothing in it yet.
     pub(super) async fn find(store: &Store) -> Result<Option<Self>> {
-        if let Some(bytes) = store.get(Self::KEY).await? {
-            return Self::parse(&bytes).with_context(|| format!("cannot read {}", store.describe(Self::KEY))).map(Some);
+        if let Some(manifest) = Self::read(store).await? {
+            return Ok(Some(manifest));
         }
         let Some(page) = store.list("", None).await? else { return Ok(Some(Self::default())) };
+        // A lake that is being begun may have got its manifest, and its first files, since the look above.
+        if page.files.iter().any(|name| name == Self::KEY)
+            && let Some(manifest) = Self::read(store).await?
+        {
+            return Ok(Some(manifest));
+        }
         if let Some(batch) = page.files.iter().filter_map(|name| Span::of_file(name)).max() {
             return Ok(Some(Self::inferred(batch, None)));
         }
@@ -47,6 +53,11 @@ impl Manifest {
             below.join("\n  ")
         );
         bail!("{root} is not a lake: it has neither a {} nor files of ledgers; check --source", Self::KEY)
+    }
+
+    async fn read(store: &Store) -> Result<Option<Self>> {
+        let manifest = store.get(Self::KEY).await?.map(|bytes| Self::parse(&bytes)).transpose();
+        manifest.with_context(|| format!("cannot read {}", store.describe(Self::KEY)))
     }
 
     fn inferred(batch: Span, partition: Option<Span>) -> Self {

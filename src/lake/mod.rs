@@ -6,6 +6,7 @@ mod layout;
 mod location;
 mod manifest;
 mod reader;
+mod sized;
 mod store;
 
 use std::ops::ControlFlow;
@@ -84,6 +85,12 @@ pub(crate) struct Damage {
 }
 
 impl File {
+    /// The first ledger that it holds, which in a lake's first file may be later than its name says.
+    fn first_held(&self) -> u32 {
+        let held = Inflater::new().and_then(|mut inflater| Ok(Batch::open(inflater.inflate(&self.bytes)?)?.first));
+        held.ok().filter(|first| (self.span.first..=self.span.last).contains(first)).unwrap_or(self.span.first)
+    }
+
     /// Calls `visit` with each of the file's ledgers from `first` to `last`, until it breaks.
     ///
     /// An error of the file's own has a [`Damage`] in its chain. The thread needs [`STACK_BYTES`] of stack.
@@ -151,6 +158,14 @@ impl Lake {
     /// user named, if any.
     pub(crate) async fn in_store(store: &Store, expected: Option<&Network>) -> Result<Option<Self>> {
         let Some(manifest) = Manifest::find(store).await? else { return Ok(None) };
+        if manifest.network.is_none() && expected.is_none() {
+            tracing::warn!(
+                "{} names no network{}; taking it for pubnet. If it is another, give --testnet, --futurenet or \
+                 --network-passphrase",
+                store.location(),
+                store.forbidden_hint()
+            );
+        }
         let network = match (manifest.network, expected) {
             (Some(found), Some(expected)) if found != *expected => {
                 bail!("{} is a lake of {}, not of {} as the flags say", store.location(), found.name(), expected.name())
@@ -213,13 +228,16 @@ impl Lake {
     pub(crate) async fn inspect<T: Send>(&self, ledger: u32, extract: impl Fn(&Meta) -> T + Sync) -> Result<Option<T>> {
         let Some(file) = self.fetch(ledger).await? else { return Ok(None) };
         let mut found = None;
-        on_deep_stack(|| {
+        let outcome = on_deep_stack(|| {
             file.read(&mut Inflater::new()?, (ledger, ledger), |meta| {
                 found = Some(extract(meta));
                 Ok(ControlFlow::Break(()))
             })
-        })?;
-        Ok(found)
+        });
+        match outcome {
+            Err(_) if ledger < file.first_held() => Ok(None),
+            outcome => outcome.map(|()| found),
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use object_store::{ClientOptions, Error, ObjectStore, ObjectStoreExt, RetryConfi
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use tokio::sync::OnceCell;
 
+use super::sized::SizedConnector;
 use super::{Access, Location, MAX_FILE_BYTES};
 use crate::error::{Fault, Service, fault};
 use crate::observe::metrics::{ErrorKind, METRICS};
@@ -54,16 +55,28 @@ impl std::fmt::Debug for Store {
 
 impl Store {
     pub fn open(location: Location, access: &Access) -> Result<Self> {
-        Self::open_as(location, access, None)
+        let client = client_options(&location, access)?.with_read_timeout(STALL);
+        Self::connect(location, access, client, None)
     }
 
     /// `service_account` is a file of Google credentials to use in place of the environment's.
-    pub fn open_as(location: Location, access: &Access, service_account: Option<&str>) -> Result<Self> {
+    ///
+    /// A server is silent until it has all of an upload, so here silence is not taken for a stall.
+    pub fn open_for_uploads(location: Location, access: &Access, service_account: Option<&str>) -> Result<Self> {
+        let client = client_options(&location, access)?;
+        Self::connect(location, access, client, service_account)
+    }
+
+    fn connect(
+        location: Location,
+        access: &Access,
+        client: ClientOptions,
+        service_account: Option<&str>,
+    ) -> Result<Self> {
         let cannot_open = || format!("cannot open {location}");
         // A blip is retried at once by the client. What outlasts that waits for `--retry-wait`.
         let retry =
             RetryConfig { max_retries: access.retry_limit.min(2) as usize, retry_timeout: STALL, ..Default::default() };
-        let client = client_options(&location, access)?;
         let (objects, pages, prefix): (Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>, &str) =
             match &location {
                 Location::Folder(path) => {
@@ -98,7 +111,9 @@ impl Store {
                     (store.clone(), Some(store), prefix)
                 }
                 Location::Http { url, .. } => {
-                    let builder = object_store::http::HttpBuilder::new().with_url(url.as_str());
+                    let builder = object_store::http::HttpBuilder::new()
+                        .with_url(url.as_str())
+                        .with_http_connector(SizedConnector);
                     (
                         Arc::new(
                             builder.with_retry(retry).with_client_options(client).build().with_context(cannot_open)?,
@@ -222,10 +237,7 @@ impl Store {
             let options = PaginatedListOptions { delimiter: Some("/".into()), max_keys: Some(1), ..Default::default() };
             match pages.list_paginated(Some(&self.0.prefix), options).await {
                 Ok(_) => Ok(true),
-                // object_store gives every failure of a listing the same kind.
-                Err(error) if ["401 ", "403 ", "405 ", "501 "].iter().any(|code| error.to_string().contains(code)) => {
-                    Ok(false)
-                }
+                Err(error) if is_refusal(&error) => Ok(false),
                 Err(error) => Err(Fault::Unavailable(Service::Lake, explain(&error.into())).into()),
             }
         };
@@ -301,8 +313,13 @@ fn client_options(location: &Location, access: &Access) -> Result<ClientOptions>
         .with_user_agent(HeaderValue::from_static(concat!("ledgertap/", env!("CARGO_PKG_VERSION"))))
         .with_default_headers(headers)
         .with_allow_http(true)
-        .with_timeout(Duration::from_secs(600))
-        .with_read_timeout(STALL))
+        .with_timeout(Duration::from_secs(600)))
+}
+
+/// object_store gives every failure of a listing the same kind, so only its text tells a refusal from an outage.
+fn is_refusal(error: &Error) -> bool {
+    let text = error.to_string();
+    [401, 403, 405, 501].iter().any(|status| text.contains(&format!("status code: {status} ")))
 }
 
 /// One line that has both what the client was doing and the root cause, which its own text often leaves out.

@@ -9,7 +9,6 @@ mod publish;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -22,7 +21,7 @@ use crate::schema::Kind;
 use crate::store::{Batch, Checkpoint, Start, Store, Terms, row_key};
 use crate::tables::TableId;
 pub use publish::{Destination, Upload};
-use publish::{Pending, cannot_write};
+use publish::{Hidden, Pending, cannot_write};
 
 const PENDING: &[u8] = b"xp";
 
@@ -53,8 +52,8 @@ struct OpenBatch {
 
 struct TableFiles {
     table: TableId,
-    json: Option<(PathBuf, File)>,
-    parquet: Option<(PathBuf, ParquetWriter<File>)>,
+    json: Option<(Hidden, File)>,
+    parquet: Option<(Hidden, ParquetWriter<File>)>,
 }
 
 impl FileSink {
@@ -69,6 +68,11 @@ impl FileSink {
             seen: HashSet::new(),
             newly_seen: Batch::default(),
         }
+    }
+
+    /// The first ledger that has not been written, once the sink is recovered.
+    pub fn next_ledger(&self) -> Option<u32> {
+        self.checkpoint.as_ref().map(Checkpoint::next_ledger)
     }
 
     fn destinations(&self) -> impl Iterator<Item = &Destination> {
@@ -126,20 +130,23 @@ impl FileSink {
     fn close_batch(&mut self) -> Result<()> {
         let (Some(batch), Some(checkpoint)) = (self.batch.take(), &mut self.checkpoint) else { return Ok(()) };
         let range = (batch.first, checkpoint.ledger.map_or(batch.first, |last| last.sequence));
-        let mut pending = Vec::new();
+        let mut whole = Vec::new();
         for TableFiles { table, json, parquet } in batch.files {
             if let Some((path, file)) = json {
                 file.sync_all().with_context(|| cannot_write(&path))?;
-                pending.push(Pending::new(path, range, table));
+                whole.push((path, table));
             }
             if let Some((path, writer)) = parquet {
                 writer.finish().and_then(|file| Ok(file.sync_all()?)).with_context(|| cannot_write(&path))?;
-                pending.push(Pending::new(path, range, table));
+                whole.push((path, table));
             }
         }
         io::stdout().flush().map_err(stdout_error)?;
+        let pending: Vec<_> = whole.into_iter().map(|(path, table)| path.keep(range, table)).collect::<Result<_>>()?;
         let mut changes = std::mem::take(&mut self.newly_seen);
         if let Some(store) = &self.store {
+            // The cursor must not count a file whose entry in its folder a power cut could lose.
+            self.options.json.iter().chain(&self.options.parquet).try_for_each(Destination::sync)?;
             failpoint("before-commit")?;
             changes.insert(PENDING, serde_json::to_vec(&pending)?);
             checkpoint.counter += 1;

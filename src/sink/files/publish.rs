@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
+use tempfile::TempPath;
 
 use crate::error::fault;
 use crate::lake;
@@ -37,11 +39,25 @@ pub struct Pending {
     name: String,
 }
 
-impl Pending {
-    /// `hidden` is what [`Destination::create`] made.
-    pub fn new(hidden: PathBuf, (first, last): (u32, u32), table: TableId) -> Self {
-        let extension = hidden.with_extension("").extension().unwrap_or_default().to_string_lossy().into_owned();
-        Self { hidden, name: format!("{first}-{last}-{table}.{extension}") }
+/// A file that is being written. Dropping it deletes it, so that a failed run leaves no litter on a full disk.
+#[derive(Debug)]
+pub struct Hidden {
+    path: TempPath,
+    extension: &'static str,
+}
+
+impl Hidden {
+    /// Call it once the file is whole and synced.
+    pub fn keep(self, (first, last): (u32, u32), table: TableId) -> Result<Pending> {
+        Ok(Pending { hidden: self.path.keep()?, name: format!("{first}-{last}-{table}.{}", self.extension) })
+    }
+}
+
+impl Deref for Hidden {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.path
     }
 }
 
@@ -66,10 +82,14 @@ impl Destination {
         Ok(())
     }
 
-    pub(super) fn create(&self, first: u32, table: TableId) -> Result<(PathBuf, File)> {
+    pub(super) fn create(&self, first: u32, table: TableId) -> Result<(Hidden, File)> {
         let path = self.folder.join(format!(".{first}.{table}.{}.partial", self.extension));
         let file = File::create(&path).with_context(|| cannot_write(&path))?;
-        Ok((path, file))
+        Ok((Hidden { path: TempPath::try_from_path(path)?, extension: self.extension }, file))
+    }
+
+    pub(super) fn sync(&self) -> Result<()> {
+        File::open(&self.folder).and_then(|folder| folder.sync_all()).with_context(|| cannot_write(&self.folder))
     }
 
     fn publish(&self, Pending { hidden, name }: &Pending) -> Result<()> {
@@ -114,10 +134,7 @@ pub fn publish(pending: &[Pending], destinations: &[&Destination]) -> Result<()>
         };
         destination.publish(file)?;
     }
-    for Destination { folder, .. } in destinations {
-        File::open(folder).and_then(|folder| folder.sync_all()).with_context(|| cannot_write(folder))?;
-    }
-    Ok(())
+    destinations.iter().try_for_each(|destination| destination.sync())
 }
 
 pub fn cannot_write(path: &Path) -> String {
