@@ -18,6 +18,7 @@ pub enum KvCommand {
         #[command(flatten)]
         table: TableArgs,
         /// The entry's key, as docs/tables.md gives it
+        #[arg(help_heading = None)]
         key: String,
     },
     /// Print the latest rows of a table, in the order of their keys

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 
 use super::{OnFork, Pipeline};
 use crate::error::fault;
+use crate::lake::{Damage, FIRST_LEDGER};
 use crate::ledger::Position;
 use crate::sink::Sink;
 use crate::store::Checkpoint;
@@ -30,6 +31,8 @@ enum Verdict {
     Fork(usize),
     /// The chains part before the journal begins. They differ at this ledger.
     TooDeep(u32),
+    /// The chains differ at this ledger, and the source lacks the one before, in which they might meet.
+    Untraceable(u32),
     /// The source's ledger with this number does not follow its own ledger before.
     Broken(u32),
 }
@@ -41,7 +44,7 @@ impl Pipeline {
         let mut pauses = SECOND_LOOKS.into_iter().filter(|_| self.end.is_none());
         let (verdict, mut journal) = loop {
             match (self.judge(sink, checkpoint, last)?, pauses.next()) {
-                ((Verdict::Broken(_), _), Some(pause)) => self.shutdown.sleep(pause)?,
+                ((Verdict::Broken(_) | Verdict::Untraceable(_), _), Some(pause)) => self.shutdown.sleep(pause)?,
                 (judged, _) => break judged,
             }
         };
@@ -55,12 +58,26 @@ impl Pipeline {
                 ledger - 1,
                 self.lake.file_name(ledger - 1)
             ),
-            Verdict::TooDeep(ledger) => fault!(
+            Verdict::TooDeep(ledger) => {
+                let cause = match journal.len() {
+                    0 => "The network was reset or has forked, and no ledger can be undone".to_owned(),
+                    depth => format!(
+                        "The network was reset, or forked further back than the {depth} ledgers that can be undone"
+                    ),
+                };
+                fault!(
+                    Mismatch,
+                    "{source} is on another chain: it differs at ledger {ledger} from what was committed up to \
+                     {committed}. {cause}. Nothing was taken back: use a source on the old chain, or {}",
+                    checkpoint.format.start_anew()
+                )
+            }
+            Verdict::Untraceable(ledger) => fault!(
                 Mismatch,
-                "{source} is on another chain: it differs at ledger {ledger} from what was committed up to \
-                 {committed}, and {} ledgers can be undone. The network was reset, or forked further back than that. \
-                 Nothing was changed: use a source on the old chain, or {}",
-                journal.len(),
+                "{source} is on another chain at ledger {ledger} than what was committed up to {committed}, and \
+                 without {} there is no telling where they part. Nothing was changed: fill that hole, use a source \
+                 on the old chain, or {}",
+                self.lake.file_name(ledger - 1),
                 checkpoint.format.start_anew()
             ),
             Verdict::Fork(depth) => {
@@ -115,7 +132,7 @@ impl Pipeline {
     }
 
     fn readable_link(&self, ledger: u32) -> Result<Option<Link>> {
-        self.link(ledger).or_else(|error| if error.is::<crate::lake::Damage>() { Ok(None) } else { Err(error) })
+        self.link(ledger).or_else(|error| if error.is::<Damage>() { Ok(None) } else { Err(error) })
     }
 
     /// Follows the source's chain down from `top`. `ours` is the committed chain as far as it is known, newest first.
@@ -130,13 +147,18 @@ impl Pipeline {
         let mut child = top;
         loop {
             let sequence = child.position.sequence;
-            let parent = self.link(sequence.saturating_sub(1))?;
+            // A network that is reset keeps its genesis, so to share only that is no fork.
+            if sequence <= FIRST_LEDGER {
+                return Ok(Verdict::TooDeep(sequence));
+            }
+            let parent = self.link(sequence - 1)?;
             if parent.is_some_and(|parent| parent.position.hash != child.parent) {
                 return Ok(Verdict::Broken(sequence));
             }
-            match (depth_of(sequence.saturating_sub(1)), parent) {
+            match (depth_of(sequence - 1), parent) {
                 (Some(depth), _) if ours[depth].hash == child.parent => return Ok(Verdict::Fork(depth)),
                 (Some(_), Some(parent)) => child = parent,
+                (Some(depth), None) if depth + 1 < ours.len() => return Ok(Verdict::Untraceable(sequence)),
                 _ => return Ok(Verdict::TooDeep(sequence.min(ours[0].sequence))),
             }
         }

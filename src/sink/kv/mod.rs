@@ -105,7 +105,8 @@ impl Sink for KvSink {
         }
         open.checkpoint.counter += 1;
         failpoint("before-commit")?;
-        self.store.commit(batch, &open.checkpoint)
+        self.store.commit(batch, &open.checkpoint)?;
+        failpoint("after-commit")
     }
 
     fn journal(&self) -> Result<Vec<Bundle>> {
