@@ -3,7 +3,7 @@
 //! A *setting* is a long flag with a help heading. What the command line leaves out is looked up in the other two
 //! places and added to it as flags, so that every value goes through the same parser, and none can show in `--help`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,12 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
 
 const PREFIX: &str = "LEDGERTAP_";
+/// Settings that answer the same question. The first place that has one of them decides for them all.
+const RIVALS: [&[&str]; 3] =
+    [&["start-ledger", "start-time"], &["end-ledger", "end-time"], &["testnet", "futurenet", "network-passphrase"]];
+
+/// Settings by their long flags.
+type Known<'c> = BTreeMap<&'c str, &'c Arg>;
 
 pub enum Refusal {
     /// Help or the version was asked for.
@@ -74,12 +80,16 @@ pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Ref
         None => {}
     }
 
+    let is_typed = |arg: &Arg| typed.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
     let mut added = Vec::new();
     for arg in command.get_arguments().filter(|arg| is_setting(arg)) {
         let flag = arg.get_long().unwrap_or_default();
+        let rivals = RIVALS.into_iter().find(|rivals| rivals.contains(&flag)).unwrap_or_default();
+        let is_rival = |other: &&Arg| other.get_long().is_some_and(|other| rivals.contains(&other));
         let (origin, values) = match (variable(flag), from_file.remove(flag)) {
-            _ if typed.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine) => continue,
+            _ if is_typed(arg) || command.get_arguments().filter(is_rival).any(is_typed) => continue,
             (Some(text), _) => (variable_of(flag), text.lines().map(str::to_owned).collect()),
+            _ if rivals.iter().any(|rival| variable(rival).is_some()) => continue,
             (None, Some(values)) => (format!("{flag} in the --config file"), values),
             (None, None) => continue,
         };
@@ -106,8 +116,8 @@ fn innermost<'c, 'm>(command: &'c Command, matches: &'m ArgMatches) -> (&'c Comm
 }
 
 /// One file may serve several commands, so a key is known if any command has it.
-fn settings_under(command: &Command) -> BTreeSet<String> {
-    let own = command.get_arguments().filter(|arg| is_setting(arg)).filter_map(Arg::get_long).map(str::to_owned);
+fn settings_under(command: &Command) -> Known<'_> {
+    let own = command.get_arguments().filter(|arg| is_setting(arg)).filter_map(|arg| Some((arg.get_long()?, arg)));
     own.chain(command.get_subcommands().flat_map(settings_under)).collect()
 }
 
@@ -118,13 +128,13 @@ fn variable(flag: &str) -> Option<String> {
 }
 
 /// Only near misses are reported: Kubernetes sets such variables for any service that is named ledgertap.
-fn misspelt_variables(known: &BTreeSet<String>) -> Vec<String> {
+fn misspelt_variables(known: &Known) -> Vec<String> {
     let flags = std::env::vars_os().filter_map(|(name, _)| Some(flag_of(name.to_str()?.strip_prefix(PREFIX)?)));
     let near_miss = |flag: String| {
-        let meant = known.iter().find(|known| strsim::damerau_levenshtein(known, &flag) <= 2)?;
+        let meant = known.keys().find(|known| strsim::damerau_levenshtein(known, &flag) <= 2)?;
         Some(format!("{} is not a setting; did you mean {}?", variable_of(&flag), variable_of(meant)))
     };
-    flags.filter(|flag| !known.contains(flag)).filter_map(near_miss).collect()
+    flags.filter(|flag| !known.contains_key(flag.as_str())).filter_map(near_miss).collect()
 }
 
 fn flag_of(key: &str) -> String {
@@ -140,7 +150,7 @@ pub fn read_text(path: &Path) -> Result<String, String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn read_file(path: &Path, known: &BTreeSet<String>) -> Result<BTreeMap<String, Vec<String>>, String> {
+fn read_file(path: &Path, known: &Known) -> Result<BTreeMap<String, Vec<String>>, String> {
     let text = read_text(path)?;
     // The parser's own message quotes the line, which may hold a password.
     let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
@@ -150,8 +160,12 @@ fn read_file(path: &Path, known: &BTreeSet<String>) -> Result<BTreeMap<String, V
     let mut settings = BTreeMap::new();
     for (key, value) in table {
         let flag = flag_of(&key);
-        if !known.contains(&flag) {
-            let hint = super::values::suggestion(&flag, known.iter().map(String::as_str));
+        let takes_pairs = |arg: &&Arg| arg.get_value_names().unwrap_or_default().iter().any(|name| name.contains('='));
+        if value.is_table() && !known.get(flag.as_str()).is_some_and(takes_pairs) {
+            return Err(format!("[{key}] is a section, and settings stand at the top of the file: remove that line"));
+        }
+        if !known.contains_key(flag.as_str()) {
+            let hint = super::values::suggestion(&flag, known.keys().copied());
             return Err(format!("{key} is not a setting{hint}"));
         }
         let mut values = Vec::new();
