@@ -1,8 +1,8 @@
 //! `sample`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::values;
 use crate::lake::Layout;
-use crate::sample::{Chain, LakeWriter, PASSPHRASE};
+use crate::sample::{Chain, LakeWriter, PASSPHRASE, header_of};
 use crate::shutdown::Shutdown;
 
 const RECIPE: &str = ".sample.json";
@@ -61,6 +61,10 @@ struct Recipe {
 }
 
 impl Recipe {
+    fn save(&self, folder: &Path, lake: &LakeWriter) -> Result<()> {
+        lake.publish(&folder.join(RECIPE), &serde_json::to_vec(self)?)
+    }
+
     fn close_time(&self, ledger: u32) -> Option<u64> {
         let (first, (at, step)) = self.clocks.range(..=ledger).next_back()?;
         Some(at + u64::from(ledger - first) * step)
@@ -81,24 +85,29 @@ impl SampleArgs {
         let last = (u64::from(first) + u64::from(count)).next_multiple_of(recipe.ledgers_per_file.into()).min(1 << 31)
             as u32
             - 1;
-        let now = || chrono::Utc::now().timestamp_millis().unsigned_abs();
-        if let Some(every) = self.every {
-            recipe.clocks.insert(first, (now(), (every.as_millis() as u64).max(1)));
-        }
-        lake.publish(&self.folder.join(RECIPE), &serde_json::to_vec(&recipe)?)?;
+        recipe.save(&self.folder, &lake)?;
 
         tracing::info!("writing ledgers of the sample network to {}, from {first} on", self.folder.display());
         let mut chain =
             Chain::new(recipe.seed).starting_at(recipe.start_ledger).transactions(recipe.transactions.into());
-        for ledger in recipe.start_ledger..=last {
-            shutdown.check()?;
-            if let Some(close) = recipe.close_time(ledger) {
-                chain.close_next_at(close);
-                if self.every.is_some() && ledger >= first {
-                    shutdown.sleep(Duration::from_millis(close.saturating_sub(now())))?;
-                }
+        let mut close = |recipe: &Recipe, ledger| {
+            recipe.close_time(ledger).into_iter().for_each(|time| chain.close_next_at(time));
+            shutdown.check().map(|()| chain.next())
+        };
+        let newest = (recipe.start_ledger..first).try_fold(None, |_, ledger| close(&recipe, ledger))?;
+        if let Some(every) = self.every {
+            // Ledgers that were written all at once may be ahead of the clock, and time must not run backwards.
+            let earliest = newest.map_or(0, |meta| (header_of(&meta).header.scp_value.close_time.0 + 1) * 1000);
+            let now = chrono::Utc::now().timestamp_millis().unsigned_abs();
+            recipe.clocks.insert(first, (now.max(earliest), (every.as_millis() as u64).max(1)));
+            recipe.save(&self.folder, &lake)?;
+        }
+        let started = Instant::now();
+        for ledger in first..=last {
+            if let Some(every) = self.every {
+                shutdown.sleep(every.saturating_mul(ledger - first).saturating_sub(started.elapsed()))?;
             }
-            lake.append(chain.next().filter(|_| ledger >= first))?;
+            lake.append(close(&recipe, ledger)?)?;
         }
         tracing::info!("{} has ledgers {} to {last}", self.folder.display(), recipe.start_ledger);
         Ok(())
