@@ -3,5 +3,15 @@
 //! A test that needs a real server is ignored with that reason, and `scripts/e2e` runs it. One whose name has `opt_in`
 //! is too slow or too large even for that.
 
+mod damaged_lakes;
+mod exports;
+mod kv;
+mod lakes;
+mod parquet;
+mod remote_lakes;
+mod resumed_exports;
+mod sample;
+mod settings;
 mod stream;
 mod support;
+mod uploads;

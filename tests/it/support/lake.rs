@@ -1,24 +1,32 @@
+use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use ledgertap::sample::{Chain, LakeWriter};
+use ledgertap::sample::{Chain, LakeWriter, PASSPHRASE};
 use tempfile::TempDir;
 
-use super::process::{Ledgertap, ledgertap};
+use super::process::{Ledgertap, Running, ledgertap};
 
-/// A sample lake that starts at ledger 2, in a folder that also has room for a test's other files.
+/// A sample lake, in a folder that also has room for a test's other files.
 pub struct TestLake {
     scratch: TempDir,
     pub writer: LakeWriter,
-    /// The chain as it was before each ledger from 2 on, and after the last.
+    first: u32,
+    /// The chain as it was before each ledger, and after the last.
     history: Vec<Chain>,
 }
 
 impl TestLake {
     /// A lake with the ledgers from 2 to `last`, one a file.
     pub fn up_to(last: u32) -> Self {
+        Self::laid_out((1, 64_000), 2, last)
+    }
+
+    /// A lake with so many ledgers a file and files a folder. A file is written when its last ledger is.
+    pub fn laid_out((per_file, per_folder): (u32, u32), first: u32, last: u32) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let writer = LakeWriter::create(&scratch.path().join("lake")).unwrap();
-        let mut lake = Self { scratch, writer, history: vec![Chain::new(1)] };
+        let writer = LakeWriter::with_layout(&scratch.path().join("lake"), PASSPHRASE, per_file, per_folder).unwrap();
+        let mut lake = Self { scratch, writer, first, history: vec![Chain::new(1).starting_at(first)] };
         lake.grow_to(last);
         lake
     }
@@ -33,7 +41,7 @@ impl TestLake {
     }
 
     pub fn last(&self) -> u32 {
-        self.history.len() as u32
+        self.first + self.history.len() as u32 - 2
     }
 
     pub fn grow_to(&mut self, last: u32) {
@@ -46,16 +54,60 @@ impl TestLake {
 
     /// Deletes the ledgers after `ancestor`, newest first. Those that grow next are of another chain.
     pub fn fork_after(&mut self, ancestor: u32, seed: u64) {
-        (ancestor + 1..=self.last()).rev().for_each(|ledger| std::fs::remove_file(self.writer.path(ledger)).unwrap());
-        self.history.truncate(ancestor as usize);
+        let mut files: Vec<_> = (ancestor + 1..=self.last()).rev().map(|ledger| self.writer.path(ledger)).collect();
+        files.dedup();
+        files.iter().for_each(|file| fs::remove_file(file).unwrap());
+        self.history.truncate((ancestor + 2 - self.first) as usize);
         let fork = self.history.pop().unwrap().fork(seed);
         self.history.push(fork);
     }
 
+    /// Deletes the file of `ledger`, and returns what it held.
+    pub fn take(&self, ledger: u32) -> Vec<u8> {
+        let bytes = fs::read(self.writer.path(ledger)).unwrap();
+        fs::remove_file(self.writer.path(ledger)).unwrap();
+        bytes
+    }
+
+    /// Makes `bytes` the file of `ledger`, in one step.
+    pub fn put(&self, ledger: u32, bytes: &[u8]) {
+        self.writer.publish(&self.writer.path(ledger), bytes).unwrap();
+    }
+
     /// A command that reads this lake, and whose relative paths are beside it.
     pub fn command(&self, words: &str) -> Ledgertap {
-        let mut command = ledgertap(words).flag("--source", self.root());
+        self.beside(words).flag("--source", self.root())
+    }
+
+    /// Like [`command`](Self::command), for one that takes no `--source` or is given another.
+    pub fn beside(&self, words: &str) -> Ledgertap {
+        let mut command = ledgertap(words);
         command.0.current_dir(self.scratch.path());
         command
     }
+
+    /// The text files in a folder beside the lake by name, hidden ones too.
+    pub fn files(&self, folder: &str) -> BTreeMap<String, String> {
+        let read = |name: String| (name.clone(), fs::read_to_string(self.path(folder).join(name)).unwrap());
+        self.names(folder).into_iter().map(read).collect()
+    }
+
+    /// The names in a folder beside the lake, sorted. A folder that is not there has none.
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+/// The ledgers that the output of `export_ledgers` has.
+pub fn sequences(rows: &str) -> Vec<u32> {
+    super::json_lines(rows).iter().map(|row| row["sequence"].as_u64().unwrap().try_into().unwrap()).collect()
+}
+
+/// Waits until `export_ledgers -o -` has written `ledger`.
+#[track_caller]
+pub fn wait_for_row(export: &mut Running, ledger: u32) {
+    export.until(&format!("ledger {ledger}"), |export| sequences(&export.output()).contains(&ledger).then_some(()));
 }

@@ -1,5 +1,6 @@
 //! What the tests share: the program as a process, lakes, and a consumer's view of Kafka.
 
+pub mod http;
 pub mod kafka;
 pub mod lake;
 pub mod process;

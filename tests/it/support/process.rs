@@ -90,6 +90,11 @@ impl Running {
         self.stderr.so_far()
     }
 
+    /// The whole lines of standard output so far.
+    pub fn output(&self) -> String {
+        self.stdout.so_far()
+    }
+
     /// Waits for `look` to find something, which the process must outlive.
     #[track_caller]
     pub fn until<T>(&mut self, what: &str, mut look: impl FnMut(&Self) -> Option<T>) -> T {

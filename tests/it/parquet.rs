@@ -1,0 +1,41 @@
+//! Parquet files, as an independent reader sees them.
+
+use std::process::Command;
+
+use crate::support::lake::TestLake;
+
+/// The rows of each Parquet file in `folder`, which pyarrow has found equal to its JSON twin.
+fn compared(lake: &TestLake, folder: &str) -> Vec<(String, u32)> {
+    let run =
+        Command::new("scripts/python").arg("tests/python/compare_parquet.py").arg(lake.path(folder)).output().unwrap();
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    let count = |(name, rows): (&str, &str)| (name.to_owned(), rows.parse().unwrap());
+    String::from_utf8(run.stdout).unwrap().lines().map(|line| count(line.split_once(' ').unwrap())).collect()
+}
+
+#[test]
+#[ignore = "needs Python: run scripts/e2e"]
+fn every_table_reads_back_with_the_values_of_its_json() {
+    let lake = TestLake::up_to(60);
+
+    lake.command("export_all -e 60 --write-parquet").ok();
+    lake.command("export_all -s 2 -e 3 -b 1 --write-parquet -o small --parquet-output small").ok();
+
+    let (full, small) = (compared(&lake, "exported_all"), compared(&lake, "small"));
+    assert_eq!((full.len(), small.len()), (21, 42));
+    assert!(full.iter().all(|(_, rows)| *rows > 0), "{full:?}");
+    assert!(small.iter().any(|(_, rows)| *rows == 0), "{small:?}");
+}
+
+#[test]
+fn parquet_has_a_folder_of_its_own_and_no_extra_fields() {
+    let lake = TestLake::up_to(4);
+
+    lake.command("export_ledgers -e 4 -o json --write-parquet -u batch_id=7").ok();
+
+    assert_eq!(lake.names("json"), ["2-4-ledgers.txt"]);
+    assert_eq!(lake.names("exported_ledgers"), ["2-4-ledgers.parquet"]);
+    let file = std::fs::read(lake.path("exported_ledgers/2-4-ledgers.parquet")).unwrap();
+    let has = |text: &str| file.windows(text.len()).any(|bytes| bytes == text.as_bytes());
+    assert!(file.ends_with(b"PAR1") && has("ledger_hash") && !has("batch_id"));
+}

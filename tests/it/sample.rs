@@ -1,0 +1,45 @@
+//! `sample`, which writes a made-up lake.
+
+use std::fs;
+
+use crate::support::json_lines;
+use crate::support::lake::{TestLake, sequences, wait_for_row};
+
+#[test]
+fn a_sample_that_is_continued_equals_one_written_at_once() {
+    let here = TestLake::up_to(1);
+    let read = |root| here.beside("export_all -s earliest -e 1011 -o -").flag("--source", root).ok().stdout;
+
+    here.beside("sample whole -s 1001 -n 11 --seed 5 --ledgers-per-file 4").ok();
+    here.beside("sample parts -s 1001 -n 1 --seed 5 --ledgers-per-file 4").ok().said(&["1001 to 1003"]);
+    here.beside("sample parts -n 8").ok().said(&["from 1004 on", "1001 to 1011"]);
+
+    assert!(read("parts") == read("whole"));
+}
+
+#[test]
+fn a_growing_sample_that_is_killed_goes_on_along_its_chain_and_never_back_in_time() {
+    let here = TestLake::up_to(1);
+    here.beside("sample grown --every 1h -n 1").ok();
+    here.beside("sample grown -n 2").ok();
+    let mut export = here.beside("export_ledgers -o - --source grown").start();
+
+    for _ in 0..2 {
+        let _growing = here.beside("sample grown --every 20ms").start();
+        let seen = sequences(&export.output()).len() as u32;
+        wait_for_row(&mut export, seen + 8);
+    }
+
+    let rows = json_lines(&export.stop().stdout);
+    assert!(rows.is_sorted_by_key(|row| row["closed_at"].as_str().unwrap().to_owned()));
+}
+
+#[test]
+fn a_folder_with_other_things_in_it_is_left_alone() {
+    let lake = TestLake::up_to(2);
+    let manifest = fs::read(lake.root().join(".config.json")).unwrap();
+
+    lake.beside("sample lake --ledgers-per-file 2").run().exited(1).said(&["is not empty"]);
+
+    assert_eq!(fs::read(lake.root().join(".config.json")).unwrap(), manifest);
+}
