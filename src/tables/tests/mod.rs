@@ -8,6 +8,7 @@ mod effects;
 mod entries;
 mod events;
 mod ledgers;
+mod mutations;
 mod operations;
 mod stories;
 mod token_transfer;

@@ -90,6 +90,11 @@ fn all() -> Vec<Story> {
     families.into_iter().flat_map(|family| family()).collect()
 }
 
+/// Each story in a ledger of its own.
+pub(super) fn ledgers() -> impl Iterator<Item = LedgerCloseMeta> {
+    all().into_iter().map(|story| with_tx(story.transaction))
+}
+
 /// One object with the fields of all.
 fn join<const N: usize>(objects: [Value; N]) -> Value {
     Value::Object(objects.into_iter().flat_map(|object| object.as_object().unwrap().clone()).collect())

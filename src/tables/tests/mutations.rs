@@ -1,0 +1,118 @@
+//! Whatever a lake's file holds, it gives rows or an error, and never a panic.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+
+use crate::format::parquet::ParquetWriter;
+use crate::format::{Encoder, Encoding, Records};
+use crate::ledger::{Batch, Ledger, Network};
+use crate::sample::{Chain, LakeWriter, PASSPHRASE};
+use crate::schema::Form;
+use crate::tables::TableId;
+
+/// Discriminants, lengths, and the edges of the integers.
+const WORDS: [u32; 10] = [0, 1, 2, 3, 4, 14, i32::MAX as u32, 1 << 31, u32::MAX - 1, u32::MAX];
+
+/// Overwrites a few words. Most such changes leave XDR that decodes, with values that no validator would write.
+fn mutate(xdr: &mut [u8], rng: &mut fastrand::Rng) {
+    for _ in 0..rng.u8(1..4) {
+        let at = rng.usize(..xdr.len() / 4 - 1) * 4;
+        match rng.u8(..4) {
+            0 => xdr[at + rng.usize(..4)] ^= 1 << rng.u8(..8),
+            1 => xdr[at..at + 8].copy_from_slice(&[0, -1, i64::MIN, i64::MAX][rng.usize(..4)].to_be_bytes()),
+            _ => xdr[at..at + 4].copy_from_slice(&WORDS[rng.usize(..WORDS.len())].to_be_bytes()),
+        }
+    }
+}
+
+fn offset(of: &[u8], within: &[u8]) -> usize {
+    of.as_ptr().addr() - within.as_ptr().addr()
+}
+
+/// Where the header is, which follows its hash.
+fn header_range(xdr: &[u8]) -> std::ops::Range<usize> {
+    let meta = Batch::open(xdr).unwrap().next().unwrap().unwrap();
+    let start = offset(meta.header_xdr(), xdr);
+    start..start + meta.header_xdr().len()
+}
+
+/// The hashes of the transactions, in set order.
+fn transaction_hashes(xdr: &[u8]) -> Option<Vec<[u8; 32]>> {
+    let meta = Batch::open(xdr).ok()?.next()?.ok()?;
+    meta.envelopes.iter().map(|envelope| envelope.value.hash(Sha256::digest(PASSPHRASE).into()).ok()).collect()
+}
+
+/// Gives the results the hashes of their changed envelopes, so that the tables get to see those.
+fn pair_again(xdr: &mut [u8], before: &[[u8; 32]]) {
+    for (old, new) in before.iter().zip(transaction_hashes(xdr).unwrap_or_default()).filter(|(old, new)| *old != new) {
+        if let Some(at) = xdr.windows(32).position(|bytes| bytes == old) {
+            xdr[at..at + 32].copy_from_slice(&new);
+        }
+    }
+}
+
+/// Runs every table in every encoding, also in reverse as for an undo. Lenience keeps one error from hiding the rest.
+fn convert(xdr: &[u8], with_parquet: bool) -> Result<()> {
+    let (network, mut records) = (Network::new(PASSPHRASE), Records::default());
+    let encoder = |encoding, form| {
+        let tables = TableId::ALL.iter().copied().filter(|table| table.is_in(form)).collect();
+        Encoder { lenient: true, ..Encoder::new(encoding, tables) }
+    };
+    for meta in Batch::open(xdr)? {
+        let meta = meta?;
+        let ledger = Ledger::new(&meta, &network);
+        encoder(Encoding::JsonLines(Default::default()), Form::Files).encode(&ledger, &mut records)?;
+        encoder(Encoding::Avro(Default::default()), Form::Stream).encode(&ledger, &mut records)?;
+        if with_parquet {
+            encoder(Encoding::Cells, Form::Files).encode(&ledger, &mut records)?;
+            for table in records.tables() {
+                let mut file = ParquetWriter::new(table.table.schema(), std::io::sink())?;
+                table.iter().filter_map(|row| row.value).try_for_each(|row| file.write(row))?;
+            }
+        }
+        encoder(Encoding::Json, Form::Stream).encode(&ledger.reversed(meta.position), &mut records)?;
+    }
+    Ok(())
+}
+
+fn assert_no_panic(seeds: std::ops::Range<u64>) {
+    let (stories, chain) = (super::stories::ledgers(), Chain::new(4).transactions(3).take(20));
+    let metas = stories.chain(chain);
+    let files: Vec<_> = metas.map(|meta| LakeWriter::batch_xdr(&[meta])).collect();
+    let known: Vec<_> = files.iter().map(|xdr| (header_range(xdr), transaction_hashes(xdr).unwrap())).collect();
+    let (mut converted, mut panicked) = (0, Vec::new());
+    for seed in seeds.clone() {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let file = rng.usize(..files.len());
+        let (mut xdr, (header, hashes)) = (files[file].clone(), &known[file]);
+        mutate(if rng.u8(..8) == 0 { &mut xdr[header.clone()] } else { &mut xdr }, &mut rng);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if rng.u8(..8) > 0 {
+                let hash = Sha256::digest(&xdr[header.clone()]);
+                xdr[header.start - 32..header.start].copy_from_slice(&hash);
+                pair_again(&mut xdr, hashes);
+            }
+            convert(&xdr, seed % 4 == 0)
+        }));
+        match outcome {
+            Ok(outcome) => converted += u64::from(outcome.is_ok()),
+            Err(_) => panicked.push(seed),
+        }
+    }
+    assert!(panicked.is_empty(), "these seeds panic: {panicked:?}");
+    let tried = seeds.end - seeds.start;
+    assert!((tried / 10..tried * 9 / 10).contains(&converted), "{converted} of {tried} reached the tables");
+}
+
+#[test]
+fn mutated_ledgers_never_cause_a_panic() {
+    assert_no_panic(0..1_500);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn opt_in_many_more_mutated_ledgers_never_cause_a_panic() {
+    assert_no_panic(1_500..40_000);
+}
