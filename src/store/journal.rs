@@ -48,6 +48,12 @@ fn key(sequence: u32) -> Vec<u8> {
     format!("{PREFIX}{sequence:08x}").into_bytes()
 }
 
+/// Fails if an entry of the database is a bundle that this release cannot read.
+pub(super) fn check((key, stored): (sled::IVec, sled::IVec)) -> Result<()> {
+    let Some(digits) = key.strip_prefix(PREFIX.as_bytes()) else { return Ok(()) };
+    Bundle::parse(u32::from_str_radix(str::from_utf8(digits)?, 16)?, stored).map(drop)
+}
+
 pub fn insert(batch: &mut Batch, ledger: Position, parent: Position, payload: &[u8]) {
     let (closed_at, parent_closed_at) = (ledger.closed_at.to_be_bytes(), parent.closed_at.to_be_bytes());
     let bundle = [&[VERSION][..], &ledger.hash, &closed_at, &parent.hash, &parent_closed_at, payload].concat();

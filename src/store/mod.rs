@@ -9,6 +9,8 @@
 
 mod checkpoint;
 pub mod journal;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
@@ -165,7 +167,7 @@ fn open_whole(path: &Path) -> Result<sled::Db> {
             }
         };
         db.get(CURSOR)?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?;
-        db.scan_prefix("x").try_for_each(|entry| entry.map(drop))?;
+        db.scan_prefix("x").try_for_each(|entry| journal::check(entry?))?;
         Ok(db)
     };
     crate::observe::log::without_panic_message(|| std::panic::catch_unwind(AssertUnwindSafe(open)))
@@ -179,7 +181,10 @@ fn is_lock(error: &sled::Error) -> bool {
 /// A full disk, a missing permission or a newer format is not damage.
 fn is_damage(error: &anyhow::Error) -> bool {
     match error.downcast_ref::<sled::Error>() {
-        Some(sled::Error::Io(io)) => matches!(io.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidData),
+        Some(sled::Error::Io(io)) => {
+            use ErrorKind::{AlreadyExists, InvalidData, IsADirectory, NotADirectory, NotFound, UnexpectedEof};
+            matches!(io.kind(), UnexpectedEof | InvalidData | NotFound | IsADirectory | NotADirectory | AlreadyExists)
+        }
         _ => Fault::of(error).is_none(),
     }
 }
