@@ -128,6 +128,8 @@ impl Pipeline {
                     Err(error) if retry::is_sink_outage(&error) => {
                         retry.pause(&error)?;
                         resume = retry.within(Duration::MAX, || sink.recover(start))?;
+                        // The commit that seemed to fail may have been made.
+                        resume.checkpoint.ledger.inspect(|last| METRICS.committed(last.sequence, last.closed_at));
                         tracing::info!("recovered; going on from ledger {}", resume.checkpoint.next_ledger());
                     }
                     Err(error) => return Err(error),

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rdkafka::Message;
 
 use super::client::Client;
-use crate::error::fault;
+use crate::error::{Fault, fault};
 use crate::store::Checkpoint;
 
 /// The last committed record of each pipeline under a prefix.
@@ -57,8 +57,14 @@ impl Checkpoints {
     }
 
     pub fn get(&self, pipeline: &str) -> Result<Option<Checkpoint>> {
-        let parsed = self.latest.get(pipeline).map(|record| Checkpoint::from_bytes(record)).transpose();
-        parsed.with_context(|| format!("cannot read the record of pipeline {pipeline} in {}", self.topic))
+        self.latest.get(pipeline).map(|record| Checkpoint::from_bytes(record)).transpose().or_else(|error| {
+            let way = if Fault::of(&error).is_some() { "" } else { "; only ledgertap may write to that topic" };
+            fault!(Mismatch, "cannot read the record of pipeline {pipeline} in {}: {error:#}{way}", self.topic)
+        })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.latest.is_empty()
     }
 
     /// Every pipeline's name with its checkpoint.

@@ -6,6 +6,7 @@
 //! 3. `init_transactions`. No earlier producer can commit after this, and what one left open is settled.
 //! 4. Read the checkpoint again, to the end of its topic. Only this reading counts, so check it again.
 //! 5. Commit it back with this process's id: the claim.
+//! 6. If it claims compacted tables anew, look again for another writer. Of two that start together, one sees the other.
 //!
 //! A fenced producer and a timed-out one fail alike, so only the checkpoint tells them apart. If step 1 misses a
 //! rival's claim, step 3 fences the rival once and step 4 finds the claim: we leave, and the rival, whose own claim is
@@ -20,6 +21,7 @@ use super::producer::Producer;
 use super::writer::Writer;
 use super::{Client, KafkaSink, Session, Topic};
 use crate::error::fault;
+use crate::failpoint::failpoint;
 use crate::format::{Encoder, Encoding, avro};
 use crate::sink::Resume;
 use crate::store::{Batch, Checkpoint, Format, Start};
@@ -48,6 +50,9 @@ impl KafkaSink {
             tracing::info!("repairing the state in {} from Kafka's checkpoint", self.store.folder().display());
         }
         checkpoint.instance.clone_from(&self.instance);
+        let held = self.stored_checkpoint()?.map(|stored| stored.tables).unwrap_or_default();
+        let mut gained = checkpoint.table_ids()?;
+        gained.retain(|table| table.schema().kind.is_compacted() && !held.contains_key(table.name()));
 
         let mut uncommitted = Batch::default();
         self.store.remove_bundles(checkpoint.next_ledger()..=u32::MAX, &mut uncommitted)?;
@@ -56,21 +61,47 @@ impl KafkaSink {
             Encoder { contracts: self.terms.contracts.clone(), ..Encoder::new(encoding, checkpoint.table_ids()?) };
         let resume = Resume { checkpoint, encoder, wants_cells: false, wants_archive: true };
         let mut session = Session { writer, resume, bundles: None, final_through: 0 };
+        failpoint("before-claim")?;
         session.commit(&self.store, uncommitted)?;
         self.has_claimed = true;
+        if !gained.is_empty() {
+            self.confirm_sole_writer(&mut session, &gained)?;
+        }
         Ok(session)
+    }
+
+    /// Step 6. The one that gives way takes its claim on the `gained` tables back, so that the other can start again.
+    fn confirm_sole_writer(&mut self, session: &mut Session, gained: &[TableId]) -> Result<()> {
+        self.checkpoints.settle(&self.client)?;
+        self.check_sole_writer(&session.resume.checkpoint).or_else(|refusal| {
+            gained.iter().for_each(|table| drop(session.resume.checkpoint.tables.remove(table.name())));
+            session.commit(&self.store, Batch::default()).and(Err(refusal))
+        })
     }
 
     /// Step 1: the checkpoint that a start would go on from, and the topics that it would make. It changes nothing.
     pub fn preview(&mut self, start: &Start) -> Result<(Checkpoint, Vec<Topic>)> {
+        let (commits, topic) = (self.target.topic(Topic::Commits), self.target.topic(Topic::Checkpoint));
         self.checkpoints.refresh(&self.client)?;
-        // What sled knows may only be hidden behind an open transaction.
-        if self.sled_disagrees(self.stored_checkpoint()?.as_ref())?.is_some()
-            && self.client.partitions(&self.target.topic(Topic::Checkpoint))?.is_some()
+        // A claim is committed before any ledger, so `commits` is never written to under an empty checkpoint topic.
+        let is_orphaned = self.checkpoints.is_empty()
+            && self.client.partitions(&commits)?.map_or(Ok(false), |count| self.has_records(&commits, count, 1))?;
+        // What seems to be lost may only be hidden behind an open transaction.
+        if (is_orphaned || self.sled_disagrees(self.stored_checkpoint()?.as_ref())?.is_some())
+            && self.client.partitions(&topic)?.is_some()
         {
             self.checkpoints.settle(&self.client)?;
         }
-        self.fitting_checkpoint(start)
+        let (checkpoint, missing) = self.fitting_checkpoint(start)?;
+        if is_orphaned && self.checkpoints.is_empty() {
+            fault!(
+                Mismatch,
+                "{commits} has records, but {topic} was deleted or has expired, so rows could be written twice: delete \
+                 the other topics too, or {}",
+                checkpoint.format.start_anew()
+            );
+        }
+        Ok((checkpoint, missing))
     }
 
     /// The pipeline's record as it was last read, unless it is a rival's claim.
@@ -117,8 +148,14 @@ impl KafkaSink {
         let mut checkpoint = Checkpoint::settle(stored, &self.terms, start)?;
         self.check_sole_writer(&checkpoint)?;
         let (mut missing, has_rows, anew) = (Vec::new(), checkpoint.ledger.is_some(), checkpoint.format.start_anew());
+        let ledgers = checkpoint.next_ledger().saturating_sub(checkpoint.start_ledger);
         for topic in Topic::all(&checkpoint.table_ids()?) {
             let (name, mark) = (self.target.topic(topic), checkpoint.tables.get_mut(topic.suffix()));
+            let records = match &mark {
+                Some(mark) => mark.records,
+                None if topic == Topic::Commits => ledgers.into(),
+                None => 0,
+            };
             let was_written = has_rows && mark.as_ref().is_none_or(|mark| mark.partitions > 0);
             let way = match topic {
                 Topic::Table(table) => format!("go on without it with --drop-tables {table}, or {anew}"),
@@ -136,7 +173,7 @@ impl KafkaSink {
                         mark.partitions
                     )
                 }
-                (Some(count), Some(mark)) if !self.has_records(&name, count, mark.records)? => {
+                (Some(count), _) if !self.has_records(&name, count, records)? => {
                     fault!(Mismatch, "the topic {name} was deleted and made again, without its rows: {way}")
                 }
                 (Some(count), Some(mark)) => mark.partitions = count,

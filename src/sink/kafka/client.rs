@@ -2,17 +2,17 @@
 //! touches a transaction.
 
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
-use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
+use anyhow::{Result, bail};
+use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::message::BorrowedMessage;
-use rdkafka::{ClientContext, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 
 use super::config::{KafkaConfig, cannot_create};
-use crate::error::{Fault, Service, fault};
+use super::diagnosis::Diagnosis;
+use crate::error::fault;
 use crate::shutdown::Shutdown;
 
 /// How long a broker may take to answer.
@@ -22,67 +22,6 @@ pub(super) const SLICE: Duration = Duration::from_millis(250);
 
 /// Brokers abort any transaction after 15 minutes, unless they are told otherwise.
 const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
-
-/// What librdkafka last said about its connections, which is where the cause of a timeout shows.
-#[derive(Default)]
-pub(super) struct Diagnosis(Mutex<Option<(Option<Code>, String)>>);
-
-impl ClientContext for Diagnosis {
-    fn error(&self, error: KafkaError, reason: &str) {
-        let code = error.rdkafka_error_code();
-        if !matches!(code, Some(Code::AllBrokersDown | Code::PartitionEOF | Code::GroupAuthorizationFailed)) {
-            tracing::debug!("Kafka: {reason}");
-            *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some((code, reason.to_owned()));
-        }
-    }
-}
-
-impl ConsumerContext for Diagnosis {}
-
-impl Diagnosis {
-    /// A refusal that no retry will mend, if there has been one.
-    fn refusal(&self, brokers: &str) -> Option<anyhow::Error> {
-        match &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some((Some(Code::Authentication), reason)) if !reason.contains("isconnect") => {
-                Some(anyhow!("Kafka at {brokers} refused the credentials: {reason}"))
-            }
-            Some((Some(Code::SSL), reason)) if reason.contains("certificate") => {
-                Some(anyhow!("the TLS handshake with Kafka at {brokers} failed: {reason}"))
-            }
-            _ => None,
-        }
-    }
-
-    /// The error for `error`, met while `doing` something. Only a lack of rights or a wrong setting is final.
-    pub fn explain(&self, brokers: &str, doing: &str, error: &KafkaError) -> anyhow::Error {
-        let code = match error {
-            KafkaError::Transaction(error) => Some(error.code()),
-            KafkaError::AdminOp(code) => Some(*code),
-            other => other.rdkafka_error_code(),
-        };
-        match code {
-            Some(
-                Code::TopicAuthorizationFailed
-                | Code::TransactionalIdAuthorizationFailed
-                | Code::ClusterAuthorizationFailed,
-            ) => {
-                anyhow!("cannot {doing}: {error}; grant the ACLs that docs/operating.md lists")
-            }
-            Some(Code::InvalidTransactionTimeout) => {
-                anyhow!("cannot {doing}: {error}; lower transaction.timeout.ms with -X")
-            }
-            _ => self.refusal(brokers).unwrap_or_else(|| {
-                let cause = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-                let cause = cause.map_or_else(String::new, |(_, reason)| format!(" ({reason})"));
-                Fault::Unavailable(
-                    Service::Kafka,
-                    format!("Kafka at {brokers} (--brokers): cannot {doing}: {error}{cause}"),
-                )
-                .into()
-            }),
-        }
-    }
-}
 
 /// A `read_committed` view of a cluster.
 pub struct Client {
@@ -115,13 +54,16 @@ impl Client {
         let (started, mut timeout) = (Instant::now(), SLICE * 2);
         loop {
             let error = match call(timeout) {
-                Ok(answer) => return Ok(answer),
+                Ok(answer) => {
+                    self.consumer.context().forget();
+                    return Ok(answer);
+                }
                 Err(error) => error,
             };
             // Polling is what hands librdkafka's reports to the diagnosis. Nothing is assigned, so no record is lost.
             while self.consumer.poll(Duration::from_millis(20)).is_some() && started.elapsed() < PATIENCE {}
             self.shutdown.check()?;
-            if started.elapsed() >= PATIENCE || self.consumer.context().refusal("").is_some() {
+            if started.elapsed() >= PATIENCE || self.consumer.context().is_refused() {
                 return Err(self.explain(doing, &error));
             }
             timeout = (timeout * 2).min(PATIENCE / 4);

@@ -1,10 +1,12 @@
 //! How to reach the brokers, and the client settings that the guarantee rests on.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::Result;
 use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
+use rdkafka::producer::BaseProducer;
 
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
@@ -23,6 +25,8 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["auto.offset.reset"], &["earliest"], "the checkpoint topic must be read whole"),
     (&["allow.auto.create.topics"], &["false"], "a deleted topic must stop the stream, not come back empty"),
     (&["enable.auto.commit"], &["false"], "the position is in the checkpoint topic, not in a consumer group"),
+    (&["test.mock.num.brokers"], &["0"], "rows would go to a mock in memory, and not to --brokers"),
+    (&["topic.blacklist"], &[], "a hidden topic would be taken for a deleted one"),
 ];
 
 const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
@@ -80,12 +84,18 @@ impl KafkaConfig {
         }
         settings.extend(brokers.map(|brokers| ("bootstrap.servers".to_owned(), brokers.split_whitespace().collect())));
         let config = Self { settings };
-        config.client(&[]).create_native_config().map_err(cannot_create)?;
+        // Settings that clash show only in a whole client. Without brokers, it connects to nothing.
+        config.producer("trial").remove("bootstrap.servers").create::<BaseProducer>().map_err(cannot_create)?;
         Ok(config)
     }
 
     pub fn brokers(&self) -> &str {
         &self.settings["bootstrap.servers"]
+    }
+
+    pub(super) fn transaction_timeout(&self) -> Result<Duration> {
+        let millis = self.client(&[]).create_native_config()?.get("transaction.timeout.ms")?;
+        Ok(Duration::from_millis(millis.trim_end_matches('\0').parse()?))
     }
 
     fn client(&self, defaults: &[(&str, &str)]) -> ClientConfig {

@@ -12,6 +12,7 @@ mod claim;
 mod client;
 mod commits;
 mod config;
+mod diagnosis;
 mod producer;
 mod record;
 mod registry;

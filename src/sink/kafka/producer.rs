@@ -12,15 +12,13 @@ use rdkafka::message::{DeliveryResult, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, Producer as _, ProducerContext, ThreadedProducer};
 use rdkafka::{ClientContext, Message};
 
-use super::client::{Diagnosis, PATIENCE, SLICE};
+use super::client::{PATIENCE, SLICE};
 use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
-use crate::error::Fault;
+use super::diagnosis::Diagnosis;
+use crate::error::{Fault, fault};
 use crate::observe::metrics::METRICS;
 use crate::shutdown::Shutdown;
 
-/// How long one call may wait for the brokers. It is past the default transaction timeout, so librdkafka usually
-/// reports the cause first.
-const GIVE_UP: Duration = Duration::from_secs(75);
 /// How long after a request to stop a call still waits.
 const GRACE: Duration = Duration::from_secs(4);
 /// A wait this long means that the brokers are not well.
@@ -62,7 +60,7 @@ impl ProducerContext for Reports {
 fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<anyhow::Error> {
     let advice = match error.rdkafka_error_code()? {
         Code::MessageSizeTooLarge | Code::MessageBatchTooLarge | Code::QueueFull => format!(
-            "raise the topic's max.message.bytes; above {} MiB, also message.max.bytes and queue.buffering.max.kbytes with -X",
+            "raise the topic's max.message.bytes, which must also hold a whole batch (batch.size); above {} MiB, also message.max.bytes and queue.buffering.max.kbytes with -X",
             MAX_RECORD_BYTES >> 20
         ),
         Code::TopicAuthorizationFailed => "grant Write on the topic".to_owned(),
@@ -81,6 +79,9 @@ pub(super) struct Producer {
     inner: ThreadedProducer<Reports>,
     brokers: String,
     shutdown: Shutdown,
+    /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
+    /// the cause first, and longer waiting would save nothing.
+    give_up: Duration,
     in_transaction: bool,
 }
 
@@ -100,11 +101,14 @@ impl Producer {
     /// Fences every earlier producer with this id, and settles the transaction that one left open.
     pub fn start(config: &KafkaConfig, transactional_id: &str, shutdown: &Shutdown) -> Result<Self> {
         let inner = config.producer(transactional_id).create_with_context(Reports::default()).map_err(cannot_create)?;
-        let producer =
-            Self { inner, brokers: config.brokers().to_owned(), shutdown: shutdown.clone(), in_transaction: false };
-        let doing = "start transactions (a lone broker needs transaction.state.log.replication.factor=1)";
-        producer.repeat(doing, PATIENCE * 2, |timeout| producer.inner.init_transactions(timeout))?;
-        Ok(producer)
+        let (brokers, give_up) = (config.brokers().to_owned(), config.transaction_timeout()? * 5 / 4);
+        let producer = Self { inner, brokers, shutdown: shutdown.clone(), give_up, in_transaction: false };
+        match producer.repeat("start transactions", PATIENCE * 2, |timeout| producer.inner.init_transactions(timeout)) {
+            Err(error) if matches!(Fault::of(&error), Some(Fault::Unavailable(..))) => {
+                fault!(Unavailable(Kafka), "{error}; a lone broker needs transaction.state.log.replication.factor=1")
+            }
+            outcome => outcome.map(|()| producer),
+        }
     }
 
     /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
@@ -126,7 +130,7 @@ impl Producer {
                 let size = value.map_or(0, <[u8]>::len);
                 return Err(refusal(&error, topic, key, size).unwrap_or_else(|| self.explain("produce", &error)));
             }
-            self.keep_waiting(wait.get_or_insert_with(Wait::new), GIVE_UP, "produce", &error)?;
+            self.keep_waiting(wait.get_or_insert_with(Wait::new), self.give_up, "produce", &error)?;
             std::thread::sleep(Duration::from_millis(2));
         }
     }
@@ -135,7 +139,7 @@ impl Producer {
     pub fn flush(&self) -> Result<()> {
         let mut wait = Wait::new();
         while self.inner.in_flight_count() > 0 {
-            self.keep_waiting(&mut wait, GIVE_UP, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
+            self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
             std::thread::sleep(Duration::from_millis(1));
         }
         Ok(())
@@ -144,8 +148,9 @@ impl Producer {
     /// After an error, the transaction may or may not have been committed.
     pub fn commit(&mut self) -> Result<()> {
         self.flush()?;
-        self.repeat("commit", GIVE_UP, |timeout| self.inner.commit_transaction(timeout))?;
+        self.repeat("commit", self.give_up, |timeout| self.inner.commit_transaction(timeout))?;
         self.in_transaction = false;
+        self.inner.context().diagnosis.forget();
         METRICS.sink_up.set(1);
         Ok(())
     }

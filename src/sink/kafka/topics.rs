@@ -7,8 +7,9 @@ use anyhow::{Result, bail};
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
-use super::client::{Client, Diagnosis, PATIENCE};
+use super::client::{Client, PATIENCE};
 use super::config::{MAX_RECORD_BYTES, cannot_create};
+use super::diagnosis::Diagnosis;
 use crate::error::fault;
 use crate::schema::Schema;
 use crate::tables::TableId;
