@@ -5,6 +5,7 @@
 
 mod damaged_lakes;
 mod exports;
+mod kafka;
 mod kv;
 mod lakes;
 mod parquet;

@@ -1,9 +1,12 @@
 //! What the tests share: the program as a process, lakes, and a consumer's view of Kafka.
 
+mod admin;
+pub mod broker;
 pub mod http;
 pub mod kafka;
 pub mod lake;
 pub mod process;
+pub mod proxy;
 
 use std::time::{Duration, Instant};
 

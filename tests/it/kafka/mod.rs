@@ -1,0 +1,106 @@
+//! The guarantee, against a real broker. After each fault the committed records equal an undisturbed run's.
+
+mod crashes;
+mod forks;
+mod mismatches;
+mod outages;
+mod rivals;
+mod security;
+mod shards;
+mod state;
+mod topics;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::support::kafka::{Contents, Record, Topics, assert_same};
+use crate::support::lake::TestLake;
+use crate::support::process::{Ledgertap, Running};
+
+/// Two history tables and two compacted ones, of which `offers` has tombstones.
+const TABLES: &str = "ledgers,operations,accounts,offers";
+/// The ledger at which most stories end.
+const LAST: u32 = 13;
+
+/// A lake, and topics that no other test has.
+struct Scene {
+    lake: TestLake,
+    topics: Topics,
+}
+
+impl Scene {
+    fn up_to(last: u32) -> Self {
+        Self { lake: TestLake::up_to(last), topics: Topics::new() }
+    }
+
+    fn command(&self, words: &str) -> Ledgertap {
+        self.topics.command(&self.lake, words)
+    }
+
+    /// A stream of [`TABLES`] from the first ledger.
+    fn stream(&self, flags: &str) -> Ledgertap {
+        self.command(&format!("stream -s 2 --tables {TABLES} {flags}"))
+    }
+
+    /// Streams what the lake has.
+    #[track_caller]
+    fn catch_up(&self, flags: &str) {
+        self.stream(&format!("-e {} {flags}", self.lake.last())).ok();
+    }
+
+    /// Grows the lake, and waits until `stream` has committed all of it.
+    #[track_caller]
+    fn advance(&mut self, stream: &mut Running, last: u32) {
+        self.lake.grow_to(last);
+        self.topics.wait_for(stream, last);
+    }
+
+    /// Where the pipeline's sled is, under the default `--state-dir`.
+    fn sled(&self) -> PathBuf {
+        self.lake.path(format!("ledgertap-state/{}.default/sled", self.topics.prefix))
+    }
+
+    fn checkpoint(&self) -> Value {
+        json(self.topics.read("checkpoint").last().unwrap())
+    }
+
+    /// The topics of [`TABLES`], and `commits`.
+    fn contents(&self) -> Contents {
+        self.topics.contents_of(&TABLES.split(',').chain(["commits"]).collect::<Vec<_>>())
+    }
+
+    /// Requires the records of a run up to [`LAST`] that nothing disturbed.
+    #[track_caller]
+    fn assert_undisturbed(&self) {
+        static EXPECTED: LazyLock<Contents> = LazyLock::new(|| {
+            let scene = Scene::up_to(LAST);
+            scene.catch_up("");
+            scene.contents()
+        });
+        assert!(EXPECTED.values().all(|records| records.len() >= LAST as usize - 1));
+        assert_same(&self.contents(), &EXPECTED);
+    }
+
+    /// Streams the rest of the story, and requires that nothing shows of what happened before.
+    #[track_caller]
+    fn finish(mut self) {
+        self.lake.grow_to(LAST);
+        self.catch_up("");
+        self.assert_undisturbed();
+    }
+}
+
+/// Starts `command`, and returns when it stands at a failpoint such as `before-commit:2`. A start's claim is its
+/// first commit.
+#[track_caller]
+fn paused_at(point: &str, command: Ledgertap) -> Running {
+    let mut running = command.env("E2E_PAUSE_AT", point).start();
+    running.wait_for_log("paused at");
+    running
+}
+
+fn json(record: &Record) -> Value {
+    serde_json::from_slice(record.value.as_ref().unwrap()).unwrap()
+}

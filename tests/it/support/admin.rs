@@ -1,0 +1,77 @@
+//! What an operator, or an accident, does to topics.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rdkafka::ClientConfig;
+use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication};
+use rdkafka::client::DefaultClientContext;
+use rdkafka::producer::{FutureProducer, FutureRecord};
+
+use super::kafka::Topics;
+use super::{DEADLINE, eventually};
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(work)
+}
+
+impl Topics {
+    fn admin(&self) -> AdminClient<DefaultClientContext> {
+        ClientConfig::new().set("bootstrap.servers", &self.brokers).create().unwrap()
+    }
+
+    /// The leader of each partition; none for a missing topic.
+    pub fn leaders(&self, topic: &str) -> Vec<i32> {
+        let admin = self.admin();
+        let metadata =
+            eventually("metadata", || admin.inner().fetch_metadata(Some(topic), Duration::from_secs(2)).ok());
+        metadata.topics()[0].partitions().iter().map(|partition| partition.leader()).collect()
+    }
+
+    pub fn partitions(&self, suffix: &str) -> usize {
+        self.leaders(&self.name(suffix)).len()
+    }
+
+    /// The fewest in-sync replicas that a partition of any topic has.
+    pub fn fewest_in_sync(&self) -> Option<usize> {
+        let metadata = self.admin().inner().fetch_metadata(None, Duration::from_secs(2)).ok()?;
+        metadata.topics().iter().flat_map(|topic| topic.partitions()).map(|partition| partition.isr().len()).min()
+    }
+
+    fn await_partitions(&self, suffix: &str, count: usize) {
+        eventually("the broker to show the change", || (self.partitions(suffix) == count).then_some(()));
+    }
+
+    pub fn create(&self, suffix: &str, partitions: usize, settings: &[(&str, &str)]) {
+        let name = self.name(suffix);
+        let topic = NewTopic::new(&name, partitions as i32, TopicReplication::Fixed(-1));
+        let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
+        block_on(self.admin().create_topics([&topic], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        self.await_partitions(suffix, partitions);
+    }
+
+    pub fn delete(&self, suffix: &str) {
+        block_on(self.admin().delete_topics(&[&self.name(suffix)], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        self.await_partitions(suffix, 0);
+    }
+
+    pub fn widen(&self, suffix: &str, partitions: usize) {
+        let name = self.name(suffix);
+        let wider = NewPartitions::new(&name, partitions);
+        block_on(self.admin().create_partitions([&wider], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        self.await_partitions(suffix, partitions);
+    }
+
+    pub fn settings(&self, suffix: &str) -> BTreeMap<String, String> {
+        let name = self.name(suffix);
+        let answers = block_on(self.admin().describe_configs([&ResourceSpecifier::Topic(&name)], &AdminOptions::new()));
+        let entries = answers.unwrap().remove(0).unwrap().entries;
+        entries.into_iter().filter_map(|entry| Some((entry.name, entry.value?))).collect()
+    }
+
+    /// Writes a record outside any transaction.
+    pub fn put(&self, suffix: &str, key: &str, value: &str) {
+        let producer: FutureProducer = ClientConfig::new().set("bootstrap.servers", &self.brokers).create().unwrap();
+        block_on(producer.send(FutureRecord::to(&self.name(suffix)).key(key).payload(value), DEADLINE)).unwrap();
+    }
+}
