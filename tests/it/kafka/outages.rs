@@ -1,13 +1,11 @@
 //! The broker dies, freezes or is cut off.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
 use nix::sys::signal::Signal;
 
 use super::{LAST, Scene, paused_at};
 use crate::support::broker::{Cluster, own_port};
 use crate::support::eventually;
+use crate::support::http::get;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
 use crate::support::process::Running;
@@ -19,17 +17,12 @@ fn scene_on(cluster: &Cluster, last: u32) -> Scene {
     Scene { lake: TestLake::up_to(last), topics: Topics::on(&cluster.brokers()) }
 }
 
-/// Waits until the stream's answer at `path` has `text`, and returns the answer with its head.
+/// Waits until the stream answers at `path` with `status` and a body that has `text`, and returns the body.
 #[track_caller]
-fn served(stream: &mut Running, path: &str, text: &str) -> String {
+fn served(stream: &mut Running, path: &str, status: u16, text: &str) -> String {
     let address = stream.wait_for_log("listening on http://");
-    stream.until(&format!("{text} at {path}"), |_| {
-        let (mut connection, mut answer) = (TcpStream::connect(&address).unwrap(), String::new());
-        write!(connection, "GET {path} HTTP/1.0\r\n\r\n")
-            .and_then(|()| connection.read_to_string(&mut answer))
-            .unwrap();
-        answer.contains(text).then_some(answer)
-    })
+    let fits = |(found, body): (u16, String)| (found == status && body.contains(text)).then_some(body);
+    stream.until(&format!("{status} and {text} at {path}"), |_| fits(get(&address, path)))
 }
 
 /// Waits until `stream` has given a try up, which it has done `before` times already.
@@ -50,21 +43,21 @@ fn a_broker_that_is_killed_in_a_transaction_is_outlived_and_the_probes_tell() {
     scene.catch_up("");
     scene.lake.grow_to(6);
     let mut stream = paused_at("mid-transaction:1", scene.stream(SHORT_TIMEOUT).words("--listen 127.0.0.1:0"));
-    served(&mut stream, "/readyz", "200 OK");
+    served(&mut stream, "/readyz", 200, "ok");
 
     cluster.run("kill");
     stream.say("go on");
-    served(&mut stream, "/readyz", "503 Service Unavailable");
-    served(&mut stream, "/healthz", "200 OK");
+    served(&mut stream, "/readyz", 503, "the broker cannot be reached");
+    served(&mut stream, "/healthz", 200, "ok");
     gives_up(&mut stream, 0);
     cluster.run("start");
     scene.advance(&mut stream, LAST);
 
-    served(&mut stream, "/readyz", "200 OK");
-    let metrics = served(&mut stream, "/metrics", &format!("ledgertap_committed_ledger {LAST}\n"));
+    served(&mut stream, "/readyz", 200, "ok");
+    let metrics = served(&mut stream, "/metrics", 200, &format!("ledgertap_committed_ledger {LAST}\n"));
     assert!(metrics.contains("ledgertap_lag_ledgers 0\n") && metrics.contains("ledgertap_sink_up 1\n"), "{metrics}");
     assert!(!metrics.contains("ledgertap_errors_total{kind=\"kafka\"} 0\n"), "{metrics}");
-    served(&mut stream, "/metrics", &format!("ledgertap_rows_total{{table=\"ledgers\"}} {}\n", LAST - 5));
+    served(&mut stream, "/metrics", 200, &format!("ledgertap_rows_total{{table=\"ledgers\"}} {}\n", LAST - 5));
     stream.stop();
     scene.assert_undisturbed();
 }
