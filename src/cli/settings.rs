@@ -141,13 +141,13 @@ fn flag_of(key: &str) -> String {
     key.to_ascii_lowercase().replace('_', "-")
 }
 
-/// The text of a file that a person saved, without a byte order mark.
+/// The text of a file that a person saved, without a byte order mark, and with `\n` for every kind of line end.
 pub fn read_text(path: &Path) -> Result<String, String> {
     let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
         std::io::ErrorKind::InvalidData => "it is not UTF-8 text: save it as UTF-8".to_owned(),
         _ => error.to_string(),
     })?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn read_file(path: &Path, known: &Known) -> Result<BTreeMap<String, Vec<String>>, String> {

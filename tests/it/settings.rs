@@ -40,6 +40,15 @@ fn a_file_saved_on_windows_gives_lists_pairs_dates_and_table_names_in_any_case()
 }
 
 #[test]
+fn a_comment_ends_at_a_bare_carriage_return() {
+    let lake = TestLake::up_to(3);
+
+    let export = with_file(&lake, "export_ledgers -e 3 -o -", "# mine\rstart-ledger = 3\r");
+
+    assert_eq!(sequences(&export.ok().stdout), [3]);
+}
+
+#[test]
 fn a_mistake_is_refused_with_its_place_and_what_was_meant() {
     let lake = TestLake::up_to(2);
 
