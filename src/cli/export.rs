@@ -115,6 +115,9 @@ impl ExportArgs {
         if self.stray.iter().any(|word| !word.eq_ignore_ascii_case("true")) {
             tracing::warn!("stray words are ignored, as in stellar-etl. To turn a switch off, write --name=false");
         }
+        if options.write_parquet && options.parquet_output.as_deref() == Some("-") {
+            fault!(Usage, "Parquet cannot go to standard output: give --parquet-output a folder or a URL");
+        }
         self.range.check()?;
         let extra_fields = extra_fields(&options.extra_fields)?;
         let mut pipeline = self.source.pipeline(self.source.open(!self.range.is_bounded(), shutdown)?, shutdown);
@@ -165,7 +168,11 @@ impl ExportArgs {
             {
                 tracing::warn!("stopped early: ledgers {next} to {end} are not exported");
             }
-            outcome?;
+            // A signal that came during a wait is as clean an end as any, and gets the last line too.
+            match outcome {
+                Err(error) if shutdown.is_requested() && matches!(Fault::of(&error), Some(Fault::Stopped)) => {}
+                outcome => outcome?,
+            }
         }
         if summary.tally.failed > 0 {
             tracing::warn!(

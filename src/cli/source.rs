@@ -50,7 +50,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "PROJECT")]
     billing_project: Option<String>,
 
-    /// How often a failed download is tried again. A run without an end then starts over, and never gives up
+    /// How often a failed download is tried again. Once it has begun, a run without an end never gives up
     #[arg(long, default_value = "3", value_parser = values::number, value_name = "N")]
     retry_limit: u32,
 

@@ -120,6 +120,7 @@ fn wrong_flags_are_usage_errors_that_write_nothing() {
         ("-e 3 --cloud-provider azure", "gcp or aws"),
         ("-e 3 --limit 1", "--limit"),
         ("-e 3 --end-time 2026-12-02", "not both"),
+        ("-e 3 --write-parquet --parquet-output -", "Parquet cannot go to standard output"),
         ("--shard 0/2", "bounded range"),
     ] {
         lake.command("export_ledgers").words(flags).run().exited(2).said(&[said]);

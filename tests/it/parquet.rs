@@ -2,6 +2,9 @@
 
 use std::process::Command;
 
+use ledgertap::sample::{ledger, op, tx};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+
 use crate::support::lake::TestLake;
 
 /// The rows of each Parquet file in `folder`, which pyarrow has found equal to its JSON twin.
@@ -25,6 +28,20 @@ fn every_table_reads_back_with_the_values_of_its_json() {
     assert_eq!((full.len(), small.len()), (21, 42));
     assert!(full.iter().all(|(_, rows)| *rows > 0), "{full:?}");
     assert!(small.iter().any(|(_, rows)| *rows == 0), "{small:?}");
+}
+
+#[test]
+#[ignore = "needs Python: run scripts/e2e"]
+fn a_file_of_several_row_groups_reads_back_too() {
+    let mut lake = TestLake::up_to(1);
+    let uploads = ["alice", "bob", "carol"].map(|source| tx(source).op(op::upload_wasm(vec![7; 9 << 20])));
+    lake.writer.append([ledger(2).txs(uploads).build()]).unwrap();
+
+    lake.command("export_transactions -e 2 --write-parquet").ok();
+
+    let file = std::fs::File::open(lake.path("exported_transactions/2-2-transactions.parquet")).unwrap();
+    assert_eq!(SerializedFileReader::new(file).unwrap().num_row_groups(), 2);
+    assert_eq!(compared(&lake, "exported_transactions"), [("2-2-transactions.parquet".to_owned(), 3)]);
 }
 
 #[test]

@@ -121,6 +121,28 @@ fn kills_at_random_moments_leave_no_gap_or_overlap() {
 }
 
 #[test]
+fn files_that_the_cursor_does_not_count_give_way_to_new_ones() {
+    let lake = TestLake::up_to(9);
+    lake.command(EXPORT).words("-e 9 -b 3 -o out").ok();
+
+    lake.command(EXPORT).words("-e 9 -b 5 -o out --state-dir state").ok().said(&["takes the place of 5-7-ledgers.txt"]);
+
+    assert_as_one_run(&lake, "out");
+}
+
+#[test]
+fn a_signal_during_the_wait_for_a_half_written_file_is_a_clean_end() {
+    let lake = TestLake::up_to(3);
+    lake.put(4, b"");
+    let mut export = lake.command("export_ledgers -o out --log-level debug").start();
+    export.wait_for_log("still being written");
+
+    export.stop().said(&[r#"\"successful_transforms\":2"#]);
+
+    assert_eq!(lake.names("out"), ["2-3-ledgers.txt"]);
+}
+
+#[test]
 fn standard_output_resumes_too() {
     let mut lake = TestLake::up_to(4);
     let mut first = lake.command("export_ledgers -o - --state-dir state").start();
