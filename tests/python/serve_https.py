@@ -10,7 +10,6 @@ import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-
 # The server would log each request, and each client that hangs up.
 sys.stderr = io.StringIO()
 os.chdir(sys.argv[1])
