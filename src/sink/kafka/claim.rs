@@ -74,7 +74,7 @@ impl KafkaSink {
     fn confirm_sole_writer(&mut self, session: &mut Session, gained: &[TableId]) -> Result<()> {
         self.checkpoints.settle(&self.client)?;
         self.check_sole_writer(&session.resume.checkpoint).or_else(|refusal| {
-            gained.iter().for_each(|table| drop(session.resume.checkpoint.tables.remove(table.name())));
+            session.resume.checkpoint.tables.retain(|name, _| gained.iter().all(|table| table.name() != name));
             session.commit(&self.store, Batch::default()).and(Err(refusal))
         })
     }

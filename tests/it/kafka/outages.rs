@@ -64,7 +64,7 @@ fn a_broker_that_is_killed_in_a_transaction_is_outlived_and_the_probes_tell() {
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
-fn a_frozen_broker_is_no_rival_and_signals_meanwhile_lose_nothing() {
+fn a_frozen_broker_is_no_rival_and_a_signal_meanwhile_loses_nothing() {
     let cluster = Cluster::start(110, 1);
     let mut scene = scene_on(&cluster, 4);
     scene.catch_up("");
@@ -79,18 +79,25 @@ fn a_frozen_broker_is_no_rival_and_signals_meanwhile_lose_nothing() {
     frozen_in_a_commit("").stop().said(&["the next start will settle"]);
     cluster.run("thaw");
 
-    let mut stream = frozen_in_a_commit("");
-    stream.signal(Signal::SIGINT);
-    stream.wait_for_log("a second signal exits at once");
-    stream.stop();
-    cluster.run("thaw");
-
     let mut stream = frozen_in_a_commit(SHORT_TIMEOUT);
     gives_up(&mut stream, 0);
     cluster.run("thaw");
     scene.advance(&mut stream, LAST);
     stream.stop().said(&["recovered"]);
     scene.assert_undisturbed();
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_second_signal_ends_a_stream_that_is_stuck_in_a_commit_and_loses_nothing() {
+    let scene = Scene::up_to(5);
+    let mut stream = paused_at("before-commit:2", scene.stream(""));
+
+    stream.signal(Signal::SIGINT);
+    stream.wait_for_log("a second signal exits at once");
+    stream.stop();
+
+    scene.finish();
 }
 
 #[test]
