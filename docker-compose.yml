@@ -11,7 +11,8 @@
 #   docker compose exec ksqldb ksql http://127.0.0.1:8088
 #
 # LAKE names a file of deploy/compose. Each lake has its own topic prefix, and with it its own
-# checkpoint and state, so switching back and forth loses nothing.
+# checkpoint and state, so switching back and forth loses nothing. ksqlDB keeps the streams that
+# it was first given, so it stays on the first lake until `docker compose down --volumes`.
 name: ledgertap
 
 x-ledgertap: &ledgertap
@@ -123,7 +124,7 @@ services:
       ledgertap: { condition: service_healthy }
     command: jobmanager
     ports: ["127.0.0.1:8082:8081"]
-    volumes: ["ddl:/ddl:ro"]
+    volumes: ["ddl:/ddl:ro", "./examples/flink:/examples:ro"]
     healthcheck:
       <<: *health
       test: [CMD, bash, -c, ": </dev/tcp/flink/8081"]
@@ -141,6 +142,7 @@ services:
       kafka: { condition: service_healthy }
       schema-registry: { condition: service_healthy }
     ports: ["127.0.0.1:8088:8088"]
+    volumes: ["./examples/ksqldb:/examples:ro"]
     environment:
       KSQL_LISTENERS: http://0.0.0.0:8088
       KSQL_BOOTSTRAP_SERVERS: kafka:9092

@@ -4,14 +4,18 @@
 //! is too slow or too large even for that.
 
 mod damaged_lakes;
+mod examples;
 mod exports;
+mod flink;
 mod kafka;
 mod kv;
 mod lakes;
 mod parquet;
+mod registry;
 mod remote_lakes;
 mod resumed_exports;
 mod sample;
+mod schema;
 mod settings;
 mod stream;
 mod support;

@@ -7,6 +7,8 @@ pub mod kafka;
 pub mod lake;
 pub mod process;
 pub mod proxy;
+pub mod registry;
+pub mod scripts;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,67 @@
+//! The `schema` command. `flink` runs what it prints.
+
+use crate::support::process::ledgertap;
+use crate::support::scripts::text_of;
+
+fn printed(words: &str) -> String {
+    ledgertap(&format!("schema {words}")).ok().stdout
+}
+
+/// The names that a script declares.
+fn declared(ddl: &str) -> Vec<&str> {
+    ddl.lines().filter(|line| line.starts_with("CREATE")).map(|line| line.split('`').nth(1).unwrap()).collect()
+}
+
+#[test]
+fn without_flags_it_prints_the_files_of_the_repository() {
+    assert!(printed("flink") == text_of("schemas/flink.sql"));
+    assert!(printed("ksqldb") == text_of("schemas/ksqldb.sql"));
+    assert!(printed("markdown") == text_of("docs/tables.md"));
+    assert_eq!(printed("avro commits"), text_of("schemas/avro/commits.avsc"));
+    assert_eq!(printed("avro --tables ttl"), text_of("schemas/avro/ttl.avsc"));
+}
+
+#[test]
+fn the_ddl_has_the_chosen_tables_and_commits_and_the_state_of_entries() {
+    assert_eq!(declared(&printed("flink --tables offers,trades")), ["trades", "offers", "offers_current", "commits"]);
+    assert_eq!(declared(&printed("ksqldb offers")), ["OFFERS", "OFFERS_CURRENT"]);
+    ledgertap("schema flink --tables ofers").run().exited(2).said(&["did you mean offers?"]);
+}
+
+#[test]
+fn ksqldb_reads_a_time_in_json_as_text_and_takes_none_from_a_table_with_tombstones() {
+    let ddl = printed("ksqldb offers --format json");
+    let (stream, table) = ddl.split_once("CREATE SOURCE TABLE").unwrap();
+
+    for part in ["`CLOSED_AT` VARCHAR", "VALUE_FORMAT = 'JSON'", "TIMESTAMP_FORMAT = 'yyyy-MM-dd''T''HH:mm:ss.SSSX'"] {
+        assert!(stream.contains(part), "{stream}");
+    }
+    assert!(table.contains("`RECORD_KEY` VARCHAR PRIMARY KEY") && !table.contains("TIMESTAMP"), "{table}");
+}
+
+#[test]
+fn a_quote_stays_text_and_credentials_are_left_out() {
+    let flags = "--topic-prefix it's --schema-registry https://ann:sesame@registry.invalid/o'clock/?token=sesame";
+    let (flink, ksqldb) = (printed(&format!("flink ttl {flags}")), printed(&format!("ksqldb ttl {flags}")));
+
+    assert!(flink.contains("'topic' = 'it''s.ttl'") && ksqldb.contains("KAFKA_TOPIC = 'it''s.ttl'"));
+    assert!(flink.contains("'value.avro-confluent.url' = 'https://registry.invalid/o''clock'"), "{flink}");
+    assert!(!(flink + &ksqldb).contains("sesame"));
+    ledgertap("schema ksqldb").flag("--brokers", "a\nb").run().exited(2).said(&["one line"]);
+}
+
+#[test]
+fn the_variables_of_the_compose_file_reach_the_ddl() {
+    let settings = text_of("docker-compose.yml") + &text_of("deploy/compose/sample.env");
+    let variables = settings.lines().map(str::trim).filter(|line| line.starts_with("LEDGERTAP_"));
+    let command = variables.fold(ledgertap("schema flink trades"), |command, line| {
+        let (name, value) = line.split_once([':', '=']).unwrap();
+        command.env(name, value.trim())
+    });
+
+    let ddl = command.ok().stdout;
+
+    for value in ["'kafka:9092'", "'http://schema-registry:8081'", "'stellar.sample.trades'"] {
+        assert!(ddl.contains(value), "{ddl}");
+    }
+}
