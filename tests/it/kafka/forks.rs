@@ -139,7 +139,7 @@ fn a_fork_that_the_journal_does_not_reach_changes_nothing() {
         let before = scene.contents();
 
         let stopped = scene.stream(JSON).words(&flags).run();
-        stopped.exited(4).said(&[&format!("{depth} ledgers can be undone"), "another --topic-prefix"]);
+        stopped.exited(4).said(&["is on another chain", "can be undone", "another --topic-prefix"]);
         scene.command("rewind --to 7").run().exited(4).said(&[&format!("reaches back only to ledger {reach}")]);
         scene.command("rewind --to 11").run().exited(2).said(&["after ledger 10"]);
 
