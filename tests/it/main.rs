@@ -3,6 +3,7 @@
 //! A test that needs a real server is ignored with that reason, and `scripts/e2e` runs it. One whose name has `opt_in`
 //! is too slow or too large even for that.
 
+mod audit;
 mod damaged_lakes;
 mod examples;
 mod exports;

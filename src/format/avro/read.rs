@@ -62,7 +62,7 @@ impl<'a> Datum<'a> {
     }
 
     /// The record as the JSON that `--format json` would have given it.
-    pub fn to_json(mut self, columns: &[Column]) -> Result<Vec<u8>> {
+    pub fn into_json(mut self, columns: &[Column]) -> Result<Vec<u8>> {
         let mut json = JsonWriter::new(Form::Stream, Vec::new());
         self.copy_record(columns, &mut json)?;
         ensure!(self.0.is_empty(), "the Avro record has more columns than this release knows: upgrade ledgertap");

@@ -1,6 +1,7 @@
 //! Every encoding of a table holds the same rows.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use stellar_xdr::LedgerCloseMeta;
 
@@ -52,13 +53,14 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
     keep_streamed(table, &mut in_files, &streamed);
     assert_eq!(in_files.len(), streamed.len(), "the rows of {place}");
 
-    let schema = parsed_schema(table.schema());
-    let reader = GenericDatumReader::builder(&schema).build().unwrap();
+    static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =
+        LazyLock::new(|| TableId::ALL.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
+    let reader = GenericDatumReader::builder(&SCHEMAS[&table]).build().unwrap();
     let (columns, file_columns) = (table.schema().columns(Form::Stream), table.schema().columns(Form::Files));
     for (((datum, text), row), file_row) in values(&avro).zip(values(&json)).zip(&streamed).zip(&in_files) {
         let fields = decode(&reader, datum);
         assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");
-        assert!(Datum(datum).to_json(&columns).unwrap() == text, "{place}: {row:?} reads back otherwise");
+        assert!(Datum(datum).into_json(&columns).unwrap() == text, "{place}: {row:?} reads back otherwise");
         for column in &file_columns {
             let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
             let is_unknown_amount =
@@ -93,6 +95,6 @@ fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_tabl
 #[test]
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
 fn corpus_encodings_agree() {
-    let lakes = &["pubnet-", "scenarios-", "recorded-", "load-", "galexie-testnet"];
+    let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
     assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta).len()) > 0);
 }

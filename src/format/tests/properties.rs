@@ -62,7 +62,7 @@ fn read_back<T: Declared>(row: &T::Row<'_>) -> Vec<Avro> {
     let (schema, columns) = (parsed_schema(&T::SCHEMA), T::SCHEMA.columns(Form::Stream));
     let fields = decode(&GenericDatumReader::builder(&schema).build().unwrap(), &datum);
     assert!(record_agrees(&fields, &serde_json::from_slice(&json).unwrap(), &columns), "{}", json.escape_ascii());
-    assert_eq!(Datum(&datum).to_json(&columns).unwrap(), json);
+    assert_eq!(Datum(&datum).into_json(&columns).unwrap(), json);
     fields.iter().map(|(_, value)| without_union(value).clone()).collect()
 }
 

@@ -56,7 +56,7 @@ impl Decoder {
     /// The row as one line of JSON; `None` for a tombstone.
     pub fn json(&self, message: &BorrowedMessage) -> Result<Option<Vec<u8>>> {
         let convert = |payload| match payload {
-            Payload::Avro(datum) => Datum(datum).to_json(&self.columns),
+            Payload::Avro(datum) => Datum(datum).into_json(&self.columns),
             Payload::Json(text) => Ok(serde_json::from_slice::<serde::de::IgnoredAny>(text).map(|_| text.to_vec())?),
         };
         self.payload(message).map(convert).transpose().with_context(|| not_ours(message))

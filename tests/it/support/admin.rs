@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::producer::{FutureProducer, FutureRecord};
+use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
 use super::kafka::Topics;
 use super::{DEADLINE, eventually};
@@ -53,6 +53,13 @@ impl Topics {
     pub fn delete(&self, suffix: &str) {
         block_on(self.admin().delete_topics(&[&self.name(suffix)], &AdminOptions::new())).unwrap().remove(0).unwrap();
         self.await_partitions(suffix, 0);
+    }
+
+    /// Deletes the first partition's records before `offset`, as retention would.
+    pub fn expire(&self, suffix: &str, offset: i64) {
+        let mut cut = TopicPartitionList::new();
+        cut.add_partition_offset(&self.name(suffix), 0, Offset::Offset(offset)).unwrap();
+        block_on(self.admin().delete_records(&cut, &AdminOptions::new())).unwrap();
     }
 
     pub fn widen(&self, suffix: &str, partitions: usize) {
