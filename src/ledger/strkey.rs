@@ -83,9 +83,9 @@ impl<'a> Strkey<'a> {
     }
 
     /// Appends the strkey that starts with `letter` and whose payload, of at most 100 bytes, is `parts`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write_parts(letter: u8, parts: &[&[u8]], out: &mut Vec<u8>) {
-        let (mut raw, mut length) = ([0; 103], 1);
+        let (mut raw, mut length) = ([0; 105], 1);
         raw[0] = (letter - b'A') << 3;
         for part in parts {
             raw[length..length + part.len()].copy_from_slice(part);
@@ -93,10 +93,26 @@ impl<'a> Strkey<'a> {
         }
         let checksum = CRC.checksum(&raw[..length]);
         raw[length..length + 2].copy_from_slice(&checksum.to_le_bytes());
-        let start = out.len();
-        out.resize(start + ((length + 2) * 8).div_ceil(5), 0);
-        data_encoding::BASE32_NOPAD.encode_mut(&raw[..length + 2], &mut out[start..]);
+        let mut text = [[0; 8]; 21];
+        for (letters, group) in text.iter_mut().zip(raw.as_chunks().0).take((length + 2).div_ceil(5)) {
+            *letters = base32(*group);
+        }
+        out.extend_from_slice(&text.as_flattened()[..((length + 2) * 8).div_ceil(5)]);
     }
+}
+
+/// Five bytes as eight letters, all in one word. A ledger's rows have tens of thousands of strkeys, and no base32 crate
+/// does more than a letter at a time.
+#[inline(always)]
+fn base32([a, b, c, d, e]: [u8; 5]) -> [u8; 8] {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let bits = u64::from_be_bytes([0, 0, 0, a, b, c, d, e]);
+    let halves = (bits >> 20) << 32 | bits & 0xf_ffff;
+    let quarters = (halves & 0x000f_fc00_000f_fc00) << 6 | halves & 0x0000_03ff_0000_03ff;
+    let digits = (quarters & 0x03e0_03e0_03e0_03e0) << 3 | quarters & 0x001f_001f_001f_001f;
+    // 26 to 31 are `2` to `7`. Adding 102 carries just those into a byte's top bit.
+    let are_numerals = (digits + 102 * EACH_BYTE) >> 7 & EACH_BYTE;
+    (digits + u64::from(b'A') * EACH_BYTE - are_numerals * u64::from(b'A' + 26 - b'2')).to_be_bytes()
 }
 
 impl fmt::Display for Strkey<'_> {

@@ -18,7 +18,7 @@ use crate::shutdown::Shutdown;
 use crate::sink::{Encoded, Resume};
 
 /// The bytes of encoded ledgers that may wait for the sink, for each worker.
-const BUDGET_BYTES: usize = 8 << 20;
+const BUDGET_BYTES: usize = 4 << 20;
 /// Buffers that grew past this for one huge ledger are not kept for the next.
 const SPARE_BYTES: usize = 32 << 20;
 /// What a waiting item counts as at least, so that empty ledgers do not pile up without bound.

@@ -144,7 +144,9 @@ impl Text for Escaped<'_> {
     const PLAIN: bool = false;
 
     fn write_text(&self, out: &mut Vec<u8>) {
-        out.reserve(self.0.len());
+        if self.0.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~') & (byte != b'\\')) {
+            return out.extend_from_slice(self.0);
+        }
         for &byte in self.0 {
             match byte {
                 b'\\' => r"\\".write_text(out),

@@ -26,10 +26,13 @@ impl AvroWriter {
     }
 
     fn widen(&mut self, at: usize, length: usize) {
-        let (prefix, width) = varint(length as i64);
-        self.out.extend_from_slice(&prefix[1..width]);
-        self.out.copy_within(at + 1..at + 1 + length, at + width);
-        self.out[at..at + width].copy_from_slice(&prefix[..width]);
+        let end = self.out.len();
+        self.long(length as i64);
+        let (mut prefix, width) = ([0; 10], self.out.len() - end);
+        prefix.iter_mut().zip(&self.out[end..]).for_each(|(to, from)| *to = *from);
+        self.out.copy_within(at + 1..end, at + width);
+        self.out[at..at + width].iter_mut().zip(prefix).for_each(|(to, from)| *to = from);
+        self.out.pop();
     }
 
     /// The shortest two's complement that holds `value`.
@@ -37,7 +40,15 @@ impl AvroWriter {
         let sign_bits = if value < 0 { value.leading_ones() } else { value.leading_zeros() };
         let width = 16 - (sign_bits as usize - 1) / 8;
         self.out.push((width << 1) as u8);
-        self.out.extend_from_slice(&value.to_be_bytes()[16 - width..]);
+        self.append_prefix((value << (8 * (16 - width))).to_be_bytes(), width);
+    }
+
+    /// Appends the first `width` of `bytes`. A copy of a fixed size needs no call to `memcpy`.
+    #[inline]
+    fn append_prefix<const N: usize>(&mut self, bytes: [u8; N], width: usize) {
+        let end = self.out.len() + width;
+        self.out.extend_from_slice(&bytes);
+        self.out.truncate(end);
     }
 
     /// An array or a map is one block of `count` items, unless it is empty, and then a zero.
@@ -48,19 +59,6 @@ impl AvroWriter {
         }
         self.out.push(0);
     }
-}
-
-#[inline]
-fn varint(value: i64) -> ([u8; 10], usize) {
-    let mut rest = ((value << 1) ^ (value >> 63)).cast_unsigned();
-    let (mut bytes, mut last) = ([0; 10], 0);
-    while rest >= 0x80 {
-        bytes[last] = rest as u8 | 0x80;
-        rest >>= 7;
-        last += 1;
-    }
-    bytes[last] = rest as u8;
-    (bytes, last + 1)
 }
 
 impl Writer for AvroWriter {
@@ -87,8 +85,12 @@ impl Writer for AvroWriter {
     }
 
     fn long(&mut self, value: i64) {
-        let (bytes, width) = varint(value);
-        self.out.extend_from_slice(&bytes[..width]);
+        let mut rest = ((value << 1) ^ (value >> 63)).cast_unsigned();
+        while rest >= 0x80 {
+            self.out.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        self.out.push(rest as u8);
     }
 
     fn unsigned(&mut self, value: u64) {

@@ -33,7 +33,8 @@ const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
     ("compression.type", "lz4"),
     // The wait for a commit's last batch.
     ("linger.ms", "5"),
-    ("queue.buffering.max.messages", "1000000"),
+    // About 7 MB of ordinary rows. A longer queue is no faster nearby, and falls out of the processor's cache.
+    ("queue.buffering.max.messages", "8000"),
     ("delivery.report.only.error", "true"),
     ("topic.metadata.propagation.max.ms", "5000"),
 ];
@@ -111,7 +112,7 @@ impl KafkaConfig {
     }
 
     pub(super) fn producer(&self, transactional_id: &str) -> ClientConfig {
-        // The queue must hold the largest record. Being no larger, it is what slows the reader down.
+        // The queue must hold the largest record.
         let (largest, queue) = (MAX_RECORD_BYTES.to_string(), (MAX_RECORD_BYTES >> 10).to_string());
         let sizes = [("message.max.bytes", largest.as_str()), ("queue.buffering.max.kbytes", queue.as_str())];
         let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes].concat());

@@ -82,7 +82,9 @@ pub(super) struct Producer {
     /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
     /// the cause first, and longer waiting would save nothing.
     give_up: Duration,
-    in_transaction: bool,
+    /// When the open transaction began, in Unix milliseconds. Its records all have that timestamp, which spares
+    /// librdkafka a look at the clock for each.
+    begun_at: Option<i64>,
 }
 
 /// The time that one call has spent waiting.
@@ -102,7 +104,7 @@ impl Producer {
     pub fn start(config: &KafkaConfig, transactional_id: &str, shutdown: &Shutdown) -> Result<Self> {
         let inner = config.producer(transactional_id).create_with_context(Reports::default()).map_err(cannot_create)?;
         let (brokers, give_up) = (config.brokers().to_owned(), config.transaction_timeout()? * 5 / 4);
-        let producer = Self { inner, brokers, shutdown: shutdown.clone(), give_up, in_transaction: false };
+        let producer = Self { inner, brokers, shutdown: shutdown.clone(), give_up, begun_at: None };
         match producer.repeat("start transactions", PATIENCE * 2, |timeout| producer.inner.init_transactions(timeout)) {
             Err(error) if matches!(Fault::of(&error), Some(Fault::Unavailable(..))) => {
                 fault!(Unavailable(Kafka), "{error}; a lone broker needs transaction.state.log.replication.factor=1")
@@ -113,11 +115,12 @@ impl Producer {
 
     /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
     pub fn send(&mut self, topic: &str, key: &[u8], value: Option<&[u8]>, headers: Option<OwnedHeaders>) -> Result<()> {
-        if !self.in_transaction {
+        if self.begun_at.is_none() {
             self.inner.begin_transaction().map_err(|error| self.explain("begin a transaction", &error))?;
-            self.in_transaction = true;
+            self.begun_at = Some(chrono::Utc::now().timestamp_millis());
         }
-        let mut record = BaseRecord { payload: value, headers, ..BaseRecord::to(topic).key(key) };
+        let mut record =
+            BaseRecord { payload: value, headers, timestamp: self.begun_at, ..BaseRecord::to(topic).key(key) };
         let mut wait = None;
         loop {
             let (error, was_empty);
@@ -149,7 +152,7 @@ impl Producer {
     pub fn commit(&mut self) -> Result<()> {
         self.flush()?;
         self.repeat("commit", self.give_up, |timeout| self.inner.commit_transaction(timeout))?;
-        self.in_transaction = false;
+        self.begun_at = None;
         self.inner.context().diagnosis.forget();
         METRICS.sink_up.set(1);
         Ok(())
@@ -195,7 +198,7 @@ fn is_retriable(error: &KafkaError) -> bool {
 impl Drop for Producer {
     /// An open transaction blocks every `read_committed` reader until it times out, so try to abort it.
     fn drop(&mut self) {
-        if self.in_transaction {
+        if self.begun_at.is_some() {
             let _ = self.inner.abort_transaction(SLICE * 4);
         }
     }
