@@ -145,3 +145,39 @@ impl Metrics {
         text
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn names_in(text: &str) -> BTreeSet<&str> {
+        let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+        words.filter(|word| word.strip_prefix("ledgertap_").is_some_and(|rest| !rest.is_empty())).collect()
+    }
+
+    /// Each series that a stream serves, with a histogram under its family's name alone.
+    fn served() -> BTreeSet<String> {
+        let metrics = Metrics::new();
+        metrics.count_rows("ledgers", 1, 1);
+        metrics.count_request("found");
+        let family = |line: &str| {
+            let (name, kind) = line.strip_prefix("# TYPE ")?.split_once(' ')?;
+            Some(if kind == "counter" { format!("{name}_total") } else { name.to_owned() })
+        };
+        metrics.render().lines().filter_map(family).collect()
+    }
+
+    #[test]
+    fn the_alert_rules_name_only_metrics_that_exist() {
+        let (served, named) = (served(), names_in(include_str!("../../deploy/prometheus-alerts.yml")));
+        assert!(named.len() > 5);
+        assert_eq!(Vec::from_iter(named.into_iter().filter(|name| !served.contains(*name))), [""; 0]);
+    }
+
+    #[test]
+    fn the_manual_lists_exactly_the_metrics_that_exist() {
+        assert!(names_in(include_str!("../../docs/operating.md")).into_iter().eq(served().iter()));
+    }
+}
