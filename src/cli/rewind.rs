@@ -8,7 +8,7 @@ use clap::Args;
 use super::stream::StreamArgs;
 use super::{print_line, values};
 use crate::error::fault;
-use crate::format::{Encoder, Encoding};
+use crate::format::Encoding;
 use crate::pipeline::{self, Retry};
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::{Client, KafkaSink};
@@ -94,9 +94,7 @@ impl RewindArgs {
 }
 
 fn show(checkpoint: &Checkpoint, bundles: &[Bundle]) -> Result<()> {
-    let encoder =
-        Encoder { contracts: checkpoint.contract_ids()?, ..Encoder::new(Encoding::Json, checkpoint.table_ids()?) };
-    let resume = Resume { checkpoint: checkpoint.clone(), encoder, wants_cells: false, wants_archive: false };
+    let resume = Resume::new(checkpoint.clone(), Encoding::Json)?;
     for bundle in bundles {
         let counts: Vec<(String, usize)> = match checkpoint.format {
             Format::Kv => kv::undone_rows(bundle)?.into_iter().collect(),

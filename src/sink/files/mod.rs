@@ -16,7 +16,7 @@ use super::{Encoded, Resume, Sink};
 use crate::error::stdout_error;
 use crate::failpoint::failpoint;
 use crate::format::parquet::ParquetWriter;
-use crate::format::{Encoder, Encoding, ExtraFields, TableRecords};
+use crate::format::{Encoding, ExtraFields, TableRecords};
 use crate::schema::Kind;
 use crate::store::{Batch, Checkpoint, Start, Store, Terms, row_key};
 use crate::tables::TableId;
@@ -177,7 +177,6 @@ impl Sink for FileSink {
     fn recover(&mut self, start: &Start) -> Result<Resume> {
         let stored = self.store.as_ref().map(Store::checkpoint).transpose()?.flatten();
         let checkpoint = Checkpoint::settle(stored, &self.terms, start)?;
-        let tables = checkpoint.table_ids()?;
         self.destinations().try_for_each(Destination::prepare)?;
         if let Some(store) = &self.store {
             if let Some(pending) = store.get(PENDING)? {
@@ -196,9 +195,9 @@ impl Sink for FileSink {
         }
         self.checkpoint = Some(checkpoint.clone());
         let encoding = Encoding::JsonLines(self.options.extra_fields.clone());
-        let encoder =
-            Encoder { encoding, tables, contracts: self.terms.contracts.clone(), lenient: self.options.lenient };
-        Ok(Resume { checkpoint, encoder, wants_cells: self.options.parquet.is_some(), wants_archive: false })
+        let mut resume = Resume { wants_cells: self.options.parquet.is_some(), ..Resume::new(checkpoint, encoding)? };
+        resume.encoder.lenient = self.options.lenient;
+        Ok(resume)
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {

@@ -22,7 +22,7 @@ use super::writer::Writer;
 use super::{Client, KafkaSink, Session, Topic};
 use crate::error::fault;
 use crate::failpoint::failpoint;
-use crate::format::{Encoder, Encoding, avro};
+use crate::format::{Encoding, avro};
 use crate::sink::Resume;
 use crate::store::{Batch, Checkpoint, Format, Start};
 use crate::tables::TableId;
@@ -57,9 +57,7 @@ impl KafkaSink {
         let mut uncommitted = Batch::default();
         self.store.remove_bundles(checkpoint.next_ledger()..=u32::MAX, &mut uncommitted)?;
         let writer = Writer::new(producer, &self.target, checkpoint.format, encoding.clone())?;
-        let encoder =
-            Encoder { contracts: self.terms.contracts.clone(), ..Encoder::new(encoding, checkpoint.table_ids()?) };
-        let resume = Resume { checkpoint, encoder, wants_cells: false, wants_archive: true };
+        let resume = Resume { wants_archive: true, ..Resume::new(checkpoint, encoding)? };
         let mut session = Session { writer, resume, bundles: None, final_through: 0 };
         failpoint("before-claim")?;
         session.commit(&self.store, uncommitted)?;

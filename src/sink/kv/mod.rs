@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 
 use super::{Encoded, Resume, Retract, Sink};
 use crate::failpoint::failpoint;
-use crate::format::{Encoder, Encoding};
+use crate::format::Encoding;
 use crate::observe::metrics::METRICS;
 use crate::store::journal::{self, Bundle};
 use crate::store::{Batch, Checkpoint, Start, Store, Terms, row_key};
@@ -40,17 +40,13 @@ impl KvSink {
         checkpoint.counter += 1;
         self.store.commit(batch, &checkpoint)?;
         METRICS.sink_up.set(1);
-        let encoder = Encoder {
-            contracts: self.terms.contracts.clone(),
-            ..Encoder::new(Encoding::Json, checkpoint.table_ids()?)
-        };
         self.open = Some(Open {
             checkpoint: checkpoint.clone(),
             rows: Default::default(),
             bundles: Batch::default(),
             final_through: 0,
         });
-        Ok(Resume { checkpoint, encoder, wants_cells: false, wants_archive: false })
+        Resume::new(checkpoint, Encoding::Json)
     }
 }
 
