@@ -74,14 +74,15 @@ impl Commits {
     }
 
     fn wait_for(&self, ledger: u32) -> Result<()> {
-        let key = format!("default:{ledger}");
-        loop {
-            let message =
-                self.0.poll(Duration::from_secs(60)).with_context(|| format!("ledger {ledger} was not committed"))?;
-            if message.is_ok_and(|message| message.key() == Some(key.as_bytes())) {
-                return Ok(());
-            }
+        let (key, started) = (format!("default:{ledger}"), Instant::now());
+        while !self
+            .0
+            .poll(PACE)
+            .is_some_and(|message| message.is_ok_and(|message| message.key() == Some(key.as_bytes())))
+        {
+            ensure!(started.elapsed() < Duration::from_secs(60), "ledger {ledger} was not committed");
         }
+        Ok(())
     }
 }
 

@@ -43,7 +43,7 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     only: Vec<Section>,
     /// Ledgers to publish at the network's pace, for the delay at the tip
-    #[arg(long, default_value = "100")]
+    #[arg(long, default_value = "60")]
     tip_ledgers: usize,
     /// Live ledgers to put through the undo journal
     #[arg(long, default_value = "10000")]

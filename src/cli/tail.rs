@@ -36,6 +36,9 @@ pub struct TailArgs {
     kafka: KafkaArgs,
     #[command(flatten)]
     source: SourceArgs,
+    /// Unused, but taken so that `status` and `tail` can share their flags.
+    #[arg(long, hide = true, help_heading = None)]
+    state_dir: Option<std::path::PathBuf>,
 }
 
 fn topic(text: &str) -> Result<Topic, String> {
