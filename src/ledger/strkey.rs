@@ -1,10 +1,19 @@
 //! Addresses, and their text form (SEP-23).
 
+use std::cell::RefCell;
 use std::fmt;
 
 use stellar_xdr as xdr;
 
 static CRC: crc::Crc<u16, crc::Table<16>> = crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_XMODEM);
+
+/// A key with the text that it was last written as, whose first letter tells its kind.
+type Written = ([u8; 32], [u8; 56]);
+
+thread_local! {
+    /// By a byte of the key. Rows that follow each other name the same few accounts, issuers and contracts.
+    static RECENT: RefCell<[Written; 256]> = const { RefCell::new([([0; 32], [0; 56]); 256]) };
+}
 
 /// Anything that has a strkey. It borrows its bytes, and is only encoded when it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,14 +79,14 @@ impl<'a> Strkey<'a> {
     /// Appends the text form.
     pub fn write(self, out: &mut Vec<u8>) {
         match self {
-            Self::Account(key) => Self::write_parts(b'G', &[key], out),
+            Self::Account(key) => write_key(b'G', key, out),
             Self::Muxed(key, id) => Self::write_parts(b'M', &[key, &id.to_be_bytes()], out),
-            Self::PreAuth(hash) => Self::write_parts(b'T', &[hash], out),
-            Self::HashX(hash) => Self::write_parts(b'X', &[hash], out),
+            Self::PreAuth(hash) => write_key(b'T', hash, out),
+            Self::HashX(hash) => write_key(b'X', hash, out),
             Self::SignedPayload(signer) => Self::write_parts(b'P', &[&super::to_xdr(signer)], out),
-            Self::Contract(id) => Self::write_parts(b'C', &[id], out),
+            Self::Contract(id) => write_key(b'C', id, out),
             Self::MuxedContract(contract, id) => Self::write_parts(b'W', &[contract, &id.to_be_bytes()], out),
-            Self::Pool(id) => Self::write_parts(b'L', &[id], out),
+            Self::Pool(id) => write_key(b'L', id, out),
             Self::Balance(hash) => Self::write_parts(b'B', &[&[0], hash], out),
         }
     }
@@ -99,6 +108,21 @@ impl<'a> Strkey<'a> {
         }
         out.extend_from_slice(&text.as_flattened()[..((length + 2) * 8).div_ceil(5)]);
     }
+}
+
+/// Appends the strkey whose whole payload is `key`.
+fn write_key(letter: u8, key: &[u8; 32], out: &mut Vec<u8>) {
+    RECENT.with_borrow_mut(|recent| {
+        // Vanity addresses share their first and last bytes.
+        let (known, text) = &mut recent[usize::from(key[16])];
+        if known == key && text[0] == letter {
+            return out.extend_from_slice(text);
+        }
+        let start = out.len();
+        Strkey::write_parts(letter, &[key], out);
+        *known = *key;
+        text.copy_from_slice(&out[start..]);
+    });
 }
 
 /// Five bytes as eight letters, all in one word. A ledger's rows have tens of thousands of strkeys, and no base32 crate
@@ -164,6 +188,17 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn keys_that_are_remembered_in_one_place_keep_their_own_text() {
+        let mut other = [0; 32];
+        other[31] = 1;
+        for key in [[0; 32], [0; 32], other, [0; 32]] {
+            let account = xdr::PublicKey::PublicKeyTypeEd25519(xdr::Uint256(key));
+            assert_eq!(Strkey::Account(&key).to_string(), account.to_string());
+        }
+        assert_eq!(Strkey::Contract(&[0; 32]).to_string(), xdr::ContractId(xdr::Hash([0; 32])).to_string());
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]

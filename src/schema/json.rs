@@ -11,6 +11,8 @@ pub struct JsonWriter {
     pub out: Vec<u8>,
     form: Form,
     scratch: Vec<u8>,
+    /// The last time that was written, with its text. Nearly all of a ledger's are its close time.
+    last_time: (Option<i64>, Vec<u8>),
 }
 
 impl Default for JsonWriter {
@@ -22,7 +24,7 @@ impl Default for JsonWriter {
 impl JsonWriter {
     /// A writer that appends to `out`.
     pub fn new(form: Form, out: Vec<u8>) -> Self {
-        Self { out, form, scratch: Vec::new() }
+        Self { out, form, scratch: Vec::new(), last_time: (None, Vec::new()) }
     }
 
     /// Replaces the text with the one value that `write` appends, and returns what that returned beside it.
@@ -217,14 +219,18 @@ impl Writer for JsonWriter {
     }
 
     fn time(&mut self, unix_millis: i64) {
-        self.out.push(b'"');
-        Civil::from_unix(unix_millis.div_euclid(1000)).write_text(&mut self.out);
-        if self.form == Form::Stream {
-            let millis = unix_millis.rem_euclid(1000);
-            self.out.push(b'.');
-            self.out.extend([millis / 100, millis / 10 % 10, millis % 10].map(|digit| b'0' + digit as u8));
+        let (known, text) = &mut self.last_time;
+        if known.replace(unix_millis) != Some(unix_millis) {
+            text.clear();
+            ("\"", Civil::from_unix(unix_millis.div_euclid(1000))).write_text(text);
+            if self.form == Form::Stream {
+                let millis = unix_millis.rem_euclid(1000);
+                text.push(b'.');
+                text.extend([millis / 100, millis / 10 % 10, millis % 10].map(|digit| b'0' + digit as u8));
+            }
+            text.extend_from_slice(b"Z\"");
         }
-        self.out.extend_from_slice(b"Z\"");
+        self.out.extend_from_slice(text);
     }
 
     #[inline]

@@ -102,12 +102,16 @@ impl Text for SnakeName {
     const PLAIN: bool = true;
 
     fn write_text(&self, out: &mut Vec<u8>) {
+        // The letters go over a run of underscores, and leave one standing before each capital but the first.
+        let mut at = out.len();
+        out.resize(at + self.0.len() * 2, b'_');
+        let text = out.as_mut_slice();
         for (index, letter) in self.0.bytes().enumerate() {
-            if index > 0 && letter.is_ascii_uppercase() {
-                out.push(b'_');
-            }
-            out.push(letter.to_ascii_lowercase());
+            at += usize::from(index > 0 && letter.is_ascii_uppercase());
+            text[at] = letter.to_ascii_lowercase();
+            at += 1;
         }
+        out.truncate(at);
     }
 }
 

@@ -4,10 +4,10 @@
 //! cursor and lists the names that they are to get. Giving the names can be repeated, so a run that dies halfway
 //! through it finishes it at its next start, and no range is ever written under two names.
 
+mod output;
 mod publish;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
@@ -20,6 +20,7 @@ use crate::format::{Encoding, ExtraFields, TableRecords};
 use crate::schema::Kind;
 use crate::store::{Batch, Checkpoint, Start, Store, Terms, row_key};
 use crate::tables::TableId;
+use output::Output;
 pub use publish::{Destination, Upload};
 use publish::{Hidden, Pending, cannot_write};
 
@@ -52,8 +53,8 @@ struct OpenBatch {
 
 struct TableFiles {
     table: TableId,
-    json: Option<(Hidden, File)>,
-    parquet: Option<(Hidden, ParquetWriter<File>)>,
+    json: Option<(Hidden, Output)>,
+    parquet: Option<(Hidden, ParquetWriter<Output>)>,
 }
 
 impl FileSink {
@@ -133,11 +134,11 @@ impl FileSink {
         let mut whole = Vec::new();
         for TableFiles { table, json, parquet } in batch.files {
             if let Some((path, file)) = json {
-                file.sync_all().with_context(|| cannot_write(&path))?;
+                file.finish().with_context(|| cannot_write(&path))?;
                 whole.push((path, table));
             }
             if let Some((path, writer)) = parquet {
-                writer.finish().and_then(|file| Ok(file.sync_all()?)).with_context(|| cannot_write(&path))?;
+                writer.finish().and_then(|file| Ok(file.finish()?)).with_context(|| cannot_write(&path))?;
                 whole.push((path, table));
             }
         }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
+use super::output::Output;
 use crate::error::fault;
 use crate::lake;
 use crate::shutdown::RUNTIME;
@@ -82,9 +83,9 @@ impl Destination {
         Ok(())
     }
 
-    pub(super) fn create(&self, first: u32, table: TableId) -> Result<(Hidden, File)> {
+    pub(super) fn create(&self, first: u32, table: TableId) -> Result<(Hidden, Output)> {
         let path = self.folder.join(format!(".{first}.{table}.{}.partial", self.extension));
-        let file = File::create(&path).with_context(|| cannot_write(&path))?;
+        let file = Output::new(File::create(&path).with_context(|| cannot_write(&path))?, self.upload.is_some());
         Ok((Hidden { path: TempPath::try_from_path(path)?, extension: self.extension }, file))
     }
 
