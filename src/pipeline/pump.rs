@@ -54,6 +54,7 @@ impl Pipeline {
                 Some(Event::Failed(error)) => break Interruption::Source(error),
                 None if open.since.is_none() && Instant::now() >= next_idle => {
                     sink.idle()?;
+                    sink.patrol()?;
                     next_idle = Instant::now() + IDLE_AFTER.1;
                     false
                 }
@@ -61,6 +62,7 @@ impl Pipeline {
             };
             if is_due || open.is_full() {
                 std::mem::take(&mut open).commit(sink, resume, summary)?;
+                sink.patrol()?;
             }
         };
         open.commit(sink, resume, summary).map(|()| interruption)

@@ -117,6 +117,11 @@ pub trait Sink {
         Ok(())
     }
 
+    /// Called between commits, however busy the run is, to see that what was committed still stands.
+    fn patrol(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// The ledgers that can be undone, newest first. Only called with nothing uncommitted.
     fn journal(&self) -> Result<Vec<Bundle>> {
         Ok(Vec::new())

@@ -17,9 +17,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::intact::Patrol;
 use super::producer::Producer;
 use super::writer::Writer;
-use super::{Client, KafkaSink, Session, Topic};
+use super::{KafkaSink, Session, Topic};
 use crate::error::fault;
 use crate::failpoint::failpoint;
 use crate::format::{Encoding, avro};
@@ -56,9 +57,9 @@ impl KafkaSink {
 
         let mut uncommitted = Batch::default();
         self.store.remove_bundles(checkpoint.next_ledger()..=u32::MAX, &mut uncommitted)?;
-        let writer = Writer::new(producer, &self.target, checkpoint.format, encoding.clone())?;
+        let writer = Writer::new(producer, &self.target, &checkpoint, encoding.clone())?;
         let resume = Resume { wants_archive: true, ..Resume::new(checkpoint, encoding)? };
-        let mut session = Session { writer, resume, bundles: None, final_through: 0 };
+        let mut session = Session { writer, resume, bundles: None, final_through: 0, patrol: Patrol::new() };
         failpoint("before-claim")?;
         session.commit(&self.store, uncommitted)?;
         self.has_claimed = true;
@@ -145,53 +146,13 @@ impl KafkaSink {
         }
         let mut checkpoint = Checkpoint::settle(stored, &self.terms, start)?;
         self.check_sole_writer(&checkpoint)?;
-        let (mut missing, has_rows, anew) = (Vec::new(), checkpoint.ledger.is_some(), checkpoint.format.start_anew());
-        let ledgers = checkpoint.next_ledger().saturating_sub(checkpoint.start_ledger);
+        let mut missing = Vec::new();
         for topic in Topic::all(&checkpoint.table_ids()?) {
-            let (name, mark) = (self.target.topic(topic), checkpoint.tables.get_mut(topic.suffix()));
-            let records = match &mark {
-                Some(mark) => mark.records,
-                None if topic == Topic::Commits => ledgers.into(),
-                None => 0,
-            };
-            let was_written = has_rows && mark.as_ref().is_none_or(|mark| mark.partitions > 0);
-            let way = match topic {
-                Topic::Table(table) => format!("go on without it with --drop-tables {table}, or {anew}"),
-                _ => anew.to_owned(),
-            };
-            match (self.client.partitions(&name)?, mark) {
-                (None, _) if was_written => {
-                    fault!(Mismatch, "the topic {name} was deleted, and its rows with it: {way}")
-                }
-                (None, _) => missing.push(topic),
-                (Some(count), Some(mark)) if was_written && count != mark.partitions => {
-                    fault!(
-                        Mismatch,
-                        "the topic {name} had {} partitions and now has {count}, which moves its keys: {way}",
-                        mark.partitions
-                    )
-                }
-                (Some(count), _) if !self.has_records(&name, count, records)? => {
-                    fault!(Mismatch, "the topic {name} was deleted and made again, without its rows: {way}")
-                }
-                (Some(count), Some(mark)) => mark.partitions = count,
-                (Some(1), None) => {}
-                (Some(count), None) => {
-                    fault!(Mismatch, "the topic {name} has {count} partitions, and must have one: make it again")
-                }
+            if !self.check_topic(topic, &mut checkpoint)? {
+                missing.push(topic);
             }
         }
         Ok((checkpoint, missing))
-    }
-
-    /// Whether a topic's offsets have come as far as `records` would have taken them.
-    fn has_records(&self, topic: &str, partitions: u32, records: u64) -> Result<bool> {
-        let reaches = |client: &Client| {
-            anyhow::Ok(
-                client.offsets(topic, partitions)?.iter().map(|(_, end)| end.unsigned_abs()).sum::<u64>() >= records,
-            )
-        };
-        Ok(records == 0 || reaches(&self.client)? || reaches(&self.client.uncommitted()?)?)
     }
 
     /// With two writers, a compacted topic could keep an entry's older state.

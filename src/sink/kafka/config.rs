@@ -116,7 +116,7 @@ impl KafkaConfig {
         let (largest, queue) = (MAX_RECORD_BYTES.to_string(), (MAX_RECORD_BYTES >> 10).to_string());
         let sizes = [("message.max.bytes", largest.as_str()), ("queue.buffering.max.kbytes", queue.as_str())];
         let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes].concat());
-        config.set("transactional.id", transactional_id).set("partitioner", "murmur2_random");
+        config.set("transactional.id", transactional_id);
         config
     }
 

@@ -13,6 +13,7 @@ mod client;
 mod commits;
 mod config;
 mod diagnosis;
+mod intact;
 mod producer;
 mod record;
 mod registry;
@@ -31,9 +32,10 @@ use crate::store::{Batch, Start, Store, Terms, random_id};
 pub use checkpoints::Checkpoints;
 pub use client::Client;
 pub use config::{KafkaConfig, MAX_RECORD_BYTES, parse_properties};
+use intact::Patrol;
 pub use record::{Decoder, header};
 pub use registry::{Registry, RegistryAuth};
-pub use topics::{Topic, TopicOptions};
+pub use topics::{Topic, TopicOptions, partition_of};
 use writer::Writer;
 pub use writer::{LEDGER_HEADER, REASON_HEADER, Reason};
 
@@ -69,6 +71,8 @@ pub struct KafkaSink {
     terms: Terms,
     store: Store,
     client: Client,
+    /// For end offsets that no open transaction holds back.
+    uncommitted: Client,
     checkpoints: Checkpoints,
     /// This process's id in its claims.
     instance: String,
@@ -84,6 +88,7 @@ struct Session {
     resume: Resume,
     bundles: Option<Batch>,
     final_through: u32,
+    patrol: Patrol,
 }
 
 impl Session {
@@ -104,9 +109,10 @@ impl Session {
 
 impl KafkaSink {
     pub fn new(target: Target, terms: Terms, store: Store, shutdown: &Shutdown) -> Result<Self> {
-        let (client, checkpoints) =
-            (Client::new(&target.config, shutdown)?, Checkpoints::new(target.topic(Topic::Checkpoint)));
-        Ok(Self { target, terms, store, client, checkpoints, instance: random_id(), has_claimed: false, session: None })
+        let client = Client::new(&target.config, shutdown)?;
+        let (uncommitted, checkpoints) = (client.uncommitted()?, Checkpoints::new(target.topic(Topic::Checkpoint)));
+        let instance = random_id();
+        Ok(Self { target, terms, store, client, uncommitted, checkpoints, instance, has_claimed: false, session: None })
     }
 
     /// Runs `work` in the session, which ends if it fails.
@@ -169,6 +175,10 @@ impl Sink for KafkaSink {
         let outcome = self.checkpoints.refresh(&self.client);
         METRICS.sink_up.set(outcome.is_ok().into());
         outcome.and_then(|()| self.stored_checkpoint().map(drop))
+    }
+
+    fn patrol(&mut self) -> Result<()> {
+        self.check_next_topic()
     }
 
     fn journal(&self) -> Result<Vec<Bundle>> {

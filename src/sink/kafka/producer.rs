@@ -114,13 +114,23 @@ impl Producer {
     }
 
     /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
-    pub fn send(&mut self, topic: &str, key: &[u8], value: Option<&[u8]>, headers: Option<OwnedHeaders>) -> Result<()> {
+    pub fn send(
+        &mut self,
+        (topic, partition): (&str, i32),
+        key: &[u8],
+        value: Option<&[u8]>,
+        headers: Option<OwnedHeaders>,
+    ) -> Result<()> {
         if self.begun_at.is_none() {
             self.inner.begin_transaction().map_err(|error| self.explain("begin a transaction", &error))?;
             self.begun_at = Some(chrono::Utc::now().timestamp_millis());
         }
-        let mut record =
-            BaseRecord { payload: value, headers, timestamp: self.begun_at, ..BaseRecord::to(topic).key(key) };
+        let mut record = BaseRecord {
+            payload: value,
+            headers,
+            timestamp: self.begun_at,
+            ..BaseRecord::to(topic).partition(partition).key(key)
+        };
         let mut wait = None;
         loop {
             let (error, was_empty);

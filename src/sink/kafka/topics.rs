@@ -73,6 +73,14 @@ impl Topic {
     }
 }
 
+/// The partition in which Java's clients would put `key`, and in which joins therefore look for it.
+pub fn partition_of(key: &[u8], partitions: u32) -> i32 {
+    match partitions {
+        ..=1 => 0,
+        _ => ((murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff) % partitions).cast_signed(),
+    }
+}
+
 /// How missing topics are made. What is not given is left to the broker.
 #[derive(Clone, Debug, Default)]
 pub struct TopicOptions {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rdkafka::message::{Header, OwnedHeaders};
 
 use super::commits::{CommitRow, Commits};
 use super::producer::Producer;
-use super::{Target, Topic};
+use super::{Target, Topic, partition_of};
 use crate::failpoint::failpoint;
 use crate::format::{Encoding, avro};
 use crate::ledger::Position;
@@ -42,6 +42,8 @@ impl Reason {
 
 struct Lane {
     topic: String,
+    /// As the checkpoint has them. Left to librdkafka, keys would move as soon as it saw more.
+    partitions: u32,
     fingerprint: Option<String>,
 }
 
@@ -65,7 +67,7 @@ impl Lane {
             add(REASON_HEADER, reason.as_str());
             add(LEDGER_HEADER, itoa::Buffer::new().format(ledger));
         }
-        producer.send(&self.topic, key, value, headers)
+        producer.send((&self.topic, partition_of(key, self.partitions)), key, value, headers)
     }
 }
 
@@ -79,14 +81,15 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(producer: Producer, target: &Target, format: Format, encoding: Encoding) -> Result<Self> {
+    pub fn new(producer: Producer, target: &Target, claimed: &Checkpoint, encoding: Encoding) -> Result<Self> {
         let lane = |topic: Topic| {
-            let schema = topic.schema().filter(|_| format == Format::Avro);
+            let schema = topic.schema().filter(|_| claimed.format == Format::Avro);
             let fingerprint = schema.map(|schema| avro::fingerprint(&avro::schema_text(schema))).transpose()?;
-            anyhow::Ok(Lane { topic: target.topic(topic), fingerprint })
+            let partitions = claimed.tables.get(topic.suffix()).map_or(1, |mark| mark.partitions);
+            anyhow::Ok(Lane { topic: target.topic(topic), partitions, fingerprint })
         };
-        let tables =
-            TableId::ALL.iter().map(|&table| Ok((table, lane(Topic::Table(table))?))).collect::<Result<_>>()?;
+        let tables = claimed.table_ids()?.into_iter().map(|table| Ok((table, lane(Topic::Table(table))?)));
+        let tables = tables.collect::<Result<_>>()?;
         let (commits, checkpoint) = (lane(Topic::Commits)?, lane(Topic::Checkpoint)?);
         Ok(Self { producer, pipeline: target.pipeline.clone(), encoding, tables, commits, checkpoint })
     }
@@ -98,7 +101,8 @@ impl Writer {
         value: Option<&[u8]>,
         reason: Option<(Reason, u32)>,
     ) -> Result<()> {
-        self.tables[&table].send(&mut self.producer, key, value, reason)
+        let lane = self.tables.get(&table).with_context(|| format!("the pipeline has not claimed {table}"))?;
+        lane.send(&mut self.producer, key, value, reason)
     }
 
     pub fn send_commit(&mut self, ledger: &Position, counts: &[(&str, u32)], undone: bool) -> Result<()> {

@@ -4,8 +4,9 @@ use std::fs;
 
 use ledgertap::ledger::Strkey;
 use ledgertap::sample::{Chain, LakeWriter, token_contract};
+use nix::sys::signal::Signal;
 
-use super::{LAST, Scene, TABLES};
+use super::{LAST, Scene, TABLES, paused_at};
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
@@ -80,6 +81,36 @@ fn a_topic_that_is_deleted_under_a_running_stream_stops_it() {
 
     stream.wait().exited(4).said(&["ledgers was deleted"]);
     assert_eq!(scene.checkpoint()["ledger"]["sequence"], 4);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_topic_that_is_made_again_between_two_commits_stops_a_running_stream() {
+    let mut scene = Scene::up_to(LAST);
+    let mut stream = scene.stream("").start();
+    scene.topics.wait_for(&mut stream, LAST);
+
+    stream.signal(Signal::SIGSTOP);
+    scene.topics.delete("ledgers");
+    scene.topics.create("ledgers", 1, &[]);
+    scene.lake.grow_to(LAST + 1);
+    stream.signal(Signal::SIGCONT);
+
+    stream.wait().exited(4).said(&["ledgers was deleted and made again"]);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_topic_that_is_widened_under_a_running_stream_stops_it_and_no_key_moves_meanwhile() {
+    let scene = Scene::up_to(LAST);
+    let mut stream = paused_at("before-commit:1", scene.stream(""));
+
+    scene.topics.widen("accounts", 3);
+    stream.say("");
+
+    stream.wait().exited(4).said(&["accounts had 1 partitions and now has 3"]);
+    scene.assert_undisturbed();
+    assert!(scene.topics.read("accounts").iter().all(|record| record.partition == 0));
 }
 
 #[test]
