@@ -10,7 +10,7 @@ use super::sides::{Item, Place, Role, Sides};
 use super::{Problem, Report};
 use crate::format::RecordKind;
 use crate::schema::Kind;
-use crate::sink::kafka::Topic;
+use crate::sink::kafka::{Topic, partition_of};
 
 /// What the first round learns about why records may be gone.
 pub struct Excuses {
@@ -23,6 +23,7 @@ pub struct Excuses {
 
 #[derive(Default)]
 struct TopicFacts {
+    partitions: u32,
     /// The partitions that have lost their beginning.
     trimmed: Vec<i32>,
     /// By partition and part, the ledger of the first record that is left.
@@ -42,13 +43,19 @@ impl Excuses {
         let names: Vec<_> = sides.topics.iter().map(|&topic| sides.target.topic(topic)).collect();
         let mut topics = Vec::new();
         for ((topic, name), settings) in sides.topics.iter().zip(&names).zip(sides.client.topic_settings(&names)?) {
-            let offsets = sides.client.offsets(name, sides.client.partitions(name)?.unwrap_or(0))?;
+            let partitions = sides.client.partitions(name)?.unwrap_or(0);
+            let offsets = sides.client.offsets(name, partitions)?;
             let is_compacted =
                 settings.get("cleanup.policy").map_or(topic.is_compacted(), |policy| policy.contains("compact"));
             let lag = settings.get("min.compaction.lag.ms").and_then(|lag| lag.parse().ok()).unwrap_or(0);
             let trimmed =
                 (0..).zip(offsets).filter(|(_, (first, _))| *first > 0).map(|(partition, _)| partition).collect();
-            topics.push(TopicFacts { trimmed, compaction_lag: is_compacted.then_some(lag), ..TopicFacts::default() });
+            topics.push(TopicFacts {
+                partitions,
+                trimmed,
+                compaction_lag: is_compacted.then_some(lag),
+                ..TopicFacts::default()
+            });
         }
         Ok(Self {
             topics,
@@ -74,13 +81,20 @@ impl Excuses {
         }
     }
 
-    /// Whether some partition has lost its beginning up to `ledger`, or further.
-    pub fn may_have_expired(&self, sides: &Sides, topic: usize, ledger: u32) -> bool {
+    /// Whether every partition has lost its beginning up to `ledger`, or further.
+    pub fn all_may_have_expired(&self, sides: &Sides, topic: usize, ledger: u32) -> bool {
+        let mut partitions = 0..self.topics[topic].partitions.max(1).cast_signed();
+        partitions.all(|partition| self.is_trimmed(sides, (topic, partition), ledger))
+    }
+
+    fn may_have_expired(&self, sides: &Sides, (topic, ledger, key): &Id) -> bool {
+        self.is_trimmed(sides, (*topic, partition_of(key, self.topics[*topic].partitions)), *ledger)
+    }
+
+    fn is_trimmed(&self, sides: &Sides, (topic, partition): (usize, i32), ledger: u32) -> bool {
         let (facts, Some(part)) = (&self.topics[topic], sides.part_of(topic, ledger)) else { return false };
-        facts
-            .trimmed
-            .iter()
-            .any(|&partition| facts.first_left.get(&(partition, part)).is_none_or(|&first| ledger <= first))
+        facts.trimmed.contains(&partition)
+            && facts.first_left.get(&(partition, part)).is_none_or(|&first| ledger <= first)
     }
 
     /// `last_found` is the last ledger that has a record with this key in the topic.
@@ -158,7 +172,7 @@ pub fn compare(
         add(if expected.is_empty() { Problem::Unexpected } else { Problem::Differing }, others);
         let (missing, last) =
             (absent.saturating_sub(others), last_found.get(&(id.0, key_hash(key))).copied().flatten());
-        if excuses.may_have_expired(sides, id.0, ledger) || excuses.may_be_compacted(sides, &id, last) {
+        if excuses.may_have_expired(sides, &id) || excuses.may_be_compacted(sides, &id, last) {
             report.removed += missing as u64;
         } else {
             add(Problem::Missing, missing);

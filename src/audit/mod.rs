@@ -81,7 +81,7 @@ pub fn verify(sides: &mut Sides) -> Result<Report> {
     for (topic, balances) in balances.into_iter().enumerate() {
         for (ledger, Balance { expected, found, hashes }) in balances {
             report.expected += u64::from(expected);
-            if found == 0 && excuses.may_have_expired(sides, topic, ledger) {
+            if found == 0 && excuses.all_may_have_expired(sides, topic, ledger) {
                 report.removed += u64::from(expected);
             } else if found != expected || hashes != 0 {
                 let (topics, records) = suspects.entry(ledger).or_default();

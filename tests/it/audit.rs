@@ -16,14 +16,19 @@ fn topics_holding(contents: &Contents, lag: &str) -> Topics {
     let producer: BaseProducer = ClientConfig::new().set("bootstrap.servers", &topics.brokers).create().unwrap();
     for (suffix, records) in contents {
         let compacted = [("cleanup.policy", "compact"), ("min.compaction.lag.ms", lag)];
-        topics.create(suffix, 1, if ["accounts", "offers"].contains(&suffix.as_str()) { &compacted } else { &[] });
+        let partitions = records.iter().map(|record| record.partition as usize + 1).max().unwrap_or(1);
+        topics.create(
+            suffix,
+            partitions,
+            if ["accounts", "offers"].contains(&suffix.as_str()) { &compacted } else { &[] },
+        );
         let name = topics.name(suffix);
-        for Record { key, value, headers, .. } in records {
+        for Record { partition, key, value, headers } in records {
             let headers = headers
                 .iter()
                 .fold(OwnedHeaders::new(), |all, (key, value)| all.insert(Header { key, value: Some(value) }));
             let record = BaseRecord { payload: value.as_ref(), ..BaseRecord::to(&name).key(key).headers(headers) };
-            producer.send(record).map_err(|(error, _)| error).unwrap();
+            producer.send(record.partition(*partition)).map_err(|(error, _)| error).unwrap();
         }
     }
     producer.flush(Duration::from_secs(60)).unwrap();
@@ -125,6 +130,23 @@ fn verify_allows_for_retention_but_not_for_a_loss_after_it() {
         damaged.command(&lake, "verify").run().exited(1).stdout,
         "ledgers, ledger 8: 1 missing, such as key 8\n"
     );
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn retention_in_one_partition_excuses_no_loss_in_another() {
+    let lake = TestLake::up_to(13);
+    let mut contents = streamed(&lake, "--partitions 2");
+    let in_first = contents["ledgers"].iter().filter(|record| record.partition == 0).count();
+    let verify = |contents: &Contents| {
+        let topics = topics_holding(contents, "3600000");
+        topics.expire("ledgers", in_first as i64);
+        topics.command(&lake, "verify").run()
+    };
+    assert!(verify(&contents).exited(0).stdout.contains(&format!("and {in_first} more were removed")));
+
+    let lost = contents.get_mut("ledgers").unwrap().remove(in_first).key;
+    assert_eq!(verify(&contents).exited(1).stdout, format!("ledgers, ledger {lost}: 1 missing, such as key {lost}\n"));
 }
 
 #[test]
