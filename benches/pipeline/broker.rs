@@ -38,14 +38,11 @@ impl Broker {
         format!("127.0.0.1:{PORT}")
     }
 
-    fn stream(&self, source: impl AsRef<Path>, range: Option<(u32, u32)>, prefix: &str) -> Result<Process> {
-        let state = self.folder.join("state");
-        process::start(
-            "stream",
-            source,
-            range,
-            &["--brokers", &self.address(), "--topic-prefix", prefix, "--state-dir", &state.to_string_lossy()],
-        )
+    /// `words` are the topics' prefix, and then any flags.
+    fn stream(&self, source: impl AsRef<Path>, range: Option<(u32, u32)>, words: &str) -> Result<Process> {
+        let (address, state) = (self.address(), self.folder.join("state").to_string_lossy().into_owned());
+        let flags = ["--brokers", &address, "--state-dir", &state, "--topic-prefix"];
+        process::start("stream", source, range, &Vec::from_iter(flags.into_iter().chain(words.split(' '))))
     }
 }
 
@@ -106,6 +103,12 @@ pub fn throughput(input: &Input) -> Result<()> {
         long.wall.div_duration_f64(short.wall),
         count(input.short)
     );
+
+    let registry = Server::start(&input.root, Duration::ZERO)?;
+    let framed =
+        broker.stream(&input.root, Some(input.short), &format!("framed --schema-registry {}", registry.url))?;
+    let cpu = input.in_inflates(framed.wait()?.cpu / count(input.short))?;
+    println!("stream of {} ledgers with a stand-in for a registry, and so without headers: {cpu}", count(input.short));
 
     let stream = broker.stream(&input.root, Some(input.long), "frozen")?;
     Commits::follow(&broker, "frozen")?.wait_for(input.long.0)?;

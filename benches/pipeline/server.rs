@@ -1,4 +1,6 @@
 //! A folder over HTTP on loopback, which can be slow, and which counts its requests.
+//!
+//! It also gives any schema an id. That is all a stream asks of a registry, and only at its start.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -25,7 +27,9 @@ impl Server {
             tokio::time::sleep(delay).await;
             std::fs::read(root.join(uri.path().trim_start_matches('/'))).map_err(|_| StatusCode::NOT_FOUND)
         };
-        runtime.spawn(axum::serve(listener, axum::Router::new().fallback(serve)).into_future());
+        let register = axum::routing::post(async || r#"{"id":1}"#);
+        let routes = axum::Router::new().route("/subjects/{subject}/versions", register).fallback(serve);
+        runtime.spawn(axum::serve(listener, routes).into_future());
         Ok(Self { url, requests, _runtime: runtime })
     }
 
