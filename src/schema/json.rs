@@ -274,3 +274,19 @@ impl Writer for JsonWriter {
         self.object(|object| row.write_fields(object.0));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Time;
+
+    #[test]
+    fn each_time_has_its_own_text_whatever_came_before() {
+        let mut json = JsonWriter::new(Form::Stream, Vec::new());
+        json.array(|list| [0, 0, 1, 61_000, 0].into_iter().for_each(|millis| list.item(Time(millis))));
+
+        let texts: Vec<String> = serde_json::from_slice(&json.out).unwrap();
+        let expected = ["00:00.000", "00:00.000", "00:00.001", "01:01.000", "00:00.000"];
+        assert_eq!(texts, expected.map(|rest| format!("1970-01-01T00:{rest}Z")));
+    }
+}

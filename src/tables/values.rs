@@ -102,16 +102,12 @@ impl Text for SnakeName {
     const PLAIN: bool = true;
 
     fn write_text(&self, out: &mut Vec<u8>) {
-        // The letters go over a run of underscores, and leave one standing before each capital but the first.
-        let mut at = out.len();
-        out.resize(at + self.0.len() * 2, b'_');
-        let text = out.as_mut_slice();
         for (index, letter) in self.0.bytes().enumerate() {
-            at += usize::from(index > 0 && letter.is_ascii_uppercase());
-            text[at] = letter.to_ascii_lowercase();
-            at += 1;
+            if index > 0 && letter.is_ascii_uppercase() {
+                out.push(b'_');
+            }
+            out.push(letter.to_ascii_lowercase());
         }
-        out.truncate(at);
     }
 }
 
