@@ -23,7 +23,6 @@ pub struct Excuses {
 
 #[derive(Default)]
 struct TopicFacts {
-    partitions: u32,
     /// The partitions that have lost their beginning.
     trimmed: Vec<i32>,
     /// By partition and part, the ledger of the first record that is left.
@@ -43,19 +42,13 @@ impl Excuses {
         let names: Vec<_> = sides.topics.iter().map(|&topic| sides.target.topic(topic)).collect();
         let mut topics = Vec::new();
         for ((topic, name), settings) in sides.topics.iter().zip(&names).zip(sides.client.topic_settings(&names)?) {
-            let partitions = sides.client.partitions(name)?.unwrap_or(0);
-            let offsets = sides.client.offsets(name, partitions)?;
+            let offsets = sides.client.offsets(name, sides.client.partitions(name)?.unwrap_or(0))?;
             let is_compacted =
                 settings.get("cleanup.policy").map_or(topic.is_compacted(), |policy| policy.contains("compact"));
             let lag = settings.get("min.compaction.lag.ms").and_then(|lag| lag.parse().ok()).unwrap_or(0);
             let trimmed =
                 (0..).zip(offsets).filter(|(_, (first, _))| *first > 0).map(|(partition, _)| partition).collect();
-            topics.push(TopicFacts {
-                partitions,
-                trimmed,
-                compaction_lag: is_compacted.then_some(lag),
-                ..TopicFacts::default()
-            });
+            topics.push(TopicFacts { trimmed, compaction_lag: is_compacted.then_some(lag), ..TopicFacts::default() });
         }
         Ok(Self {
             topics,
@@ -83,12 +76,12 @@ impl Excuses {
 
     /// Whether every partition has lost its beginning up to `ledger`, or further.
     pub fn all_may_have_expired(&self, sides: &Sides, topic: usize, ledger: u32) -> bool {
-        let mut partitions = 0..self.topics[topic].partitions.max(1).cast_signed();
+        let mut partitions = 0..sides.partitions(topic, ledger).cast_signed();
         partitions.all(|partition| self.is_trimmed(sides, (topic, partition), ledger))
     }
 
     fn may_have_expired(&self, sides: &Sides, (topic, ledger, key): &Id) -> bool {
-        self.is_trimmed(sides, (*topic, partition_of(key, self.topics[*topic].partitions)), *ledger)
+        self.is_trimmed(sides, (*topic, partition_of(key, sides.partitions(*topic, *ledger))), *ledger)
     }
 
     fn is_trimmed(&self, sides: &Sides, (topic, partition): (usize, i32), ledger: u32) -> bool {

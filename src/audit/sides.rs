@@ -66,6 +66,12 @@ impl Sides {
         self.parts.iter().position(|part| part.wrote(self.topics[topic], ledger))
     }
 
+    /// The number of partitions over which the keys of `ledger` were placed. The topic may have more by now.
+    pub(super) fn partitions(&self, topic: usize, ledger: u32) -> u32 {
+        let marks = self.part_of(topic, ledger).map(|part| &self.parts[part].checkpoint.tables);
+        marks.and_then(|marks| marks.get(self.topics[topic].suffix())).map_or(1, |mark| mark.partitions.max(1))
+    }
+
     /// Calls `visit` with each record that the lake gives for those of the parts' ledgers that are `within`.
     pub(super) fn derive(&mut self, within: RangeInclusive<u32>, mut visit: impl FnMut(usize, &Item)) -> Result<()> {
         for part in &self.parts {

@@ -141,6 +141,8 @@ fn retention_in_one_partition_excuses_no_loss_in_another() {
     let verify = |contents: &Contents| {
         let topics = topics_holding(contents, "3600000");
         topics.expire("ledgers", in_first as i64);
+        // Keys are where the checkpoint's count put them, whatever the topic has now.
+        topics.widen("ledgers", 5);
         topics.command(&lake, "verify").run()
     };
     assert!(verify(&contents).exited(0).stdout.contains(&format!("and {in_first} more were removed")));
