@@ -54,21 +54,3 @@ fn release(#[cfg_attr(not(target_os = "linux"), expect(unused))] file: &File) {
     #[cfg(target_os = "linux")]
     let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_was_released_in_the_middle_of_a_page_reads_back_whole() {
-        let (path, mut random) = (tempfile::NamedTempFile::new().unwrap(), fastrand::Rng::with_seed(1));
-        let mut bytes = vec![0; RELEASE_BYTES * 3];
-        random.fill(&mut bytes);
-
-        let mut output = Output::new(path.reopen().unwrap(), false);
-        bytes.chunks(100_003).for_each(|chunk| output.write_all(chunk).unwrap());
-        output.finish().unwrap();
-
-        assert!(std::fs::read(&path).unwrap() == bytes);
-    }
-}

@@ -90,8 +90,12 @@ impl Client {
     /// The first and the end offset of each of a topic's partitions.
     pub fn offsets(&self, topic: &str, partitions: u32) -> Result<Vec<(i64, i64)>> {
         let doing = format!("find the offsets of {topic}");
+        // librdkafka would go on asking a lost leader for 15 minutes, unless it is made to look the topic up again.
+        let find_leaders = |_: &KafkaError| drop(self.consumer.fetch_metadata(Some(topic), SLICE * 4));
         let of = |partition: u32| {
-            self.patiently(&doing, |timeout| self.consumer.fetch_watermarks(topic, partition as i32, timeout))
+            self.patiently(&doing, |timeout| {
+                self.consumer.fetch_watermarks(topic, partition as i32, timeout).inspect_err(find_leaders)
+            })
         };
         (0..partitions).map(of).collect()
     }

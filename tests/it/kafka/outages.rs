@@ -182,3 +182,21 @@ fn opt_in_three_brokers_outlive_the_loss_of_a_leader_and_of_the_coordinator() {
     }
     scene.finish();
 }
+
+#[test]
+#[ignore = "starts three brokers: run it by name with a real broker"]
+fn opt_in_three_brokers_let_a_stream_recover_while_a_leader_that_it_knew_stays_away() {
+    let cluster = Cluster::start(300, 3);
+    let mut scene = scene_on(&cluster, 3);
+    scene.catch_up("");
+    eventually("every replica to be in sync", || scene.topics.fewest_in_sync().filter(|&count| count == 3));
+    scene.lake.grow_to(4);
+    let mut stream = paused_at("mid-transaction:1", scene.stream(""));
+
+    cluster.run(&format!("kill {}", scene.topics.leaders(&scene.topics.name("ledgers"))[0]));
+    stream.say("fail");
+    scene.advance(&mut stream, 5);
+
+    stream.stop().said(&["recovered"]);
+    scene.finish();
+}
