@@ -37,7 +37,7 @@
 //! | `bench` | The parts of the benchmark that need the insides |
 //! | `cli` | Flags and wiring |
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 pub mod lake;
 pub mod ledger;

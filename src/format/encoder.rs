@@ -70,13 +70,12 @@ impl Encoder {
 
     /// Replaces what `records` holds with the rows of `ledger`.
     pub fn encode(&self, ledger: &Ledger, records: &mut Records) -> Result<()> {
-        records.clear();
-        let values = Values::new(&self.encoding, take(&mut records.values));
+        let values = Values::new(&self.encoding, records.clear());
         let first_position = Toid::ledger(ledger.position.sequence).0;
         let mut sink =
             Sink { encoder: self, records, values, first_position, prefix: Vec::new(), extra: None, unit: 0 };
         let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, ledger));
-        sink.records.values = take(sink.values.out());
+        sink.records.values = take(sink.values.out()).into();
         outcome
     }
 }

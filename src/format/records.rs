@@ -1,6 +1,7 @@
 //! One ledger's encoded rows.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::tables::TableId;
 
@@ -50,7 +51,8 @@ pub struct Records {
     /// Why each failed unit was skipped.
     pub skipped: Vec<String>,
     pub(super) keys: Vec<u8>,
-    pub(super) values: Vec<u8>,
+    /// Shared, so that a sink can go on sending from it after it has taken the ledger.
+    pub(super) values: Arc<Vec<u8>>,
     pub(super) slots: Vec<Slot>,
     pub(super) tables: Vec<(TableId, Range<usize>)>,
 }
@@ -79,13 +81,26 @@ impl Records {
         self.keys.capacity() + self.values.capacity() + self.slots.capacity() * size_of::<Slot>()
     }
 
-    pub(super) fn clear(&mut self) {
+    /// The buffer in which every record's value lies.
+    pub fn all_values(&self) -> &Arc<Vec<u8>> {
+        &self.values
+    }
+
+    /// Whether a sink still holds the values.
+    pub fn is_lent(&self) -> bool {
+        Arc::strong_count(&self.values) > 1
+    }
+
+    /// Forgets the records, and returns a buffer for new values: the old one, unless that is lent.
+    pub(super) fn clear(&mut self) -> Vec<u8> {
         self.tally = Tally::default();
         self.skipped.clear();
         self.keys.clear();
-        self.values.clear();
         self.slots.clear();
         self.tables.clear();
+        let mut values = Arc::into_inner(std::mem::take(&mut self.values)).unwrap_or_default();
+        values.clear();
+        values
     }
 
     /// Where the key and the value of the record at `slot` begin.

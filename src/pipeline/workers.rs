@@ -87,7 +87,8 @@ impl Workers {
     /// Hands a ledger's buffers back for another.
     pub fn recycle(&self, ledger: Encoded) {
         let mut spare = self.shared.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept: usize = spare.iter().map(|ledger| ledger.records.capacity()).sum();
+        let free = spare.iter().filter(|ledger| !ledger.records.is_lent());
+        let kept: usize = free.map(|ledger| ledger.records.capacity()).sum();
         if ledger.records.capacity() <= SPARE_BYTES && kept < SPARE_BYTES + BUDGET_BYTES * self.threads.len() {
             spare.push(ledger);
         }
@@ -151,8 +152,14 @@ impl Shared {
         })
     }
 
+    /// The buffers that were used last, of those that the sink has let go.
+    fn take_spare(&self) -> Encoded {
+        let mut spare = self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        spare.iter().rposition(|ledger| !ledger.records.is_lent()).map(|at| spare.remove(at)).unwrap_or_default()
+    }
+
     fn transform(&self, meta: &Meta, file: &File) -> Result<Encoded> {
-        let mut out = self.spare.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
+        let mut out = self.take_spare();
         let ledger = Ledger::new(meta, self.lake.network());
         self.encoder.encode(&ledger, &mut out.records)?;
         self.cells.as_ref().map_or(Ok(()), |cells| cells.encode(&ledger, &mut out.cells))?;

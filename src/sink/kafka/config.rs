@@ -33,8 +33,8 @@ const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
     ("compression.type", "lz4"),
     // The wait for a commit's last batch.
     ("linger.ms", "5"),
-    // About 7 MB of ordinary rows. A longer queue is no faster nearby, and falls out of the processor's cache.
-    ("queue.buffering.max.messages", "8000"),
+    // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
+    ("queue.buffering.max.messages", "30000"),
     ("delivery.report.only.error", "true"),
     ("topic.metadata.propagation.max.ms", "5000"),
 ];
@@ -95,8 +95,16 @@ impl KafkaConfig {
     }
 
     pub(super) fn transaction_timeout(&self) -> Result<Duration> {
-        let millis = self.client(&[]).create_native_config()?.get("transaction.timeout.ms")?;
-        Ok(Duration::from_millis(millis.trim_end_matches('\0').parse()?))
+        self.number("transaction.timeout.ms").map(Duration::from_millis)
+    }
+
+    pub(super) fn queue_bytes(&self) -> Result<usize> {
+        Ok(usize::try_from(self.number("queue.buffering.max.kbytes")? << 10)?)
+    }
+
+    /// A setting as a producer would have it.
+    fn number(&self, key: &str) -> Result<u64> {
+        Ok(self.producer("trial").create_native_config()?.get(key)?.trim_end_matches('\0').parse()?)
     }
 
     fn client(&self, defaults: &[(&str, &str)]) -> ClientConfig {

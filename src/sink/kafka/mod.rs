@@ -15,6 +15,7 @@ mod config;
 mod diagnosis;
 mod intact;
 mod producer;
+mod queue;
 mod record;
 mod registry;
 mod topics;
@@ -136,6 +137,7 @@ impl Sink for KafkaSink {
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         self.in_session(|session, _| {
             let (sequence, mut counts) = (ledger.position.sequence, Vec::new());
+            session.writer.lend(ledger.records.all_values())?;
             for table in ledger.records.tables() {
                 for record in table.iter() {
                     let reason = match record.kind {

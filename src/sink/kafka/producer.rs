@@ -3,18 +3,19 @@
 //! It does not try to mend itself. After any error it is dropped, and the next one's `init_transactions` aborts or
 //! completes whatever it left open.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::message::{DeliveryResult, OwnedHeaders};
-use rdkafka::producer::{BaseRecord, Producer as _, ProducerContext, ThreadedProducer};
+use rdkafka::message::DeliveryResult;
+use rdkafka::producer::{Producer as _, ProducerContext};
 use rdkafka::{ClientContext, Message};
 
 use super::client::{PATIENCE, SLICE};
 use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
 use super::diagnosis::Diagnosis;
+use super::queue::{Handle, Outgoing, Queue};
 use crate::error::{Fault, fault};
 use crate::observe::metrics::METRICS;
 use crate::shutdown::Shutdown;
@@ -23,6 +24,8 @@ use crate::shutdown::Shutdown;
 const GRACE: Duration = Duration::from_secs(4);
 /// A wait this long means that the brokers are not well.
 const UNWELL: Duration = Duration::from_secs(5);
+/// With this many buffers lent, they are small: copying is then cheaper than a flush.
+const MOST_LENT_BUFFERS: usize = 64;
 
 #[derive(Default)]
 struct Reports {
@@ -76,7 +79,9 @@ fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<a
 }
 
 pub(super) struct Producer {
-    inner: ThreadedProducer<Reports>,
+    queue: Queue<Reports>,
+    /// The most that may be lent to the queue, unless it is a single buffer.
+    most_lent_bytes: usize,
     brokers: String,
     shutdown: Shutdown,
     /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
@@ -102,10 +107,13 @@ impl Wait {
 impl Producer {
     /// Fences every earlier producer with this id, and settles the transaction that one left open.
     pub fn start(config: &KafkaConfig, transactional_id: &str, shutdown: &Shutdown) -> Result<Self> {
-        let inner = config.producer(transactional_id).create_with_context(Reports::default()).map_err(cannot_create)?;
+        let queue = Queue::new(&config.producer(transactional_id), Reports::default()).map_err(cannot_create)?;
         let (brokers, give_up) = (config.brokers().to_owned(), config.transaction_timeout()? * 5 / 4);
-        let producer = Self { inner, brokers, shutdown: shutdown.clone(), give_up, begun_at: None };
-        match producer.repeat("start transactions", PATIENCE * 2, |timeout| producer.inner.init_transactions(timeout)) {
+        let most_lent_bytes = config.queue_bytes()? / 2;
+        let producer = Self { queue, most_lent_bytes, brokers, shutdown: shutdown.clone(), give_up, begun_at: None };
+        match producer
+            .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
+        {
             Err(error) if matches!(Fault::of(&error), Some(Fault::Unavailable(..))) => {
                 fault!(Unavailable(Kafka), "{error}; a lone broker needs transaction.state.log.replication.factor=1")
             }
@@ -113,45 +121,47 @@ impl Producer {
         }
     }
 
-    /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
-    pub fn send(
-        &mut self,
-        (topic, partition): (&str, i32),
-        key: &[u8],
-        value: Option<&[u8]>,
-        headers: Option<OwnedHeaders>,
-    ) -> Result<()> {
-        if self.begun_at.is_none() {
-            self.inner.begin_transaction().map_err(|error| self.explain("begin a transaction", &error))?;
-            self.begun_at = Some(chrono::Utc::now().timestamp_millis());
+    pub fn open(&mut self, topic: String) -> Result<Handle> {
+        self.queue.open(topic)
+    }
+
+    /// Spares the values that are sent next a copy, if they lie in `buffer`. With too much lent, it flushes first.
+    pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) -> Result<()> {
+        let lent_bytes: usize = self.queue.lent().iter().map(|lent| lent.len()).sum();
+        if lent_bytes + buffer.len() > self.most_lent_bytes {
+            self.flush()?;
         }
-        let mut record = BaseRecord {
-            payload: value,
-            headers,
-            timestamp: self.begun_at,
-            ..BaseRecord::to(topic).partition(partition).key(key)
-        };
+        if self.queue.lent().len() < MOST_LENT_BUFFERS {
+            self.queue.lend(buffer.clone());
+        }
+        Ok(())
+    }
+
+    /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
+    pub fn send(&mut self, record: Outgoing) -> Result<()> {
+        let timestamp = self.begun_at.map_or_else(|| self.begin(), Ok)?;
         let mut wait = None;
         loop {
-            let (error, was_empty);
-            was_empty = wait.is_some() && self.inner.in_flight_count() == 0;
-            (error, record) = match self.inner.send(record) {
-                Ok(()) => return Ok(()),
-                Err(refused) => refused,
-            };
+            let was_empty = wait.is_some() && self.queue.client().in_flight_count() == 0;
+            let Err(error) = self.queue.send(record, timestamp) else { return Ok(()) };
             if error.rdkafka_error_code() != Some(Code::QueueFull) || was_empty {
-                let size = value.map_or(0, <[u8]>::len);
-                return Err(refusal(&error, topic, key, size).unwrap_or_else(|| self.explain("produce", &error)));
+                let (topic, size) = (self.queue.name(record.topic), record.value.map_or(0, <[u8]>::len));
+                return Err(refusal(&error, topic, record.key, size).unwrap_or_else(|| self.explain("produce", &error)));
             }
             self.keep_waiting(wait.get_or_insert_with(Wait::new), self.give_up, "produce", &error)?;
             std::thread::sleep(Duration::from_millis(2));
         }
     }
 
+    fn begin(&mut self) -> Result<i64> {
+        self.queue.client().begin_transaction().map_err(|error| self.explain("begin a transaction", &error))?;
+        Ok(*self.begun_at.insert(chrono::Utc::now().timestamp_millis()))
+    }
+
     /// Waits until the brokers have every record. The library's own flush would do so in steps of 100 ms.
-    pub fn flush(&self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         let mut wait = Wait::new();
-        while self.inner.in_flight_count() > 0 {
+        while !self.queue.is_drained() {
             self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -161,9 +171,9 @@ impl Producer {
     /// After an error, the transaction may or may not have been committed.
     pub fn commit(&mut self) -> Result<()> {
         self.flush()?;
-        self.repeat("commit", self.give_up, |timeout| self.inner.commit_transaction(timeout))?;
+        self.repeat("commit", self.give_up, |timeout| self.queue.client().commit_transaction(timeout))?;
         self.begun_at = None;
-        self.inner.context().diagnosis.forget();
+        self.queue.client().context().diagnosis.forget();
         METRICS.sink_up.set(1);
         Ok(())
     }
@@ -194,8 +204,8 @@ impl Producer {
 
     fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
         // The report that names the record may still be on its way to the polling thread.
-        let _ = self.inner.flush(SLICE);
-        let reports = self.inner.context();
+        let _ = self.queue.client().flush(SLICE);
+        let reports = self.queue.client().context();
         let refused = reports.refused.lock().unwrap_or_else(PoisonError::into_inner).take();
         refused.map_or_else(|| reports.diagnosis.explain(&self.brokers, doing, error), |(_, error)| error)
     }
@@ -209,7 +219,7 @@ impl Drop for Producer {
     /// An open transaction blocks every `read_committed` reader until it times out, so try to abort it.
     fn drop(&mut self) {
         if self.begun_at.is_some() {
-            let _ = self.inner.abort_transaction(SLICE * 4);
+            let _ = self.queue.client().abort_transaction(SLICE * 4);
         }
     }
 }

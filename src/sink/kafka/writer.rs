@@ -1,12 +1,13 @@
 //! Records as they go on the topics: their names, headers and framing.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use rdkafka::message::{Header, OwnedHeaders};
 
 use super::commits::{CommitRow, Commits};
 use super::producer::Producer;
+use super::queue::{Handle, Outgoing};
 use super::{Target, Topic, partition_of};
 use crate::failpoint::failpoint;
 use crate::format::{Encoding, avro};
@@ -41,7 +42,7 @@ impl Reason {
 }
 
 struct Lane {
-    topic: String,
+    topic: Handle,
     /// As the checkpoint has them. Left to librdkafka, keys would move as soon as it saw more.
     partitions: u32,
     fingerprint: Option<String>,
@@ -55,19 +56,20 @@ impl Lane {
         value: Option<&[u8]>,
         reason: Option<(Reason, u32)>,
     ) -> Result<()> {
-        let mut headers = None;
-        let mut add = |key, value: &str| {
-            let so_far: OwnedHeaders = headers.take().unwrap_or_else(|| OwnedHeaders::new_with_capacity(2));
-            headers = Some(so_far.insert(Header { key, value: Some(value) }));
+        let (mut headers, mut count, mut digits) = ([("", ""); 3], 0, itoa::Buffer::new());
+        let mut add = |header| {
+            headers[count] = header;
+            count += 1;
         };
         if let (Some(fingerprint), Some(_)) = (&self.fingerprint, value) {
-            add(FINGERPRINT_HEADER, fingerprint);
+            add((FINGERPRINT_HEADER, fingerprint.as_str()));
         }
         if let Some((reason, ledger)) = reason {
-            add(REASON_HEADER, reason.as_str());
-            add(LEDGER_HEADER, itoa::Buffer::new().format(ledger));
+            add((REASON_HEADER, reason.as_str()));
+            add((LEDGER_HEADER, digits.format(ledger)));
         }
-        producer.send((&self.topic, partition_of(key, self.partitions)), key, value, headers)
+        let partition = partition_of(key, self.partitions);
+        producer.send(Outgoing { topic: self.topic, partition, key, value, headers: &headers[..count] })
     }
 }
 
@@ -81,17 +83,22 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(producer: Producer, target: &Target, claimed: &Checkpoint, encoding: Encoding) -> Result<Self> {
-        let lane = |topic: Topic| {
+    pub fn new(mut producer: Producer, target: &Target, claimed: &Checkpoint, encoding: Encoding) -> Result<Self> {
+        let mut lane = |topic: Topic| {
             let schema = topic.schema().filter(|_| claimed.format == Format::Avro);
             let fingerprint = schema.map(|schema| avro::fingerprint(&avro::schema_text(schema))).transpose()?;
             let partitions = claimed.tables.get(topic.suffix()).map_or(1, |mark| mark.partitions);
-            anyhow::Ok(Lane { topic: target.topic(topic), partitions, fingerprint })
+            anyhow::Ok(Lane { topic: producer.open(target.topic(topic))?, partitions, fingerprint })
         };
         let tables = claimed.table_ids()?.into_iter().map(|table| Ok((table, lane(Topic::Table(table))?)));
         let tables = tables.collect::<Result<_>>()?;
         let (commits, checkpoint) = (lane(Topic::Commits)?, lane(Topic::Checkpoint)?);
         Ok(Self { producer, pipeline: target.pipeline.clone(), encoding, tables, commits, checkpoint })
+    }
+
+    /// Offers the buffer that the next values lie in.
+    pub fn lend(&mut self, values: &Arc<Vec<u8>>) -> Result<()> {
+        self.producer.lend(values)
     }
 
     pub fn send(
@@ -121,7 +128,7 @@ impl Writer {
     }
 
     /// A failpoint at which the broker already has what was sent.
-    pub fn hold(&self, point: &str) -> Result<()> {
+    pub fn hold(&mut self, point: &str) -> Result<()> {
         if crate::failpoint::is_set(point) {
             self.producer.flush()?;
         }

@@ -50,6 +50,16 @@ fn topics_are_made_as_asked_and_keys_are_placed_as_java_would() {
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
+fn a_queue_too_small_for_a_ledger_changes_no_record() {
+    for setting in ["queue.buffering.max.kbytes=6", "queue.buffering.max.messages=3"] {
+        let scene = Scene::up_to(LAST);
+        scene.catch_up(&format!("-X {setting}"));
+        scene.assert_undisturbed();
+    }
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
 fn a_row_of_several_mib_passes_and_where_it_cannot_the_error_names_it_and_nothing_is_skipped() {
     let (mut scene, mut noise) = (Scene::up_to(1), vec![0; 5 << 20]);
     fastrand::Rng::with_seed(1).fill(&mut noise);
