@@ -59,7 +59,7 @@ pub struct SourceArgs {
     retry_wait: Duration,
 
     /// Downloads at one time
-    #[arg(long, default_value = "10", value_parser = values::positive, value_name = "N")]
+    #[arg(long, default_value = "32", value_parser = values::positive, value_name = "N")]
     num_workers: u32,
 
     /// The most files that are fetched ahead; they are also limited to 16 MiB

@@ -39,7 +39,7 @@ pub struct Prefetch {
 
 impl Default for Prefetch {
     fn default() -> Self {
-        Self { downloads: 10, files: 200, idle_timeout: Duration::from_secs(30), track_tip: false }
+        Self { downloads: 32, files: 200, idle_timeout: Duration::from_secs(30), track_tip: false }
     }
 }
 
