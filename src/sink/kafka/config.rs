@@ -26,7 +26,6 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["allow.auto.create.topics"], &["false"], "a deleted topic must stop the stream, not come back empty"),
     (&["enable.auto.commit"], &["false"], "the position is in the checkpoint topic, not in a consumer group"),
     (&["test.mock.num.brokers"], &["0"], "rows would go to a mock in memory, and not to --brokers"),
-    (&["topic.blacklist"], &[], "a hidden topic would be taken for a deleted one"),
 ];
 
 const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
@@ -177,4 +176,17 @@ pub fn parse_properties(text: &str) -> Result<Vec<(String, String)>> {
         logical.clear();
     }
     Ok(settings)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_fixed_setting_is_refused_with_its_reason() {
+        for (key, reason) in FIXED.iter().flat_map(|(keys, _, reason)| keys.iter().map(move |key| (key, reason))) {
+            let refusal = KafkaConfig::new(None, [((*key).to_owned(), "7".to_owned())]).err().unwrap();
+            assert_eq!(refusal.to_string(), format!("the Kafka setting {key} cannot be changed: {reason}"));
+        }
+    }
 }
