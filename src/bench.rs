@@ -135,7 +135,7 @@ impl Files {
         count: u32,
         mut progress: impl FnMut(u32),
     ) -> Result<Duration> {
-        let tables: Vec<_> = TableId::ALL.iter().copied().filter(|table| table.schema().kind == Kind::Entry).collect();
+        let tables: Vec<_> = TableId::of_kind(Kind::Entry).collect();
         let (encoder, mut ledgers) = (Encoder::new(Encoding::Json, tables.clone()), Vec::new());
         on_deep_stack(|| {
             self.files.iter().take(64).try_for_each(|file| {
@@ -149,7 +149,7 @@ impl Files {
             })
         })?;
         let (store, terms) = (Arc::new(Store::open(folder, IfDamaged::Fail)?), terms(&self.lake, Format::Kv, tables));
-        let start = Start { number: None, resolve: &|| Ok(1) };
+        let start = Start { resolve: &|_| Ok(1), ..Start::KEPT };
         let (mut sink, checkpoint) =
             (KvSink::new(store.clone(), terms.clone()), Checkpoint::settle(None, &terms, &start)?);
         sink.recover(&start)?;

@@ -21,8 +21,9 @@ pub(crate) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub struct Shutdown(CancellationToken);
 
 impl Shutdown {
-    /// A request that SIGINT or SIGTERM makes. A second signal ends the process at once, which is as safe as a kill.
-    pub fn on_signals() -> Result<Self> {
+    /// A request that SIGINT or SIGTERM makes. A second signal ends the process at once with `status`, which is as
+    /// safe as a kill.
+    pub fn on_signals(status: i32) -> Result<Self> {
         let _runtime = RUNTIME.enter();
         let mut interrupt = signal(SignalKind::interrupt()).context("cannot handle SIGINT")?;
         let mut terminate = signal(SignalKind::terminate()).context("cannot handle SIGTERM")?;
@@ -34,7 +35,7 @@ impl Shutdown {
             tracing::info!("stopping; a second signal exits at once");
             handle.request();
             next().await;
-            std::process::exit(0);
+            std::process::exit(status);
         });
         Ok(shutdown)
     }

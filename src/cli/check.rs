@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::print_line;
+use super::report_line;
 use super::stream::StreamArgs;
 use crate::error::Fault;
 use crate::format::{Encoder, Encoding, Records, avro};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Network};
 use crate::observe::secrets;
 use crate::pipeline::Pipeline;
 use crate::shutdown::Shutdown;
@@ -31,7 +31,7 @@ impl Findings {
             Err(error) => ("FAIL", None, format!("{error:#}")),
         };
         self.failures += u32::from(found.is_none());
-        print_line(secrets::scrub(&format!("{verdict:<5} {subject:<11} {text}"))).map(|()| found)
+        report_line(secrets::scrub(&format!("{verdict:<5} {subject:<11} {text}"))).map(|()| found)
     }
 }
 
@@ -51,11 +51,8 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
             )?;
         }
     } else {
-        let network = || {
-            Ok(pipeline
-                .as_ref()
-                .map_or_else(crate::ledger::Network::pubnet, |pipeline| pipeline.lake.network().clone()))
-        };
+        let of_lake = pipeline.as_ref().map(|pipeline| pipeline.lake.network().clone());
+        let network = || Ok(of_lake.or_else(|| args.source.named_network()).unwrap_or_else(Network::pubnet));
         kafka(args, &args.target(network)?, pipeline.as_ref(), &mut findings, shutdown)?;
     }
     ensure!(findings.failures == 0, "{} of the checks failed", findings.failures);
@@ -71,8 +68,7 @@ fn kafka(
 ) -> Result<()> {
     let (folder, client) = (args.state.kafka_folder(target), Client::new(&target.config, shutdown)?);
     findings.step("state", state(&folder))?;
-    let choice = args.table_choice()?;
-    let mut tables = choice.listed.unwrap_or(choice.default);
+    let mut tables = args.table_choice()?.wanted(&[]);
     if findings.step("broker", broker(&client, target))?.is_some() {
         if let Some(pipeline) = pipeline {
             let checkpoint = findings.step("checkpoint", checkpoint(args, target, pipeline, &folder))?;
@@ -199,7 +195,7 @@ fn topics(client: &Client, target: &Target, tables: &[TableId]) -> Result<((), S
     }
     if !small.is_empty() {
         let advice = format!("a large row would stop the stream, so raise max.message.bytes to {MAX_RECORD_BYTES}");
-        print_line(format!("{:<5} {:<11} {advice} on {}", "warn", "topics", small.join(", ")))?;
+        report_line(format!("{:<5} {:<11} {advice} on {}", "warn", "topics", small.join(", ")))?;
     }
     ensure!(faults.is_empty(), "{}", faults.join("; "));
     Ok(((), format!("{} exist under {}, and {} can be made", present.len(), target.prefix, missing.len())))

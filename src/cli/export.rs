@@ -53,7 +53,7 @@ pub struct ExportArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
 struct ExportOptions {
-    /// The folder for JSON files, a gs:// or s3:// URL, or - for standard output [default: exported_TABLE/]
+    /// The folder for JSON files, a gs:// or s3:// URL, or - for standard output [default: exported_TABLE/, exported_all/, or changes_output/ for entries]
     #[arg(short, long, value_name = "DIR", allow_hyphen_values = true)]
     output: Option<String>,
 
@@ -65,7 +65,7 @@ struct ExportOptions {
     #[arg(long)]
     write_parquet: bool,
 
-    /// The folder or URL for Parquet files; it does not follow --output [default: exported_TABLE/]
+    /// The folder or URL for Parquet files; it does not follow --output [default: the folder that --output has by default]
     #[arg(long, value_name = "DIR")]
     parquet_output: Option<String>,
 

@@ -38,7 +38,7 @@ Each flag under a heading of its own, such as --brokers, can also be set by a va
 --config file (brokers = \"…\"). A flag wins over a variable, and that over the file.
 
 Exit status: 0 done or stopped by a signal, 1 failed, 2 usage, 3 fenced by a newer instance, 4 the checkpoint does \
-not fit this source or these topics.";
+not fit this source or these topics. A check or a verify that is stopped has failed.";
 
 /// Streams a Stellar ledger data lake into Kafka as stellar-etl's tables, exactly once
 #[derive(Parser)]
@@ -84,7 +84,7 @@ enum Command {
     Schema(schema::SchemaArgs),
     /// Write a made-up lake, all at once or growing
     Sample(sample::SampleArgs),
-    /// Write every table's files in one pass
+    /// Write the files of all the exports in one pass
     ExportAll(ExportAllArgs),
     /// Write the files of the ledgers table
     ExportLedgers(ExportArgs),
@@ -143,7 +143,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, log_format: LogFormat) -> Result<()> {
-    let shutdown = Shutdown::on_signals()?;
+    let gives_verdict = matches!(command, Command::Check(_) | Command::Verify(_));
+    let shutdown = Shutdown::on_signals(gives_verdict.into())?;
     let export = |args: ExportArgs, table| args.run(&export::Job::of_table(table), log_format, &shutdown);
     match command {
         Command::Demo(args) => args.run(&shutdown),
@@ -187,4 +188,10 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
 fn print_line(line: impl AsRef<[u8]>) -> Result<()> {
     let mut out = std::io::stdout().lock();
     out.write_all(line.as_ref()).and_then(|()| out.write_all(b"\n")).map_err(stdout_error)
+}
+
+/// Writes a line of a command whose work and exit status count, whether or not anyone reads on.
+fn report_line(line: impl AsRef<[u8]>) -> Result<()> {
+    print_line(line)
+        .or_else(|error| if matches!(Fault::of(&error), Some(Fault::Stopped)) { Ok(()) } else { Err(error) })
 }

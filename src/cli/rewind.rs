@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::stream::StreamArgs;
-use super::{print_line, values};
+use super::{report_line, values};
 use crate::error::fault;
 use crate::format::Encoding;
 use crate::pipeline::{self, Retry};
@@ -37,7 +37,14 @@ impl RewindArgs {
         let (kv_folder, target) =
             (args.state.kv_folder(&args.kafka.pipeline), args.target(|| args.source.network(shutdown))?);
         let kafka_folder = args.state.kafka_folder(&target);
-        let is_kv = args.is_kv() || (args.options.sink.is_none() && kv_folder.is_dir() && !kafka_folder.is_dir());
+        let has_only_kv = args.options.sink.is_none() && kv_folder.is_dir() && !kafka_folder.is_dir();
+        if has_only_kv {
+            let (kv, kafka) = (kv_folder.display(), kafka_folder.display());
+            tracing::warn!(
+                "there is no {kafka}, so this is about the embedded store in {kv}; --sink says which is meant"
+            );
+        }
+        let is_kv = args.is_kv() || has_only_kv;
         let missing = || {
             format!("pipeline {} has no checkpoint: check --topic-prefix, --pipeline and --state-dir", target.pipeline)
         };
@@ -54,23 +61,22 @@ impl RewindArgs {
         // A rewind that cannot be done must not fence a stream, so it is planned before the pipeline is claimed.
         let bundles = self.doomed(&checkpoint, store.bundles(checkpoint.ledger)?)?;
         if bundles.is_empty() {
-            return print_line(format!("the pipeline stands at ledger {}: nothing to take back", self.to));
+            return report_line(format!("the pipeline stands at ledger {}: nothing to take back", self.to));
         }
         show(&checkpoint, &bundles)?;
         if self.dry_run {
-            return print_line("dry run: nothing was changed");
+            return report_line("dry run: nothing was changed");
         }
         let mut sink: Box<dyn Sink> = match is_kv {
             true => Box::new(KvSink::new(Arc::new(store), checkpoint.terms()?)),
             false => Box::new(KafkaSink::new(target, checkpoint.terms()?, store, shutdown)?),
         };
-        let start = Start { number: None, resolve: &|| Ok(checkpoint.start_ledger) };
         Retry::new(shutdown).within(args.options.startup_timeout, || {
-            let resume = sink.recover(&start)?;
+            let resume = sink.recover(&Start::KEPT)?;
             let bundles = self.doomed(&resume.checkpoint, sink.journal()?)?;
             if bundles.is_empty() { Ok(resume) } else { pipeline::undo(&mut *sink, &bundles) }
         })?;
-        print_line(format!("the pipeline stands at ledger {}, and goes on from {}", self.to, self.to + 1))
+        report_line(format!("the pipeline stands at ledger {}, and goes on from {}", self.to, self.to + 1))
     }
 
     /// The bundles of the ledgers after the one to keep.
@@ -106,7 +112,7 @@ fn show(checkpoint: &Checkpoint, bundles: &[Bundle]) -> Result<()> {
         let counts: Vec<_> =
             counts.iter().filter(|(_, count)| *count > 0).map(|(table, count)| format!("{count} {table}")).collect();
         let retracted = if counts.is_empty() { "no rows".to_owned() } else { counts.join(", ") };
-        print_line(format!(
+        report_line(format!(
             "ledger {} ({}): {retracted}",
             bundle.ledger.sequence,
             const_hex::encode(&bundle.ledger.hash[..4])

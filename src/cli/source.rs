@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::values::{self, Shard};
 use crate::error::fault;
-use crate::lake::{Access, Lake, Location, Prefetch, Store};
+use crate::lake::{Access, FIRST_LEDGER, Lake, Location, Prefetch, Store};
 use crate::ledger::Network;
 use crate::pipeline::{Pipeline, StartLedger};
 use crate::shutdown::Shutdown;
@@ -51,19 +51,19 @@ pub struct SourceArgs {
     billing_project: Option<String>,
 
     /// How often a failed download is tried again. Once it has begun, a run without an end never gives up
-    #[arg(long, default_value = "3", value_parser = values::number, value_name = "N")]
+    #[arg(long, default_value_t = Access::default().retry_limit, value_parser = values::number, value_name = "N")]
     retry_limit: u32,
 
     /// The pause before each retry, in seconds or with a unit
-    #[arg(long, default_value = "5", value_parser = values::duration, value_name = "TIME")]
+    #[arg(long, default_value = Access::default().retry_wait.as_secs().to_string(), value_parser = values::duration, value_name = "TIME")]
     retry_wait: Duration,
 
     /// Downloads at one time
-    #[arg(long, default_value = "32", value_parser = values::positive, value_name = "N")]
+    #[arg(long, default_value = Prefetch::default().downloads.to_string(), value_parser = values::positive, value_name = "N")]
     num_workers: u32,
 
-    /// The most files that are fetched ahead; they are also limited to 16 MiB
-    #[arg(long, default_value = "200", value_parser = values::positive, value_name = "N")]
+    /// The most files that are fetched ahead; they are also limited to 16 MiB, and as much again on its way
+    #[arg(long, default_value = Prefetch::default().files.to_string(), value_parser = values::positive, value_name = "N")]
     buffer_size: u32,
 
     /// Threads that turn ledgers into rows [default: the cores, up to 4]
@@ -71,7 +71,7 @@ pub struct SourceArgs {
     threads: Option<u16>,
 
     /// Warn when no ledger has come for this long, and keep waiting
-    #[arg(long, default_value = "30s", value_parser = values::duration, value_name = "TIME")]
+    #[arg(long, default_value = format!("{:?}", Prefetch::default().idle_timeout), value_parser = values::duration, value_name = "TIME")]
     unbounded_idle_timeout: Duration,
 }
 
@@ -85,7 +85,8 @@ impl SourceArgs {
         self.source = Some(folder.display().to_string());
     }
 
-    fn named_network(&self) -> Option<Network> {
+    /// The network that the flags name, if they do.
+    pub fn named_network(&self) -> Option<Network> {
         let flagged = self.testnet.then(Network::testnet).or(self.futurenet.then(Network::futurenet));
         self.network_passphrase.as_deref().map(Network::new).or(flagged)
     }
@@ -155,7 +156,7 @@ impl SourceArgs {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Range")]
 pub struct RangeArgs {
-    /// The first ledger: a number, earliest or latest. A checkpoint wins over it [default: latest for stream, 2 for exports]
+    /// The first ledger: a number, earliest or latest. A checkpoint wins over it, but refuses a number that would skip ledgers or is before its first [default: latest for stream, 2 for exports]
     #[arg(short, long, value_parser = values::start_ledger, value_name = "LEDGER")]
     start_ledger: Option<StartLedger>,
 
@@ -215,6 +216,9 @@ impl RangeArgs {
         };
         let start = self.start_time.map(|time| first_from("--start-time", time)).transpose()?;
         let end = self.end_time.map(|time| first_from("--end-time", time)).transpose()?;
+        if let Some((first, time)) = start.zip(self.start_time) {
+            shutdown.block_on(warn_if_cut_off(lake, first, time))?;
+        }
         pipeline.start = start.map(StartLedger::Number).or(self.start_ledger);
         pipeline.end = end.map(|after| after - 1).or(self.end());
         if start.is_some() && start == end {
@@ -245,6 +249,15 @@ impl RangeArgs {
             _ => None,
         }
     }
+}
+
+/// A time before the oldest ledger stands for that ledger, as in stellar-etl, so a partial lake gives less than was asked.
+async fn warn_if_cut_off(lake: &Lake, first: u32, time: i64) -> Result<()> {
+    if first > FIRST_LEDGER && !lake.has(first - 1).await? && lake.close_time(first).await? > time {
+        let lake = lake.location();
+        tracing::warn!("--start-time is before ledger {first}, the oldest of {lake}: earlier ledgers are left out");
+    }
+    Ok(())
 }
 
 fn check_order(start: Option<StartLedger>, end: Option<u32>) -> Result<()> {

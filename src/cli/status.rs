@@ -1,6 +1,6 @@
 //! `status`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ use crate::ledger::Network;
 use crate::observe::log::LogFormat;
 use crate::schema::{Civil, Text};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, Target};
+use crate::sink::kafka::Client;
 use crate::store::{Checkpoint, Format, Store};
 
 #[derive(Args)]
@@ -56,34 +56,12 @@ struct Status {
     tables: Vec<String>,
 }
 
-/// The checkpoint of the target's pipeline, or else those of its shards.
-pub fn pipelines(target: &Target, client: &Client) -> Result<Vec<(String, Checkpoint)>> {
-    let checkpoints = target.read_checkpoints(client)?;
-    let all = checkpoints.all()?;
-    let shard_prefix = format!("{}-shard-", target.pipeline);
-    let ours = all.iter().filter(|(name, _)| *name == target.pipeline || name.starts_with(&shard_prefix));
-    let ours: Vec<_> = ours.map(|(name, checkpoint)| ((*name).to_owned(), checkpoint.clone())).collect();
-    if ours.is_empty() {
-        let others = if all.is_empty() {
-            "none".to_owned()
-        } else {
-            all.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
-        };
-        bail!(
-            "{} has no pipeline {} (it has {others}): check --topic-prefix and --pipeline",
-            target.prefix,
-            target.pipeline
-        );
-    }
-    Ok(ours)
-}
-
 impl StatusArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let pipelines = match self.sink {
             SinkKind::Kafka => {
                 let target = self.kafka.target(|| self.source.network(shutdown))?;
-                pipelines(&target, &Client::new(&target.config, shutdown)?)?
+                target.with_shards(&Client::new(&target.config, shutdown)?)?
             }
             SinkKind::Kv => {
                 let folder = self.state.kv_folder(&self.kafka.pipeline);

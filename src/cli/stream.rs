@@ -71,7 +71,7 @@ pub struct StreamArgs {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Stream")]
 pub struct StreamOptions {
-    /// Where rows go [default: kafka]
+    /// Where rows go [default: kafka; for rewind, kv if --state-dir has only that of the pipeline]
     #[arg(long, ignore_case = true)]
     pub sink: Option<SinkKind>,
 
@@ -87,7 +87,7 @@ pub struct StreamOptions {
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     add_tables: Vec<Tables>,
 
-    /// Tables of the checkpoint to write no more
+    /// Tables of the checkpoint to write no more. Their topics stay; the embedded store deletes their rows
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     drop_tables: Vec<Tables>,
 
@@ -150,17 +150,14 @@ impl StreamArgs {
 
     pub fn table_choice(&self) -> Result<TableChoice> {
         let StreamOptions { tables, add_tables, drop_tables, .. } = &self.options;
-        let of_kind = |kind| TableId::ALL.iter().copied().filter(move |table| table.schema().kind == kind);
         let choice = TableChoice {
-            default: if self.is_kv() { of_kind(Kind::Entry).collect() } else { TableId::ALL.to_vec() },
+            default: if self.is_kv() { TableId::of_kind(Kind::Entry).collect() } else { TableId::ALL.to_vec() },
             listed: (!tables.is_empty()).then(|| Tables::joined(tables)),
             add: Tables::joined(add_tables),
             drop: Tables::joined(drop_tables),
         };
-        let asked = choice.listed.as_ref().unwrap_or(&choice.default).iter().chain(&choice.add);
-        let asked: Vec<_> = asked.filter(|table| !choice.drop.contains(table)).collect();
-        let those =
-            |unfit: fn(Kind) -> bool| TableId::list(asked.iter().copied().filter(|table| unfit(table.schema().kind)));
+        let asked = choice.wanted(&[]);
+        let those = |unfit: fn(Kind) -> bool| TableId::list(asked.iter().filter(|table| unfit(table.schema().kind)));
         match (those(|kind| kind != Kind::Entry), those(Kind::is_compacted)) {
             (others, _) if self.is_kv() && !others.is_empty() => {
                 fault!(Usage, "--sink kv keeps only ledger entries, and so not {others}")

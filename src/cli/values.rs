@@ -112,11 +112,10 @@ impl Tables {
 pub fn tables(text: &str) -> Parsed<Tables> {
     let mut found = Tables::default();
     for name in text.split([',', ' ']).filter(|name| !name.trim().is_empty()) {
-        let of_kind = |kind| TableId::ALL.iter().filter(move |table| table.schema().kind == kind);
         match normal(name).as_str() {
             "all" => found.grouped.extend(TableId::ALL),
-            "history" => found.grouped.extend(of_kind(Kind::History)),
-            "entries" => found.grouped.extend(of_kind(Kind::Entry)),
+            "history" => found.grouped.extend(TableId::of_kind(Kind::History)),
+            "entries" => found.grouped.extend(TableId::of_kind(Kind::Entry)),
             _ => found.named.push(table(name)?),
         }
     }

@@ -1,14 +1,18 @@
 //! `verify`.
 
-use anyhow::{Result, bail};
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
-use super::print_line;
+use anyhow::{Result, bail, ensure};
+
+use super::report_line;
 use super::stream::StreamArgs;
 use crate::audit::{self, Part, Report, Sides};
 use crate::error::{Fault, fault};
-use crate::pipeline::StartLedger;
+use crate::pipeline::{Pipeline, StartLedger};
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::{Client, Topic};
+use crate::store::{Checkpoint, TableChoice};
 
 pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     if args.is_kv() {
@@ -22,10 +26,10 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     for ((topic, ledger, problem), (count, key)) in &report.problems {
         let (place, problem) =
             (ledger.map_or_else(String::new, |ledger| format!(", ledger {ledger}")), format!("{problem:?}"));
-        print_line(format!("{topic}{place}: {count} {}, such as key {key}", problem.to_lowercase()))?;
+        report_line(format!("{topic}{place}: {count} {}, such as key {key}", problem.to_lowercase()))?;
     }
     match report.problems.values().map(|(count, _)| count).sum::<u64>() {
-        0 => print_line(format!(
+        0 => report_line(format!(
             "ok: {} records are as the lake gives them, and {} more were removed by retention or compaction",
             report.expected - report.removed,
             report.removed
@@ -38,40 +42,64 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let Some(pipeline) = args.pipeline(false, shutdown)? else { bail!("the range has no ledgers") };
     let target = args.target(|| Ok(pipeline.lake.network().clone()))?;
     let client = Client::new(&target.config, shutdown)?;
-    let (wanted, mut parts) = (args.table_choice()?.listed, Vec::new());
-    let mut topics = vec![Topic::Commits];
-    for (name, checkpoint) in super::status::pipelines(&target, &client)? {
-        if checkpoint.network != pipeline.lake.network().passphrase() {
-            fault!(
-                Mismatch,
-                "pipeline {name} is of the network {:?}, and the source is not: mend --source",
-                checkpoint.network
-            );
-        }
-        let (start, committed) = (checkpoint.start_ledger, checkpoint.next_ledger() - 1);
-        let first = if let Some(StartLedger::Number(first)) = pipeline.start { first } else { start };
-        // Ledgers that were asked for but never written are missing too. A shard answers only for its own.
-        let (low, high) = checkpoint.shard.unwrap_or((0, u32::MAX));
-        let ledgers = first.max(low)..=pipeline.end.unwrap_or(committed).min(high);
-        if !ledgers.is_empty() && (*ledgers.start() < start || *ledgers.end() > committed) {
-            bail!(
-                "pipeline {name} has committed only ledgers {start} to {committed}, so the rest of the range is missing"
-            );
-        }
-        for table in checkpoint
-            .table_ids()?
-            .into_iter()
-            .filter(|table| wanted.as_ref().is_none_or(|wanted| wanted.contains(table)))
-        {
-            topics.extend(Some(Topic::Table(table)).filter(|topic| !topics.contains(topic)));
-        }
-        parts.extend((!ledgers.is_empty()).then_some(Part { name, checkpoint, ledgers }));
+    let pipelines = target.with_shards(&client)?;
+    let passphrase = pipeline.lake.network().passphrase();
+    if let Some((name, other)) = pipelines.iter().find(|(_, checkpoint)| checkpoint.network != passphrase) {
+        fault!(Mismatch, "pipeline {name} is of the network {:?}, and the source is not: mend --source", other.network);
     }
-    if parts.is_empty() {
-        bail!("pipeline {} has committed no ledger of this range", target.pipeline);
-    }
-    if let Some(table) = wanted.into_iter().flatten().find(|&table| !topics.contains(&Topic::Table(table))) {
-        fault!(Usage, "pipeline {} does not write {table}", target.pipeline);
-    }
+    let parts = parts(&pipelines, &pipeline, &target.pipeline)?;
+    let topics = topics(&pipelines, &args.table_choice()?, &target.pipeline)?;
     audit::verify(&mut Sides { pipeline, client, target, parts, topics })
+}
+
+fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {
+    checkpoint.start_ledger..=checkpoint.next_ledger() - 1
+}
+
+/// What each pipeline has committed of the range. Ledgers that were asked for but that none has written are an error.
+fn parts(pipelines: &[(String, Checkpoint)], asked: &Pipeline, named: &str) -> Result<Vec<Part>> {
+    let first = if let Some(StartLedger::Number(first)) = asked.start { Some(first) } else { None };
+    let mut written: Vec<_> = pipelines.iter().map(|(_, checkpoint)| committed(checkpoint)).collect();
+    written.retain(|ledgers| !ledgers.is_empty());
+    written.sort_by_key(|ledgers| *ledgers.start());
+    let mut parts = Vec::new();
+    for (name, checkpoint) in pipelines {
+        let (start, last) = committed(checkpoint).into_inner();
+        // Shards answer together for a range with both ends, since one of them may never have started.
+        let is_alone = name == named || first.is_none() || asked.end.is_none();
+        let (low, high) = checkpoint.shard.filter(|_| is_alone).unwrap_or((0, u32::MAX));
+        let (from, to) = (first.unwrap_or(start).max(low), asked.end.unwrap_or(last).min(high));
+        let lacking =
+            written.iter().fold(from, |next, run| if run.contains(&next) { run.end().saturating_add(1) } else { next });
+        if lacking <= to {
+            let runs: Vec<_> = written.iter().map(|run| format!("{} to {}", run.start(), run.end())).collect();
+            let runs =
+                if runs.is_empty() { "no ledger".to_owned() } else { format!("only ledgers {}", runs.join(", ")) };
+            bail!("pipeline {named} has committed {runs}, so ledger {lacking} of the range is missing");
+        }
+        let ledgers = from.max(start)..=to.min(last);
+        parts.extend((!ledgers.is_empty()).then(|| Part {
+            name: name.clone(),
+            checkpoint: checkpoint.clone(),
+            ledgers,
+        }));
+    }
+    ensure!(!parts.is_empty(), "pipeline {named} has committed no ledger of this range");
+    Ok(parts)
+}
+
+/// `commits`, and the topics of the pipelines' tables, or of those that a stream with the same flags would write.
+fn topics(pipelines: &[(String, Checkpoint)], choice: &TableChoice, named: &str) -> Result<Vec<Topic>> {
+    let mut tables = BTreeSet::new();
+    for (_, checkpoint) in pipelines {
+        tables.extend(checkpoint.table_ids()?);
+    }
+    if let Some(listed) = &choice.listed {
+        let wanted = choice.wanted(&[]);
+        if let Some(table) = listed.iter().find(|table| wanted.contains(table) && !tables.contains(table)) {
+            fault!(Usage, "pipeline {named} does not write {table}");
+        }
+        tables.retain(|table| wanted.contains(table));
+    }
+    Ok(std::iter::once(Topic::Commits).chain(tables.into_iter().map(Topic::Table)).collect())
 }

@@ -121,7 +121,7 @@ impl Lake {
         Ok(Listed::Nothing)
     }
 
-    async fn has(&self, ledger: u32) -> Result<bool> {
+    pub(crate) async fn has(&self, ledger: u32) -> Result<bool> {
         for key in self.keys(ledger, true) {
             if self.0.store.exists(&key).await? {
                 self.saw(self.0.layout.batch(ledger).last);

@@ -8,12 +8,11 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{OnFork, Pipeline};
-use crate::error::fault;
+use crate::error::{Fault, fault};
 use crate::lake::{Damage, FIRST_LEDGER};
 use crate::ledger::Position;
-use crate::sink::Sink;
 use crate::store::Checkpoint;
-use crate::store::journal::Bundle;
+use crate::store::journal::{Bundle, Journal};
 
 /// A lake that is being rewritten is inconsistent for a moment. These are the pauses before each further look.
 const SECOND_LOOKS: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(1500)];
@@ -39,11 +38,11 @@ enum Verdict {
 
 impl Pipeline {
     /// Compares the source with the checkpoint, and returns the bundles to undo. Nothing may be uncommitted.
-    pub(super) fn forked_ledgers(&self, sink: &dyn Sink, checkpoint: &Checkpoint) -> Result<Vec<Bundle>> {
+    pub(super) fn forked_ledgers(&self, checkpoint: &Checkpoint, journal: Journal) -> Result<Vec<Bundle>> {
         let Some(last) = checkpoint.ledger else { return Ok(Vec::new()) };
         let mut pauses = SECOND_LOOKS.into_iter().filter(|_| self.end.is_none());
         let (verdict, mut journal) = loop {
-            match (self.judge(sink, checkpoint, last)?, pauses.next()) {
+            match (self.judge(checkpoint, journal, last)?, pauses.next()) {
                 ((Verdict::Broken(_) | Verdict::Untraceable(_), _), Some(pause)) => self.shutdown.sleep(pause)?,
                 (judged, _) => break judged,
             }
@@ -92,9 +91,16 @@ impl Pipeline {
                         self.rewind_flags
                     );
                 }
-                tracing::warn!("{source} has forked after ledger {ancestor}");
                 Ok(journal)
             }
+        }
+    }
+
+    /// Fails if the run would stop for a source on another chain. The source's other faults are for the run to meet.
+    pub(super) fn vet(&self, checkpoint: &Checkpoint, journal: Journal) -> Result<()> {
+        match self.forked_ledgers(checkpoint, journal) {
+            Err(error) if matches!(Fault::of(&error), Some(Fault::Mismatch(_) | Fault::Stopped)) => Err(error),
+            _ => Ok(()),
         }
     }
 
@@ -103,7 +109,7 @@ impl Pipeline {
             .block_on(self.lake.inspect(ledger, |meta| Link { position: meta.position, parent: meta.parent_hash() }))
     }
 
-    fn judge(&self, sink: &dyn Sink, checkpoint: &Checkpoint, last: Position) -> Result<(Verdict, Vec<Bundle>)> {
+    fn judge(&self, checkpoint: &Checkpoint, journal: Journal, last: Position) -> Result<(Verdict, Vec<Bundle>)> {
         let wants_next = self.end.is_none_or(|end| end > last.sequence);
         // A next file that cannot be read is for the reader to report, in its turn.
         let next = self.readable_link(last.sequence.saturating_add(1))?;
@@ -126,7 +132,7 @@ impl Pipeline {
         let Some(top) = top.filter(|top| top.position.hash != last.hash && top.parent != last.hash) else {
             return Ok((Verdict::Same, Vec::new()));
         };
-        let journal = sink.journal()?;
+        let journal = journal()?;
         let ours: Vec<_> = std::iter::once(last).chain(journal.iter().map(|bundle| bundle.parent)).collect();
         Ok((self.walk_back(top, &ours, checkpoint)?, journal))
     }

@@ -97,10 +97,12 @@ impl Pipeline {
     /// Calls `work` with where this run was asked to begin.
     pub fn with_start<T>(&self, work: impl FnOnce(&Start) -> T) -> T {
         let first = OnceCell::new();
-        let resolve =
-            || first.get().copied().map_or_else(|| self.first_ledger().map(|found| *first.get_or_init(|| found)), Ok);
+        let resolve = |chosen| match first.get() {
+            Some(&found) => Ok(found),
+            None => self.first_ledger(chosen).map(|found| *first.get_or_init(|| found)),
+        };
         let number = if let Some(StartLedger::Number(number)) = self.start { Some(number) } else { None };
-        work(&Start { number, resolve: &resolve })
+        work(&Start { number, resolve: &resolve, vet: &|checkpoint, journal| self.vet(checkpoint, journal) })
     }
 
     /// Runs to the end of the range, or until a stop is requested. `summary` grows with each commit.
@@ -171,7 +173,7 @@ impl Pipeline {
         progress: &mut Progress,
     ) -> Result<Interruption> {
         let look = || {
-            let forked = self.forked_ledgers(sink, &resume.checkpoint)?;
+            let forked = self.forked_ledgers(&resume.checkpoint, &|| sink.journal())?;
             if self.prefetch.track_tip {
                 self.shutdown.block_on(self.lake.newest(Some(resume.checkpoint.next_ledger())))?;
             }
@@ -179,8 +181,12 @@ impl Pipeline {
         };
         match look() {
             Err(error) => return Ok(Interruption::Source(error)),
-            Ok(forked) if forked.is_empty() => {}
-            Ok(forked) => *resume = undo(sink, &forked)?,
+            Ok(forked) => {
+                if let Some(oldest) = forked.last() {
+                    tracing::warn!("{} has forked after ledger {}", self.lake.location(), oldest.parent.sequence);
+                    *resume = undo(sink, &forked)?;
+                }
+            }
         }
         self.pump(sink, resume, summary, progress)
     }

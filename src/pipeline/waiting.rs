@@ -12,8 +12,18 @@ use crate::observe::metrics::{ErrorKind, METRICS};
 const POLL: Duration = Duration::from_millis(250);
 
 impl Pipeline {
-    /// Where a new pipeline begins. In a lake that is still empty, that is its first ledger, once there is one.
-    pub(super) fn first_ledger(&self) -> Result<u32> {
+    /// Where a pipeline that has written nothing begins. What an earlier run has `chosen` stands unless this one asks
+    /// for another; `latest` does so only if the lake lacks that ledger, so that a restart skips none.
+    pub(super) fn first_ledger(&self, chosen: Option<u32>) -> Result<u32> {
+        match (chosen, self.start) {
+            (Some(chosen), None) => Ok(chosen),
+            (Some(chosen), Some(StartLedger::Latest)) if self.shutdown.block_on(self.lake.has(chosen))? => Ok(chosen),
+            _ => self.find_first_ledger(),
+        }
+    }
+
+    /// In a lake that is still empty, this is its first ledger, once there is one.
+    fn find_first_ledger(&self) -> Result<u32> {
         let lake = &self.lake;
         let first = self.shutdown.block_on(async {
             let found = match self.start.unwrap_or(self.default_start) {

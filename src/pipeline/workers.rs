@@ -1,4 +1,4 @@
-//! Turns a lake's files into encoded ledgers, on all cores and in order.
+//! Turns a lake's files into encoded ledgers, on several threads and in order.
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};

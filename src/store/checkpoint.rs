@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::journal::Journal;
 use crate::error::fault;
+use crate::lake::FIRST_LEDGER;
 use crate::ledger::{Network, Position, Strkey};
 use crate::tables::TableId;
 
@@ -55,6 +57,16 @@ pub struct TableChoice {
     pub drop: Vec<TableId>,
 }
 
+impl TableChoice {
+    /// The tables of a pipeline that has `current` so far, which for a new one are none.
+    pub fn wanted(&self, current: &[TableId]) -> Vec<TableId> {
+        let base = self.listed.as_deref().unwrap_or(if current.is_empty() { &self.default } else { current });
+        let is_wanted =
+            |table: &TableId| (base.contains(table) || self.add.contains(table)) && !self.drop.contains(table);
+        TableId::ALL.iter().copied().filter(is_wanted).collect()
+    }
+}
+
 /// What a run asks of a pipeline.
 #[derive(Clone, Debug)]
 pub struct Terms {
@@ -70,8 +82,18 @@ pub struct Terms {
 pub struct Start<'a> {
     /// The ledger, if the user named one.
     pub number: Option<u32>,
-    /// Finds the ledger for a new pipeline. It may ask the lake.
-    pub resolve: &'a dyn Fn() -> Result<u32>,
+    /// Finds the first ledger of a pipeline that has written none, given the one that an earlier run chose. It may ask
+    /// the lake.
+    pub resolve: &'a dyn Fn(Option<u32>) -> Result<u32>,
+    /// Refuses a checkpoint, with its journal, that the source does not continue. It is for a sink to ask before it
+    /// disturbs another instance; the run itself looks again afterwards.
+    pub vet: &'a dyn Fn(&Checkpoint, Journal) -> Result<()>,
+}
+
+impl Start<'_> {
+    /// For work that reads no lake, on a pipeline that keeps its first ledger.
+    pub const KEPT: Start<'static> =
+        Start { number: None, resolve: &|chosen| Ok(chosen.unwrap_or(FIRST_LEDGER)), vet: &|_, _| Ok(()) };
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -180,9 +202,8 @@ impl Checkpoint {
             Some(stored) if stored.ledger.is_some() => stored.check(terms, start).map(|()| stored)?,
             // Nothing was written under the old terms, so a mistake in them can still be mended.
             unused => {
-                let kept =
-                    unused.as_ref().filter(|old| start.number.is_none() && old.network == terms.network.passphrase());
-                let start_ledger = kept.map_or_else(start.resolve, |old| Ok(old.start_ledger))?;
+                let earlier = unused.as_ref().filter(|old| old.network == terms.network.passphrase());
+                let start_ledger = (start.resolve)(earlier.map(|old| old.start_ledger))?;
                 let (id, counter, instance, tables) = match unused {
                     Some(old) => (old.id, old.counter, old.instance, old.tables),
                     None => (random_id(), 0, String::new(), BTreeMap::new()),
@@ -254,9 +275,7 @@ impl Checkpoint {
 
     fn choose_tables(&mut self, choice: &TableChoice) -> Result<()> {
         let current = self.table_ids()?;
-        let base = choice.listed.as_ref().unwrap_or(if current.is_empty() { &choice.default } else { &current });
-        let wanted: BTreeSet<_> =
-            base.iter().chain(&choice.add).copied().filter(|table| !choice.drop.contains(table)).collect();
+        let wanted = choice.wanted(&current);
         if wanted.is_empty() {
             fault!(Usage, "no table is left to write");
         }

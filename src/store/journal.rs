@@ -21,6 +21,9 @@ pub struct Bundle {
     stored: sled::IVec,
 }
 
+/// Reads the bundles of the ledgers that can be undone, newest first.
+pub type Journal<'a> = &'a dyn Fn() -> Result<Vec<Bundle>>;
+
 impl Bundle {
     pub fn payload(&self) -> &[u8] {
         &self.stored[1 + 2 * POSITION_BYTES..]

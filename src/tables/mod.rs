@@ -22,7 +22,7 @@ mod values;
 use anyhow::Result;
 
 use crate::ledger::Ledger;
-use crate::schema::{Declared, Form, Schema};
+use crate::schema::{Declared, Form, Kind, Schema};
 pub use entries::config_settings::SettingValues;
 pub use entries::{EntryState, KeyOf};
 pub use events::EventColumns;
@@ -116,6 +116,10 @@ impl TableId {
     /// The table's name in topics and file names.
     pub fn name(self) -> &'static str {
         self.schema().name
+    }
+
+    pub(crate) fn of_kind(kind: Kind) -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(move |table| table.schema().kind == kind)
     }
 
     /// The names of `tables`, with commas between them.

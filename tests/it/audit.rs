@@ -184,18 +184,48 @@ fn verify_status_and_check_leave_a_running_stream_alone_and_see_through_an_undo(
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
-fn verify_covers_every_shard() {
-    let (lake, topics) = (TestLake::up_to(13), Topics::new());
+fn verify_covers_the_shards_and_the_stream_that_follows_them_as_one() {
+    let (lake, topics) = (TestLake::up_to(15), Topics::new());
     let shard = |words: &str| topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers {words}")).ok();
+    let verify = |flags: &str| topics.command(&lake, &format!("verify {flags}")).run();
     shard("--shard 1/2");
+    verify("-s 2 -e 13").exited(1).said(&["only ledgers 8 to 13, so ledger 2 of the range is missing"]);
+    assert!(verify("-s 2 -e 13 --tables ledgers --shard 1/2").exited(0).stdout.starts_with("ok: 12 records"));
     shard("--shard 0/2");
-    assert!(topics.command(&lake, "verify -s 2 -e 13").ok().stdout.starts_with("ok: 24 records"));
+    assert!(verify("-s 2 -e 13").exited(0).stdout.starts_with("ok: 24 records"));
+
+    topics.command(&lake, "stream -s 14 -e 15 --tables ledgers").ok();
+    assert!(verify("-s 2 -e 13").exited(0).stdout.starts_with("ok: 24 records"));
+    assert!(verify("-s 12").exited(0).stdout.starts_with("ok: 8 records"));
 
     topics.command(&lake, "stream -s 9 -e 9 --tables ledgers --pipeline again").ok();
-    assert_eq!(
-        topics.command(&lake, "verify").run().exited(1).stdout,
-        "ledgers, ledger 9: 1 repeated, such as key 9\n"
-    );
+    assert_eq!(verify("").exited(1).stdout, "ledgers, ledger 9: 1 repeated, such as key 9\n");
+    assert_eq!(topics.command(&lake, "verify").run_unread(), Some(1));
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn verify_reads_the_tables_that_a_stream_with_its_flags_writes() {
+    let (lake, topics) = (TestLake::up_to(6), Topics::new());
+    let run = |words: &str| topics.command(&lake, words).run();
+    let flags = "--tables operations,trades --add-tables ledgers --drop-tables trades";
+    run(&format!("stream -s 2 -e 6 {flags}")).exited(0);
+    run(&format!("verify {flags}")).exited(0);
+    run("stream -s 4 -e 4 --tables ledgers --pipeline again").exited(0);
+
+    assert!(run(&format!("verify {flags}")).exited(1).stdout.starts_with("ledgers, ledger 4: 1 repeated"));
+    run("verify --tables operations").exited(0);
+    run("verify --tables trades").exited(2).said(&["does not write trades"]);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn check_looks_at_the_named_network_s_topics_though_the_lake_is_missing() {
+    let (lake, topics) = (TestLake::up_to(2), Topics::new());
+
+    let found = lake.beside("check --testnet --source nowhere").flag("--brokers", &topics.brokers).run().exited(1);
+
+    assert!(found.stdout.contains("exist under stellar.testnet,"), "{}", found.stdout);
 }
 
 #[test]

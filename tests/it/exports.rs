@@ -197,6 +197,17 @@ fn windows_of_time_that_meet_share_no_ledger() {
 }
 
 #[test]
+fn a_start_time_before_a_partial_lake_is_warned_of() {
+    let lake = TestLake::up_to(8);
+    let from = |time: &str| lake.command(&format!("export_ledgers -o - -e 8 --start-time {time}")).ok();
+    assert!(!from("2020-01-01").stderr.contains("left out"));
+    (2..=4).for_each(|ledger| drop(lake.take(ledger)));
+
+    assert_eq!(sequences(&from(&close_of(3)).said(&["before ledger 5, the oldest"]).stdout), [5, 6, 7, 8]);
+    assert!(!from(&close_of(5)).stderr.contains("left out"));
+}
+
+#[test]
 fn a_closed_pipe_ends_an_unbounded_export_quietly() {
     let mut lake = TestLake::up_to(2);
     let mut export = lake.command("export_ledgers -o - --log-level warn").0;

@@ -273,3 +273,26 @@ fn after_any_forks_rewinds_and_crashes_the_store_equals_a_clean_run() {
 fn opt_in_many_more_histories_leave_the_store_equal_to_a_clean_run() {
     (3..40).for_each(assert_any_history_converges);
 }
+
+#[test]
+fn a_start_that_the_lake_lacks_can_be_mended_with_earliest_or_latest() {
+    let lake = TestLake::laid_out((1, 64_000), 10, 12);
+    for (word, first) in [("earliest", 10), ("latest", 12)] {
+        let run = |start: &str| lake.command(&format!("stream --sink kv --state-dir {word} -e 12 -s {start}")).run();
+        run("5").exited(1).said(&["--start-ledger earliest"]);
+        run(word).exited(0).said(&[&format!("from ledger {first},")]);
+    }
+}
+
+#[test]
+fn rewind_and_check_keep_to_their_work_and_verdict_though_nobody_reads_them() {
+    let lake = TestLake::up_to(10);
+    catch_up(&lake, "").ok();
+
+    assert_eq!(lake.command("check --sink kv").run_unread(), Some(0));
+    assert_eq!(lake.command("check --sink kv --tables offers").run_unread(), Some(1));
+    assert_eq!(lake.command("rewind --sink kv --to 7").run_unread(), Some(0));
+
+    assert_clean(&lake, 7);
+    lake.command("rewind --to 7").ok().said(&["this is about the embedded store"]);
+}

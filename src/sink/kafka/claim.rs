@@ -1,7 +1,8 @@
 //! Taking a pipeline over, at the start and after any error.
 //!
 //! 1. Read the checkpoint without touching transactions, and refuse whatever does not fit. A run with wrong settings
-//!    thus never fences a healthy one, and an instance that was fenced finds its rival's claim and leaves.
+//!    or a source on another chain thus never fences a healthy one, and an instance that was fenced finds its rival's
+//!    claim and leaves.
 //! 2. Register the schemas and make the missing topics.
 //! 3. `init_transactions`. No earlier producer can commit after this, and what one left open is settled.
 //! 4. Read the checkpoint again, to the end of its topic. Only this reading counts, so check it again.
@@ -37,6 +38,9 @@ impl KafkaSink {
             self.client.shutdown.sleep(RIVAL_GRACE)?;
         }
         let (preview, missing) = self.preview(start)?;
+        if !self.has_claimed {
+            (start.vet)(&preview, &|| self.store.bundles(preview.ledger))?;
+        }
         let encoding = self.encoding(&preview)?;
         self.client.create_topics(&self.target.prefix, &missing, &self.target.topics, false)?;
 

@@ -2,6 +2,7 @@
 //! touches a transaction.
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -28,6 +29,7 @@ pub struct Client {
     pub(super) config: KafkaConfig,
     pub(super) shutdown: Shutdown,
     consumer: BaseConsumer<Diagnosis>,
+    uncommitted: OnceLock<Box<Self>>,
 }
 
 impl Client {
@@ -36,13 +38,17 @@ impl Client {
     }
 
     /// A view whose end offsets are the high watermarks, where the usual one stops at the oldest open transaction.
-    pub(super) fn uncommitted(&self) -> Result<Self> {
-        Self::with_isolation(&self.config, &self.shutdown, "read_uncommitted")
+    pub(super) fn uncommitted(&self) -> Result<&Self> {
+        if let Some(client) = self.uncommitted.get() {
+            return Ok(client);
+        }
+        let client = Self::with_isolation(&self.config, &self.shutdown, "read_uncommitted")?;
+        Ok(self.uncommitted.get_or_init(|| Box::new(client)))
     }
 
     fn with_isolation(config: &KafkaConfig, shutdown: &Shutdown, isolation: &str) -> Result<Self> {
         let consumer = config.consumer(isolation).create_with_context(Diagnosis::default()).map_err(cannot_create)?;
-        Ok(Self { config: config.clone(), shutdown: shutdown.clone(), consumer })
+        Ok(Self { config: config.clone(), shutdown: shutdown.clone(), consumer, uncommitted: OnceLock::new() })
     }
 
     pub(super) fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {

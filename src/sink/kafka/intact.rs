@@ -63,7 +63,7 @@ impl KafkaSink {
 
     /// Whether a topic's offsets have come as far as `records` would have taken them.
     pub(super) fn has_records(&self, topic: &str, partitions: u32, records: u64) -> Result<bool> {
-        let ends = || self.uncommitted.offsets(topic, partitions);
+        let ends = || self.client.uncommitted()?.offsets(topic, partitions);
         Ok(records == 0 || ends()?.iter().map(|(_, end)| end.unsigned_abs()).sum::<u64>() >= records)
     }
 

@@ -21,7 +21,7 @@ mod registry;
 mod topics;
 mod writer;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::{Encoded, Resume, Retract, Sink};
 use crate::failpoint::failpoint;
@@ -29,7 +29,7 @@ use crate::format::RecordKind;
 use crate::observe::metrics::METRICS;
 use crate::shutdown::Shutdown;
 use crate::store::journal::{self, Bundle};
-use crate::store::{Batch, Start, Store, Terms, random_id};
+use crate::store::{Batch, Checkpoint, Start, Store, Terms, random_id};
 pub use checkpoints::Checkpoints;
 pub use client::Client;
 pub use config::{KafkaConfig, MAX_RECORD_BYTES, parse_properties};
@@ -65,6 +65,21 @@ impl Target {
         let mut checkpoints = Checkpoints::new(self.topic(Topic::Checkpoint));
         checkpoints.refresh(client).map(|()| checkpoints)
     }
+
+    /// The names and checkpoints of the pipeline and of its shards, of which there must be one.
+    pub fn with_shards(&self, client: &Client) -> Result<Vec<(String, Checkpoint)>> {
+        let (Self { prefix, pipeline, .. }, checkpoints) = (self, self.read_checkpoints(client)?);
+        let shard_prefix = format!("{pipeline}-shard-");
+        let all = checkpoints.all()?.into_iter().map(|(name, checkpoint)| (name.to_owned(), checkpoint));
+        let (ours, others): (Vec<_>, Vec<_>) =
+            all.partition(|(name, _)| name == pipeline || name.starts_with(&shard_prefix));
+        if ours.is_empty() {
+            let others: Vec<_> = others.into_iter().map(|(name, _)| name).collect();
+            let others = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
+            bail!("{prefix} has no pipeline {pipeline} (it has {others}): check --topic-prefix and --pipeline");
+        }
+        Ok(ours)
+    }
 }
 
 pub struct KafkaSink {
@@ -72,8 +87,6 @@ pub struct KafkaSink {
     terms: Terms,
     store: Store,
     client: Client,
-    /// For end offsets that no open transaction holds back.
-    uncommitted: Client,
     checkpoints: Checkpoints,
     /// This process's id in its claims.
     instance: String,
@@ -111,9 +124,8 @@ impl Session {
 impl KafkaSink {
     pub fn new(target: Target, terms: Terms, store: Store, shutdown: &Shutdown) -> Result<Self> {
         let client = Client::new(&target.config, shutdown)?;
-        let (uncommitted, checkpoints) = (client.uncommitted()?, Checkpoints::new(target.topic(Topic::Checkpoint)));
-        let instance = random_id();
-        Ok(Self { target, terms, store, client, uncommitted, checkpoints, instance, has_claimed: false, session: None })
+        let (checkpoints, instance) = (Checkpoints::new(target.topic(Topic::Checkpoint)), random_id());
+        Ok(Self { target, terms, store, client, checkpoints, instance, has_claimed: false, session: None })
     }
 
     /// Runs `work` in the session, which ends if it fails.

@@ -1,7 +1,7 @@
 //! librdkafka's queue, entered through its C interface. This is the crate's only `unsafe` code.
 //!
-//! The Rust binding copies each value and finds each topic by its name, which is a sixth of a stream's CPU time. Here a
-//! topic is a handle, and a value that lies in a lent buffer is sent from there.
+//! The Rust binding copies each value and finds each topic by its name, which shows in a stream's CPU time. Here a topic
+//! is a handle, and a value that lies in a lent buffer is sent from there.
 //!
 //! librdkafka may read such a value for as long as it counts the record as in flight. Only failed deliveries are
 //! reported, so nothing tells when a single record is done: lent buffers are let go all together, when that count is 0

@@ -1,6 +1,7 @@
 //! A second instance of a pipeline, and a second pipeline on its topics.
 
 use super::{LAST, Scene, paused_at};
+use crate::support::lake::TestLake;
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
@@ -45,6 +46,10 @@ fn a_second_instance_that_is_refused_leaves_the_first_alone() {
     scene.command("rewind --to 5 --state-dir elsewhere").run().exited(4).said(&["Check --state-dir"]);
     scene.stream("--state-dir elsewhere --format json").run().exited(4);
     scene.command("stream --state-dir elsewhere --tables trades").run().exited(4);
+    let mut other = TestLake::up_to(6);
+    other.fork_after(3, 1);
+    other.grow_to(7);
+    scene.topics.command(&other, "stream").run().exited(4).said(&["is on another chain"]);
 
     scene.advance(&mut first, LAST);
     assert!(!first.stop().stderr.contains("trying again"), "it was fenced");

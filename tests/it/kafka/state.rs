@@ -103,3 +103,15 @@ fn a_full_disk_stops_the_stream_and_with_room_again_nothing_is_lost() {
     assert!(!scene.sled().with_extension("damaged").exists(), "a full disk was taken for damage");
     scene.finish();
 }
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_stream_from_the_latest_that_died_before_its_first_ledger_keeps_that_start() {
+    let mut scene = Scene::up_to(5);
+    drop(super::paused_at("before-commit:2", scene.command("stream -s latest --tables ledgers")));
+    scene.lake.grow_to(8);
+
+    scene.command("stream -s latest -e 8 --tables ledgers").ok();
+
+    assert_eq!(scene.topics.committed(), [5, 6, 7, 8]);
+}

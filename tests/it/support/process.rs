@@ -46,6 +46,12 @@ impl Ledgertap {
         self.start().wait()
     }
 
+    /// Runs it with nobody reading its standard output, and returns its status.
+    pub fn run_unread(mut self) -> Option<i32> {
+        let (_, writer) = std::io::pipe().unwrap();
+        self.0.stdout(writer).stderr(Stdio::null()).status().unwrap().code()
+    }
+
     /// Runs it, and requires success.
     #[track_caller]
     pub fn ok(self) -> Finished {
