@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
-use crate::process::{self, Process};
+use crate::process::{self, Process, Usage};
 use crate::server::Server;
-use crate::{Input, count, millis};
+use crate::{Input, ROUNDS, Spread, count, millis};
 
 const PORT: &str = "25000";
 const PACE: Duration = Duration::from_secs(5);
@@ -83,33 +83,66 @@ impl Commits {
     }
 }
 
-pub fn throughput(input: &Input) -> Result<()> {
-    let broker = Broker::start(input)?;
-    // A JVM is slow until it has compiled its hot paths, which would flatter the longer run.
-    broker.stream(&input.root, Some(input.short), "warm-up")?.wait()?;
-    let short = broker.stream(&input.root, Some(input.short), "short")?.wait()?;
-    let long = broker.stream(&input.root, Some(input.long), "long")?.wait()?;
-    for (range, usage) in [(input.short, &short), (input.long, &long)] {
-        let (ledgers, seconds) = (count(range), usage.wall.as_secs_f64());
-        let (cpu, rate) = (input.in_inflates(usage.cpu / ledgers)?, f64::from(ledgers) / seconds);
-        println!(
-            "stream of {ledgers} ledgers: {cpu}, {seconds:.1} s, {rate:.0} ledgers a second, peak {} MiB",
-            usage.peak_mib
-        );
+/// A bounded stream that has ended.
+struct Run {
+    usage: Usage,
+    ledgers: f64,
+    /// The mean of an inflate before it and one after.
+    unit: Duration,
+}
+
+impl Run {
+    fn measure(input: &Input, broker: &Broker, range: (u32, u32), words: &str) -> Result<Self> {
+        let before = input.unit()?;
+        let usage = broker.stream(&input.root, Some(range), words)?.wait()?;
+        Ok(Self { usage, ledgers: count(range).into(), unit: (before + input.unit()?) / 2 })
     }
+
+    fn cpu(&self) -> Duration {
+        self.usage.cpu.div_f64(self.ledgers)
+    }
+
+    fn seconds(&self) -> f64 {
+        self.usage.wall.as_secs_f64()
+    }
+}
+
+fn report(what: &str, runs: &[Run]) {
     println!(
-        "time for {} ledgers: {:.1} times that for {}",
-        count(input.long),
-        long.wall.div_duration_f64(short.wall),
-        count(input.short)
+        "{what}, {} runs of {} ledgers: {:.1} inflates, {:.1} ms a ledger, {} ledgers a second, peak {} MiB",
+        runs.len(),
+        runs[0].ledgers,
+        Spread::of(runs, |run| run.cpu().div_duration_f64(run.unit)),
+        Spread::of(runs, |run| millis(run.cpu())),
+        Spread::of(runs, |run| run.ledgers / run.seconds()),
+        Spread::of(runs, |run| run.usage.peak_mib as f64),
     );
+}
 
+pub fn throughput(input: &Input) -> Result<()> {
+    // A run that ends at the lake's tip fills the undo journal, so the short runs end there too.
+    let last_tenth = (input.long.1 + 1 - count(input.short), input.long.1);
     let registry = Server::start(&input.root, Duration::ZERO)?;
-    let framed =
-        broker.stream(&input.root, Some(input.short), &format!("framed --schema-registry {}", registry.url))?;
-    let cpu = input.in_inflates(framed.wait()?.cpu / count(input.short))?;
-    println!("stream of {} ledgers with a stand-in for a registry, and so without headers: {cpu}", count(input.short));
+    let (mut short, mut long, mut framed) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        // A broker for each round keeps only that round's topics on the disk.
+        let broker = Broker::start(input)?;
+        // A JVM is slow until it has compiled its hot paths, which would flatter the longer run.
+        broker.stream(&input.root, Some(input.short), "warm-up")?.wait()?;
+        short.push(Run::measure(input, &broker, last_tenth, "short")?);
+        long.push(Run::measure(input, &broker, input.long, "long")?);
+        framed.push(Run::measure(input, &broker, last_tenth, &format!("framed --schema-registry {}", registry.url))?);
+    }
+    report("stream", &short);
+    report("stream", &long);
+    report("stream with a stand-in for a registry, and so without headers", &framed);
+    for run in &long {
+        println!("MiB in each fifth of a long run: {:?}", run.usage.by_fifth());
+    }
+    let ratio = Spread::of(&Vec::from_iter(long.iter().zip(&short)), |(long, short)| long.seconds() / short.seconds());
+    println!("time for {} ledgers: {ratio:.1} times that for {}", count(input.long), count(input.short));
 
+    let broker = Broker::start(input)?;
     let stream = broker.stream(&input.root, Some(input.long), "frozen")?;
     Commits::follow(&broker, "frozen")?.wait_for(input.long.0)?;
     broker.script("freeze")?;

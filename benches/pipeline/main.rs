@@ -24,6 +24,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const EXPORTS: &str = "ledgers transactions ledger_transaction operations effects trades assets contract_events \
                        token_transfer ledger_entry_changes";
 const ROUNDS: usize = 3;
+/// For a figure that compares two runs. They take turns, since a shared machine's speed drifts.
+const PAIRED_ROUNDS: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
@@ -69,9 +71,34 @@ fn thread_cpu() -> Duration {
 }
 
 fn median<T: PartialOrd>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
-    let mut rounds = (0..ROUNDS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    let rounds = (0..ROUNDS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    Ok(sorted(rounds).swap_remove(ROUNDS / 2))
+}
+
+fn sorted<T: PartialOrd>(rounds: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut rounds = Vec::from_iter(rounds);
     rounds.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-    Ok(rounds.swap_remove(ROUNDS / 2))
+    rounds
+}
+
+/// The median of some rounds, which prints with the least and the most of them.
+struct Spread {
+    median: f64,
+    range: (f64, f64),
+}
+
+impl Spread {
+    fn of<T>(rounds: &[T], figure: impl Fn(&T) -> f64) -> Self {
+        let figures = sorted(rounds.iter().map(figure));
+        Self { median: figures[figures.len() / 2], range: (figures[0], figures[figures.len() - 1]) }
+    }
+}
+
+impl std::fmt::Display for Spread {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Self { median, range: (least, most) }, digits) = (self, f.precision().unwrap_or(0));
+        write!(f, "{median:.digits$} ({least:.digits$} to {most:.digits$})")
+    }
 }
 
 fn millis(time: Duration) -> f64 {
@@ -83,9 +110,14 @@ fn count((first, last): (u32, u32)) -> u32 {
 }
 
 impl Input {
-    /// One ledger's CPU time in inflates. The unit is measured afresh, since a shared machine's speed drifts.
+    /// An inflate, measured afresh.
+    fn unit(&self) -> Result<Duration> {
+        median(|| self.files.inflate(thread_cpu))
+    }
+
+    /// One ledger's CPU time in inflates.
     fn in_inflates(&self, time: Duration) -> Result<String> {
-        let unit = median(|| self.files.inflate(thread_cpu))?;
+        let unit = self.unit()?;
         Ok(format!(
             "{:.1} inflates ({:.2} ms a ledger; an inflate is {:.3} ms)",
             time.div_duration_f64(unit),
@@ -136,7 +168,7 @@ fn main() -> Result<()> {
 }
 
 fn stages(input: &Input) -> Result<()> {
-    let unit = median(|| input.files.inflate(thread_cpu))?;
+    let unit = input.unit()?;
     println!("{:<28} {:>8} {:>9} {:>8} {:>8}", "for each ledger", "ms", "inflates", "records", "KiB");
     for (name, time, records, bytes) in input.files.stages(thread_cpu)? {
         println!(
@@ -157,19 +189,26 @@ fn scaling(input: &Input) -> Result<()> {
         let mut set = CpuSet::new();
         cores.iter().take(count).try_for_each(|&core| set.set(core))?;
         confine(&set)?;
-        median(|| bench::discard(lake, input.short, count))
+        bench::discard(lake, input.short, count)
     };
     let server = server::Server::start(&input.root, Duration::from_millis(50))?;
-    let (one, two) = (on_cores(1, &input.lake)?, on_cores(2, &input.lake)?);
-    let slow = on_cores(2, &Lake::open(&server.url, &Access::default())?)?;
+    let far = Lake::open(&server.url, &Access::default())?;
+    let round = |_| Ok((on_cores(1, &input.lake)?, on_cores(2, &input.lake)?, on_cores(2, &far)?));
+    let rounds = (0..PAIRED_ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
     confine(&allowed)?;
     match cores.len() {
         1 => println!("two cores against one: not measured, since there is one core"),
-        _ => println!("two cores against one: {:.2} times ({two:.0} against {one:.0} ledgers a second)", two / one),
+        _ => println!(
+            "two cores against one: {:.2} times; {} against {} ledgers a second",
+            Spread::of(&rounds, |(one, two, _)| two / one),
+            Spread::of(&rounds, |(_, two, _)| *two),
+            Spread::of(&rounds, |(one, ..)| *one),
+        ),
     }
     println!(
-        "a lake that adds 50 ms to every request: {:.0}% of the local rate ({slow:.0} ledgers a second)",
-        slow / two * 100.0
+        "a lake that adds 50 ms to every request: {}% of the local rate; {} ledgers a second",
+        Spread::of(&rounds, |(_, two, far)| far / two * 100.0),
+        Spread::of(&rounds, |(.., far)| *far),
     );
     Ok(())
 }

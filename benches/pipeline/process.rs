@@ -16,6 +16,16 @@ pub struct Usage {
     pub wall: Duration,
     /// The most memory that was resident.
     pub peak_mib: u64,
+    /// What was resident at even steps through the wait.
+    resident_mib: Vec<u64>,
+}
+
+impl Usage {
+    /// The most that was seen resident in each fifth of the run.
+    pub fn by_fifth(&self) -> Vec<u64> {
+        let fifths = self.resident_mib.chunks(self.resident_mib.len().div_ceil(5).max(1));
+        fifths.filter_map(|fifth| fifth.iter().max().copied()).collect()
+    }
 }
 
 /// A child that is killed when it is dropped.
@@ -42,9 +52,9 @@ fn children_cpu() -> Result<Duration> {
 }
 
 impl Process {
-    fn peak_mib(&self) -> Option<u64> {
+    fn memory_mib(&self, field: &str) -> Option<u64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
-        Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)
+        Some(status.split_once(field)?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)
     }
 
     pub fn stop(self) -> Result<Usage> {
@@ -53,12 +63,18 @@ impl Process {
     }
 
     pub fn wait(mut self) -> Result<Usage> {
-        let (before, mut peak_mib) = (children_cpu()?, 0);
+        let (before, mut peak_mib, mut resident_mib) = (children_cpu()?, 0, Vec::new());
         loop {
-            peak_mib = self.peak_mib().unwrap_or(peak_mib);
+            peak_mib = self.memory_mib("VmHWM:").unwrap_or(peak_mib);
+            resident_mib.extend(self.memory_mib("VmRSS:"));
             if let Some(status) = self.child.try_wait()? {
                 ensure!(status.success(), "ledgertap ended with {status}");
-                return Ok(Usage { cpu: children_cpu()? - before, wall: self.started.elapsed(), peak_mib });
+                return Ok(Usage {
+                    cpu: children_cpu()? - before,
+                    wall: self.started.elapsed(),
+                    peak_mib,
+                    resident_mib,
+                });
             }
             std::thread::sleep(Duration::from_millis(10));
         }
