@@ -4,6 +4,7 @@
 
 mod broker;
 mod process;
+mod scaling;
 mod server;
 
 use std::path::{Path, PathBuf};
@@ -14,9 +15,7 @@ use clap::{Parser, ValueEnum};
 use ledgertap::bench::{self, Files};
 use ledgertap::lake::{Access, Lake};
 use ledgertap::sample::{Chain, LakeWriter};
-use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::time::{ClockId, clock_gettime};
-use nix::unistd::Pid;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -24,8 +23,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const EXPORTS: &str = "ledgers transactions ledger_transaction operations effects trades assets contract_events \
                        token_transfer ledger_entry_changes";
 const ROUNDS: usize = 3;
-/// For a figure that compares two runs. They take turns, since a shared machine's speed drifts.
-const PAIRED_ROUNDS: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
@@ -157,7 +154,7 @@ fn main() -> Result<()> {
         println!();
         match section {
             Section::Stages => stages(&input)?,
-            Section::Scaling => scaling(&input)?,
+            Section::Scaling => scaling::compare(&input)?,
             Section::Exports => exports(&input)?,
             Section::Journal => journal(&input, options.live_ledgers)?,
             Section::Kafka => broker::throughput(&input)?,
@@ -179,46 +176,6 @@ fn stages(input: &Input) -> Result<()> {
         );
     }
     println!("all tables to Avro, in memory: {}", input.in_inflates(median(|| input.files.to_avro(thread_cpu))?)?);
-    Ok(())
-}
-
-fn scaling(input: &Input) -> Result<()> {
-    let allowed = sched_getaffinity(Pid::this())?;
-    let cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core).unwrap_or(false)).collect();
-    let on_cores = |count: usize, lake: &Lake| {
-        let mut set = CpuSet::new();
-        cores.iter().take(count).try_for_each(|&core| set.set(core))?;
-        confine(&set)?;
-        bench::discard(lake, input.short, count)
-    };
-    let server = server::Server::start(&input.root, Duration::from_millis(50))?;
-    let far = Lake::open(&server.url, &Access::default())?;
-    let round = |_| Ok((on_cores(1, &input.lake)?, on_cores(2, &input.lake)?, on_cores(2, &far)?));
-    let rounds = (0..PAIRED_ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
-    confine(&allowed)?;
-    match cores.len() {
-        1 => println!("two cores against one: not measured, since there is one core"),
-        _ => println!(
-            "two cores against one: {:.2} times; {} against {} ledgers a second",
-            Spread::of(&rounds, |(one, two, _)| two / one),
-            Spread::of(&rounds, |(_, two, _)| *two),
-            Spread::of(&rounds, |(one, ..)| *one),
-        ),
-    }
-    println!(
-        "a lake that adds 50 ms to every request: {}% of the local rate; {} ledgers a second",
-        Spread::of(&rounds, |(_, two, far)| far / two * 100.0),
-        Spread::of(&rounds, |(.., far)| *far),
-    );
-    Ok(())
-}
-
-/// Confines every thread of this process, those that only fetch too.
-fn confine(cores: &CpuSet) -> Result<()> {
-    for thread in std::fs::read_dir("/proc/self/task")? {
-        // A thread may have ended since it was listed.
-        let _ = sched_setaffinity(Pid::from_raw(thread?.file_name().to_string_lossy().parse()?), cores);
-    }
     Ok(())
 }
 
