@@ -1,6 +1,5 @@
 //! `check`: tries everything that a `stream` with the same flags would depend on, and changes nothing.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,7 +12,7 @@ use crate::ledger::{Ledger, Network};
 use crate::observe::secrets;
 use crate::pipeline::Pipeline;
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, KafkaSink, MAX_RECORD_BYTES, Target, Topic};
+use crate::sink::kafka::{Client, KafkaSink, MAX_RECORD_BYTES, Target, Topic, setting_number};
 use crate::store::{Checkpoint, IfDamaged, Store};
 use crate::tables::TableId;
 
@@ -122,7 +121,7 @@ fn state(folder: &Path) -> Result<((), String)> {
 fn broker(client: &Client, target: &Target) -> Result<((), String)> {
     let (brokers, settings) = client.broker_settings(&target.topic(Topic::Checkpoint))?;
     for name in ["transaction.state.log.replication.factor", "transaction.state.log.min.isr"] {
-        if let Some(needed) = number(&settings, name).filter(|&needed| needed > brokers as u64) {
+        if let Some(needed) = setting_number(&settings, name).filter(|&needed| needed > brokers as u64) {
             bail!(
                 "{name} is {needed}, but there are {brokers} brokers, so no transaction can start: lower it on the brokers"
             );
@@ -188,7 +187,7 @@ fn topics(client: &Client, target: &Target, tables: &[TableId]) -> Result<((), S
             ));
         }
         if matches!(topic, Topic::Table(_))
-            && number(&settings, "max.message.bytes").is_some_and(|limit| limit < 4 << 20)
+            && setting_number(&settings, "max.message.bytes").is_some_and(|limit| limit < 4 << 20)
         {
             small.push(name.as_str());
         }
@@ -199,8 +198,4 @@ fn topics(client: &Client, target: &Target, tables: &[TableId]) -> Result<((), S
     }
     ensure!(faults.is_empty(), "{}", faults.join("; "));
     Ok(((), format!("{} exist under {}, and {} can be made", present.len(), target.prefix, missing.len())))
-}
-
-fn number(settings: &BTreeMap<String, String>, name: &str) -> Option<u64> {
-    settings.get(name)?.parse().ok()
 }

@@ -44,7 +44,7 @@ impl KafkaSink {
         let encoding = self.encoding(&preview)?;
         self.client.create_topics(&self.target.prefix, &missing, &self.target.topics, false)?;
 
-        let producer = Producer::start(&self.target.config, &self.target.transactional_id(), &self.client.shutdown)?;
+        let producer = self.start_producer(&preview)?;
         self.checkpoints.settle(&self.client)?;
         let (mut checkpoint, missing) = self.fitting_checkpoint(start)?;
         if !missing.is_empty() || !checkpoint.tables.keys().eq(preview.tables.keys()) {
@@ -71,6 +71,14 @@ impl KafkaSink {
             self.confirm_sole_writer(&mut session, &gained)?;
         }
         Ok(session)
+    }
+
+    /// Step 3. The checkpoint's topic has no say in the size of batches, since a commit sends it one record.
+    fn start_producer(&self, preview: &Checkpoint) -> Result<Producer> {
+        let batched = Topic::all(&preview.table_ids()?).into_iter().filter(|&topic| topic != Topic::Checkpoint);
+        let limit = self.client.batch_limit(&Vec::from_iter(batched.map(|topic| self.target.topic(topic))))?;
+        let config = self.target.config.with_batches_under(limit);
+        Producer::start(&config, &self.target.transactional_id(), &self.client.shutdown)
     }
 
     /// Step 6. The one that gives way takes its claim on the `gained` tables back, so that the other can start again.

@@ -36,7 +36,7 @@ pub use config::{KafkaConfig, MAX_RECORD_BYTES, parse_properties};
 use intact::Patrol;
 pub use record::{Decoder, header};
 pub use registry::{Registry, RegistryAuth};
-pub use topics::{Topic, TopicOptions, partition_of};
+pub use topics::{Topic, TopicOptions, partition_of, setting_number};
 use writer::Writer;
 pub use writer::{LEDGER_HEADER, REASON_HEADER, Reason};
 

@@ -1,5 +1,7 @@
 //! How topics are made, and what goes where in them.
 
+use std::collections::BTreeMap;
+
 use ledgertap::ledger::Strkey;
 use ledgertap::sample::{ledger, op, token_contract, tx};
 
@@ -81,6 +83,30 @@ fn a_row_of_several_mib_passes_and_where_it_cannot_the_error_names_it_and_nothin
     stream(&scene, 3).exited(1).said(&[&named, "raise the topic's max.message.bytes"]);
     assert_eq!(scene.topics.read("ledgers").len(), 1);
     assert_eq!(scene.checkpoint()["ledger"]["sequence"], 2);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn batches_fit_the_smallest_limit_of_a_topic_that_was_made_beforehand() {
+    let (mut scene, mut noise) = (Scene::up_to(1), vec![0; 20_000]);
+    let mut random = fastrand::Rng::with_seed(1);
+    let heavy = (0..100).fold(ledger(2), |ledger, number| {
+        random.fill(&mut noise);
+        ledger.tx(tx(format!("sender {number}").as_str()).op(op::upload_wasm(&noise)))
+    });
+    scene.lake.writer.append([heavy.build()]).unwrap();
+
+    for limit in [("max.message.bytes", "100000"), ("segment.bytes", "1048576")] {
+        scene.topics.prefix.push_str("-low");
+        let settings = BTreeMap::from([("max.message.bytes", "33554432"), limit]);
+        scene.topics.create("ledger_transaction", 1, &Vec::from_iter(settings));
+        // A long linger lets each batch fill.
+        let stream = || scene.command("stream -s 2 -e 2 --tables ledgers,ledger_transaction -X linger.ms=500");
+
+        stream().words("-X batch.size=8000000").run().exited(1).said(&["Kafka refused the row"]);
+        stream().ok();
+        assert_eq!(scene.topics.read("ledger_transaction").len(), 100);
+    }
 }
 
 #[test]
