@@ -86,8 +86,10 @@ impl DemoArgs {
 fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
     let (broker, network) =
         (MockCluster::new(1).context("cannot start the in-process broker")?, pipeline.lake.network());
+    // Otherwise the sink would ask for the topics' limits, and this broker would let it wait.
+    let batch_size = ("batch.size".to_owned(), "1000000".to_owned());
     let target = Target {
-        config: KafkaConfig::new(Some(&broker.bootstrap_servers()), [])?,
+        config: KafkaConfig::new(Some(&broker.bootstrap_servers()), [batch_size])?,
         registry: None,
         prefix: format!("stellar.{}", network.name()),
         pipeline: "demo".to_owned(),

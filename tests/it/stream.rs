@@ -7,8 +7,10 @@ use crate::support::process::ledgertap;
 
 #[test]
 fn the_demo_needs_nothing_and_shows_rows_read_back() {
-    let shown = ledgertap("demo").ok().stdout;
+    let run = ledgertap("demo").ok();
+    let shown = run.stdout;
 
+    assert!(!run.stderr.contains("WARN"), "{}", run.stderr);
     assert!((2..=11).all(|ledger| shown.contains(&format!("\nledger {ledger}, closed "))), "{shown}");
     assert!(shown.contains("token_transfer  movement=payment") && shown.contains("of 10 ledgers"), "{shown}");
 }

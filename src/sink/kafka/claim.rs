@@ -3,7 +3,7 @@
 //! 1. Read the checkpoint without touching transactions, and refuse whatever does not fit. A run with wrong settings
 //!    or a source on another chain thus never fences a healthy one, and an instance that was fenced finds its rival's
 //!    claim and leaves.
-//! 2. Register the schemas and make the missing topics.
+//! 2. Register the schemas, make the missing topics, and size the batches to fit them.
 //! 3. `init_transactions`. No earlier producer can commit after this, and what one left open is settled.
 //! 4. Read the checkpoint again, to the end of its topic. Only this reading counts, so check it again.
 //! 5. Commit it back with this process's id: the claim.
@@ -43,8 +43,9 @@ impl KafkaSink {
         }
         let encoding = self.encoding(&preview)?;
         self.client.create_topics(&self.target.prefix, &missing, &self.target.topics, false)?;
+        self.size_batches(&preview.table_ids()?)?;
 
-        let producer = self.start_producer(&preview)?;
+        let producer = Producer::start(&self.target.config, &self.target.transactional_id(), &self.client.shutdown)?;
         self.checkpoints.settle(&self.client)?;
         let (mut checkpoint, missing) = self.fitting_checkpoint(start)?;
         if !missing.is_empty() || !checkpoint.tables.keys().eq(preview.tables.keys()) {
@@ -71,14 +72,6 @@ impl KafkaSink {
             self.confirm_sole_writer(&mut session, &gained)?;
         }
         Ok(session)
-    }
-
-    /// Step 3. The checkpoint's topic has no say in the size of batches, since a commit sends it one record.
-    fn start_producer(&self, preview: &Checkpoint) -> Result<Producer> {
-        let batched = Topic::all(&preview.table_ids()?).into_iter().filter(|&topic| topic != Topic::Checkpoint);
-        let limit = self.client.batch_limit(&Vec::from_iter(batched.map(|topic| self.target.topic(topic))))?;
-        let config = self.target.config.with_batches_under(limit);
-        Producer::start(&config, &self.target.transactional_id(), &self.client.shutdown)
     }
 
     /// Step 6. The one that gives way takes its claim on the `gained` tables back, so that the other can start again.

@@ -14,10 +14,6 @@ use crate::observe::secrets;
 /// The largest record, and the `max.message.bytes` of the topics that ledgertap makes.
 pub const MAX_RECORD_BYTES: usize = 32 << 20;
 
-/// The largest batch before compression, where the topics take it. librdkafka has one batch of a partition in flight at
-/// a time, and spins while the next one waits, so its own 1 MB costs both CPU time and round trips.
-const BATCH_BYTES: u64 = 8_000_000;
-
 /// Settings that users may not change, each with the values that mean what we set, and the reason.
 const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["transactional.id"], &[], "it is made from --topic-prefix and --pipeline, and fences older instances"),
@@ -97,15 +93,12 @@ impl KafkaConfig {
         &self.settings["bootstrap.servers"]
     }
 
-    /// These settings with batches that fit a topic's `limit`, if that is known and the user has chosen no size.
-    pub(super) fn with_batches_under(&self, limit: Option<u64>) -> Self {
-        let mut config = self.clone();
-        if let Some(limit) = limit {
-            // librdkafka's own margin under a broker's usual limit, for the framing that it does not count.
-            let bytes = (limit - limit / 20).clamp(1, BATCH_BYTES);
-            config.settings.entry("batch.size".to_owned()).or_insert_with(|| bytes.to_string());
-        }
-        config
+    pub(super) fn has_batch_size(&self) -> bool {
+        self.settings.contains_key("batch.size")
+    }
+
+    pub(super) fn set_batch_size(&mut self, bytes: u64) {
+        self.settings.insert("batch.size".to_owned(), bytes.to_string());
     }
 
     pub(super) fn transaction_timeout(&self) -> Result<Duration> {
@@ -196,17 +189,6 @@ pub fn parse_properties(text: &str) -> Result<Vec<(String, String)>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn batches_follow_the_topics_limit_unless_the_user_has_sized_them() {
-        let size = |given: Option<&str>, limit| {
-            let config = KafkaConfig::new(None, given.map(|size| ("batch.size".to_owned(), size.to_owned()))).unwrap();
-            config.with_batches_under(limit).number("batch.size").unwrap()
-        };
-        let limits = [None, Some(0), Some(100_000), Some(32 << 20)];
-        assert_eq!(limits.map(|limit| size(None, limit)), [1_000_000, 1, 95_000, 8_000_000]);
-        assert_eq!(limits.map(|limit| size(Some("500000"), limit)), [500_000; 4]);
-    }
 
     #[test]
     fn every_fixed_setting_is_refused_with_its_reason() {

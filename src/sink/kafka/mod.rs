@@ -7,6 +7,7 @@
 //!
 //! [`claim`] has the steps of a start, which are also those of a recovery from any error.
 
+mod batches;
 mod checkpoints;
 mod claim;
 mod client;

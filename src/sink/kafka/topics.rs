@@ -17,7 +17,7 @@ use crate::tables::TableId;
 /// Readers have a week to see every change of an entry, tombstones too, before only its last row is kept.
 const WEEK_MS: &str = "604800000";
 
-type Settings = BTreeMap<String, String>;
+pub(super) type Settings = BTreeMap<String, String>;
 
 /// A topic's or a broker's setting, if it is known and is a number.
 pub fn setting_number(settings: &Settings, name: &str) -> Option<u64> {
@@ -151,24 +151,6 @@ impl Client {
     /// The settings in force on each of the named topics; none for one that may not be described.
     pub fn topic_settings(&self, names: &[String]) -> Result<Vec<Settings>> {
         self.describe(&names.iter().map(|name| ResourceSpecifier::Topic(name)).collect::<Vec<_>>())
-    }
-
-    /// The largest batch that all the named topics take. It is unknown if one of them may not be described.
-    pub(super) fn batch_limit(&self, names: &[String]) -> Result<Option<u64>> {
-        let settings = match self.topic_settings(names) {
-            Ok(settings) => settings,
-            // Some services do not describe topics, and an outage is for the next call to report.
-            Err(error) => {
-                tracing::debug!("{error:#}");
-                return self.shutdown.check().map(|()| None);
-            }
-        };
-        let limit = |topic| {
-            let message = setting_number(topic, "max.message.bytes")?;
-            Some(setting_number(topic, "segment.bytes").map_or(message, |segment| segment.min(message)))
-        };
-        // `None` is the least of all.
-        Ok(settings.iter().map(limit).min().flatten())
     }
 
     /// The number of brokers, and the settings of one, if it may be described.

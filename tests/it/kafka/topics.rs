@@ -104,7 +104,7 @@ fn batches_fit_the_smallest_limit_of_a_topic_that_was_made_beforehand() {
         let stream = || scene.command("stream -s 2 -e 2 --tables ledgers,ledger_transaction -X linger.ms=500");
 
         stream().words("-X batch.size=8000000").run().exited(1).said(&["Kafka refused the row"]);
-        stream().ok();
+        stream().ok().said(&["batches stay under", "ledger_transaction is not known to take more"]);
         assert_eq!(scene.topics.read("ledger_transaction").len(), 100);
     }
 }
