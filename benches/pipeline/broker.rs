@@ -14,7 +14,8 @@ use crate::{Input, ROUNDS, Spread, count, millis};
 
 const PORT: &str = "25000";
 const PACE: Duration = Duration::from_secs(5);
-const FROZEN_FOR: Duration = Duration::from_secs(20);
+/// Longer than a transaction may last, so that the stream also recovers.
+const FROZEN_FOR: Duration = Duration::from_secs(90);
 
 struct Broker {
     folder: PathBuf,
@@ -93,9 +94,9 @@ struct Run {
 
 impl Run {
     fn measure(input: &Input, broker: &Broker, range: (u32, u32), words: &str) -> Result<Self> {
-        let before = input.unit()?;
+        let before = input.unit_of(range)?;
         let usage = broker.stream(&input.root, Some(range), words)?.wait()?;
-        Ok(Self { usage, ledgers: count(range).into(), unit: (before + input.unit()?) / 2 })
+        Ok(Self { usage, ledgers: count(range).into(), unit: (before + input.unit_of(range)?) / 2 })
     }
 
     fn cpu(&self) -> Duration {
@@ -142,13 +143,21 @@ pub fn throughput(input: &Input) -> Result<()> {
     let ratio = Spread::of(&Vec::from_iter(long.iter().zip(&short)), |(long, short)| long.seconds() / short.seconds());
     println!("time for {} ledgers: {ratio:.1} times that for {}", count(input.long), count(input.short));
 
+    frozen(input, last_tenth)
+}
+
+/// The broker stops answering early in a run, which then goes on to the lake's tip.
+fn frozen(input: &Input, (first, last): (u32, u32)) -> Result<()> {
     let broker = Broker::start(input)?;
-    let stream = broker.stream(&input.root, Some(input.long), "frozen")?;
-    Commits::follow(&broker, "frozen")?.wait_for(input.long.0)?;
+    let stream = broker.stream(&input.root, Some((first, 0)), "frozen")?;
+    let commits = Commits::follow(&broker, "frozen")?;
+    commits.wait_for(first)?;
     broker.script("freeze")?;
     std::thread::sleep(FROZEN_FOR);
     broker.script("thaw")?;
-    println!("with the broker frozen for {} s: peak {} MiB", FROZEN_FOR.as_secs(), stream.stop()?.peak_mib);
+    commits.wait_for(last)?;
+    let peak = stream.stop()?.peak_mib;
+    println!("with the broker frozen for {} s, and the recovery: peak {peak} MiB", FROZEN_FOR.as_secs());
     Ok(())
 }
 

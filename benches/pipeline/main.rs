@@ -23,6 +23,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const EXPORTS: &str = "ledgers transactions ledger_transaction operations effects trades assets contract_events \
                        token_transfer ledger_entry_changes";
 const ROUNDS: usize = 3;
+/// Ledgers whose files are held at one time.
+const MOST_IN_MEMORY: u32 = 640;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
@@ -106,15 +108,26 @@ fn count((first, last): (u32, u32)) -> u32 {
     last - first + 1
 }
 
+/// An inflate of these files, measured afresh.
+fn unit(files: &Files) -> Result<Duration> {
+    median(|| files.inflate(thread_cpu))
+}
+
 impl Input {
-    /// An inflate, measured afresh.
-    fn unit(&self) -> Result<Duration> {
-        median(|| self.files.inflate(thread_cpu))
+    /// An inflate of a range's files, which need not all fit in memory.
+    fn unit_of(&self, (first, last): (u32, u32)) -> Result<Duration> {
+        let (mut time, mut ledgers) = (Duration::ZERO, 0);
+        while first + ledgers <= last {
+            let files = Files::load(&self.lake, first + ledgers, last.min(first + ledgers + MOST_IN_MEMORY - 1))?;
+            time += unit(&files)? * files.ledgers;
+            ledgers += files.ledgers;
+        }
+        Ok(time / ledgers)
     }
 
     /// One ledger's CPU time in inflates.
     fn in_inflates(&self, time: Duration) -> Result<String> {
-        let unit = self.unit()?;
+        let unit = unit(&self.files)?;
         Ok(format!(
             "{:.1} inflates ({:.2} ms a ledger; an inflate is {:.3} ms)",
             time.div_duration_f64(unit),
@@ -136,7 +149,7 @@ fn main() -> Result<()> {
     };
     let lake = Lake::open(&root.to_string_lossy(), &Access::default())?;
     let long = bench::range(&lake)?;
-    let short = (long.0, long.0 + (count(long) / 10).clamp(count(long).min(64), 640) - 1);
+    let short = (long.0, long.0 + (count(long) / 10).clamp(count(long).min(64), MOST_IN_MEMORY) - 1);
     let input = Input {
         files: Files::load(&lake, short.0, short.1)?,
         root,
@@ -165,7 +178,7 @@ fn main() -> Result<()> {
 }
 
 fn stages(input: &Input) -> Result<()> {
-    let unit = input.unit()?;
+    let unit = unit(&input.files)?;
     println!("{:<28} {:>8} {:>9} {:>8} {:>8}", "for each ledger", "ms", "inflates", "records", "KiB");
     for (name, time, records, bytes) in input.files.stages(thread_cpu)? {
         println!(

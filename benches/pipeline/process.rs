@@ -69,6 +69,7 @@ impl Process {
             resident_mib.extend(self.memory_mib("VmRSS:"));
             if let Some(status) = self.child.try_wait()? {
                 ensure!(status.success(), "ledgertap ended with {status}");
+                ensure!(peak_mib > 0, "ledgertap ended before its memory was read");
                 return Ok(Usage {
                     cpu: children_cpu()? - before,
                     wall: self.started.elapsed(),
