@@ -8,15 +8,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use stellar_xdr::LedgerEntryType;
 
+use crate::engine::{Pipeline, StartLedger, Summary};
 use crate::format::{Encoder, Encoding, Records};
-use crate::lake::{File, Inflater, Lake, Prefetch, on_deep_stack};
-use crate::ledger::{Batch, Ledger, Position};
-use crate::pipeline::{Pipeline, StartLedger, Summary};
+use crate::ledger::{Batch, Ledger, Position, on_deep_stack};
 use crate::schema::Kind;
 use crate::shutdown::{RUNTIME, Shutdown};
 use crate::sink::kv::KvSink;
 use crate::sink::{Encoded, Sink, VisitSink};
-use crate::store::{self, Checkpoint, Format, IfDamaged, Start, Store, TableChoice, Terms, journal};
+use crate::source::Prefetch;
+use crate::source::lake::{File, Inflater, Lake};
+use crate::state::{self, Checkpoint, Format, IfDamaged, Start, State, TableChoice, Terms, journal};
 use crate::tables::TableId;
 
 /// `stream`'s default `--undo-depth`.
@@ -148,7 +149,7 @@ impl Files {
                 })
             })
         })?;
-        let (store, terms) = (Arc::new(Store::open(folder, IfDamaged::Fail)?), terms(&self.lake, Format::Kv, tables));
+        let (store, terms) = (Arc::new(State::open(folder, IfDamaged::Fail)?), terms(&self.lake, Format::Kv, tables));
         let start = Start { resolve: &|_| Ok(1), ..Start::KEPT };
         let (mut sink, checkpoint) =
             (KvSink::new(store.clone(), terms.clone()), Checkpoint::settle(None, &terms, &start)?);
@@ -162,7 +163,7 @@ impl Files {
             if kv {
                 sink.write(ledger).and_then(|()| sink.commit())?;
             } else {
-                let (mut bundles, mut pruned) = (store::Batch::default(), store::Batch::default());
+                let (mut bundles, mut pruned) = (state::Changes::default(), state::Changes::default());
                 if let Some(archive) = ledger.archive.as_ref().filter(|_| journal) {
                     journal::insert(&mut bundles, ledger.position, ledger.parent, archive);
                     store.apply(bundles)?;

@@ -25,7 +25,7 @@ pub(crate) fn failpoint(name: &str) -> Result<()> {
     if is_set(name) && SETTING.as_ref().is_some_and(|(_, pass)| *pass == PASSES.fetch_add(1, Ordering::Relaxed) + 1) {
         eprintln!("paused at {name}");
         if std::io::stdin().lines().next().transpose()?.as_deref() == Some("fail") {
-            fault!(Unavailable(Kafka), "a failure was injected at {name}");
+            fault!(Down(Kafka), "a failure was injected at {name}");
         }
     }
     Ok(())

@@ -39,7 +39,11 @@
 
 #![warn(missing_docs, unsafe_code, clippy::undocumented_unsafe_blocks)]
 
-pub mod lake;
+/// Reading a SEP-54 data lake.
+pub mod lake {
+    pub use crate::objects::Access;
+    pub use crate::source::lake::Lake;
+}
 pub mod ledger;
 pub mod schema;
 pub mod tables;
@@ -51,14 +55,18 @@ pub mod cli;
 #[doc(hidden)]
 pub mod sample;
 
-mod audit;
+mod engine;
 mod error;
 mod failpoint;
 mod format;
+mod kafka;
+mod objects;
 mod observe;
-mod pipeline;
+mod ops;
+mod retry;
 mod shutdown;
 mod sink;
-mod store;
+mod source;
+mod state;
 
 pub use stellar_xdr as xdr;

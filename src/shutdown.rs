@@ -53,14 +53,14 @@ impl Shutdown {
         self.0.is_cancelled()
     }
 
-    /// Fails with [`Fault::Stopped`] once the request is made.
+    /// Fails with `Stopped` once the request is made.
     pub fn check(&self) -> Result<()> {
-        if self.is_requested() { Err(Fault::Stopped.into()) } else { Ok(()) }
+        if self.is_requested() { Err(Fault::stopped().into()) } else { Ok(()) }
     }
 
-    /// Blocks this thread on `work`, or fails with [`Fault::Stopped`] as soon as the request is made.
+    /// Blocks this thread on `work`, or fails with `Stopped` as soon as the request is made.
     pub fn block_on<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        RUNTIME.block_on(self.0.run_until_cancelled(work)).unwrap_or_else(|| Err(Fault::Stopped.into()))
+        RUNTIME.block_on(self.0.run_until_cancelled(work)).unwrap_or_else(|| Err(Fault::stopped().into()))
     }
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {

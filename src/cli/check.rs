@@ -6,14 +6,15 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::report_line;
 use super::stream::StreamArgs;
-use crate::error::Fault;
+use crate::engine::Pipeline;
+use crate::error::Cause;
 use crate::format::{Encoder, Encoding, Records, avro};
+use crate::kafka::{Client, MAX_RECORD_BYTES, Topic, setting_number};
 use crate::ledger::{Ledger, Network};
 use crate::observe::secrets;
-use crate::pipeline::Pipeline;
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, KafkaSink, MAX_RECORD_BYTES, Target, Topic, setting_number};
-use crate::store::{Checkpoint, IfDamaged, Store};
+use crate::sink::kafka::{KafkaSink, Target};
+use crate::state::{Checkpoint, IfDamaged, State};
 use crate::tables::TableId;
 
 #[derive(Default)]
@@ -26,7 +27,7 @@ impl Findings {
     fn step<T>(&mut self, subject: &str, outcome: Result<(T, String)>) -> Result<Option<T>> {
         let (verdict, found, text) = match outcome {
             Ok((found, text)) => ("ok", Some(found), text),
-            Err(error) if matches!(Fault::of(&error), Some(Fault::Usage(_))) => return Err(error),
+            Err(error) if Cause::of(&error) == Some(Cause::Usage) => return Err(error),
             Err(error) => ("FAIL", None, format!("{error:#}")),
         };
         self.failures += u32::from(found.is_none());
@@ -42,7 +43,7 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
         findings.step("state", state(&folder))?;
         if let Some(pipeline) = &pipeline {
             let terms = args.terms(pipeline, None)?;
-            let settled = Store::peek(&folder)
+            let settled = State::peek(&folder)
                 .and_then(|stored| pipeline.with_start(|start| Checkpoint::settle(stored, &terms, start)));
             findings.step(
                 "checkpoint",
@@ -133,8 +134,8 @@ fn broker(client: &Client, target: &Target) -> Result<((), String)> {
 /// Opening the real state would lock a starting stream out, so a copy of its cursor stands in.
 fn checkpoint(args: &StreamArgs, target: &Target, pipeline: &Pipeline, folder: &Path) -> Result<(Checkpoint, String)> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let store = Store::open(scratch.path(), IfDamaged::Fail)?;
-    if let Some(local) = Store::peek(folder).unwrap_or_default() {
+    let store = State::open(scratch.path(), IfDamaged::Fail)?;
+    if let Some(local) = State::peek(folder).unwrap_or_default() {
         store.commit(Default::default(), &local)?;
     }
     let mut sink = KafkaSink::new(target.clone(), args.terms(pipeline, Some(target))?, store, &pipeline.shutdown)?;

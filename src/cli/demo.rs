@@ -14,11 +14,11 @@ use serde_json::value::RawValue;
 use super::print_line;
 use super::sample::SampleArgs;
 use super::source::SourceArgs;
-use crate::error::Fault;
-use crate::pipeline::{Pipeline, StartLedger, Summary};
+use crate::engine::{Pipeline, StartLedger, Summary};
+use crate::kafka::{Client, Decoder, KafkaConfig, Topic, TopicOptions};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, Decoder, KafkaConfig, KafkaSink, Target, Topic, TopicOptions};
-use crate::store::{Format, IfDamaged, Store, TableChoice, Terms};
+use crate::sink::kafka::{KafkaSink, Target};
+use crate::state::{Format, IfDamaged, State, TableChoice, Terms};
 use crate::tables::TableId;
 
 const LEDGERS: u32 = 10;
@@ -58,7 +58,7 @@ impl DemoArgs {
                     ledgers_per_file: 1,
                     seed: 0,
                 };
-                let manifest = sample.folder.join(crate::lake::Manifest::KEY);
+                let manifest = sample.folder.join(crate::source::lake::Manifest::KEY);
                 let writer = scope.spawn(move || sample.run(stop));
                 while !manifest.exists() && !writer.is_finished() {
                     shutdown.sleep(Duration::from_millis(5))?;
@@ -101,7 +101,7 @@ fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()
     let mut sink = KafkaSink::new(
         target.clone(),
         terms,
-        Store::open(&scratch.join("state"), IfDamaged::Fail)?,
+        State::open(&scratch.join("state"), IfDamaged::Fail)?,
         &pipeline.shutdown,
     )?;
     print_line(format!(
@@ -124,7 +124,7 @@ fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()
         let watched = watch();
         pipeline.shutdown.request();
         let ran = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        ran.or_else(|error| if Fault::exit_status(&error) == 0 { Ok(()) } else { Err(error) }).and(watched)
+        ran.or_else(|error| if crate::error::exit_status(&error) == 0 { Ok(()) } else { Err(error) }).and(watched)
     })?;
     screen.refresh()?;
     ensure!(screen.ledgers > 0, "no ledger came from {} within {} s", pipeline.lake.location(), TIME_LIMIT.as_secs());

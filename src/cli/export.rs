@@ -9,15 +9,16 @@ use serde_json::json;
 
 use super::source::{RangeArgs, SourceArgs};
 use super::values::{self, Tables};
-use crate::error::{Fault, fault};
+use crate::engine::{StartLedger, Summary};
+use crate::error::{Cause, Fault, fault};
 use crate::format::{ExtraFields, Tally};
-use crate::lake::{self, Access, FIRST_LEDGER, Location};
+use crate::objects::{self, Access, Location};
 use crate::observe::log::{self, LogFormat};
-use crate::pipeline::{StartLedger, Summary};
 use crate::schema::{Form, Kind};
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Destination, FileOptions, FileSink, Upload};
-use crate::store::{Format, IfDamaged, Store, TableChoice, Terms};
+use crate::source::lake::FIRST_LEDGER;
+use crate::state::{Format, IfDamaged, State, TableChoice, Terms};
 use crate::tables::TableId;
 
 /// What one export command writes.
@@ -124,7 +125,7 @@ impl ExportArgs {
         pipeline.default_start = StartLedger::Number(FIRST_LEDGER);
 
         let state = options.state_dir.as_ref().map(|folder| folder.join(self.range.name_for(&job.command)));
-        let store = state.as_ref().map(|folder| Store::open(folder, IfDamaged::Fail)).transpose()?;
+        let store = state.as_ref().map(|folder| State::open(folder, IfDamaged::Fail)).transpose()?;
         let mut scratch = None;
         let mut destination = |given: &Option<String>, extension| {
             let staging = || match &state {
@@ -170,7 +171,7 @@ impl ExportArgs {
             }
             // A signal that came during a wait is as clean an end as any, and gets the last line too.
             match outcome {
-                Err(error) if shutdown.is_requested() && matches!(Fault::of(&error), Some(Fault::Stopped)) => {}
+                Err(error) if shutdown.is_requested() && Cause::of(&error) == Some(Cause::Stopped) => {}
                 outcome => outcome?,
             }
         }
@@ -232,7 +233,7 @@ impl ExportArgs {
         Destination::new(
             &folder,
             extension,
-            Some(Upload { store: lake::Store::open_for_uploads(bucket, &access, credentials)?, prefix }),
+            Some(Upload { store: objects::Objects::open_for_uploads(bucket, &access, credentials)?, prefix }),
         )
     }
 }
@@ -252,7 +253,7 @@ fn extra_fields(arguments: &[String]) -> Result<ExtraFields> {
         }
         for record in csv::ReaderBuilder::new().has_headers(false).from_reader(argument.as_bytes()).records() {
             pairs.extend(
-                record.map_err(|error| Fault::Usage(format!("--extra-fields: {error}")))?.iter().map(str::to_owned),
+                record.map_err(|error| Fault::usage(format!("--extra-fields: {error}")))?.iter().map(str::to_owned),
             );
         }
     }

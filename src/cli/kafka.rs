@@ -7,8 +7,9 @@ use clap::Args;
 
 use super::{settings, values};
 use crate::error::{Fault, fault};
+use crate::kafka::{KafkaConfig, Registry, RegistryAuth, TopicOptions, parse_properties};
 use crate::ledger::Network;
-use crate::sink::kafka::{KafkaConfig, Registry, RegistryAuth, Target, TopicOptions, parse_properties};
+use crate::sink::kafka::Target;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Kafka")]
@@ -89,7 +90,7 @@ impl KafkaArgs {
             let read =
                 settings::read_text(path).and_then(|text| parse_properties(&text).map_err(|error| error.to_string()));
             given =
-                read.map_err(|why| Fault::Usage(format!("cannot read {} (--kafka-config): {why}", path.display())))?;
+                read.map_err(|why| Fault::usage(format!("cannot read {} (--kafka-config): {why}", path.display())))?;
         }
         given.extend(values::pairs("-X", &self.kafka_option)?);
         KafkaConfig::new(self.brokers.as_deref(), given)

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use super::stream::StateArgs;
 use super::{print_line, values};
 use crate::sink::kv::read;
-use crate::store::{IfDamaged, Locked, Store};
+use crate::state::{IfDamaged, Locked, State};
 use crate::tables::TableId;
 
 #[derive(Subcommand)]
@@ -49,9 +49,9 @@ pub struct TableArgs {
 }
 
 /// Opens an embedded store that a stream has made.
-pub fn open_existing(folder: &Path) -> Result<Store> {
+pub fn open_existing(folder: &Path) -> Result<State> {
     ensure!(folder.is_dir(), "there is no store in {}: check --state-dir and --pipeline", folder.display());
-    Store::open(folder, IfDamaged::Fail)
+    State::open(folder, IfDamaged::Fail)
 }
 
 impl KvCommand {

@@ -1,4 +1,4 @@
-//! Flags and wiring. Every command that writes rows runs the one [`Pipeline`](crate::pipeline::Pipeline).
+//! Flags and wiring. Every command that writes rows runs the one [`Pipeline`](crate::engine::Pipeline).
 
 mod check;
 mod demo;
@@ -27,7 +27,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
-use crate::error::{Fault, stdout_error};
+use crate::error::{Cause, stdout_error};
 use crate::observe::log::{self, LogFormat};
 use crate::shutdown::Shutdown;
 use crate::tables::TableId;
@@ -132,8 +132,10 @@ pub fn main() -> ExitCode {
     };
     log::init(cli.log_format, cli.log_level);
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let Err(error) = crate::lake::on_deep_stack(|| run(cli.command, cli.log_format)) else { return ExitCode::SUCCESS };
-    let status = Fault::exit_status(&error);
+    let Err(error) = crate::ledger::on_deep_stack(|| run(cli.command, cli.log_format)) else {
+        return ExitCode::SUCCESS;
+    };
+    let status = crate::error::exit_status(&error);
     match (status, cli.log_format) {
         (0, _) => {}
         (_, LogFormat::Text) => log::print(&format!("error: {error:#}\n")),
@@ -192,6 +194,5 @@ fn print_line(line: impl AsRef<[u8]>) -> Result<()> {
 
 /// Writes a line of a command whose work and exit status count, whether or not anyone reads on.
 fn report_line(line: impl AsRef<[u8]>) -> Result<()> {
-    print_line(line)
-        .or_else(|error| if matches!(Fault::of(&error), Some(Fault::Stopped)) { Ok(()) } else { Err(error) })
+    print_line(line).or_else(|error| if Cause::of(&error) == Some(Cause::Stopped) { Ok(()) } else { Err(error) })
 }

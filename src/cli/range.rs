@@ -8,8 +8,8 @@ use clap::Args;
 use super::source::SourceArgs;
 use super::{print_line, values};
 use crate::error::fault;
-use crate::lake::Lake;
 use crate::shutdown::Shutdown;
+use crate::source::lake::Lake;
 
 /// A time this far past the newest ledger still means that ledger, since the lake is always a little behind.
 const TOLERANCE_SECONDS: i64 = 10;

@@ -7,15 +7,17 @@ use clap::Args;
 
 use super::stream::StreamArgs;
 use super::{report_line, values};
+use crate::engine;
 use crate::error::fault;
 use crate::format::Encoding;
-use crate::pipeline::{self, Retry};
+use crate::kafka::Client;
+use crate::retry::Retry;
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, KafkaSink};
+use crate::sink::kafka::KafkaSink;
 use crate::sink::kv::{self, KvSink};
 use crate::sink::{Resume, Sink};
-use crate::store::journal::Bundle;
-use crate::store::{Checkpoint, Format, IfDamaged, Start, Store};
+use crate::state::journal::Bundle;
+use crate::state::{Checkpoint, Format, IfDamaged, Start, State};
 
 #[derive(Args)]
 pub struct RewindArgs {
@@ -55,7 +57,7 @@ impl RewindArgs {
         } else {
             let checkpoints = target.read_checkpoints(&Client::new(&target.config, shutdown)?)?;
             let checkpoint = checkpoints.get(&target.pipeline)?.with_context(missing)?;
-            (Store::open(&kafka_folder, IfDamaged::Replace)?, checkpoint)
+            (State::open(&kafka_folder, IfDamaged::Replace)?, checkpoint)
         };
 
         // A rewind that cannot be done must not fence a stream, so it is planned before the pipeline is claimed.
@@ -71,10 +73,10 @@ impl RewindArgs {
             true => Box::new(KvSink::new(Arc::new(store), checkpoint.terms()?)),
             false => Box::new(KafkaSink::new(target, checkpoint.terms()?, store, shutdown)?),
         };
-        Retry::new(shutdown).within(args.options.startup_timeout, || {
+        Retry::new(shutdown).at_start(args.options.startup_timeout, || {
             let resume = sink.recover(&Start::KEPT)?;
             let bundles = self.doomed(&resume.checkpoint, sink.journal()?)?;
-            if bundles.is_empty() { Ok(resume) } else { pipeline::undo(&mut *sink, &bundles) }
+            if bundles.is_empty() { Ok(resume) } else { engine::undo(&mut *sink, &bundles) }
         })?;
         report_line(format!("the pipeline stands at ledger {}, and goes on from {}", self.to, self.to + 1))
     }
@@ -105,7 +107,7 @@ fn show(checkpoint: &Checkpoint, bundles: &[Bundle]) -> Result<()> {
         let counts: Vec<(String, usize)> = match checkpoint.format {
             Format::Kv => kv::undone_rows(bundle)?.into_iter().collect(),
             _ => {
-                let retraction = pipeline::retraction(bundle, &resume, bundle.parent)?;
+                let retraction = engine::retraction(bundle, &resume, bundle.parent)?;
                 retraction.records().map(|(table, records)| (table.to_string(), records.len())).collect()
             }
         };

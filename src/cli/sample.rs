@@ -9,9 +9,9 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::values;
-use crate::lake::Layout;
 use crate::sample::{Chain, LakeWriter, PASSPHRASE, header_of};
 use crate::shutdown::Shutdown;
+use crate::source::lake::Layout;
 
 const RECIPE: &str = ".sample.json";
 const VERSION: u32 = 1;

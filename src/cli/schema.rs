@@ -7,8 +7,8 @@ use super::stream::ValueFormat;
 use super::values::{self, Tables};
 use crate::format::sql::{self, Topics};
 use crate::format::{avro, markdown};
+use crate::kafka::{Registry, Topic};
 use crate::schema::Schema;
-use crate::sink::kafka::{Registry, Topic};
 use crate::tables::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -6,11 +6,13 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::values::{self, Shard};
+use crate::engine::{Pipeline, StartLedger};
 use crate::error::fault;
-use crate::lake::{Access, FIRST_LEDGER, Lake, Location, Prefetch, Store};
 use crate::ledger::Network;
-use crate::pipeline::{Pipeline, StartLedger};
+use crate::objects::{Access, Location, Objects};
 use crate::shutdown::Shutdown;
+use crate::source::Prefetch;
+use crate::source::lake::{FIRST_LEDGER, Lake};
 
 const PUBLIC_LAKE: &str = "s3://aws-public-blockchain/v1.1/stellar/ledgers/pubnet";
 const SDF_DATASTORE: &str = "sdf-ledger-close-meta/v1/ledgers";
@@ -123,7 +125,7 @@ impl SourceArgs {
 
     /// Opens the lake. With `wait`, an empty folder is taken for a lake that is about to be written.
     pub fn open(&self, wait: bool, shutdown: &Shutdown) -> Result<Lake> {
-        let (store, network) = (Store::open(Location::parse(&self.root()?)?, &self.access())?, self.named_network());
+        let (store, network) = (Objects::open(Location::parse(&self.root()?)?, &self.access())?, self.named_network());
         let mut warned: Option<Instant> = None;
         loop {
             match shutdown.block_on(Lake::in_store(&store, network.as_ref()))? {

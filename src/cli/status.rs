@@ -8,12 +8,12 @@ use super::kafka::KafkaArgs;
 use super::print_line;
 use super::source::SourceArgs;
 use super::stream::{SinkKind, StateArgs};
+use crate::kafka::Client;
 use crate::ledger::Network;
 use crate::observe::log::LogFormat;
 use crate::schema::{Civil, Text};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::Client;
-use crate::store::{Checkpoint, Format, Store};
+use crate::state::{Checkpoint, Format, State};
 
 #[derive(Args)]
 pub struct StatusArgs {
@@ -66,7 +66,7 @@ impl StatusArgs {
             SinkKind::Kv => {
                 let folder = self.state.kv_folder(&self.kafka.pipeline);
                 let missing = || format!("there is no store in {}: check --state-dir and --pipeline", folder.display());
-                vec![(self.kafka.pipeline.clone(), Store::peek(&folder)?.with_context(missing)?)]
+                vec![(self.kafka.pipeline.clone(), State::peek(&folder)?.with_context(missing)?)]
             }
         };
         let hint = pipelines.iter().filter_map(|(_, checkpoint)| Some(checkpoint.ledger?.sequence)).max();

@@ -10,15 +10,15 @@ use clap::{Args, ValueEnum};
 use super::kafka::KafkaArgs;
 use super::source::{RangeArgs, SourceArgs};
 use super::values::{self, Tables};
+use crate::engine::{OnFork, Pipeline, StartLedger, Summary};
 use crate::error::fault;
 use crate::observe::http;
-use crate::pipeline::{OnFork, Pipeline, StartLedger, Summary};
 use crate::schema::Kind;
 use crate::shutdown::Shutdown;
 use crate::sink::Sink;
 use crate::sink::kafka::{KafkaSink, Target};
 use crate::sink::kv::{self, KvSink};
-use crate::store::{Format, IfDamaged, Store, TableChoice, Terms};
+use crate::state::{Format, IfDamaged, State, TableChoice, Terms};
 use crate::tables::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -173,7 +173,7 @@ impl StreamArgs {
 
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         // The probes answer from the first moment, and the store's routes need the store.
-        let kv_store = self.is_kv().then(|| Store::open(&self.state.kv_folder(&self.kafka.pipeline), IfDamaged::Fail));
+        let kv_store = self.is_kv().then(|| State::open(&self.state.kv_folder(&self.kafka.pipeline), IfDamaged::Fail));
         let kv_store = kv_store.transpose()?.map(Arc::new);
         if let Some(address) = &self.options.listen {
             http::serve(address, kv_store.clone().map(kv::read::routes).unwrap_or_default())?;
@@ -189,7 +189,7 @@ impl StreamArgs {
                 let target = self.target(|| Ok(pipeline.lake.network().clone()))?;
                 let (terms, flags, name) =
                     (self.terms(&pipeline, Some(&target))?, self.kafka.flags_for(&target), target.pipeline.clone());
-                let store = Store::open(&self.state.kafka_folder(&target), IfDamaged::Replace)?;
+                let store = State::open(&self.state.kafka_folder(&target), IfDamaged::Replace)?;
                 (Box::new(KafkaSink::new(target, terms, store, shutdown)?), flags, name)
             }
         };

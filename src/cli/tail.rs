@@ -11,8 +11,8 @@ use serde_json::value::RawValue;
 use super::kafka::KafkaArgs;
 use super::source::SourceArgs;
 use super::{print_line, values};
+use crate::kafka::{Client, Decoder, Topic};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, Decoder, Topic};
 
 #[derive(Args)]
 pub struct TailArgs {

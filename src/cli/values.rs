@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::{DateTime, NaiveDate, NaiveTime};
 
+use crate::engine::StartLedger;
 use crate::error::fault;
-use crate::lake::FIRST_LEDGER;
-use crate::pipeline::StartLedger;
 use crate::schema::Kind;
+use crate::source::lake::FIRST_LEDGER;
 use crate::tables::TableId;
 
 type Parsed<T> = Result<T, String>;

@@ -7,20 +7,20 @@ use anyhow::{Result, bail, ensure};
 
 use super::report_line;
 use super::stream::StreamArgs;
-use crate::audit::{self, Part, Report, Sides};
-use crate::error::{Fault, fault};
-use crate::pipeline::{Pipeline, StartLedger};
+use crate::engine::{Pipeline, StartLedger};
+use crate::error::{Cause, fault};
+use crate::kafka::{Client, Topic};
+use crate::ops::verify::{self, Part, Report, Sides};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::{Client, Topic};
-use crate::store::{Checkpoint, TableChoice};
+use crate::state::{Checkpoint, TableChoice};
 
 pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     if args.is_kv() {
         fault!(Usage, "verify compares topics with the lake, and --sink kv has none");
     }
     // A comparison that was cut short has shown nothing, so it must not end like one that passed.
-    let report = compare(args, shutdown).map_err(|error| match Fault::of(&error) {
-        Some(Fault::Stopped) => anyhow::anyhow!("stopped before the comparison was complete"),
+    let report = compare(args, shutdown).map_err(|error| match Cause::of(&error) {
+        Some(Cause::Stopped) => anyhow::anyhow!("stopped before the comparison was complete"),
         _ => error,
     })?;
     for ((topic, ledger, problem), (count, key)) in &report.problems {
@@ -49,7 +49,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     }
     let parts = parts(&pipelines, &pipeline, &target.pipeline)?;
     let topics = topics(&pipelines, &args.table_choice()?, &target.pipeline)?;
-    audit::verify(&mut Sides { pipeline, client, target, parts, topics })
+    verify::verify(&mut Sides { pipeline, client, target, parts, topics })
 }
 
 fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {

@@ -115,6 +115,14 @@ fn shared<T>(cached: &Result<Vec<T>>) -> Result<&[T]> {
     cached.as_deref().map_err(|error| anyhow!("{error:#}"))
 }
 
+/// Runs `work` on a thread that has the stack for the deepest XDR.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// Appends a value's XDR.
 pub fn write_xdr(value: &impl WriteXdr, out: &mut Vec<u8>) {
     value.write_xdr(&mut xdr::Limited::new(out, xdr::Limits::none())).expect("nothing limits a write to memory");

@@ -18,16 +18,16 @@ type Labelled = Family<[(&'static str, &'static str); 1], Counter>;
 /// What went wrong, among the things that a run outlives.
 #[derive(Clone, Copy, Debug)]
 pub enum ErrorKind {
-    Unavailable(Service),
+    Down(Service),
     Hole,
     UnfinishedFile,
 }
 
 impl ErrorKind {
     const ALL: [Self; 5] = [
-        Self::Unavailable(Service::Lake),
-        Self::Unavailable(Service::Kafka),
-        Self::Unavailable(Service::Registry),
+        Self::Down(Service::Source),
+        Self::Down(Service::Kafka),
+        Self::Down(Service::Registry),
         Self::Hole,
         Self::UnfinishedFile,
     ];
@@ -36,9 +36,9 @@ impl ErrorKind {
         [(
             "kind",
             match self {
-                Self::Unavailable(Service::Lake) => "lake",
-                Self::Unavailable(Service::Kafka) => "kafka",
-                Self::Unavailable(Service::Registry) => "registry",
+                Self::Down(Service::Source) => "lake",
+                Self::Down(Service::Kafka) => "kafka",
+                Self::Down(Service::Registry) => "registry",
                 Self::Hole => "hole",
                 Self::UnfinishedFile => "unfinished_file",
             },

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
 use super::{PASSPHRASE, header_of};
-use crate::lake::{Layout, Manifest};
 use crate::ledger::{Network, to_xdr};
+use crate::source::lake::{Layout, Manifest};
 
 /// A lake in a folder. Each file appears whole or not at all.
 #[derive(Debug)]

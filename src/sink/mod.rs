@@ -10,8 +10,8 @@ use bytes::Bytes;
 
 use crate::format::{Encoder, Encoding, RecordKind, Records};
 use crate::ledger::Position;
-use crate::store::journal::Bundle;
-use crate::store::{Checkpoint, Start};
+use crate::state::journal::Bundle;
+use crate::state::{Checkpoint, Start};
 use crate::tables::TableId;
 pub use visit::VisitSink;
 
@@ -96,7 +96,7 @@ pub type Retract<'a> = &'a dyn Fn(&Bundle, &Resume, Position) -> Result<Retracti
 ///   the process dies. A sink never splits a ledger, and never drops a row.
 /// - **Errors.** After any error, what was written since the last commit may or may not stand, and only `recover` may
 ///   be called. It tells which, and the caller writes again from there, so nothing is repeated. It is worth calling
-///   only after a [`Fault::Unavailable`](crate::error::Fault::Unavailable).
+///   only after a `Down`.
 pub trait Sink {
     /// Settles whatever an earlier run or a failure left open.
     fn recover(&mut self, start: &Start) -> Result<Resume>;

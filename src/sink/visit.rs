@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::{Encoded, Resume, Sink};
 use crate::format::Encoding;
-use crate::store::{Checkpoint, Start, Terms};
+use crate::state::{Checkpoint, Start, Terms};
 
 /// A sink that keeps nothing, and hands each ledger to a function.
 pub struct VisitSink<F> {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 
 use super::{Cli, Command, settings};
-use crate::sink::kafka::Topic;
+use crate::kafka::Topic;
 use crate::tables::TableId;
 
 fn printed_by_schema(words: &[&str]) -> String {

@@ -7,7 +7,7 @@ use apache_avro::schema_compatibility::{Compatibility, SchemaCompatibility};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::sink::kafka::Topic;
+use crate::kafka::Topic;
 use crate::tables::TableId;
 
 fn schemas() -> BTreeMap<&'static str, Value> {

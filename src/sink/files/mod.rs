@@ -18,7 +18,7 @@ use crate::failpoint::failpoint;
 use crate::format::parquet::ParquetWriter;
 use crate::format::{Encoding, ExtraFields, TableRecords};
 use crate::schema::Kind;
-use crate::store::{Batch, Checkpoint, Start, Store, Terms, row_key};
+use crate::state::{Changes, Checkpoint, Start, State, Terms, row_key};
 use crate::tables::TableId;
 use output::Output;
 pub use publish::{Destination, Upload};
@@ -38,12 +38,12 @@ pub struct FileOptions {
 pub struct FileSink {
     options: FileOptions,
     terms: Terms,
-    store: Option<Store>,
+    store: Option<State>,
     checkpoint: Option<Checkpoint>,
     batch: Option<OpenBatch>,
     /// The keys of the sightings that were written: files have each only once.
     seen: HashSet<Vec<u8>>,
-    newly_seen: Batch,
+    newly_seen: Changes,
 }
 
 struct OpenBatch {
@@ -59,7 +59,7 @@ struct TableFiles {
 
 impl FileSink {
     /// Without a `store`, every run begins anew.
-    pub fn new(options: FileOptions, terms: Terms, store: Option<Store>) -> Self {
+    pub fn new(options: FileOptions, terms: Terms, store: Option<State>) -> Self {
         Self {
             options,
             terms,
@@ -67,7 +67,7 @@ impl FileSink {
             checkpoint: None,
             batch: None,
             seen: HashSet::new(),
-            newly_seen: Batch::default(),
+            newly_seen: Changes::default(),
         }
     }
 
@@ -161,7 +161,7 @@ impl FileSink {
         publish::publish(pending, &self.destinations().collect::<Vec<_>>())?;
         let Some(store) = &self.store else { return Ok(()) };
         failpoint("after-rename")?;
-        let mut done = Batch::default();
+        let mut done = Changes::default();
         done.remove(PENDING);
         store.apply(done)
     }
@@ -176,7 +176,7 @@ fn kept<'a>(rows: &TableRecords<'a>, fresh: Option<&'a [bool]>) -> impl Iterator
 
 impl Sink for FileSink {
     fn recover(&mut self, start: &Start) -> Result<Resume> {
-        let stored = self.store.as_ref().map(Store::checkpoint).transpose()?.flatten();
+        let stored = self.store.as_ref().map(State::checkpoint).transpose()?.flatten();
         let checkpoint = Checkpoint::settle(stored, &self.terms, start)?;
         self.destinations().try_for_each(Destination::prepare)?;
         if let Some(store) = &self.store {
@@ -186,7 +186,7 @@ impl Sink for FileSink {
                 )?;
             }
             self.seen = store.scan(b"k", None).map(|entry| Ok(entry?.0.to_vec())).collect::<Result<_>>()?;
-            store.commit(Batch::default(), &checkpoint)?;
+            store.commit(Changes::default(), &checkpoint)?;
             let next = checkpoint.next_ledger();
             self.options
                 .json

@@ -11,14 +11,14 @@ use tempfile::TempPath;
 
 use super::output::Output;
 use crate::error::fault;
-use crate::lake;
+use crate::objects;
 use crate::shutdown::RUNTIME;
 use crate::tables::TableId;
 
 /// A bucket that takes the finished files, which are then deleted here.
 #[derive(Debug)]
 pub struct Upload {
-    pub store: lake::Store,
+    pub store: objects::Objects,
     /// What each object's name starts with.
     pub prefix: String,
 }

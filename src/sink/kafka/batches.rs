@@ -5,8 +5,9 @@
 
 use anyhow::Result;
 
-use super::topics::Settings;
-use super::{KafkaSink, Topic, setting_number};
+use super::KafkaSink;
+use crate::kafka::topics::Settings;
+use crate::kafka::{Topic, setting_number};
 use crate::tables::TableId;
 
 /// The largest batch before compression, where the topics take it.

@@ -19,14 +19,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::intact::Patrol;
-use super::producer::Producer;
 use super::writer::Writer;
 use super::{KafkaSink, Session, Topic};
 use crate::error::fault;
 use crate::failpoint::failpoint;
 use crate::format::{Encoding, avro};
+use crate::kafka::producer::Producer;
 use crate::sink::Resume;
-use crate::store::{Batch, Checkpoint, Format, Start};
+use crate::state::{Changes, Checkpoint, Format, Start};
 use crate::tables::TableId;
 
 /// The time that a rival which has just fenced us gets to commit its claim, before we fence it back.
@@ -49,7 +49,7 @@ impl KafkaSink {
         self.checkpoints.settle(&self.client)?;
         let (mut checkpoint, missing) = self.fitting_checkpoint(start)?;
         if !missing.is_empty() || !checkpoint.tables.keys().eq(preview.tables.keys()) {
-            fault!(Unavailable(Kafka), "the pipeline's topics changed while it was starting");
+            fault!(Down(Kafka), "the pipeline's topics changed while it was starting");
         }
         if checkpoint.ledger.is_some() && self.store.checkpoint()?.is_none_or(|local| local.ledger != checkpoint.ledger)
         {
@@ -60,7 +60,7 @@ impl KafkaSink {
         let mut gained = checkpoint.table_ids()?;
         gained.retain(|table| table.schema().kind.is_compacted() && !held.contains_key(table.name()));
 
-        let mut uncommitted = Batch::default();
+        let mut uncommitted = Changes::default();
         self.store.remove_bundles(checkpoint.next_ledger()..=u32::MAX, &mut uncommitted)?;
         let writer = Writer::new(producer, &self.target, &checkpoint, encoding.clone())?;
         let resume = Resume { wants_archive: true, ..Resume::new(checkpoint, encoding)? };
@@ -79,7 +79,7 @@ impl KafkaSink {
         self.checkpoints.settle(&self.client)?;
         self.check_sole_writer(&session.resume.checkpoint).or_else(|refusal| {
             session.resume.checkpoint.tables.retain(|name, _| gained.iter().all(|table| table.name() != name));
-            session.commit(&self.store, Batch::default()).and(Err(refusal))
+            session.commit(&self.store, Changes::default()).and(Err(refusal))
         })
     }
 

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{KafkaSink, Topic};
-use crate::error::{Fault, fault};
-use crate::store::Checkpoint;
+use crate::error::{Cause, fault};
+use crate::state::Checkpoint;
 
 /// The shortest and the longest pause between two of a patrol's looks.
 const PAUSE: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
@@ -83,8 +83,8 @@ impl KafkaSink {
             let pause = (started.elapsed() * PAUSE_FACTOR).clamp(PAUSE.0, PAUSE.1);
             session.patrol = Patrol { looks: looks + 1, due: Instant::now() + pause };
             match outcome {
-                Err(error) if matches!(Fault::of(&error), Some(Fault::Mismatch(_))) => {
-                    fault!(Unavailable(Kafka), "it seems that {error}")
+                Err(error) if Cause::of(&error) == Some(Cause::Mismatch) => {
+                    fault!(Down(Kafka), "it seems that {error}")
                 }
                 // An outage is for the commits to find. It may be of a topic that they seldom need.
                 Err(error) => tracing::debug!("{error:#}"),

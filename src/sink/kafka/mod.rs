@@ -8,18 +8,8 @@
 //! [`claim`] has the steps of a start, which are also those of a recovery from any error.
 
 mod batches;
-mod checkpoints;
 mod claim;
-mod client;
-mod commits;
-mod config;
-mod diagnosis;
 mod intact;
-mod producer;
-mod queue;
-mod record;
-mod registry;
-mod topics;
 mod writer;
 
 use anyhow::{Context, Result, bail};
@@ -27,19 +17,13 @@ use anyhow::{Context, Result, bail};
 use super::{Encoded, Resume, Retract, Sink};
 use crate::failpoint::failpoint;
 use crate::format::RecordKind;
+use crate::kafka::{Checkpoints, Client, KafkaConfig, Reason, Registry, Topic, TopicOptions};
 use crate::observe::metrics::METRICS;
 use crate::shutdown::Shutdown;
-use crate::store::journal::{self, Bundle};
-use crate::store::{Batch, Checkpoint, Start, Store, Terms, random_id};
-pub use checkpoints::Checkpoints;
-pub use client::Client;
-pub use config::{KafkaConfig, MAX_RECORD_BYTES, parse_properties};
+use crate::state::journal::{self, Bundle};
+use crate::state::{Changes, Checkpoint, Start, State, Terms, random_id};
 use intact::Patrol;
-pub use record::{Decoder, header};
-pub use registry::{Registry, RegistryAuth};
-pub use topics::{Topic, TopicOptions, partition_of, setting_number};
 use writer::Writer;
-pub use writer::{LEDGER_HEADER, REASON_HEADER, Reason};
 
 /// A pipeline's place in a cluster.
 #[derive(Clone)]
@@ -86,7 +70,7 @@ impl Target {
 pub struct KafkaSink {
     target: Target,
     terms: Terms,
-    store: Store,
+    store: State,
     client: Client,
     checkpoints: Checkpoints,
     /// This process's id in its claims.
@@ -101,7 +85,7 @@ struct Session {
     writer: Writer,
     /// Its checkpoint is as the open transaction will commit it.
     resume: Resume,
-    bundles: Option<Batch>,
+    bundles: Option<Changes>,
     final_through: u32,
     patrol: Patrol,
 }
@@ -114,7 +98,7 @@ impl Session {
     }
 
     /// Commits the open transaction with the checkpoint, and then `changes` with sled's copy.
-    fn commit(&mut self, store: &Store, changes: Batch) -> Result<()> {
+    fn commit(&mut self, store: &State, changes: Changes) -> Result<()> {
         let checkpoint = &mut self.resume.checkpoint;
         checkpoint.counter += 1;
         self.writer.commit(checkpoint)?;
@@ -123,14 +107,14 @@ impl Session {
 }
 
 impl KafkaSink {
-    pub fn new(target: Target, terms: Terms, store: Store, shutdown: &Shutdown) -> Result<Self> {
+    pub fn new(target: Target, terms: Terms, store: State, shutdown: &Shutdown) -> Result<Self> {
         let client = Client::new(&target.config, shutdown)?;
         let (checkpoints, instance) = (Checkpoints::new(target.topic(Topic::Checkpoint)), random_id());
         Ok(Self { target, terms, store, client, checkpoints, instance, has_claimed: false, session: None })
     }
 
     /// Runs `work` in the session, which ends if it fails.
-    fn in_session<T>(&mut self, work: impl FnOnce(&mut Session, &Store) -> Result<T>) -> Result<T> {
+    fn in_session<T>(&mut self, work: impl FnOnce(&mut Session, &State) -> Result<T>) -> Result<T> {
         let outcome = work(self.session.as_mut().context("the Kafka sink was not recovered")?, &self.store);
         if outcome.is_err() {
             METRICS.sink_up.set(0);
@@ -179,7 +163,7 @@ impl Sink for KafkaSink {
             // Bundles go first: a committed ledger without one could not be undone, while a bundle without its
             // ledger does not chain back from the checkpoint and is ignored.
             session.bundles.take().map_or(Ok(()), |bundles| store.apply(bundles))?;
-            let mut pruned = Batch::default();
+            let mut pruned = Changes::default();
             store.remove_bundles(0..=session.final_through, &mut pruned)?;
             session.commit(store, pruned)
         })
@@ -215,7 +199,7 @@ impl Sink for KafkaSink {
                 session.writer.send_commit(&bundle.ledger, &counts, true)?;
             }
             session.resume.checkpoint.rewind(survivor);
-            let mut undone = Batch::default();
+            let mut undone = Changes::default();
             store.remove_bundles(session.resume.checkpoint.next_ledger()..=u32::MAX, &mut undone)?;
             failpoint("before-undo")?;
             session.commit(store, undone)?;

@@ -5,41 +5,18 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::commits::{CommitRow, Commits};
-use super::producer::Producer;
-use super::queue::{Handle, Outgoing};
-use super::{Target, Topic, partition_of};
+use super::Target;
 use crate::failpoint::failpoint;
 use crate::format::{Encoding, avro};
+use crate::kafka::commits::{CommitRow, Commits};
+use crate::kafka::producer::Producer;
+use crate::kafka::queue::{Handle, Outgoing};
+use crate::kafka::record::FINGERPRINT_HEADER;
+use crate::kafka::{LEDGER_HEADER, REASON_HEADER, Reason, Topic, partition_of};
 use crate::ledger::Position;
 use crate::schema::Declared;
-use crate::store::{Checkpoint, Format};
+use crate::state::{Checkpoint, Format};
 use crate::tables::TableId;
-
-/// On bare Avro: the fingerprint of the schema that it was written with.
-pub const FINGERPRINT_HEADER: &str = "ledgertap.fingerprint";
-/// On tombstones and retractions: a [`Reason`].
-pub const REASON_HEADER: &str = "ledgertap.reason";
-/// With a reason: the ledger that removed or evicted the entry, or that is undone, in decimal.
-pub const LEDGER_HEADER: &str = "ledgertap.ledger";
-
-/// Why a record is not an ordinary row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
-    Removed,
-    Evicted,
-    Undone,
-}
-
-impl Reason {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Removed => "removed",
-            Self::Evicted => "evicted",
-            Self::Undone => "undone",
-        }
-    }
-}
 
 struct Lane {
     topic: Handle,

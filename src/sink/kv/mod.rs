@@ -9,16 +9,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use bytes::Bytes;
 
 use super::{Encoded, Resume, Retract, Sink};
 use crate::failpoint::failpoint;
 use crate::format::Encoding;
 use crate::observe::metrics::METRICS;
-use crate::store::journal::{self, Bundle};
-use crate::store::{Batch, Checkpoint, Start, Store, Terms, row_key};
+use crate::state::journal::{self, Bundle};
+use crate::state::{Changes, Checkpoint, Start, State, Terms, row_key};
 
 pub struct KvSink {
-    store: Arc<Store>,
+    store: Arc<State>,
     terms: Terms,
     open: Option<Open>,
 }
@@ -26,24 +27,24 @@ pub struct KvSink {
 /// The checkpoint as the next commit will have it, and what goes with it.
 struct Open {
     checkpoint: Checkpoint,
-    rows: foldhash::HashMap<Vec<u8>, Option<sled::IVec>>,
-    bundles: Batch,
+    rows: foldhash::HashMap<Vec<u8>, Option<Bytes>>,
+    bundles: Changes,
     final_through: u32,
 }
 
 impl KvSink {
-    pub fn new(store: Arc<Store>, terms: Terms) -> Self {
+    pub fn new(store: Arc<State>, terms: Terms) -> Self {
         Self { store, terms, open: None }
     }
 
-    fn resume_at(&mut self, mut checkpoint: Checkpoint, batch: Batch) -> Result<Resume> {
+    fn resume_at(&mut self, mut checkpoint: Checkpoint, batch: Changes) -> Result<Resume> {
         checkpoint.counter += 1;
         self.store.commit(batch, &checkpoint)?;
         METRICS.sink_up.set(1);
         self.open = Some(Open {
             checkpoint: checkpoint.clone(),
             rows: Default::default(),
-            bundles: Batch::default(),
+            bundles: Changes::default(),
             final_through: 0,
         });
         Resume::new(checkpoint, Encoding::Json)
@@ -57,7 +58,7 @@ impl Sink for KvSink {
         let stored = self.store.checkpoint()?;
         let checkpoint = Checkpoint::settle(stored.clone(), &self.terms, start)?;
         // The rows of a dropped table would only grow stale.
-        let mut batch = Batch::default();
+        let mut batch = Changes::default();
         for table in
             stored.iter().flat_map(|old| old.tables.keys()).filter(|name| !checkpoint.tables.contains_key(*name))
         {
@@ -81,7 +82,7 @@ impl Sink for KvSink {
                         overwritten.extend(part);
                     }
                 }
-                open.rows.insert(key, record.value.map(Into::into));
+                open.rows.insert(key, record.value.map(Bytes::copy_from_slice));
             }
         }
         if ledger.is_live() {
@@ -112,12 +113,12 @@ impl Sink for KvSink {
     fn undo(&mut self, bundles: &[Bundle], _: Retract) -> Result<Resume> {
         let mut checkpoint = self.open.take().context(NOT_RECOVERED)?.checkpoint;
         let prefixes: Vec<_> = checkpoint.tables.keys().map(|table| row_key(table, b"")).collect();
-        let mut batch = Batch::default();
+        let mut batch = Changes::default();
         for bundle in bundles {
             // In a batch the last write of a key wins, which is thus its oldest row.
             for_each_overwritten(bundle, |key, earlier| {
                 if prefixes.iter().any(|prefix| key.starts_with(prefix)) {
-                    set(&mut batch, key, earlier.map(Into::into));
+                    set(&mut batch, key, earlier.map(Bytes::copy_from_slice));
                 }
             })?;
             checkpoint.rewind(bundle.parent);
@@ -148,7 +149,7 @@ fn for_each_overwritten(bundle: &Bundle, mut visit: impl FnMut(&[u8], Option<&[u
     Ok(())
 }
 
-fn set(batch: &mut Batch, key: &[u8], row: Option<sled::IVec>) {
+fn set(batch: &mut Changes, key: &[u8], row: Option<Bytes>) {
     match row {
         Some(row) => batch.insert(key, row),
         None => batch.remove(key),

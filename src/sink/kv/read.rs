@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::Router;
-use axum::extract::{Path, Query, State};
+use axum::extract::{self, Path, Query};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -13,13 +13,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use crate::error::{Fault, fault};
-use crate::store::{Store, row_key};
+use crate::error::{Cause, fault};
+use crate::state::{State, row_key};
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1_000;
 
-fn require_table(store: &Store, table: &str) -> Result<()> {
+fn require_table(store: &State, table: &str) -> Result<()> {
     let tables = store.checkpoint()?.map(|checkpoint| checkpoint.tables).unwrap_or_default();
     if !tables.contains_key(table) {
         fault!(Usage, "the store has no table {table}; it has: {}", tables.into_keys().collect::<Vec<_>>().join(", "));
@@ -28,14 +28,14 @@ fn require_table(store: &Store, table: &str) -> Result<()> {
 }
 
 /// An entry's latest row, as JSON.
-pub fn get_row(store: &Store, table: &str, key: &str) -> Result<Option<sled::IVec>> {
+pub fn get_row(store: &State, table: &str, key: &str) -> Result<Option<bytes::Bytes>> {
     require_table(store, table)?;
     store.get(&row_key(table, key.as_bytes()))
 }
 
 /// Calls `visit` with the key and the row of up to `limit` entries, in the order of their keys.
 pub fn scan(
-    store: &Store,
+    store: &State,
     table: &str,
     (prefix, after): (&str, Option<&str>),
     limit: usize,
@@ -51,7 +51,7 @@ pub fn scan(
 }
 
 /// `/kv/`, `/kv/<table>?prefix=&after=&limit=` and `/kv/<table>/<key>`.
-pub fn routes(store: Arc<Store>) -> Router {
+pub fn routes(store: Arc<State>) -> Router {
     Router::new()
         .route("/kv", get(index))
         .route("/kv/", get(index))
@@ -66,8 +66,8 @@ type Failure = (StatusCode, String);
 /// Reads off the async threads, which the lake's downloads share.
 async fn answer(read: impl FnOnce() -> Result<Result<Vec<u8>, Failure>> + Send + 'static) -> Response {
     let outcome = tokio::task::spawn_blocking(read).await.map_err(anyhow::Error::from).flatten();
-    let outcome = outcome.unwrap_or_else(|error| match Fault::of(&error) {
-        Some(Fault::Usage(message)) => Err((StatusCode::NOT_FOUND, message.clone())),
+    let outcome = outcome.unwrap_or_else(|error| match Cause::of(&error) {
+        Some(Cause::Usage) => Err((StatusCode::NOT_FOUND, error.to_string())),
         _ => Err((StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))),
     });
     let (status, body) = match outcome {
@@ -77,7 +77,7 @@ async fn answer(read: impl FnOnce() -> Result<Result<Vec<u8>, Failure>> + Send +
     (status, [(CONTENT_TYPE, "application/json")], body).into_response()
 }
 
-async fn index(State(store): State<Arc<Store>>) -> Response {
+async fn index(extract::State(store): extract::State<Arc<State>>) -> Response {
     answer(move || {
         let Some(checkpoint) = store.checkpoint()? else {
             return Ok(Err((StatusCode::SERVICE_UNAVAILABLE, "the stream is still starting".to_owned())));
@@ -90,7 +90,10 @@ async fn index(State(store): State<Arc<Store>>) -> Response {
     .await
 }
 
-async fn row(State(store): State<Arc<Store>>, Path((table, key)): Path<(String, String)>) -> Response {
+async fn row(
+    extract::State(store): extract::State<Arc<State>>,
+    Path((table, key)): Path<(String, String)>,
+) -> Response {
     let missing = (StatusCode::NOT_FOUND, format!("{table} has no entry {key}"));
     answer(move || Ok(get_row(&store, &table, &key)?.map(|row| row.to_vec()).ok_or(missing))).await
 }
@@ -110,7 +113,11 @@ struct Page {
     next: Option<String>,
 }
 
-async fn page(State(store): State<Arc<Store>>, Path(table): Path<String>, Query(query): Query<PageQuery>) -> Response {
+async fn page(
+    extract::State(store): extract::State<Arc<State>>,
+    Path(table): Path<String>,
+    Query(query): Query<PageQuery>,
+) -> Response {
     answer(move || {
         let limit = query.limit.unwrap_or(DEFAULT_PAGE).min(MAX_PAGE);
         if limit == 0 {

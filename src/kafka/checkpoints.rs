@@ -1,0 +1,77 @@
+//! Reading the `checkpoint` topic.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use rdkafka::Message;
+
+use super::client::Client;
+use crate::error::{Cause, fault};
+use crate::state::Checkpoint;
+
+/// The last committed record of each pipeline under a prefix.
+#[derive(Debug)]
+pub struct Checkpoints {
+    topic: String,
+    latest: BTreeMap<String, Vec<u8>>,
+    next_offset: i64,
+}
+
+impl Checkpoints {
+    pub fn new(topic: String) -> Self {
+        Self { topic, latest: BTreeMap::new(), next_offset: 0 }
+    }
+
+    /// Reads up to the oldest open transaction, behind which later commits may hide. A missing topic has none.
+    pub fn refresh(&mut self, client: &Client) -> Result<()> {
+        let (first, end) = match client.partitions(&self.topic)? {
+            None => (0, 0),
+            Some(1) => client.offsets(&self.topic, 1)?[0],
+            Some(more) => fault!(Mismatch, "{} has {more} partitions, and must have one: make it again", self.topic),
+        };
+        if end < self.next_offset {
+            *self = Self::new(self.topic.clone());
+        }
+        let from = self.next_offset.max(first);
+        if from < end {
+            client.read(&self.topic, &[from], false, |message| {
+                if let Some(message) = message {
+                    let pipeline = String::from_utf8_lossy(message.key().unwrap_or_default()).into_owned();
+                    match message.payload() {
+                        Some(record) => self.latest.insert(pipeline, record.to_vec()),
+                        None => self.latest.remove(&pipeline),
+                    };
+                }
+                Ok(ControlFlow::Continue(()))
+            })?;
+            self.next_offset = end;
+        }
+        Ok(())
+    }
+
+    /// Reads everything that was committed before this call, however long another pipeline's transaction stays open.
+    pub fn settle(&mut self, client: &Client) -> Result<()> {
+        client.await_open_transactions(&self.topic)?;
+        self.refresh(client)
+    }
+
+    pub fn get(&self, pipeline: &str) -> Result<Option<Checkpoint>> {
+        self.latest.get(pipeline).map(|record| Checkpoint::from_bytes(record)).transpose().or_else(|error| {
+            let way = if Cause::of(&error).is_some() { "" } else { "; only ledgertap may write to that topic" };
+            fault!(Mismatch, "cannot read the record of pipeline {pipeline} in {}: {error:#}{way}", self.topic)
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.latest.is_empty()
+    }
+
+    /// Every pipeline's name with its checkpoint.
+    pub fn all(&self) -> Result<Vec<(&str, Checkpoint)>> {
+        self.latest
+            .keys()
+            .filter_map(|name| self.get(name).map(|found| Some((name.as_str(), found?))).transpose())
+            .collect()
+    }
+}

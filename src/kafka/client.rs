@@ -1,0 +1,194 @@
+//! Looking at a cluster without disturbing it: topics, offsets and committed records. Nothing here joins a group or
+//! touches a transaction.
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+use rdkafka::message::BorrowedMessage;
+use rdkafka::{Offset, TopicPartitionList};
+
+use super::config::{KafkaConfig, cannot_create};
+use super::diagnosis::Diagnosis;
+use crate::error::fault;
+use crate::shutdown::Shutdown;
+
+/// How long a broker may take to answer.
+pub const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a call may block before a request to stop is looked for.
+pub const SLICE: Duration = Duration::from_millis(250);
+
+/// Brokers abort any transaction after 15 minutes, unless they are told otherwise.
+const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
+
+/// A `read_committed` view of a cluster.
+pub struct Client {
+    pub config: KafkaConfig,
+    pub shutdown: Shutdown,
+    consumer: BaseConsumer<Diagnosis>,
+    uncommitted: OnceLock<Box<Self>>,
+}
+
+impl Client {
+    pub fn new(config: &KafkaConfig, shutdown: &Shutdown) -> Result<Self> {
+        Self::with_isolation(config, shutdown, "read_committed")
+    }
+
+    /// A view whose end offsets are the high watermarks, where the usual one stops at the oldest open transaction.
+    pub fn uncommitted(&self) -> Result<&Self> {
+        if let Some(client) = self.uncommitted.get() {
+            return Ok(client);
+        }
+        let client = Self::with_isolation(&self.config, &self.shutdown, "read_uncommitted")?;
+        Ok(self.uncommitted.get_or_init(|| Box::new(client)))
+    }
+
+    fn with_isolation(config: &KafkaConfig, shutdown: &Shutdown, isolation: &str) -> Result<Self> {
+        let consumer = config.consumer(isolation).create_with_context(Diagnosis::default()).map_err(cannot_create)?;
+        Ok(Self { config: config.clone(), shutdown: shutdown.clone(), consumer, uncommitted: OnceLock::new() })
+    }
+
+    pub fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
+        self.consumer.context().explain(self.config.brokers(), doing, error)
+    }
+
+    /// Repeats `call` with growing timeouts, for as long as a broker may take.
+    fn patiently<T>(&self, doing: &str, call: impl Fn(Duration) -> Result<T, KafkaError>) -> Result<T> {
+        let (started, mut timeout) = (Instant::now(), SLICE * 2);
+        loop {
+            let error = match call(timeout) {
+                Ok(answer) => {
+                    self.consumer.context().forget();
+                    return Ok(answer);
+                }
+                Err(error) => error,
+            };
+            // Polling is what hands librdkafka's reports to the diagnosis. Nothing is assigned, so no record is lost.
+            while self.consumer.poll(Duration::from_millis(20)).is_some() && started.elapsed() < PATIENCE {}
+            self.shutdown.check()?;
+            if started.elapsed() >= PATIENCE || self.consumer.context().is_refused() {
+                return Err(self.explain(doing, &error));
+            }
+            timeout = (timeout * 2).min(PATIENCE / 4);
+        }
+    }
+
+    /// The number of a topic's partitions, if it exists.
+    pub fn partitions(&self, topic: &str) -> Result<Option<u32>> {
+        let doing = format!("look up {topic}");
+        let found = self.patiently(&doing, |timeout| {
+            let metadata = self.consumer.fetch_metadata(Some(topic), timeout)?;
+            match metadata.topics().first().map(|found| (found.error().map(Code::from), found.partitions().len())) {
+                Some((None, count @ 1..)) => Ok(Ok(Some(count as u32))),
+                Some((Some(Code::UnknownTopicOrPartition), _)) => Ok(Ok(None)),
+                Some((Some(code @ Code::TopicAuthorizationFailed), _)) => Ok(Err(KafkaError::MetadataFetch(code))),
+                other => {
+                    Err(KafkaError::MetadataFetch(other.and_then(|(code, _)| code).unwrap_or(Code::LeaderNotAvailable)))
+                }
+            }
+        })?;
+        found.map_err(|error| self.explain(&doing, &error))
+    }
+
+    /// The first and the end offset of each of a topic's partitions.
+    pub fn offsets(&self, topic: &str, partitions: u32) -> Result<Vec<(i64, i64)>> {
+        let doing = format!("find the offsets of {topic}");
+        // librdkafka would go on asking a lost leader for 15 minutes, unless it is made to look the topic up again.
+        let find_leaders = |_: &KafkaError| drop(self.consumer.fetch_metadata(Some(topic), SLICE * 4));
+        let of = |partition: u32| {
+            self.patiently(&doing, |timeout| {
+                self.consumer.fetch_watermarks(topic, partition as i32, timeout).inspect_err(find_leaders)
+            })
+        };
+        (0..partitions).map(of).collect()
+    }
+
+    /// Returns once no transaction that is open now can hide a committed record of `topic`.
+    pub fn await_open_transactions(&self, topic: &str) -> Result<()> {
+        let partitions = self.partitions(topic)?.unwrap_or(0);
+        let (marks, started, mut told) = (self.uncommitted()?.offsets(topic, partitions)?, Instant::now(), false);
+        while self.offsets(topic, partitions)?.iter().zip(&marks).any(|((_, stable), (_, mark))| stable < mark) {
+            if started.elapsed() > LONGEST_TRANSACTION {
+                fault!(Down(Kafka), "a transaction on {topic} never ends; kafka-transactions.sh find-hanging shows it");
+            }
+            if started.elapsed() > Duration::from_secs(2) && !std::mem::replace(&mut told, true) {
+                tracing::info!("waiting for another pipeline's open transaction on {topic} to end");
+            }
+            self.shutdown.sleep(Duration::from_millis(20))?;
+        }
+        Ok(())
+    }
+
+    /// The ids of the brokers. Asking about a topic keeps the answer small.
+    pub fn brokers(&self, any_topic: &str) -> Result<Vec<i32>> {
+        let metadata = self.patiently("connect", |timeout| self.consumer.fetch_metadata(Some(any_topic), timeout))?;
+        Ok(metadata.brokers().iter().map(|broker| broker.id()).collect())
+    }
+
+    /// Calls `visit` with a topic's committed records, each partition's from its offset in `from`, until it breaks.
+    /// It gets `None` in each pause. Unless it is to `follow`, this ends once every partition has been read to its end.
+    pub fn read(
+        &self,
+        topic: &str,
+        from: &[i64],
+        follow: bool,
+        mut visit: impl FnMut(Option<&BorrowedMessage>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let doing = format!("read {topic}");
+        let mut assignment = TopicPartitionList::new();
+        for (partition, &offset) in from.iter().enumerate() {
+            assignment.add_partition_offset(topic, partition as i32, Offset::Offset(offset))?;
+        }
+        self.consumer.assign(&assignment).map_err(|error| self.explain(&doing, &error))?;
+        let (mut at_end, mut heard) = (vec![false; from.len()], Instant::now());
+        let mut step = || {
+            self.shutdown.check()?;
+            match self.consumer.poll(SLICE) {
+                Some(Ok(message)) => {
+                    let flow = visit(Some(&message));
+                    heard = Instant::now();
+                    return flow;
+                }
+                Some(Err(KafkaError::PartitionEOF(partition))) => {
+                    at_end.get_mut(partition as usize).into_iter().for_each(|at_end| *at_end = true);
+                    if !follow && !at_end.contains(&false) {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
+                Some(Err(error @ KafkaError::MessageConsumption(Code::TopicAuthorizationFailed))) => {
+                    return Err(self.explain(&doing, &error));
+                }
+                _ if !follow && heard.elapsed() > PATIENCE * 2 => {
+                    return Err(self.explain(&doing, &KafkaError::MessageConsumption(Code::OperationTimedOut)));
+                }
+                _ => {}
+            }
+            visit(None)
+        };
+        let outcome = loop {
+            match step() {
+                Ok(ControlFlow::Continue(())) => {}
+                done => break done.map(drop),
+            }
+        };
+        self.consumer.unassign().map_err(|error| self.explain(&doing, &error))?;
+        outcome
+    }
+
+    /// [`read`](Self::read) from the first record that the topic still has.
+    pub fn read_all(
+        &self,
+        topic: &str,
+        follow: bool,
+        visit: impl FnMut(Option<&BorrowedMessage>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let Some(partitions) = self.partitions(topic)? else {
+            bail!("there is no topic {topic}: check --topic-prefix")
+        };
+        let from: Vec<_> = self.offsets(topic, partitions)?.into_iter().map(|(first, _)| first).collect();
+        self.read(topic, &from, follow, visit)
+    }
+}

@@ -1,0 +1,225 @@
+//! A transactional producer whose calls give up in bounded time, and never lose a refusal.
+//!
+//! It does not try to mend itself. After any error it is dropped, and the next one's `init_transactions` aborts or
+//! completes whatever it left open.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use rdkafka::message::DeliveryResult;
+use rdkafka::producer::{Producer as _, ProducerContext};
+use rdkafka::{ClientContext, Message};
+
+use super::client::{PATIENCE, SLICE};
+use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
+use super::diagnosis::Diagnosis;
+use super::queue::{Handle, Outgoing, Queue};
+use crate::error::{Cause, Fault, fault};
+use crate::observe::metrics::METRICS;
+use crate::shutdown::Shutdown;
+
+/// How long after a request to stop a call still waits.
+const GRACE: Duration = Duration::from_secs(4);
+/// A wait this long means that the brokers are not well.
+const UNWELL: Duration = Duration::from_secs(5);
+/// With this many buffers lent, they are small: copying is then cheaper than a flush.
+const MOST_LENT_BUFFERS: usize = 64;
+
+#[derive(Default)]
+struct Reports {
+    diagnosis: Diagnosis,
+    /// The largest record that a broker refused for what it is, with its size.
+    refused: Mutex<Option<(usize, anyhow::Error)>>,
+}
+
+impl ClientContext for Reports {
+    fn error(&self, error: KafkaError, reason: &str) {
+        if error.rdkafka_error_code() == Some(Code::AllBrokersDown) {
+            METRICS.sink_up.set(0);
+        }
+        self.diagnosis.error(error, reason);
+    }
+}
+
+impl ProducerContext for Reports {
+    type DeliveryOpaque = ();
+
+    /// Any failed delivery also fails the commit. This only finds the words for it.
+    fn delivery(&self, result: &DeliveryResult, (): ()) {
+        let Err((error, message)) = result else { return };
+        let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let size = message.payload_len();
+        if refused.as_ref().is_none_or(|(largest, _)| size > *largest)
+            && let Some(error) = refusal(error, message.topic(), message.key().unwrap_or_default(), size)
+        {
+            *refused = Some((size, error));
+        }
+    }
+}
+
+/// The error for a record that would be refused again.
+fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<anyhow::Error> {
+    let advice = match error.rdkafka_error_code()? {
+        Code::MessageSizeTooLarge | Code::MessageBatchTooLarge | Code::QueueFull => format!(
+            "raise the topic's max.message.bytes, which must also hold a whole batch (batch.size); above {} MiB, also message.max.bytes and queue.buffering.max.kbytes with -X",
+            MAX_RECORD_BYTES >> 20
+        ),
+        Code::TopicAuthorizationFailed => "grant Write on the topic".to_owned(),
+        Code::InvalidRecord | Code::InvalidTimestamp | Code::PolicyViolation | Code::UnsupportedCompressionType => {
+            "check the topic's settings, and this machine's clock".to_owned()
+        }
+        _ => return None,
+    };
+    let key = key.escape_ascii();
+    Some(anyhow!(
+        "Kafka refused the row with key {key} of {topic} ({size} bytes): {error}. Nothing was skipped: {advice}"
+    ))
+}
+
+pub struct Producer {
+    queue: Queue<Reports>,
+    /// The most that may be lent to the queue, unless it is a single buffer.
+    most_lent_bytes: usize,
+    brokers: String,
+    shutdown: Shutdown,
+    /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
+    /// the cause first, and longer waiting would save nothing.
+    give_up: Duration,
+    /// When the open transaction began, in Unix milliseconds. Its records all have that timestamp, which spares
+    /// librdkafka a look at the clock for each.
+    begun_at: Option<i64>,
+}
+
+/// The time that one call has spent waiting.
+struct Wait {
+    since: Instant,
+    stop_requested: Option<Instant>,
+}
+
+impl Wait {
+    fn new() -> Self {
+        Self { since: Instant::now(), stop_requested: None }
+    }
+}
+
+impl Producer {
+    /// Fences every earlier producer with this id, and settles the transaction that one left open.
+    pub fn start(config: &KafkaConfig, transactional_id: &str, shutdown: &Shutdown) -> Result<Self> {
+        let queue = Queue::new(&config.producer(transactional_id), Reports::default()).map_err(cannot_create)?;
+        let (brokers, give_up) = (config.brokers().to_owned(), config.transaction_timeout()? * 5 / 4);
+        let most_lent_bytes = config.queue_bytes()? / 2;
+        let producer = Self { queue, most_lent_bytes, brokers, shutdown: shutdown.clone(), give_up, begun_at: None };
+        match producer
+            .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
+        {
+            Err(error) if matches!(Cause::of(&error), Some(Cause::Down(_))) => {
+                fault!(Down(Kafka), "{error}; a lone broker needs transaction.state.log.replication.factor=1")
+            }
+            outcome => outcome.map(|()| producer),
+        }
+    }
+
+    pub fn open(&mut self, topic: String) -> Result<Handle> {
+        self.queue.open(topic)
+    }
+
+    /// Spares the values that are sent next a copy, if they lie in `buffer`. With too much lent, it flushes first.
+    pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) -> Result<()> {
+        let lent_bytes: usize = self.queue.lent().iter().map(|lent| lent.len()).sum();
+        if lent_bytes + buffer.len() > self.most_lent_bytes {
+            self.flush()?;
+        }
+        if self.queue.lent().len() < MOST_LENT_BUFFERS {
+            self.queue.lend(buffer.clone());
+        }
+        Ok(())
+    }
+
+    /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.
+    pub fn send(&mut self, record: Outgoing) -> Result<()> {
+        let timestamp = self.begun_at.map_or_else(|| self.begin(), Ok)?;
+        let mut wait = None;
+        loop {
+            let was_empty = wait.is_some() && self.queue.client().in_flight_count() == 0;
+            let Err(error) = self.queue.send(record, timestamp) else { return Ok(()) };
+            if error.rdkafka_error_code() != Some(Code::QueueFull) || was_empty {
+                let (topic, size) = (self.queue.name(record.topic), record.value.map_or(0, <[u8]>::len));
+                return Err(refusal(&error, topic, record.key, size).unwrap_or_else(|| self.explain("produce", &error)));
+            }
+            self.keep_waiting(wait.get_or_insert_with(Wait::new), self.give_up, "produce", &error)?;
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    fn begin(&mut self) -> Result<i64> {
+        self.queue.client().begin_transaction().map_err(|error| self.explain("begin a transaction", &error))?;
+        Ok(*self.begun_at.insert(chrono::Utc::now().timestamp_millis()))
+    }
+
+    /// Waits until the brokers have every record. The library's own flush would do so in steps of 100 ms.
+    pub fn flush(&mut self) -> Result<()> {
+        let mut wait = Wait::new();
+        while !self.queue.is_drained() {
+            self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+
+    /// After an error, the transaction may or may not have been committed.
+    pub fn commit(&mut self) -> Result<()> {
+        self.flush()?;
+        self.repeat("commit", self.give_up, |timeout| self.queue.client().commit_transaction(timeout))?;
+        self.begun_at = None;
+        self.queue.client().context().diagnosis.forget();
+        METRICS.sink_up.set(1);
+        Ok(())
+    }
+
+    /// A call that timed out goes on in the background, and the same call takes it up again.
+    fn repeat(&self, doing: &str, limit: Duration, call: impl Fn(Duration) -> KafkaResult<()>) -> Result<()> {
+        let mut wait = Wait::new();
+        loop {
+            match call(SLICE * 4) {
+                Ok(()) => return Ok(()),
+                Err(error) if is_retriable(&error) => self.keep_waiting(&mut wait, limit, doing, &error)?,
+                Err(error) => return Err(self.explain(doing, &error)),
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn keep_waiting(&self, wait: &mut Wait, limit: Duration, doing: &str, error: &KafkaError) -> Result<()> {
+        if self.shutdown.is_requested() && wait.stop_requested.get_or_insert_with(Instant::now).elapsed() > GRACE {
+            tracing::warn!("Kafka does not answer; the next start will settle the open transaction");
+            return Err(Fault::stopped().into());
+        }
+        if wait.since.elapsed() > UNWELL {
+            METRICS.sink_up.set(0);
+        }
+        if wait.since.elapsed() > limit { Err(self.explain(doing, error)) } else { Ok(()) }
+    }
+
+    fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
+        // The report that names the record may still be on its way to the polling thread.
+        let _ = self.queue.client().flush(SLICE);
+        let reports = self.queue.client().context();
+        let refused = reports.refused.lock().unwrap_or_else(PoisonError::into_inner).take();
+        refused.map_or_else(|| reports.diagnosis.explain(&self.brokers, doing, error), |(_, error)| error)
+    }
+}
+
+fn is_retriable(error: &KafkaError) -> bool {
+    matches!(error, KafkaError::Flush(_)) || matches!(error, KafkaError::Transaction(error) if error.is_retriable())
+}
+
+impl Drop for Producer {
+    /// An open transaction blocks every `read_committed` reader until it times out, so try to abort it.
+    fn drop(&mut self) {
+        if self.begun_at.is_some() {
+            let _ = self.queue.client().abort_transaction(SLICE * 4);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What operators do to a pipeline. Each returns a typed report, which `cli` prints.
+
+pub mod verify;

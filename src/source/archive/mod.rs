@@ -1,0 +1,48 @@
+//! History archives: every ledger entry as of a checkpoint.
+
+use anyhow::Result;
+use stellar_xdr as xdr;
+
+use crate::shutdown::Shutdown;
+
+/// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
+pub trait Archive: Send + Sync {
+    /// The newest checkpoint that is published, and is in `within`.
+    fn newest(&self, within: std::ops::RangeInclusive<u32>, shutdown: &Shutdown) -> Result<Option<u32>>;
+
+    /// The archive's own header of a checkpoint's ledger. It matches its hash, and is no more trusted than the archive.
+    fn header(&self, checkpoint: u32, shutdown: &Shutdown) -> Result<xdr::LedgerHeaderHistoryEntry>;
+
+    /// The entries after the ledger of `header`, proven against its `bucketListHash`, in a fixed order.
+    ///
+    /// It downloads and checks all that it needs before it returns. The thread that iterates needs
+    /// [`STACK_BYTES`](crate::ledger::STACK_BYTES) of stack.
+    fn entries(&self, header: &xdr::LedgerHeader, scan: &Scan, shutdown: &Shutdown) -> Result<Chunks>;
+
+    /// Deletes what was downloaded.
+    fn clear(&self) -> Result<()>;
+}
+
+pub type Chunks = Box<dyn Iterator<Item = Result<Chunk>> + Send>;
+
+/// Which entries to read.
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    pub types: Vec<xdr::LedgerEntryType>,
+    /// Whether the hot archive is wanted too.
+    pub archived: bool,
+    /// Only the entries after this [`Chunk::last_key`].
+    pub after: Option<String>,
+}
+
+/// A run of entries, of about a megabyte at most unless it is a single one.
+#[derive(Debug, Default)]
+pub struct Chunk {
+    pub live: Vec<xdr::LedgerEntry>,
+    /// Those in the hot archive, from the same run of keys.
+    pub archived: Vec<xdr::LedgerEntry>,
+    /// The XDR of the run's last `LedgerKey`, in base64.
+    pub last_key: String,
+    /// The part of the scan that is done after this, from 0 to 1.
+    pub done: f64,
+}

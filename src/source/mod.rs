@@ -1,0 +1,88 @@
+//! Where ledgers come from. Nothing outside this module knows what a file is.
+
+pub mod archive;
+pub mod lake;
+mod undecoded;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::future::BoxFuture;
+use tokio::sync::mpsc;
+
+use crate::ledger::Network;
+pub use undecoded::Undecoded;
+
+/// A chain of ledgers that knows its bounds, and yields them undecoded and in order.
+///
+/// An error's [`Cause`](crate::error::Cause) says what is wrong: `NotYet`, `Gone`, `Down`, `Denied` or `Damaged`.
+pub trait Source: Send + Sync {
+    /// What logs call it. It holds no secret.
+    fn name(&self) -> String;
+
+    fn network(&self) -> &Network;
+
+    /// Where `ledger` is or should be, for a message.
+    fn locate(&self, ledger: u32) -> String;
+
+    /// The newest ledger that has been seen in it; 0 before any has.
+    fn known_tip(&self) -> u32;
+
+    /// Its oldest ledger. `hint` is one that it may have, for a source that cannot be listed.
+    fn oldest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>>;
+
+    /// Its newest ledger, with a hint as for [`oldest`](Self::oldest).
+    fn newest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>>;
+
+    /// Whether it finds its bounds without a hint, so that finding none means that it is still empty.
+    fn knows_bounds(&self) -> BoxFuture<'_, Result<bool>>;
+
+    /// One ledger, if it is there.
+    fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>>;
+
+    /// Why `ledger`, which [`fetch`](Self::fetch) did not find, is missing: `NotYet` if waiting can bring it, as at
+    /// the tip or in a hole, and `Gone` if it is before the oldest.
+    fn explain_missing(&self, ledger: u32) -> BoxFuture<'_, anyhow::Error>;
+
+    /// The ledgers from `first` on. Without an `end` it waits at the tip and at holes. The channel closes after `end`
+    /// or an error, and dropping it stops the reading.
+    fn read(&self, first: u32, end: Option<u32>, prefetch: Prefetch) -> mpsc::Receiver<Result<Delivery>>;
+
+    /// Takes word that `ledger` could not be had, decoded or linked, and returns when reading from it is worth another
+    /// try: a half-written file has changed, or another source will serve. Otherwise it gives `error` back. Without
+    /// `patience`, the time between warnings, it does not wait.
+    fn remedy(&self, ledger: u32, error: anyhow::Error, patience: Option<Duration>) -> BoxFuture<'_, Result<()>>;
+
+    /// The source whose word alone can turn the chain, if that is not this one.
+    fn authority(&self) -> Option<&dyn Source> {
+        None
+    }
+}
+
+/// What a reading yields.
+#[derive(Debug)]
+pub enum Delivery {
+    /// The next ledger. `at_tip` says that the one after is not to be expected soon.
+    Ledger { ledger: Undecoded, at_tip: bool },
+    /// The next ledger is not there yet.
+    Waiting,
+}
+
+/// How far to read ahead.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefetch {
+    /// Downloads at one time.
+    pub downloads: usize,
+    /// Files that wait for a worker.
+    pub files: usize,
+    /// How long to wait at the tip before each warning.
+    pub idle_timeout: Duration,
+    /// Whether to keep [`Source::known_tip`] fresh while catching up.
+    pub track_tip: bool,
+}
+
+impl Default for Prefetch {
+    fn default() -> Self {
+        Self { downloads: 32, files: 200, idle_timeout: Duration::from_secs(30), track_tip: false }
+    }
+}

@@ -1,0 +1,79 @@
+//! The stored formats, as literal bytes that every later release must keep opening.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::*;
+use crate::ledger::Position;
+use crate::tables::TableId;
+
+const CHECKPOINT_1: &str = concat!(
+    r#"{"version":1,"id":"0f","counter":9,"instance":"1e","network":"Test SDF Network ; September 2015","#,
+    r#""start_ledger":250,"start_hash":"0101010101010101010101010101010101010101010101010101010101010101","#,
+    r#""ledger":{"sequence":255,"hash":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","#,
+    r#""closed_at":5000},"format":"avro_confluent","#,
+    r#""contracts":["cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc"],"shard":[250,300],"#,
+    r#""tables":{"trades":{"first_ledger":252,"partitions":3,"records":17}}}"#
+);
+const LEDGER: Position = Position { sequence: 255, hash: [0xaa; 32], closed_at: 5_000 };
+const PARENT: Position = Position { sequence: 254, hash: [0xbb; 32], closed_at: 256 };
+
+fn bundle(version: u8) -> Vec<u8> {
+    [&[version][..], &[0xaa; 32], b"\0\0\0\0\0\0\x13\x88", &[0xbb; 32], b"\0\0\0\0\0\0\x01\0", b"payload"].concat()
+}
+
+/// A store in which an earlier run has left `entries`.
+fn reopened(folder: &Path, entries: &[(&str, &[u8])], if_damaged: IfDamaged) -> Result<State> {
+    let mut batch = Changes::default();
+    entries.iter().for_each(|(key, value)| batch.insert(*key, *value));
+    State::open(folder, IfDamaged::Fail)?.apply(batch)?;
+    State::open(folder, if_damaged)
+}
+
+#[test]
+fn version_1_is_read_and_written_byte_for_byte() {
+    let folder = tempfile::tempdir().unwrap();
+    let entries = [("xc", CHECKPOINT_1.as_bytes()), ("xu:000000ff", &bundle(1))];
+    let store = reopened(folder.path(), &entries, IfDamaged::Fail).unwrap();
+
+    let checkpoint = store.checkpoint().unwrap().unwrap();
+    assert_eq!((checkpoint.ledger, checkpoint.counter, checkpoint.format), (Some(LEDGER), 9, Format::AvroConfluent));
+    assert_eq!(checkpoint.contract_ids().unwrap(), [[0xcc; 32]]);
+    assert!(checkpoint.covers(TableId::Trades, 252) && !checkpoint.covers(TableId::Trades, 251));
+    assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), CHECKPOINT_1);
+
+    let bundles = store.bundles(checkpoint.ledger).unwrap();
+    let read: Vec<_> = bundles.iter().map(|bundle| (bundle.ledger, bundle.parent, bundle.payload())).collect();
+    assert_eq!(read, [(LEDGER, PARENT, &b"payload"[..])]);
+
+    let mut batch = Changes::default();
+    journal::insert(&mut batch, Position { sequence: 256, ..LEDGER }, PARENT, b"payload");
+    store.apply(batch).unwrap();
+    assert_eq!(store.get(b"xu:00000100").unwrap().unwrap(), bundle(1));
+}
+
+#[test]
+fn a_newer_version_is_refused_and_left_as_it_is() {
+    for entry in [("xc", &br#"{"version":2}"#[..]), ("xu:000000ff", &bundle(2))] {
+        let folder = tempfile::tempdir().unwrap();
+
+        let error = reopened(folder.path(), &[entry], IfDamaged::Replace).unwrap_err();
+
+        assert_eq!(crate::error::exit_status(&error), 4, "{error:#}");
+        assert!(format!("{error:#}").contains("format version 2"), "{error:#}");
+        assert!(!folder.path().join("sled.damaged").exists());
+    }
+}
+
+#[test]
+fn a_value_that_is_cut_short_is_damage() {
+    for entry in [("xc", &CHECKPOINT_1.as_bytes()[..90]), ("xu:000000ff", &bundle(1)[..50])] {
+        let folder = tempfile::tempdir().unwrap();
+
+        let store = reopened(folder.path(), &[entry], IfDamaged::Replace).unwrap();
+
+        assert_eq!(store.get(entry.0.as_bytes()).unwrap(), None);
+        assert!(folder.path().join("sled.damaged").is_dir());
+    }
+}
