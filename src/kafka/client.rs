@@ -37,6 +37,11 @@ impl Client {
         Self::with_isolation(config, shutdown, "read_committed")
     }
 
+    /// A second view of the same cluster, since each reads one topic at a time. It connects when it is first used.
+    pub fn another(&self, shutdown: &Shutdown) -> Result<Self> {
+        Self::new(&self.config, shutdown)
+    }
+
     /// A view whose end offsets are the high watermarks, where the usual one stops at the oldest open transaction.
     pub fn uncommitted(&self) -> Result<&Self> {
         if let Some(client) = self.uncommitted.get() {

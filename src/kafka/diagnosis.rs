@@ -2,9 +2,8 @@
 //!
 //! A call that fails says little more than that it timed out. The cause shows only in the client's separate reports.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use anyhow::anyhow;
+use parking_lot::{Mutex, MutexGuard};
 use rdkafka::ClientContext;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
@@ -20,6 +19,31 @@ struct Heard {
     last: Option<String>,
     /// What no retry will mend. The lost connections that follow it must not hide it.
     refusal: Option<String>,
+}
+
+/// What librdkafka said of an outage. It is the source of the [`Fault`].
+#[derive(Debug, thiserror::Error)]
+#[error("{text}")]
+struct Symptom {
+    code: Option<Code>,
+    text: String,
+}
+
+/// Whether librdkafka found the producer fenced: by a rival, or by a broker that timed its transaction out.
+pub fn is_fencing(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|Symptom { code, text }| {
+        matches!(code, Some(Code::Fenced | Code::ProducerFenced | Code::InvalidProducerEpoch))
+            || text.contains("fenced")
+            || text.contains("old epoch")
+    })
+}
+
+/// Whether a delivery, a transaction or the wait for either ran out of time.
+pub fn is_timeout(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|Symptom { code, text }| {
+        matches!(code, Some(Code::MessageTimedOut | Code::OperationTimedOut | Code::TimedOutQueue | Code::QueueFull))
+            || text.contains("timed out")
+    })
 }
 
 /// What a broker did, if a report shows that it will never take this client.
@@ -55,7 +79,7 @@ impl ConsumerContext for Diagnosis {}
 
 impl Diagnosis {
     fn heard(&self) -> MutexGuard<'_, Heard> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// To be called when the brokers have answered, so that an old report is not blamed for a later outage.
@@ -94,8 +118,9 @@ impl Diagnosis {
                     && last.as_ref().is_none_or(|reason| !reason.contains("in state CONNECT"));
                 let hint = if is_dropped { "; if the broker is up, check security.protocol" } else { "" };
                 let cause = last.map_or_else(String::new, |reason| format!(" ({reason})"));
-                let message = format!("Kafka at {brokers} (--brokers): cannot {doing}: {error}{cause}{hint}");
-                Fault::new(Cause::Down(Service::Kafka), message).into()
+                let message = format!("Kafka at {brokers} (--brokers): cannot {doing}");
+                anyhow::Error::new(Symptom { code, text: format!("{error}{cause}{hint}") })
+                    .context(Fault::new(Cause::Down(Service::Kafka), message))
             }
         }
     }

@@ -3,10 +3,11 @@
 //! It does not try to mend itself. After any error it is dropped, and the next one's `init_transactions` aborts or
 //! completes whatever it left open.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::message::DeliveryResult;
 use rdkafka::producer::{Producer as _, ProducerContext};
@@ -49,7 +50,7 @@ impl ProducerContext for Reports {
     /// Any failed delivery also fails the commit. This only finds the words for it.
     fn delivery(&self, result: &DeliveryResult, (): ()) {
         let Err((error, message)) = result else { return };
-        let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut refused = self.refused.lock();
         let size = message.payload_len();
         if refused.as_ref().is_none_or(|(largest, _)| size > *largest)
             && let Some(error) = refusal(error, message.topic(), message.key().unwrap_or_default(), size)
@@ -115,7 +116,7 @@ impl Producer {
             .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
         {
             Err(error) if matches!(Cause::of(&error), Some(Cause::Down(_))) => {
-                fault!(Down(Kafka), "{error}; a lone broker needs transaction.state.log.replication.factor=1")
+                fault!(Down(Kafka), "{error:#}; a lone broker needs transaction.state.log.replication.factor=1")
             }
             outcome => outcome.map(|()| producer),
         }
@@ -206,7 +207,7 @@ impl Producer {
         // The report that names the record may still be on its way to the polling thread.
         let _ = self.queue.client().flush(SLICE);
         let reports = self.queue.client().context();
-        let refused = reports.refused.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let refused = reports.refused.lock().take();
         refused.map_or_else(|| reports.diagnosis.explain(&self.brokers, doing, error), |(_, error)| error)
     }
 }

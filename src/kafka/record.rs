@@ -11,7 +11,7 @@ use crate::state::Format;
 
 /// On bare Avro: the fingerprint of the schema that it was written with.
 pub const FINGERPRINT_HEADER: &str = "ledgertap.fingerprint";
-/// On tombstones and retractions: a [`Reason`].
+/// On tombstones, retractions and the rows of a snapshot: a [`Reason`].
 pub const REASON_HEADER: &str = "ledgertap.reason";
 /// With a reason: the ledger that removed or evicted the entry, or that is undone, in decimal.
 pub const LEDGER_HEADER: &str = "ledgertap.ledger";
@@ -22,6 +22,10 @@ pub enum Reason {
     Removed,
     Evicted,
     Undone,
+    /// The row is an entry as a history archive has it, and no change.
+    Snapshot,
+    /// The entry lives on, but the watchlist no longer keeps it.
+    Unwatched,
 }
 
 impl Reason {
@@ -30,6 +34,8 @@ impl Reason {
             Self::Removed => "removed",
             Self::Evicted => "evicted",
             Self::Undone => "undone",
+            Self::Snapshot => "snapshot",
+            Self::Unwatched => "unwatched",
         }
     }
 }

@@ -43,7 +43,9 @@ impl KafkaSink {
         }
         let encoding = self.encoding(&preview)?;
         self.client.create_topics(&self.target.prefix, &missing, &self.target.topics, false)?;
-        self.size_batches(&preview.table_ids()?)?;
+        let batched = Topic::all(&preview.table_ids()?).into_iter().filter(|&topic| topic != Topic::Checkpoint);
+        let names = Vec::from_iter(batched.map(|topic| self.target.topic(topic)));
+        crate::kafka::size_batches(&mut self.target.config, &self.client, &names)?;
 
         let producer = Producer::start(&self.target.config, &self.target.transactional_id(), &self.client.shutdown)?;
         self.checkpoints.settle(&self.client)?;

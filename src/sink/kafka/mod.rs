@@ -7,7 +7,6 @@
 //!
 //! [`claim`] has the steps of a start, which are also those of a recovery from any error.
 
-mod batches;
 mod claim;
 mod intact;
 mod writer;

@@ -5,38 +5,32 @@
 
 use anyhow::Result;
 
-use super::KafkaSink;
-use crate::kafka::topics::Settings;
-use crate::kafka::{Topic, setting_number};
-use crate::tables::TableId;
+use super::topics::Settings;
+use super::{Client, KafkaConfig, setting_number};
 
 /// The largest batch before compression, where the topics take it.
 const MOST_BYTES: u64 = 8_000_000;
 /// A broker's own `message.max.bytes`, which is assumed of a topic that may not be described.
 const USUAL_LIMIT: u64 = 1_048_588;
 
-impl KafkaSink {
-    /// Chooses the size, unless the user or an earlier call has. So a recovery neither waits for an answer nor changes it.
-    pub(super) fn size_batches(&mut self, tables: &[TableId]) -> Result<()> {
-        if self.target.config.has_batch_size() {
-            return Ok(());
-        }
-        // The checkpoint's topic has no say, since a commit sends it one record.
-        let batched = Topic::all(tables).into_iter().filter(|&topic| topic != Topic::Checkpoint);
-        let names = Vec::from_iter(batched.map(|topic| self.target.topic(topic)));
-        // Some services do not describe topics, and an outage is for the next call to report.
-        let settings = self.client.topic_settings(&names).or_else(|error| {
-            self.client.shutdown.check()?;
-            tracing::warn!("batches stay under 1 MB, unless -X batch.size is given: {error:#}");
-            anyhow::Ok(Vec::new())
-        })?;
-        let least = settings.iter().map(largest_batch).zip(&names).min();
-        if let Some((bytes, name)) = least.filter(|&(bytes, _)| bytes < MOST_BYTES) {
-            tracing::info!("batches stay under {bytes} bytes, since {name} is not known to take more");
-        }
-        self.target.config.set_batch_size(least.map_or_else(|| largest_batch(&Settings::new()), |(bytes, _)| bytes));
-        Ok(())
+/// Chooses the size that fits the topics with these `names`, unless the user or an earlier call has. So a recovery
+/// neither waits for an answer nor changes it. The checkpoint's topic needs no say, since a commit sends it one record.
+pub fn size_batches(config: &mut KafkaConfig, client: &Client, names: &[String]) -> Result<()> {
+    if config.has_batch_size() {
+        return Ok(());
     }
+    // Some services do not describe topics, and an outage is for the next call to report.
+    let settings = client.topic_settings(names).or_else(|error| {
+        client.shutdown.check()?;
+        tracing::warn!("batches stay under 1 MB, unless -X batch.size is given: {error:#}");
+        anyhow::Ok(Vec::new())
+    })?;
+    let least = settings.iter().map(largest_batch).zip(names).min();
+    if let Some((bytes, name)) = least.filter(|&(bytes, _)| bytes < MOST_BYTES) {
+        tracing::info!("batches stay under {bytes} bytes, since {name} is not known to take more");
+    }
+    config.set_batch_size(least.map_or_else(|| largest_batch(&Settings::new()), |(bytes, _)| bytes));
+    Ok(())
 }
 
 fn largest_batch(topic: &Settings) -> u64 {
