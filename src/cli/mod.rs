@@ -126,7 +126,7 @@ pub fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(settings::Refusal::Help(help)) => help.exit(),
         Err(settings::Refusal::Usage(message)) => {
-            log::print(&format!("{}\n", message.trim_end()));
+            message.trim_end().lines().for_each(log::print);
             return ExitCode::from(2);
         }
     };
@@ -138,7 +138,7 @@ pub fn main() -> ExitCode {
     let status = crate::error::exit_status(&error);
     match (status, cli.log_format) {
         (0, _) => {}
-        (_, LogFormat::Text) => log::print(&format!("error: {error:#}\n")),
+        (_, LogFormat::Text) => log::print(&format!("error: {error:#}")),
         (_, LogFormat::Json) => tracing::error!(status, "{error:#}"),
     }
     ExitCode::from(status)

@@ -1,14 +1,17 @@
 //! Logs, on standard error.
 
 use std::cell::Cell;
+use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
 
+use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::{Writer, debug_fn};
 use tracing_subscriber::prelude::*;
 
-use super::{progress, secrets};
+use super::{progress, secrets, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum LogFormat {
@@ -21,10 +24,11 @@ pub enum LogFormat {
 pub fn init(format: LogFormat, level: LevelFilter) {
     let libraries = if level == LevelFilter::TRACE { LevelFilter::DEBUG } else { LevelFilter::OFF };
     let filter = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level).with_default(libraries);
-    let layer = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| Stderr);
+    let layer = tracing_subscriber::fmt::layer().with_target(false).with_writer(move || Stderr(format));
     let layer = match format {
         LogFormat::Text => {
-            layer.with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()).boxed()
+            let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+            layer.with_ansi(has_colour).fmt_fields(debug_fn(write_field).delimited(" ")).boxed()
         }
         LogFormat::Json => layer.json().flatten_event(true).boxed(),
     };
@@ -33,17 +37,39 @@ pub fn init(format: LogFormat, level: LevelFilter) {
     let _ = tracing_subscriber::registry().with(layer).with(filter).try_init();
 }
 
-/// Writes one or more whole lines to standard error, scrubbed, and above the progress bar.
-pub fn print(text: &str) {
-    // A log that cannot be written is no reason to stop the data.
-    let _ = progress::suspend(|| io::stderr().write_all(secrets::scrub(text).as_bytes()));
+/// Fields are escaped one by one, because the line around them has colours of its own.
+fn write_field(out: &mut Writer, field: &Field, value: &dyn fmt::Debug) -> fmt::Result {
+    if field.name() != "message" {
+        write!(out, "{field}=")?;
+    }
+    out.write_str(&harmless(&format!("{value:?}")))
 }
 
-struct Stderr;
+/// `line` without secrets, and as one line that a terminal only shows.
+pub fn harmless(line: &str) -> String {
+    text::printable(&secrets::scrub(line)).into_owned()
+}
+
+/// Writes `line` to standard error, made [`harmless`], whatever the log's level and format.
+pub fn print(line: &str) {
+    write(harmless(line.trim_end()) + "\n");
+}
+
+fn write(line: String) {
+    // A log that cannot be written is no reason to stop the data.
+    let _ = progress::suspend(|| io::stderr().write_all(line.as_bytes()));
+}
+
+/// Takes one whole event with each write.
+struct Stderr(LogFormat);
 
 impl Write for Stderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        print(&String::from_utf8_lossy(event));
+        let line = String::from_utf8_lossy(event);
+        write(match self.0 {
+            LogFormat::Text => line.into_owned(),
+            LogFormat::Json => text::printable_json(&secrets::scrub(&line)).into_owned(),
+        });
         Ok(event.len())
     }
 

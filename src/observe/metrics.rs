@@ -1,4 +1,6 @@
 //! The process's metrics. Names start with `ledgertap_`, use base units, and have labels of a few fixed values.
+//!
+//! [`METRICS`] has those that many modules move, and that `/readyz` reads. A module declares any other with [`metric!`].
 
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
@@ -12,6 +14,41 @@ use prometheus_client::registry::Registry;
 use crate::error::Service;
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+/// Declares a metric as a static of the calling module, and has `/metrics` serve it.
+///
+/// `metric!(pub CLAIMS: Counter = "claims", "Times that the pipeline was claimed");` is `ledgertap_claims_total`. A type
+/// without a default takes its first value as a third argument. docs/monitoring.md must list the name.
+macro_rules! metric {
+    ($(#[$doc:meta])* $visibility:vis $item:ident: $type:ty = $name:literal, $help:literal $(,)?) => {
+        $crate::observe::metrics::metric!($(#[$doc])* $visibility $item: $type = $name, $help, <$type>::default());
+    };
+    ($(#[$doc:meta])* $visibility:vis $item:ident: $type:ty = $name:literal, $help:literal, $first:expr $(,)?) => {
+        $(#[$doc])*
+        $visibility static $item: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $first);
+        inventory::submit!($crate::observe::metrics::Declared {
+            name: $name,
+            #[cfg(test)]
+            kind: <$type as prometheus_client::metrics::TypedMetric>::TYPE,
+            register: |registry| registry.register($name, $help, <$type>::clone(&$item)),
+        });
+    };
+}
+
+#[allow(unused_imports)]
+pub(crate) use metric;
+
+/// What [`metric!`] leaves for the registry to find.
+pub struct Declared {
+    pub name: &'static str,
+    #[cfg(test)]
+    pub kind: prometheus_client::metrics::MetricType,
+    pub register: fn(&mut Registry),
+}
+
+inventory::collect!(Declared);
+
+metric!(BUILD: Family<[(&'static str, &'static str); 2], Gauge> = "build_info", "1, with the versions that run");
 
 type Labelled = Family<[(&'static str, &'static str); 1], Counter>;
 
@@ -68,7 +105,13 @@ pub struct Metrics {
 impl Metrics {
     fn new() -> Self {
         let mut registry = Registry::with_prefix("ledgertap");
-        macro_rules! metric {
+        let mut declared = Vec::from_iter(inventory::iter::<Declared>);
+        declared.sort_by_key(|metric| metric.name);
+        declared.iter().for_each(|metric| (metric.register)(&mut registry));
+        BUILD
+            .get_or_create(&[("version", env!("CARGO_PKG_VERSION")), ("stellar_xdr", stellar_xdr::VERSION.pkg)])
+            .set(1);
+        macro_rules! registered {
             ($name:literal, $help:literal, $metric:expr) => {{
                 let metric = $metric;
                 registry.register($name, $help, metric.clone());
@@ -77,25 +120,29 @@ impl Metrics {
         }
         let gauge = <Gauge>::default;
         let metrics = Self {
-            committed_ledger: metric!("committed_ledger", "The last ledger that was committed", gauge()),
+            committed_ledger: registered!("committed_ledger", "The last ledger that was committed", gauge()),
             committed_close_millis: gauge(),
-            tip_ledger: metric!("lake_tip_ledger", "The newest ledger that the lake is known to have", gauge()),
-            lag_ledgers: metric!("lag_ledgers", "Ledgers from the committed one to the lake's tip", gauge()),
-            lag_seconds: metric!("lag_seconds", "Time since the committed ledger closed", Gauge::default()),
-            hole_ledger: metric!("lake_hole_ledger", "The missing ledger that holds the stream up, or 0", gauge()),
-            lake_up: metric!("lake_up", "1 while the lake answers", gauge()),
-            sink_up: metric!("sink_up", "1 while the broker, or the embedded store, takes commits", gauge()),
-            rows: metric!("rows", "Rows committed, by table", Labelled::default()),
-            bytes: metric!("row_bytes", "Bytes of rows committed, before compression, by table", Labelled::default()),
-            commit_seconds: metric!(
+            tip_ledger: registered!("lake_tip_ledger", "The newest ledger that the lake is known to have", gauge()),
+            lag_ledgers: registered!("lag_ledgers", "Ledgers from the committed one to the lake's tip", gauge()),
+            lag_seconds: registered!("lag_seconds", "Time since the committed ledger closed", Gauge::default()),
+            hole_ledger: registered!("lake_hole_ledger", "The missing ledger that holds the stream up, or 0", gauge()),
+            lake_up: registered!("lake_up", "1 while the lake answers", gauge()),
+            sink_up: registered!("sink_up", "1 while the broker, or the embedded store, takes commits", gauge()),
+            rows: registered!("rows", "Rows committed, by table", Labelled::default()),
+            bytes: registered!(
+                "row_bytes",
+                "Bytes of rows committed, before compression, by table",
+                Labelled::default()
+            ),
+            commit_seconds: registered!(
                 "commit_duration_seconds",
                 "Time that a commit takes",
                 Histogram::new(exponential_buckets(0.005, 2.0, 14))
             ),
-            lake_requests: metric!("lake_requests", "Requests to the lake, by outcome", Labelled::default()),
-            errors: metric!("errors", "Failures that the stream outlived, by kind", Labelled::default()),
-            undos: metric!("undos", "Times that ledgers were undone", <Counter>::default()),
-            undone_ledgers: metric!("undone_ledgers", "Ledgers that were undone", <Counter>::default()),
+            lake_requests: registered!("lake_requests", "Requests to the lake, by outcome", Labelled::default()),
+            errors: registered!("errors", "Failures that the stream outlived, by kind", Labelled::default()),
+            undos: registered!("undos", "Times that ledgers were undone", <Counter>::default()),
+            undone_ledgers: registered!("undone_ledgers", "Ledgers that were undone", <Counter>::default()),
             registry,
         };
         // A series that starts at 0 lets an alert see its first increase.
@@ -162,11 +209,13 @@ mod tests {
         let metrics = Metrics::new();
         metrics.count_rows("ledgers", 1, 1);
         metrics.count_request("found");
-        let family = |line: &str| {
-            let (name, kind) = line.strip_prefix("# TYPE ")?.split_once(' ')?;
-            Some(if kind == "counter" { format!("{name}_total") } else { name.to_owned() })
-        };
-        metrics.render().lines().filter_map(family).collect()
+        let series = |(name, kind): (&str, &str)| format!("{name}{}", if kind == "counter" { "_total" } else { "" });
+        let text = metrics.render();
+        let rendered = text.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split_once(' ')).map(series);
+        // A family is rendered only once it has a member.
+        let declared =
+            inventory::iter::<Declared>().map(|it| series((&format!("ledgertap_{}", it.name), it.kind.as_str())));
+        rendered.chain(declared).collect()
     }
 
     #[test]
@@ -178,6 +227,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_exactly_the_metrics_that_exist() {
-        assert!(names_in(include_str!("../../docs/operating.md")).into_iter().eq(served().iter()));
+        let listed = names_in(include_str!("../../docs/monitoring.md")).into_iter().map(str::to_owned).collect();
+        assert_eq!(Vec::from_iter(served().symmetric_difference(&listed)), [""; 0]);
     }
 }

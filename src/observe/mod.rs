@@ -5,3 +5,4 @@ pub mod log;
 pub mod metrics;
 pub mod progress;
 pub mod secrets;
+pub mod text;
