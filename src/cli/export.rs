@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;
 
-use super::source::{RangeArgs, SourceArgs};
+use super::ledgers::RangeArgs;
+use super::source::SourceArgs;
 use super::values::{self, Tables};
 use crate::engine::{StartLedger, Summary};
 use crate::error::{Cause, Fault, fault};

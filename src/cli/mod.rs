@@ -7,6 +7,7 @@ mod export;
 mod generated;
 mod kafka;
 mod kv;
+mod ledgers;
 mod range;
 mod rewind;
 mod sample;

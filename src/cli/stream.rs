@@ -8,7 +8,8 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::kafka::KafkaArgs;
-use super::source::{RangeArgs, SourceArgs};
+use super::ledgers::RangeArgs;
+use super::source::SourceArgs;
 use super::values::{self, Tables};
 use crate::engine::{OnFork, Pipeline, StartLedger, Summary};
 use crate::error::fault;

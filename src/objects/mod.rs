@@ -307,6 +307,12 @@ impl Objects {
     }
 }
 
+/// The AWS credentials that the client of a private bucket would use. Nothing is asked for until they are.
+pub fn aws_credentials() -> Result<object_store::aws::AwsCredentialProvider> {
+    let builder = AmazonS3Builder::from_env().with_bucket_name("none").with_skip_signature(false);
+    Ok(builder.build().context("cannot read the AWS_ variables")?.credentials().clone())
+}
+
 fn s3(mut builder: AmazonS3Builder, bucket: &str, access: &Access) -> AmazonS3Builder {
     let is_public = bucket == PUBLIC_BUCKET.0;
     if is_public {

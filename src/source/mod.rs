@@ -1,7 +1,10 @@
 //! Where ledgers come from. Nothing outside this module knows what a file is.
 
 pub mod archive;
+mod inflate;
 pub mod lake;
+mod lookup;
+mod outlet;
 mod undecoded;
 
 use std::time::Duration;
@@ -11,7 +14,12 @@ use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 
 use crate::ledger::Network;
+pub use inflate::Inflater;
+pub use lookup::{bounds, close_time, first_closed_from, inspect};
 pub use undecoded::Undecoded;
+
+/// The first ledger that a network closes. Ledger 1 is its genesis, and has no meta.
+pub const FIRST_LEDGER: u32 = 2;
 
 /// A chain of ledgers that knows its bounds, and yields them undecoded and in order.
 ///
@@ -39,6 +47,11 @@ pub trait Source: Send + Sync {
 
     /// One ledger, if it is there.
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>>;
+
+    /// Whether it has `ledger`.
+    fn has(&self, ledger: u32) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(async move { Ok(self.fetch(ledger).await?.is_some()) })
+    }
 
     /// Why `ledger`, which [`fetch`](Self::fetch) did not find, is missing: `NotYet` if waiting can bring it, as at
     /// the tip or in a hole, and `Gone` if it is before the oldest.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::lake::Inflater;
+use super::Inflater;
+use super::lake::Span;
 use crate::error::{Cause, Fault};
 use crate::ledger::{Batch, Meta};
 
@@ -16,32 +17,51 @@ pub struct Undecoded {
     pub sequence: u32,
     /// Where it came from, for a message.
     pub origin: Arc<str>,
-    /// A zstd `LedgerCloseMetaBatch` of this ledger alone.
-    packed: Bytes,
+    /// A `LedgerCloseMetaBatch` of this ledger alone.
+    batch: Bytes,
+    is_packed: bool,
 }
 
 impl Undecoded {
-    /// From what [`pack`](Self::pack) gave.
+    /// From a lake's file of one ledger, or from what [`pack`](Self::pack) gave.
     pub fn packed(sequence: u32, origin: Arc<str>, packed: Bytes) -> Self {
-        Self { sequence, origin, packed }
+        Self { sequence, origin, batch: packed, is_packed: true }
+    }
+
+    /// From a bare `LedgerCloseMeta`, which is copied.
+    pub fn from_xdr(sequence: u32, origin: Arc<str>, meta: impl AsRef<[u8]>) -> Self {
+        let number = sequence.to_be_bytes();
+        let batch = [&number, &number, &1u32.to_be_bytes(), meta.as_ref()].concat();
+        Self { sequence, origin, batch: batch.into(), is_packed: false }
+    }
+
+    /// The memory that it holds.
+    pub fn size(&self) -> usize {
+        self.batch.len()
     }
 
     /// Calls `visit` with the ledger. An error of the ledger's own is `Damaged`.
     ///
     /// The thread needs [`STACK_BYTES`](crate::ledger::STACK_BYTES) of stack.
     pub fn decode<T>(&self, inflater: &mut Inflater, visit: impl FnOnce(&Meta) -> Result<T>) -> Result<T> {
-        let meta = inflater.inflate(&self.packed).and_then(|xdr| {
-            let mut batch = Batch::open(xdr)?;
-            ensure!((batch.first, batch.last) == (self.sequence, self.sequence), "it holds other ledgers");
-            batch.next().context("it holds no ledgers")?
-        });
-        let damaged =
-            || Fault::new(Cause::Damaged, format!("cannot read ledger {} from {}", self.sequence, self.origin));
-        visit(&meta.with_context(damaged)?)
+        let meta = self.open(inflater).and_then(|mut batch| batch.next().context("it holds no ledgers")?);
+        visit(&meta.with_context(|| damaged(self.sequence, &self.origin))?)
     }
 
-    /// The ledger, whose decoded form is `meta`, as an undo bundle keeps it: a zstd batch of one.
-    pub fn pack(&self, _meta: &Meta) -> Result<Bytes> {
-        Ok(self.packed.clone())
+    fn open<'a>(&'a self, inflater: &'a mut Inflater) -> Result<Batch<'a>> {
+        let batch = Batch::open(if self.is_packed { inflater.inflate(&self.batch)? } else { &self.batch })?;
+        let held = Span { first: batch.first, last: batch.last };
+        ensure!(held == Span { first: self.sequence, last: self.sequence }, "it holds {held} instead");
+        Ok(batch)
     }
+
+    /// The ledger as an undo bundle keeps it: a zstd batch of one.
+    pub fn pack(&self, _meta: &Meta) -> Result<Bytes> {
+        Ok(if self.is_packed { self.batch.clone() } else { zstd::bulk::compress(&self.batch, 1)?.into() })
+    }
+}
+
+/// The context for whatever is wrong with a source's copy of `ledger`.
+pub(super) fn damaged(ledger: u32, origin: &str) -> Fault {
+    Fault::new(Cause::Damaged, format!("cannot read ledger {ledger} from {origin}"))
 }

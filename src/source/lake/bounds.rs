@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Lake;
 use super::layout::{FIRST_LEDGER, Span};
+use crate::error::{Cause, Fault, fault};
 
 /// How many batches past a missing file a probe looks, to tell a hole from the tip.
 const LOOK_AHEAD: [u32; 8] = [1, 2, 3, 8, 32, 256, 4_096, 65_536];
@@ -59,22 +60,24 @@ impl Lake {
     /// Why a file that a bounded run needs is not there.
     pub(super) async fn explain_missing(&self, ledger: u32) -> anyhow::Error {
         let hint = Some(self.known_tip()).filter(|&tip| tip > 0);
-        let cause = match self.later_than(ledger).await {
+        let why = match self.later_than(ledger).await {
             Ok(Some(later)) => self.explain_gap(ledger, later).await.map(|()| "the lake has a hole there".to_owned()),
-            Ok(None) => self.newest(hint).await.map(|newest| match newest {
-                Some(newest) => {
-                    format!("the lake ends at ledger {newest}; lower --end-ledger, or leave it out to wait")
+            Ok(None) => match self.newest(hint).await {
+                // The ledger's file is there, but is the lake's first, and begins later.
+                Ok(Some(newest)) if newest >= ledger => {
+                    self.explain_gap(ledger, newest).await.map(|()| "it came only now".to_owned())
                 }
-                None => "no ledger was found in the lake; check --source".to_owned(),
-            }),
+                Ok(Some(newest)) => {
+                    Ok(format!("the lake ends at ledger {newest}; lower --end-ledger, or leave it out to wait"))
+                }
+                Ok(None) => Ok("no ledger was found in the lake; check --source".to_owned()),
+                Err(error) => Err(error),
+            },
             Err(error) => Err(error),
         };
-        let cause = cause.unwrap_or_else(|error| format!("{error:#}"));
-        anyhow::anyhow!(
-            "ledger {ledger} is missing: there is no {}{}: {cause}",
-            self.file_name(ledger),
-            self.0.store.forbidden_hint()
-        )
+        let error = why.map_or_else(|error| error, |why| Fault::new(Cause::NotYet, why).into());
+        let hint = self.0.store.forbidden_hint();
+        error.context(format!("ledger {ledger} is missing: there is no {}{hint}", self.file_name(ledger)))
     }
 
     /// Fails if a missing ledger, which `later` follows, is not in a hole but before the lake's beginning.
@@ -85,7 +88,8 @@ impl Lake {
         }
         match self.oldest(Some(later)).await? {
             Some(oldest) if ledger < oldest => {
-                bail!(
+                fault!(
+                    Gone,
                     "the lake's oldest ledger is {oldest}; start there (--start-ledger earliest), or use a fuller lake"
                 )
             }

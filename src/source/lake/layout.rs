@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// The first ledger that a network closes. Ledger 1 is its genesis, and has no meta.
-pub const FIRST_LEDGER: u32 = 2;
+pub use crate::source::FIRST_LEDGER;
+
 /// What file names end with: since Galexie 23, and before.
 pub const EXTENSIONS: [&str; 2] = [".xdr.zst", ".xdr.zstd"];
 

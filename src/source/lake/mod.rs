@@ -1,10 +1,11 @@
 //! Reading a SEP-54 data lake: its manifest, its object keys, and its files in order, without end.
 
 mod bounds;
-mod inflate;
 mod layout;
 mod manifest;
 mod reader;
+mod source;
+mod split;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -14,11 +15,11 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 
 use super::Prefetch;
+pub(crate) use super::inflate::{Inflater, MAX_FILE_BYTES, Unfinished};
 use crate::ledger::{Batch, Ledger, Meta, Network, on_deep_stack};
 use crate::objects::{Access, Location, Objects};
 use crate::observe::metrics::METRICS;
 use crate::shutdown::RUNTIME;
-pub(crate) use inflate::{Inflater, MAX_FILE_BYTES, Unfinished};
 use layout::EXTENSIONS;
 pub(crate) use layout::{FIRST_LEDGER, Layout, Span};
 pub(crate) use manifest::Manifest;
@@ -58,12 +59,6 @@ pub(crate) struct Damage {
 }
 
 impl File {
-    /// The first ledger that it holds, which in a lake's first file may be later than its name says.
-    fn first_held(&self) -> u32 {
-        let held = Inflater::new().and_then(|mut inflater| Ok(Batch::open(inflater.inflate(&self.bytes)?)?.first));
-        held.ok().filter(|first| (self.span.first..=self.span.last).contains(first)).unwrap_or(self.span.first)
-    }
-
     /// Calls `visit` with each of the file's ledgers from `first` to `last`, until it breaks.
     ///
     /// An error of the file's own has a [`Damage`] in its chain. The thread needs [`STACK_BYTES`] of stack.

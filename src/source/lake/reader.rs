@@ -17,7 +17,7 @@ use crate::source::Prefetch;
 /// The compressed bytes that may wait for a worker, and as many again that may be on their way.
 const BUFFER_BYTES: usize = 16 << 20;
 /// At the network's pace of five seconds, this is twenty requests a ledger and an eighth of a second's delay.
-const POLL: Duration = Duration::from_millis(250);
+pub(super) const POLL: Duration = Duration::from_millis(250);
 /// A lake that has been quiet for a minute has stopped, and is asked less often.
 const SLOW_POLL: (Duration, Duration) = (Duration::from_secs(60), Duration::from_secs(1));
 /// How long a file may be late before anything but its usual name is tried, and then between two such looks.

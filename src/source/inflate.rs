@@ -42,7 +42,8 @@ impl Inflater {
 }
 
 /// The inflated size, found without keeping the bytes.
-fn measure(file: &[u8]) -> Result<usize> {
+pub fn measure(file: &[u8]) -> Result<usize> {
+    ensure!(!file.is_empty(), Unfinished("it is empty".to_owned()));
     let (mut decoder, mut input, mut window, mut size) = (Decoder::new()?, InBuffer::around(file), vec![0; 1 << 17], 0);
     loop {
         let mut output = OutBuffer::around(window.as_mut_slice());

@@ -1,0 +1,110 @@
+//! A lake as a [`Source`].
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures::future::BoxFuture;
+use tokio::sync::mpsc;
+
+use super::reader::POLL;
+use super::{Fetched, Lake, Span};
+use crate::ledger::Network;
+use crate::observe::metrics::{ErrorKind, METRICS};
+use crate::source::inflate::{Unfinished, measure};
+use crate::source::outlet::Outlet;
+use crate::source::{Delivery, Prefetch, Source, Undecoded};
+
+impl Source for Lake {
+    fn name(&self) -> String {
+        self.location().to_string()
+    }
+
+    fn network(&self) -> &Network {
+        &self.0.network
+    }
+
+    fn locate(&self, ledger: u32) -> String {
+        self.file_name(ledger)
+    }
+
+    fn known_tip(&self) -> u32 {
+        self.known_tip()
+    }
+
+    fn oldest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
+        Box::pin(self.oldest(hint))
+    }
+
+    fn newest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
+        Box::pin(self.newest(hint))
+    }
+
+    fn knows_bounds(&self) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(self.0.store.can_list())
+    }
+
+    fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
+        Box::pin(async move {
+            match self.fetch(ledger).await? {
+                Some(file) if file.span.len() == 1 || ledger >= file.first_held() => {
+                    file.split(Span { first: ledger, last: ledger })?.recv().await.transpose()
+                }
+                _ => Ok(None),
+            }
+        })
+    }
+
+    fn has(&self, ledger: u32) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(self.has(ledger))
+    }
+
+    fn explain_missing(&self, ledger: u32) -> BoxFuture<'_, anyhow::Error> {
+        Box::pin(self.explain_missing(ledger))
+    }
+
+    fn read(&self, first: u32, end: Option<u32>, prefetch: Prefetch) -> mpsc::Receiver<Result<Delivery>> {
+        let mut files = self.prefetch(first, end, prefetch);
+        let wanted = Span { first, last: end.unwrap_or(u32::MAX) };
+        Outlet::spawn(prefetch.files, |mut outlet| async move {
+            while let Some(fetched) = files.recv().await {
+                let Fetched::File { file, awaited, .. } = fetched? else {
+                    outlet.waiting().await;
+                    continue;
+                };
+                let last = file.span.last;
+                let mut ledgers = file.split(wanted)?;
+                while let Some(ledger) = ledgers.recv().await.transpose()? {
+                    let at_tip = awaited && ledger.sequence == last;
+                    outlet.deliver(ledger, at_tip).await;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Waits for the newest file to change, if it may still be being written.
+    fn remedy(&self, ledger: u32, error: anyhow::Error, patience: Option<Duration>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let Some(patience) = patience.filter(|_| error.is::<Unfinished>()) else { return Err(error) };
+            METRICS.count_error(ErrorKind::UnfinishedFile);
+            tracing::debug!("{error:#}; waiting in case it is still being written");
+            let mut warned = Instant::now();
+            loop {
+                tokio::time::sleep(POLL).await;
+                // In this order, a file that is bad after a later one was seen is not merely unfinished.
+                let later = self.later_than(ledger).await?;
+                match self.fetch(ledger).await? {
+                    Some(file) if measure(&file.bytes).is_err_and(|error| error.is::<Unfinished>()) => {}
+                    _ => return Ok(()),
+                }
+                if later.is_some() {
+                    return Err(error);
+                }
+                if warned.elapsed() >= patience {
+                    warned = Instant::now();
+                    tracing::warn!("{error:#}; it is the newest file, so waiting in case it is still being written");
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! The sending end of a reading, which bounds the bytes that wait in it.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use tokio::sync::mpsc;
+
+use super::{Delivery, Undecoded};
+use crate::shutdown::RUNTIME;
+
+/// The bytes that may wait for a worker, and as many again that may be on their way. A larger ledger waits alone.
+pub const BUFFER_BYTES: usize = 16 << 20;
+
+pub struct Outlet {
+    sender: mpsc::Sender<Result<Delivery>>,
+    /// The sizes of the last items that were sent, the newest first.
+    sizes: VecDeque<usize>,
+}
+
+impl Outlet {
+    /// Runs `reading` until it ends or the receiver is dropped. Its error is the last item.
+    pub fn spawn<F>(items: usize, reading: impl FnOnce(Self) -> F) -> mpsc::Receiver<Result<Delivery>>
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let (sender, receiver) = mpsc::channel(items.clamp(1, 1 << 16));
+        let reading = reading(Self { sender: sender.clone(), sizes: VecDeque::new() });
+        RUNTIME.spawn(async move {
+            tokio::select! {
+                () = sender.closed() => {}
+                outcome = reading => if let Err(error) = outcome {
+                    let _ = sender.send(Err(error)).await;
+                }
+            }
+        });
+        receiver
+    }
+
+    pub async fn deliver(&mut self, ledger: Undecoded, at_tip: bool) {
+        self.send(ledger.size(), Delivery::Ledger { ledger, at_tip }).await;
+    }
+
+    pub async fn waiting(&mut self) {
+        self.send(0, Delivery::Waiting).await;
+    }
+
+    /// Waits until so much has been taken that `size` more bytes fit.
+    pub async fn make_room(&mut self, size: usize) {
+        let slots = self.sender.max_capacity();
+        let mut total = size;
+        let fitting = self.sizes.iter().take(slots - 1).take_while(|&&waiting| {
+            total += waiting;
+            total <= BUFFER_BYTES
+        });
+        let kept = fitting.count();
+        // A closed channel ends the reading through `spawn`.
+        let _ = self.sender.reserve_many(slots - kept).await;
+        self.sizes.truncate(slots - self.sender.capacity());
+    }
+
+    async fn send(&mut self, size: usize, delivery: Delivery) {
+        self.make_room(size).await;
+        self.sizes.push_front(size);
+        let _ = self.sender.send(Ok(delivery)).await;
+    }
+}
