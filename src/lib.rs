@@ -68,5 +68,6 @@ mod shutdown;
 mod sink;
 mod source;
 mod state;
+mod watch;
 
 pub use stellar_xdr as xdr;

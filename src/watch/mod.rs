@@ -1,0 +1,191 @@
+//! Watchlists: the accounts, contracts, pools and assets whose rows a run keeps.
+
+mod file;
+mod follower;
+mod involved;
+mod subject;
+mod writers;
+
+use std::fmt;
+
+use foldhash::HashSet;
+use stellar_xdr as xdr;
+use stellar_xdr::LedgerEntryData as Data;
+
+use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol};
+pub use file::read;
+pub use follower::Follower;
+pub use subject::Subject;
+
+/// The most subjects that a list may have.
+pub const MAX_SUBJECTS: usize = 1_000_000;
+
+/// A set of subjects on one network. What a question costs does not depend on their number.
+pub struct Watchlist {
+    network: Network,
+    subjects: Vec<Subject>,
+    counts: Counts,
+    accounts: HashSet<[u8; 32]>,
+    /// With the contract of each asset, so that an asset is found whichever way it was listed.
+    contracts: HashSet<[u8; 32]>,
+    pools: HashSet<[u8; 32]>,
+}
+
+/// How many subjects of each kind a list has. An asset that is listed only as `C…` counts as a contract.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Counts {
+    pub accounts: usize,
+    pub contracts: usize,
+    pub pools: usize,
+    pub assets: usize,
+}
+
+impl Watchlist {
+    pub fn new(network: &Network, subjects: impl IntoIterator<Item = Subject>) -> Self {
+        let mut subjects = Vec::from_iter(subjects);
+        subjects.sort_unstable();
+        subjects.dedup();
+        let contract_of_asset = |subject: &Subject| match subject {
+            Subject::Asset(asset) => Some(Asset::from(asset).contract_id(network)),
+            Subject::Account(_) | Subject::Contract(_) | Subject::Pool(_) => None,
+        };
+        let mut contracts: HashSet<_> = subjects.iter().filter_map(contract_of_asset).collect();
+        let assets = contracts.len();
+        subjects.retain(|subject| !matches!(subject, Subject::Contract(id) if contracts.contains(id)));
+        let mut accounts = HashSet::default();
+        let mut pools = HashSet::default();
+        for subject in &subjects {
+            match subject {
+                Subject::Account(key) => accounts.insert(*key),
+                Subject::Contract(id) => contracts.insert(*id),
+                Subject::Pool(id) => pools.insert(*id),
+                Subject::Asset(_) => continue,
+            };
+        }
+        let counts =
+            Counts { accounts: accounts.len(), contracts: contracts.len() - assets, pools: pools.len(), assets };
+        Self { network: network.clone(), subjects, counts, accounts, contracts, pools }
+    }
+
+    /// Sorted, without repeats. An asset that was also given as its contract stands once, as the asset.
+    pub fn subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
+    pub fn len(&self) -> usize {
+        self.subjects.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.subjects.is_empty()
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    pub fn has_account(&self, key: &[u8; 32]) -> bool {
+        self.accounts.contains(key)
+    }
+
+    /// Whether the contract is listed, or the asset whose contract it is.
+    pub fn has_contract(&self, id: &[u8; 32]) -> bool {
+        self.contracts.contains(id)
+    }
+
+    pub fn has_pool(&self, id: &[u8; 32]) -> bool {
+        self.pools.contains(id)
+    }
+
+    /// Whether the asset is listed, or its contract.
+    pub fn has_asset(&self, asset: Asset) -> bool {
+        !self.contracts.is_empty() && self.has_contract(&asset.contract_id(&self.network))
+    }
+
+    /// Whether the account, contract or pool at this address is listed. A muxed id makes no difference.
+    pub fn has_address(&self, address: Strkey) -> bool {
+        match address {
+            Strkey::Account(key) | Strkey::Muxed(key, _) => self.has_account(key),
+            Strkey::Contract(id) | Strkey::MuxedContract(id, _) => self.has_contract(id),
+            Strkey::Pool(id) => self.has_pool(id),
+            Strkey::SignedPayload(signer) => self.has_account(&signer.ed25519.0),
+            Strkey::PreAuth(_) | Strkey::HashX(_) | Strkey::Balance(_) => false,
+        }
+    }
+
+    /// Whether the history tables keep this transaction.
+    pub fn involves<'a>(&self, ledger: &Ledger<'a>, transaction: &Transaction<'a>) -> bool {
+        involved::Search { list: self, ledger }.transaction(transaction)
+    }
+
+    /// Whether a subject owns the entry, can claim it, or is its asset. Entries without an owner are all kept.
+    ///
+    /// Only for an offer can the answer change while the entry lives, since an update may give it other assets.
+    pub fn keeps_entry(&self, entry: &xdr::LedgerEntry) -> bool {
+        let owner = |account: &xdr::AccountId| self.has_address(account.into());
+        let asset = |asset: &xdr::Asset| self.has_asset(asset.into());
+        match &entry.data {
+            Data::Account(account) => owner(&account.account_id),
+            Data::Trustline(line) => {
+                owner(&line.account_id)
+                    || match (&line.asset).into() {
+                        Holding::Asset(held) => self.has_asset(held),
+                        Holding::PoolShares(pool) => self.has_pool(&pool),
+                    }
+            }
+            Data::Offer(offer) => owner(&offer.seller_id) || asset(&offer.selling) || asset(&offer.buying),
+            Data::Data(data) => owner(&data.account_id),
+            Data::ClaimableBalance(balance) => {
+                let can_claim = |xdr::Claimant::ClaimantTypeV0(claimant): &xdr::Claimant| owner(&claimant.destination);
+                balance.claimants.iter().any(can_claim) || asset(&balance.asset)
+            }
+            Data::LiquidityPool(pool) => {
+                let xdr::LiquidityPoolEntryBody::LiquidityPoolConstantProduct(state) = &pool.body;
+                self.has_pool(&pool.liquidity_pool_id.0.0)
+                    || asset(&state.params.asset_a)
+                    || asset(&state.params.asset_b)
+            }
+            Data::ContractData(data) => self.keeps_contract_data(&data.contract, &data.key),
+            Data::ContractCode(_) | Data::ConfigSetting(_) | Data::Ttl(_) => true,
+        }
+    }
+
+    /// [`keeps_entry`](Self::keeps_entry) for contract storage, which takes only the key: an eviction gives no more.
+    pub fn keeps_contract_data(&self, contract: &xdr::ScAddress, key: &xdr::ScVal) -> bool {
+        self.has_address(contract.into()) || balance_holder(key).is_some_and(|holder| self.has_address(holder))
+    }
+}
+
+/// The holder, if this is the key under which tokens keep a balance.
+fn balance_holder(key: &xdr::ScVal) -> Option<Strkey<'_>> {
+    let xdr::ScVal::Vec(Some(items)) = key else { return None };
+    match items.as_slice() {
+        [name, xdr::ScVal::Address(holder)] if symbol(name) == Some(b"Balance") => Some(holder.into()),
+        _ => None,
+    }
+}
+
+impl PartialEq for Watchlist {
+    fn eq(&self, other: &Self) -> bool {
+        self.network == other.network && self.subjects == other.subjects
+    }
+}
+
+impl Eq for Watchlist {}
+
+impl fmt::Debug for Watchlist {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Watchlist({})", self.counts)
+    }
+}
+
+/// Such as `2 accounts, 1 asset`.
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let kinds =
+            [(self.accounts, "account"), (self.contracts, "contract"), (self.pools, "pool"), (self.assets, "asset")];
+        let name = |(count, kind): (usize, &str)| format!("{count} {kind}{}", if count == 1 { "" } else { "s" });
+        let names: Vec<_> = kinds.into_iter().filter(|(count, _)| *count > 0).map(name).collect();
+        if names.is_empty() { f.write_str("no subjects") } else { f.write_str(&names.join(", ")) }
+    }
+}
