@@ -13,6 +13,7 @@ mod rewind;
 mod sample;
 mod schema;
 mod settings;
+mod snapshot;
 mod source;
 mod status;
 mod stream;

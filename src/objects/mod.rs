@@ -1,5 +1,6 @@
 //! Objects in a folder, a bucket or on a web server, with retries.
 
+mod download;
 mod location;
 mod sized;
 

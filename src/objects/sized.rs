@@ -8,9 +8,10 @@ use object_store::ClientOptions;
 use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpRequest, HttpResponse, HttpService, ReqwestConnector,
 };
-use reqwest::header::CONTENT_LENGTH;
+use reqwest::header::{CONTENT_LENGTH, ETAG};
 
 use super::MAX_FILE_BYTES;
+use super::download::Streamed;
 
 #[derive(Debug)]
 pub struct SizedConnector;
@@ -27,8 +28,15 @@ struct SizedAnswers(HttpClient);
 impl HttpService for SizedAnswers {
     fn call<'s: 'f, 'f>(&'s self, request: HttpRequest) -> BoxFuture<'f, Result<HttpResponse, HttpError>> {
         Box::pin(async move {
-            let response = self.0.execute(request).await?;
+            let is_streamed = request.extensions().get::<Streamed>().is_some();
+            let mut response = self.0.execute(request).await?;
             if !response.status().is_success() || response.headers().contains_key(CONTENT_LENGTH) {
+                return Ok(response);
+            }
+            if is_streamed {
+                // The store passes the body on whatever its length, which it needs only to resume by the ETag.
+                response.headers_mut().remove(ETAG);
+                response.headers_mut().insert(CONTENT_LENGTH, 0.into());
                 return Ok(response);
             }
             let (mut head, body) = response.into_parts();

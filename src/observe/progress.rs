@@ -72,3 +72,65 @@ impl Drop for Progress {
         }
     }
 }
+
+/// Work of which the part that is done is known, such as a download or a snapshot.
+pub struct Task {
+    name: String,
+    bar: Option<ProgressBar>,
+    /// When it first reported, and what part was done by then, perhaps by an earlier run.
+    first: Option<(Instant, f64)>,
+    done: f64,
+    logged_at: Instant,
+}
+
+impl Task {
+    const STEPS: u64 = 1_000;
+
+    /// It has the bar, unless something else does.
+    pub fn new(name: impl Into<String>) -> Self {
+        let mut shown = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+        let bar = (shown.is_none() && std::io::stderr().is_terminal()).then(|| {
+            let style =
+                ProgressStyle::with_template("{wide_bar} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+            shown.insert(ProgressBar::new(Self::STEPS).with_style(style)).clone()
+        });
+        Self { name: name.into(), bar, first: None, done: 0.0, logged_at: Instant::now() }
+    }
+
+    /// `done` is from 0 to 1.
+    pub fn reached(&mut self, done: f64, detail: impl std::fmt::Display) {
+        self.first.get_or_insert_with(|| (Instant::now(), done));
+        self.done = done;
+        if self.bar.is_none() && self.logged_at.elapsed() < LOG_EVERY {
+            return;
+        }
+        let left = self.time_left().map(|left| format!(", {} left", humantime::format_duration(left)));
+        let line = format!("{}: {:.0}%, {detail}{}", self.name, (done * 100.0).floor(), left.unwrap_or_default());
+        match &self.bar {
+            Some(bar) => {
+                bar.set_message(line);
+                bar.set_position((done * Self::STEPS as f64) as u64);
+            }
+            None => {
+                tracing::info!("{line}");
+                self.logged_at = Instant::now();
+            }
+        }
+    }
+
+    /// In whole seconds, at this run's pace so far.
+    pub fn time_left(&self) -> Option<Duration> {
+        let (since, from) = self.first.filter(|&(_, from)| self.done > from)?;
+        let seconds = since.elapsed().as_secs_f64() * (1.0 - self.done) / (self.done - from);
+        Some(Duration::from_secs(seconds.ceil() as u64))
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+            set_bar(None);
+        }
+    }
+}

@@ -1,9 +1,22 @@
 //! History archives: every ledger entry as of a checkpoint.
+//!
+//! An archive is not trusted. A ledger's header commits to the hashes of up to 44 buckets (`list`), each a sorted file
+//! of entries and tombstones (`bucket`). All are fetched from any of the `mirrors` and checked (`cache`) before the
+//! first entry is yielded, and then read side by side, the newest record of a key hiding the others (`merge`).
+
+mod bucket;
+mod cache;
+mod history;
+pub mod list;
+mod merge;
+mod mirrors;
+mod records;
 
 use anyhow::Result;
 use stellar_xdr as xdr;
 
 use crate::shutdown::Shutdown;
+pub use history::{History, default_roots};
 
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
 pub trait Archive: Send + Sync {
