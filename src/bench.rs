@@ -67,7 +67,7 @@ impl Files {
     /// What a worker does to turn the files into Avro, in one pass and with all its stages together.
     pub fn to_avro(&self, clock: Clock) -> Result<Duration> {
         let (encoder, mut records) =
-            (Encoder::new(Encoding::Avro(BTreeMap::new()), TableId::ALL.to_vec()), Records::default());
+            (Encoder::new(Encoding::Avro(BTreeMap::new()), TableId::RELEASED.to_vec()), Records::default());
         on_deep_stack(|| {
             let (started, mut inflater) = (clock(), Inflater::new()?);
             for file in &self.files {
@@ -82,7 +82,7 @@ impl Files {
     /// The same work by stage and table: each one's name, with its time, records and bytes for an average ledger.
     pub fn stages(&self, clock: Clock) -> Result<Vec<(&'static str, Duration, f64, f64)>> {
         let encoders: Vec<_> =
-            TableId::ALL.iter().map(|&table| Encoder::new(Encoding::Avro(BTreeMap::new()), vec![table])).collect();
+            TableId::RELEASED.iter().map(|&table| Encoder::new(Encoding::Avro(BTreeMap::new()), vec![table])).collect();
         on_deep_stack(|| {
             let (mut totals, mut inflater, mut records) =
                 (Vec::<(&str, Duration, usize, usize)>::new(), Inflater::new()?, Records::default());
@@ -187,7 +187,7 @@ fn terms(lake: &Lake, format: Format, default: Vec<TableId>) -> Terms {
 pub fn discard(lake: &Lake, (first, last): (u32, u32), threads: usize) -> Result<f64> {
     let (start, end, prefetch) = (Some(StartLedger::Number(first)), Some(last), Prefetch::default());
     let pipeline = Pipeline { start, end, threads, prefetch, ..Pipeline::new(lake.clone(), Shutdown::default()) };
-    let terms = terms(lake, Format::Avro, TableId::ALL.to_vec());
+    let terms = terms(lake, Format::Avro, TableId::RELEASED.to_vec());
     let (mut summary, started) = (Summary::default(), Instant::now());
     pipeline.run(
         &mut VisitSink { terms, encoding: Encoding::Avro(BTreeMap::new()), visit: |_: &Encoded| Ok(()) },

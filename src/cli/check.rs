@@ -80,7 +80,9 @@ fn kafka(
         let check = async {
             let mut known = 0;
             for (topic, schema) in Topic::all(&tables).into_iter().filter_map(|topic| Some((topic, topic.schema()?))) {
-                known += usize::from(registry.check(&target.topic(topic), &avro::schema_text(schema)).await?);
+                known += usize::from(
+                    registry.check(&target.topic(topic), &avro::schema_text(schema, Default::default())).await?,
+                );
             }
             Ok((
                 (),
@@ -99,7 +101,7 @@ fn kafka(
 /// Reads the newest ledger, and makes every table of it.
 fn lake(args: &StreamArgs, shutdown: &Shutdown) -> Result<(Pipeline, String)> {
     let pipeline = args.pipeline(false, shutdown)?.context("the range has no ledgers")?;
-    let (lake, encoder) = (&pipeline.lake, Encoder::new(Encoding::Json, TableId::ALL.to_vec()));
+    let (lake, encoder) = (&pipeline.lake, Encoder::new(Encoding::Json, TableId::RELEASED.to_vec()));
     let newest = shutdown.block_on(lake.newest(pipeline.end))?;
     let Some(newest) = newest else { bail!("no ledger was found in {}: check --source", lake.location()) };
     let convert =

@@ -95,8 +95,8 @@ fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()
         pipeline: "demo".to_owned(),
         topics: TopicOptions::default(),
     };
-    Topic::all(TableId::ALL).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
-    let tables = TableChoice { default: TableId::ALL.to_vec(), ..TableChoice::default() };
+    Topic::all(TableId::RELEASED).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
+    let tables = TableChoice { default: TableId::RELEASED.to_vec(), ..TableChoice::default() };
     let terms = Terms { network: network.clone(), format: Format::Avro, tables, contracts: Vec::new(), shard: None };
     let mut sink = KafkaSink::new(
         target.clone(),
@@ -106,7 +106,7 @@ fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()
     )?;
     print_line(format!(
         "Streaming {} tables as Avro to {}.*, and reading some back:",
-        TableId::ALL.len(),
+        TableId::RELEASED.len(),
         target.prefix
     ))?;
 

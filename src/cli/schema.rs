@@ -7,8 +7,8 @@ use super::stream::ValueFormat;
 use super::values::{self, Tables};
 use crate::format::sql::{self, Topics};
 use crate::format::{avro, markdown};
-use crate::kafka::{Registry, Topic};
-use crate::schema::Schema;
+use crate::kafka::{Registry, Topic, commits, watchlist};
+use crate::schema::{Revision, Schema};
 use crate::tables::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -29,9 +29,9 @@ pub struct SchemaArgs {
     #[arg(ignore_case = true)]
     language: Language,
 
-    /// Print only this table, or commits
-    #[arg(value_parser = topic, value_name = "TABLE")]
-    only: Option<Topic>,
+    /// Print only this table, or commits, or watchlist
+    #[arg(value_parser = schema, value_name = "TABLE")]
+    only: Option<&'static Schema>,
 
     #[command(flatten)]
     topics: TopicArgs,
@@ -52,20 +52,23 @@ struct TopicArgs {
     #[arg(long, default_value = "stellar.pubnet", value_parser = one_line, value_name = "PREFIX")]
     topic_prefix: String,
 
-    /// The tables, with commas between them; also all, history or entries. DDL has commits too [default: all]
+    /// The tables, with commas between them; also all, history, entries or derived. DDL has commits too [default: all]
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     tables: Vec<Tables>,
 
     /// How the stream encodes a topic's values
     #[arg(long, default_value = "avro", ignore_case = true)]
     format: ValueFormat,
+
+    /// The stream's schema revision, which its log and `status` give
+    #[arg(long, default_value = "1", value_name = "N|latest")]
+    schema_revision: Revision,
 }
 
-fn topic(text: &str) -> Result<Topic, String> {
-    if values::normal(text) == Topic::Commits.suffix() {
-        Ok(Topic::Commits)
-    } else {
-        values::table(text).map(Topic::Table)
+fn schema(text: &str) -> Result<&'static Schema, String> {
+    match [commits::SCHEMA, watchlist::SCHEMA].into_iter().find(|schema| schema.name == values::normal(text)) {
+        Some(schema) => Ok(schema),
+        None => values::table(text).map(TableId::schema),
     }
 }
 
@@ -86,21 +89,22 @@ impl SchemaArgs {
         let TopicArgs { brokers, schema_registry, topic_prefix, format, .. } = &self.topics;
         let registry = schema_registry.as_deref().map(Registry::public_url).transpose()?;
         let is_json = *format == ValueFormat::Json;
-        let topics = Topics { brokers, registry: registry.as_deref(), prefix: topic_prefix, is_json };
+        let revision = self.topics.schema_revision;
+        let topics = Topics { brokers, registry: registry.as_deref(), prefix: topic_prefix, is_json, revision };
         let schemas = self.schemas();
         Ok(match self.language {
-            Language::Avro => schemas.into_iter().map(avro::schema_text).collect(),
+            Language::Avro => schemas.into_iter().map(|schema| avro::schema_text(schema, revision)).collect(),
             Language::Flink => sql::flink::ddl(&schemas, &topics),
             Language::Ksqldb => sql::ksqldb::ddl(&schemas, &topics),
-            Language::Markdown => markdown::reference(&schemas),
+            Language::Markdown => markdown::reference(&schemas, revision),
         })
     }
 
     fn schemas(&self) -> Vec<&'static Schema> {
         let listed = Tables::joined(&self.topics.tables);
         let topics = match (self.only, self.language) {
-            (Some(topic), _) => vec![topic],
-            _ if listed.is_empty() => Topic::all(TableId::ALL),
+            (Some(schema), _) => return vec![schema],
+            _ if listed.is_empty() => Topic::all(TableId::RELEASED),
             (_, Language::Flink | Language::Ksqldb) => Topic::all(&listed),
             (_, Language::Avro | Language::Markdown) => listed.into_iter().map(Topic::Table).collect(),
         };

@@ -152,7 +152,7 @@ impl StreamArgs {
     pub fn table_choice(&self) -> Result<TableChoice> {
         let StreamOptions { tables, add_tables, drop_tables, .. } = &self.options;
         let choice = TableChoice {
-            default: if self.is_kv() { TableId::of_kind(Kind::Entry).collect() } else { TableId::ALL.to_vec() },
+            default: if self.is_kv() { TableId::of_kind(Kind::Entry).collect() } else { TableId::RELEASED.to_vec() },
             listed: (!tables.is_empty()).then(|| Tables::joined(tables)),
             add: Tables::joined(add_tables),
             drop: Tables::joined(drop_tables),

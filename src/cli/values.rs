@@ -101,11 +101,16 @@ pub struct Tables {
 impl Tables {
     /// The tables of a flag that may be repeated.
     pub fn joined(lists: &[Self]) -> Vec<TableId> {
-        TableId::ALL
-            .iter()
-            .copied()
-            .filter(|table| lists.iter().any(|list| list.named.contains(table) || list.grouped.contains(table)))
-            .collect()
+        Self::joined_for(lists, false)
+    }
+
+    /// The same. For the embedded store, which is `kv`, a group stands for its tables of entries.
+    pub fn joined_for(lists: &[Self], kv: bool) -> Vec<TableId> {
+        let is_listed = |table: &TableId| {
+            let fits = !kv || table.schema().kind == Kind::Entry;
+            lists.iter().any(|list| list.named.contains(table) || (fits && list.grouped.contains(table)))
+        };
+        TableId::ALL.iter().copied().filter(is_listed).collect()
     }
 }
 
@@ -113,7 +118,8 @@ pub fn tables(text: &str) -> Parsed<Tables> {
     let mut found = Tables::default();
     for name in text.split([',', ' ']).filter(|name| !name.trim().is_empty()) {
         match normal(name).as_str() {
-            "all" => found.grouped.extend(TableId::ALL),
+            "all" => found.grouped.extend(TableId::RELEASED),
+            "derived" => found.grouped.extend(TableId::DERIVED),
             "history" => found.grouped.extend(TableId::of_kind(Kind::History)),
             "entries" => found.grouped.extend(TableId::of_kind(Kind::Entry)),
             _ => found.named.push(table(name)?),

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::value::RawValue;
+use stellar_xdr::LedgerEntry;
 
 use super::avro::{self, AvroWriter};
 use super::records::{RecordKind, Records, Slot};
-use crate::ledger::{Ledger, Toid};
-use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Row, Writer};
-use crate::tables::{RowSink, TableId};
+use crate::ledger::{Ledger, Network, Position, Toid};
+use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Revision, Row, Writer};
+use crate::tables::{Filter, RowSink, Snapshot, TableId};
+use crate::watch::Watchlist;
 
 /// String fields that are added to every row of a JSON file, in place of any column of the same name.
 pub type ExtraFields = BTreeMap<String, String>;
@@ -37,9 +40,9 @@ impl Encoding {
     }
 
     /// Encodes a row that belongs to no ledger's tables.
-    pub fn encode_one<T: Declared>(&self, row: &T::Row<'_>) -> Vec<u8> {
+    pub fn encode_one<T: Declared>(&self, row: &T::Row<'_>, revision: Revision) -> Vec<u8> {
         let mut values = Values::new(self, Vec::new());
-        values.write::<T>(row, 0, &self.prefix(T::SCHEMA.name));
+        values.write(&Whole { position: None, row, revision }, &self.prefix(T::SCHEMA.name));
         take(values.out())
     }
 
@@ -56,26 +59,73 @@ impl Encoding {
 pub struct Encoder {
     pub encoding: Encoding,
     pub tables: Vec<TableId>,
+    /// Which columns the stream's rows have.
+    pub revision: Revision,
     /// If there are any, the tables about contracts keep only these contracts' rows.
     pub contracts: Vec<[u8; 32]>,
+    /// If there is one, only its subjects' transactions and entries give rows.
+    pub watchlist: Option<Arc<Watchlist>>,
     /// Whether input that cannot be converted is skipped and reported, instead of failing the ledger.
     pub lenient: bool,
+    /// Whether each row is also encoded as cells: the files' columns as an Avro datum, which is how it travels to a
+    /// Parquet file.
+    pub with_cells: bool,
 }
 
 impl Encoder {
     /// An encoder of every row of `tables`.
     pub fn new(encoding: Encoding, tables: Vec<TableId>) -> Self {
-        Self { encoding, tables, contracts: Vec::new(), lenient: false }
+        Self {
+            encoding,
+            tables,
+            revision: Revision::FIRST,
+            contracts: Vec::new(),
+            watchlist: None,
+            lenient: false,
+            with_cells: false,
+        }
     }
 
     /// Replaces what `records` holds with the rows of `ledger`.
     pub fn encode(&self, ledger: &Ledger, records: &mut Records) -> Result<()> {
+        let filter = self.filter();
+        self.fill(records, ledger.position, |table, sink| table.extract(ledger, &filter, sink))
+    }
+
+    /// Replaces what `records` holds with the rows of a snapshot's entries, stamped with the ledger `stamp`.
+    ///
+    /// `archived` are those of the hot archive. A table that has no snapshot is listed without records.
+    pub fn encode_entries(
+        &self,
+        network: &Network,
+        stamp: Position,
+        live: &[LedgerEntry],
+        archived: &[LedgerEntry],
+        records: &mut Records,
+    ) -> Result<()> {
+        let snapshot = Snapshot { network, stamp, live, archived };
+        let filter = self.filter();
+        self.fill(records, stamp, |table, sink| table.extract_snapshot(&snapshot, &filter, sink))
+    }
+
+    fn filter(&self) -> Filter<'_> {
+        Filter::new(&self.contracts, self.watchlist.as_deref())
+    }
+
+    fn fill(
+        &self,
+        records: &mut Records,
+        ledger: Position,
+        extract: impl Fn(TableId, &mut Sink) -> Result<()>,
+    ) -> Result<()> {
         let values = Values::new(&self.encoding, records.clear());
-        let first_position = Toid::ledger(ledger.position.sequence).0;
+        let cells = AvroWriter::new(Form::Files, take(&mut records.cells));
+        let first_position = Toid::ledger(ledger.sequence).0;
         let mut sink =
-            Sink { encoder: self, records, values, first_position, prefix: Vec::new(), extra: None, unit: 0 };
-        let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, ledger));
+            Sink { encoder: self, records, values, cells, first_position, prefix: Vec::new(), extra: None, unit: 0 };
+        let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, |sink| extract(table, sink)));
         sink.records.values = take(sink.values.out()).into();
+        sink.records.cells = sink.cells.out;
         outcome
     }
 }
@@ -100,31 +150,37 @@ impl Values {
         }
     }
 
-    fn write<T: Declared>(&mut self, row: &T::Row<'_>, position: i64, prefix: &[u8]) {
-        let row = Positioned((T::SCHEMA.kind == Kind::History).then_some(position), row);
+    fn write(&mut self, row: &impl Row, prefix: &[u8]) {
         match self {
-            Self::Json(json) => json.record(&row),
+            Self::Json(json) => json.record(row),
             Self::Avro(avro) => {
                 avro.out.extend_from_slice(prefix);
-                avro.record(&row);
+                avro.record(row);
             }
         }
     }
 }
 
-/// A row behind its `position`, if it has one.
-struct Positioned<'r, R>(Option<i64>, &'r R);
+/// A row as it is written: its `position`, if it has one, and then the columns of each revision in turn.
+struct Whole<'r, R> {
+    position: Option<i64>,
+    row: &'r R,
+    revision: Revision,
+}
 
-impl<R: Row> Row for Positioned<'_, R> {
+impl<R: Row> Row for Whole<'_, R> {
     fn fields() -> Vec<Column> {
         [vec![Column::POSITION], R::fields()].concat()
     }
 
     fn write_fields(&self, out: &mut impl Writer) {
-        if let Some(position) = &self.0 {
+        if let Some(position) = &self.position {
             out.column(&Column::POSITION, position);
         }
-        self.1.write_fields(out);
+        self.row.write_fields(out);
+        for revision in self.revision.and_older().skip(1) {
+            self.row.write_added_fields(revision, out);
+        }
     }
 }
 
@@ -161,6 +217,7 @@ struct Sink<'e> {
     encoder: &'e Encoder,
     records: &'e mut Records,
     values: Values,
+    cells: AvroWriter,
     first_position: i64,
     prefix: Vec<u8>,
     extra: Option<Extra>,
@@ -169,14 +226,14 @@ struct Sink<'e> {
 }
 
 impl Sink<'_> {
-    fn table(&mut self, table: TableId, ledger: &Ledger) -> Result<()> {
+    fn table(&mut self, table: TableId, extract: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.prefix = self.encoder.encoding.prefix(table.name());
         self.extra = match &self.encoder.encoding {
             Encoding::JsonLines(fields) if !fields.is_empty() => Some(Extra::new(fields, table)?),
             _ => None,
         };
         let first = self.records.slots.len();
-        let outcome = table.extract(ledger, &self.encoder.contracts, self).with_context(|| format!("table {table}"));
+        let outcome = extract(self).with_context(|| format!("table {table}"));
         if outcome.is_err() {
             self.records.tally.attempted += 1;
             self.unit = first;
@@ -187,7 +244,12 @@ impl Sink<'_> {
     }
 
     fn close(&mut self, kind: RecordKind) {
-        self.records.slots.push(Slot { kind, key_end: self.records.keys.len(), value_end: self.values.out().len() });
+        self.records.slots.push(Slot {
+            kind,
+            key_end: self.records.keys.len(),
+            value_end: self.values.out().len(),
+            cells_end: self.cells.out.len(),
+        });
     }
 }
 
@@ -197,12 +259,18 @@ impl RowSink for Sink<'_> {
     }
 
     fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
-        let (stream, key_start, value_start) =
-            (self.form() == Form::Stream, self.records.keys.len(), self.values.out().len());
+        let stream = self.form() == Form::Stream;
+        let key_start = self.records.keys.len();
+        let value_start = self.values.out().len();
         if stream || T::SCHEMA.kind == Kind::Sighting {
             T::write_key(row, &mut self.records.keys);
         }
-        self.values.write::<T>(row, self.first_position | i64::from(rank), &self.prefix);
+        let position = (T::SCHEMA.kind == Kind::History).then_some(self.first_position | i64::from(rank));
+        let row = Whole { position, row, revision: self.encoder.revision };
+        self.values.write(&row, &self.prefix);
+        if self.encoder.with_cells {
+            self.cells.record(&row);
+        }
         if let Encoding::JsonLines(_) = self.encoder.encoding {
             if let Some(extra) = &self.extra {
                 extra.apply(self.values.out(), value_start);
@@ -221,6 +289,11 @@ impl RowSink for Sink<'_> {
         self.close(RecordKind::Eviction);
     }
 
+    fn unwatched(&mut self, key: &[u8]) {
+        self.records.keys.extend_from_slice(key);
+        self.close(RecordKind::Unwatched);
+    }
+
     fn begin_attempt(&mut self) {
         self.records.tally.attempted += 1;
         self.unit = self.records.slots.len();
@@ -230,6 +303,7 @@ impl RowSink for Sink<'_> {
         match outcome {
             Err(error) if self.encoder.lenient => {
                 let (key_end, value_end) = self.records.starts(self.unit);
+                self.cells.out.truncate(self.records.cells_start(self.unit));
                 self.records.slots.truncate(self.unit);
                 self.records.keys.truncate(key_end);
                 self.values.out().truncate(value_end);

@@ -1,12 +1,15 @@
 //! Declarations as the column reference.
 
-use crate::schema::{Column, Form, Kind, Missing, Schema, Type};
+use crate::schema::{Column, Form, Kind, Missing, Revision, Schema, Type};
 use crate::tables::TableId;
 
 const HEAD: &str = "\
 # Tables
 
-Every table's columns, as `ledgertap schema markdown` prints them from the declarations in `src/tables`.
+The columns, from the declarations in `src/tables`. `ledgertap schema markdown TABLE` prints one table's.
+
+A pipeline writes a column that is marked with a revision only at that `--schema-revision` or a later one. The tables
+of the group `derived` are written only when `--tables` names them or the group.
 
 **In files** is a column's type in the JSON of the `export_*` commands, and what stands there when it has no value.
 **In Kafka** is its Avro type in a topic; `--format json`, `tail` and the embedded store have the same columns. A dash
@@ -27,17 +30,17 @@ means that the form lacks the column.
 | Sighting | Things that never change. A key repeats | Compacted |
 | Progress | One for each ledger that is committed or undone | Kept for the broker's retention |
 
-| Table | Kind | Key in Kafka | In files |
-|---|---|---|---|
+| Table | Kind | Group | Key in Kafka | In files |
+|---|---|---|---|---|
 ";
 
 /// The page for these tables.
-pub fn reference(schemas: &[&Schema]) -> String {
+pub fn reference(schemas: &[&Schema], revision: Revision) -> String {
     let index = schemas.iter().map(|schema| {
         let in_files = if has_files(schema) { "Yes" } else { "No" };
-        row(&[&format!("[`{0}`](#{0})", schema.name), kind(schema.kind), &schema.key_doc(), in_files])
+        row(&[&format!("[`{0}`](#{0})", schema.name), kind(schema.kind), group(schema), &schema.key_doc(), in_files])
     });
-    [HEAD.to_owned()].into_iter().chain(index).chain(schemas.iter().map(|schema| section(schema))).collect()
+    [HEAD.to_owned()].into_iter().chain(index).chain(schemas.iter().map(|schema| section(schema, revision))).collect()
 }
 
 /// One line of a Markdown table.
@@ -49,6 +52,14 @@ fn has_files(schema: &Schema) -> bool {
     TableId::named(schema.name).is_some_and(|table| table.is_in(Form::Files))
 }
 
+fn group(schema: &Schema) -> &'static str {
+    match TableId::named(schema.name) {
+        Some(table) if TableId::DERIVED.contains(&table) => "`derived`",
+        Some(_) => "`all`",
+        None => "–",
+    }
+}
+
 fn kind(kind: Kind) -> &'static str {
     match kind {
         Kind::History => "History",
@@ -58,10 +69,10 @@ fn kind(kind: Kind) -> &'static str {
     }
 }
 
-fn section(schema: &Schema) -> String {
+fn section(schema: &Schema, revision: Revision) -> String {
     let mut out = format!("\n## {}\n\n{}\n\nKey: {}\n\n", schema.name, schema.doc(), schema.key_doc());
     out += "| Column | In files | In Kafka | Meaning |\n|---|---|---|---|\n";
-    for column in schema.all_columns() {
+    for column in schema.all_columns_at(revision) {
         describe(&column, column.name, [has_files(schema), true], &mut out);
     }
     out
@@ -78,7 +89,11 @@ fn describe(column: &Column, path: &str, within: [bool; 2], out: &mut String) {
     };
     let (files, kafka) = (cell(in_files, Form::Files, missing_in_files(column)), cell(in_stream, Form::Stream, "null"));
     let twin = column.twin.map(|twin| format!(" Files repeat it as `{twin}`.")).unwrap_or_default();
-    *out += &row(&[&format!("`{path}`"), &files, &kafka, &(column.doc() + &twin)]);
+    let since = match column.revision() {
+        Revision::FIRST => String::new(),
+        revision => format!("*Revision {revision}.* "),
+    };
+    *out += &row(&[&format!("`{path}`"), &files, &kafka, &format!("{since}{}{twin}", column.doc())]);
     if let Type::Record(_, fields) | Type::List(&Type::Record(_, fields)) = column.ty {
         fields().iter().for_each(|field| describe(field, &format!("{path}.{}", field.name), shown, out));
     }

@@ -7,7 +7,7 @@ pub mod parquet;
 mod records;
 pub mod sql;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use encoder::{Encoder, Encoding, ExtraFields};
 pub use records::{RecordKind, Records, TableRecords, Tally};

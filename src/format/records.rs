@@ -13,6 +13,8 @@ pub enum RecordKind {
     Removal,
     /// A tombstone for an entry that was evicted.
     Eviction,
+    /// A tombstone for an entry that lives on, and that the watchlist no longer keeps.
+    Unwatched,
 }
 
 /// A key with a value, or with none for a tombstone.
@@ -42,6 +44,7 @@ pub(super) struct Slot {
     pub kind: RecordKind,
     pub key_end: usize,
     pub value_end: usize,
+    pub cells_end: usize,
 }
 
 /// Records, table by table, in a few buffers that serve ledger after ledger.
@@ -53,6 +56,7 @@ pub struct Records {
     pub(super) keys: Vec<u8>,
     /// Shared, so that a sink can go on sending from it after it has taken the ledger.
     pub(super) values: Arc<Vec<u8>>,
+    pub(super) cells: Vec<u8>,
     pub(super) slots: Vec<Slot>,
     pub(super) tables: Vec<(TableId, Range<usize>)>,
 }
@@ -73,12 +77,15 @@ impl Records {
 
     /// The bytes of all keys and values.
     pub fn size(&self) -> usize {
-        self.keys.len() + self.values.len()
+        self.keys.len() + self.values.len() + self.cells.len()
     }
 
     /// The bytes that the buffers hold on to.
     pub fn capacity(&self) -> usize {
-        self.keys.capacity() + self.values.capacity() + self.slots.capacity() * size_of::<Slot>()
+        self.keys.capacity()
+            + self.values.capacity()
+            + self.cells.capacity()
+            + self.slots.capacity() * size_of::<Slot>()
     }
 
     /// The buffer in which every record's value lies.
@@ -96,6 +103,7 @@ impl Records {
         self.tally = Tally::default();
         self.skipped.clear();
         self.keys.clear();
+        self.cells.clear();
         self.slots.clear();
         self.tables.clear();
         let mut values = Arc::into_inner(std::mem::take(&mut self.values)).unwrap_or_default();
@@ -107,16 +115,27 @@ impl Records {
     pub(super) fn starts(&self, slot: usize) -> (usize, usize) {
         self.slots[..slot].last().map_or((0, 0), |before| (before.key_end, before.value_end))
     }
+
+    pub(super) fn cells_start(&self, slot: usize) -> usize {
+        self.slots[..slot].last().map_or(0, |before| before.cells_end)
+    }
 }
 
 impl<'a> TableRecords<'a> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'a>> + use<'a> {
         let records = self.records;
         self.slots.clone().map(move |index| {
-            let (Slot { kind, key_end, value_end }, (key, value)) = (records.slots[index], records.starts(index));
+            let (Slot { kind, key_end, value_end, .. }, (key, value)) = (records.slots[index], records.starts(index));
             let value = (kind == RecordKind::Row).then(|| &records.values[value..value_end]);
             Record { kind, key: &records.keys[key..key_end], value }
         })
+    }
+
+    /// For each of [`iter`](Self::iter)'s records, its cells if [`Encoder::with_cells`](super::Encoder::with_cells)
+    /// was set, and otherwise nothing.
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + use<'a> {
+        let records = self.records;
+        self.slots.clone().map(move |index| &records.cells[records.cells_start(index)..records.slots[index].cells_end])
     }
 
     /// The number of rows. Tombstones are not rows.

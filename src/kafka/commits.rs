@@ -7,7 +7,7 @@ table! {
     pub table Commits("commits", Progress);
 
     /// `<pipeline>:<ledger_sequence>`
-    key = |row| (row.pipeline, ":", Digits(row.ledger_sequence));
+    key = |row| (row.pipeline, ":", Digits(row.ledger_sequence), if row.snapshot == Some(true) { ":snapshot" } else { "" });
 
     pub struct CommitRow<'a> {
         /// The pipeline that wrote the ledger.
@@ -23,6 +23,9 @@ table! {
         row_counts: Counts<'a>,
         /// Whether the ledger is being taken back. A record of the same number follows when it is written again.
         undone: bool,
+        /// Whether this marks the end of a snapshot, and no ledger. Its key then ends in `:snapshot`, and `row_counts`
+        /// has the snapshot's rows, which no ledger's record counts.
+        snapshot: Option<bool> => since(2),
     }
 }
 
@@ -30,7 +33,19 @@ pub const SCHEMA: &Schema = &Commits::SCHEMA;
 
 impl<'a> CommitRow<'a> {
     pub fn new(pipeline: &'a str, ledger: &'a Position, counts: &'a [(&'a str, u32)], undone: bool) -> Self {
-        let (ledger_hash, closed_at) = (Hex(&ledger.hash), Time(ledger.closed_at));
-        Self { pipeline, ledger_sequence: ledger.sequence, ledger_hash, closed_at, row_counts: Counts(counts), undone }
+        Self {
+            pipeline,
+            ledger_sequence: ledger.sequence,
+            ledger_hash: Hex(&ledger.hash),
+            closed_at: Time(ledger.closed_at),
+            row_counts: Counts(counts),
+            undone,
+            snapshot: Some(false),
+        }
+    }
+
+    /// The marker of a snapshot that became whole when the pipeline stood at `ledger`. It needs revision 2.
+    pub fn end_of_snapshot(pipeline: &'a str, ledger: &'a Position, counts: &'a [(&'a str, u32)]) -> Self {
+        Self { snapshot: Some(true), ..Self::new(pipeline, ledger, counts, false) }
     }
 }

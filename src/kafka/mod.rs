@@ -11,6 +11,7 @@ pub mod queue;
 pub mod record;
 mod registry;
 pub mod topics;
+pub mod watchlist;
 
 pub use batches::size_batches;
 pub use checkpoints::Checkpoints;

@@ -6,7 +6,7 @@ use rdkafka::message::{BorrowedMessage, Headers};
 
 use super::Topic;
 use crate::format::avro::{self, Datum};
-use crate::schema::{Column, Form};
+use crate::schema::{Column, Form, Revision};
 use crate::state::Format;
 
 /// On bare Avro: the fingerprint of the schema that it was written with.
@@ -68,7 +68,10 @@ pub struct Decoder {
 impl Decoder {
     /// Without a `format`, each record shows its own: bare Avro by its header, framed Avro by its zero byte.
     pub fn new(topic: Topic, format: Option<Format>) -> Self {
-        Self { columns: topic.schema().map(|schema| schema.columns(Form::Stream)).unwrap_or_default(), format }
+        Self {
+            columns: topic.schema().map(|schema| schema.columns_at(Form::Stream, Revision::LATEST)).unwrap_or_default(),
+            format,
+        }
     }
 
     /// `None` for a tombstone.

@@ -1,14 +1,22 @@
 //! The macros that declare rows and tables.
 
-use super::{Column, Schema, Writer};
+use super::{Column, Revision, Schema, Writer};
 
 /// A struct whose fields are columns.
 pub trait Row {
-    /// Every field, in order.
+    /// Every field of the first revision, in order.
     fn fields() -> Vec<Column>;
 
-    /// Hands every field to `out`, in the same order.
+    /// Hands those fields to `out`, in the same order.
     fn write_fields(&self, out: &mut impl Writer);
+
+    /// The fields that exactly this revision added, in order.
+    fn added_fields(revision: Revision) -> Vec<Column> {
+        if revision == Revision::FIRST { Self::fields() } else { Vec::new() }
+    }
+
+    /// Hands `out` the fields that a revision after the first added, in the same order.
+    fn write_added_fields(&self, _revision: Revision, _out: &mut impl Writer) {}
 }
 
 /// A table's name, row type and key.
@@ -48,22 +56,42 @@ macro_rules! columns {
 
         impl $(<$life>)? $crate::schema::Row for $row $(<$life>)? {
             fn fields() -> Vec<$crate::schema::Column> {
-                [
-                    vec![$(
-                        $crate::schema::Column::of::<$ty>(stringify!($field), concat!($($field_doc),+))
-                            $($(.$modifier($($argument)?))+)?
-                    ),+],
-                    $(<$group_ty as $crate::schema::Row>::fields(),)*
-                ]
-                .concat()
+                Self::added_fields($crate::schema::Revision::FIRST)
             }
 
             fn write_fields(&self, out: &mut impl $crate::schema::Writer) {
-                $(out.column(
-                    &const { $crate::schema::Column::of::<$ty>(stringify!($field), "") $($(.$modifier($($argument)?))+)? },
-                    &self.$field,
-                );)+
+                $({
+                    let column = &const {
+                        $crate::schema::Column::of::<$ty>(stringify!($field), "") $($(.$modifier($($argument)?))+)?
+                    };
+                    if column.revision().number() == 1 {
+                        out.column(column, &self.$field);
+                    }
+                })+
                 $($crate::schema::Row::write_fields(&self.$group, out);)*
+            }
+
+            fn added_fields(revision: $crate::schema::Revision) -> Vec<$crate::schema::Column> {
+                let own = [$(
+                    $crate::schema::Column::of::<$ty>(stringify!($field), concat!($($field_doc),+))
+                        $($(.$modifier($($argument)?))+)?
+                ),+];
+                own.into_iter()
+                    .filter(|column| column.revision() == revision)
+                    $(.chain(<$group_ty as $crate::schema::Row>::added_fields(revision)))*
+                    .collect()
+            }
+
+            fn write_added_fields(&self, revision: $crate::schema::Revision, out: &mut impl $crate::schema::Writer) {
+                $({
+                    let column = &const {
+                        $crate::schema::Column::of::<$ty>(stringify!($field), "") $($(.$modifier($($argument)?))+)?
+                    };
+                    if column.revision().number() > 1 && column.revision() == revision {
+                        out.column(column, &self.$field);
+                    }
+                })+
+                $($crate::schema::Row::write_added_fields(&self.$group, revision, out);)*
             }
         }
     };
@@ -71,7 +99,8 @@ macro_rules! columns {
 
 /// Declares a table: its marker type, name and [`Kind`](super::Kind), its key, and its row as in `columns!`.
 ///
-/// A column that is added to a released table must be an `Option` and come last, so that old records still read.
+/// A column that is added to a released table is an `Option` with `=> since(N)`, where N is a revision that is not
+/// yet released.
 macro_rules! table {
     (
         $(#[doc = $doc:literal])+
@@ -99,7 +128,7 @@ macro_rules! table {
                 record: stringify!($table),
                 doc: concat!($($doc),+),
                 key_doc: concat!($($key_doc),+),
-                fields: <$row as $crate::schema::Row>::fields,
+                fields: <$row as $crate::schema::Row>::added_fields,
             };
 
             fn write_key($subject: &Self::Row<'_>, out: &mut Vec<u8>) {

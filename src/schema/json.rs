@@ -10,6 +10,7 @@ pub struct JsonWriter {
     /// The text so far.
     pub out: Vec<u8>,
     form: Form,
+    replaces_nul: bool,
     scratch: Vec<u8>,
     /// The last time that was written, with its text. Nearly all of a ledger's are its close time.
     last_time: (Option<i64>, Vec<u8>),
@@ -24,7 +25,12 @@ impl Default for JsonWriter {
 impl JsonWriter {
     /// A writer that appends to `out`.
     pub fn new(form: Form, out: Vec<u8>) -> Self {
-        Self { out, form, scratch: Vec::new(), last_time: (None, Vec::new()) }
+        Self { out, form, replaces_nul: form == Form::Stream, scratch: Vec::new(), last_time: (None, Vec::new()) }
+    }
+
+    /// A writer of the stream's form that leaves text as it is, for showing what was stored.
+    pub(crate) fn verbatim() -> Self {
+        Self { replaces_nul: false, ..Self::new(Form::Stream, Vec::new()) }
     }
 
     /// Replaces the text with the one value that `write` appends, and returns what that returned beside it.
@@ -68,6 +74,11 @@ impl JsonWriter {
     }
 
     #[inline]
+    fn raw(&mut self, text: &[u8]) {
+        self.out.extend_from_slice(text);
+    }
+
+    #[inline]
     fn key(&mut self, key: impl Text) {
         self.out.push(b'"');
         key.write_text(&mut self.out);
@@ -82,6 +93,9 @@ impl JsonWriter {
 
     #[cold]
     fn escape_from(&mut self, start: usize) {
+        if self.replaces_nul {
+            super::replace_nuls(&mut self.out, start);
+        }
         self.scratch.clear();
         self.scratch.extend(self.out.drain(start..));
         for &byte in &self.scratch {
@@ -178,9 +192,9 @@ impl Writer for JsonWriter {
         self.key(column.name);
         let start = self.out.len();
         match (missing, V::TYPE) {
-            (Missing::Filler, Type::Text | Type::Bytes) => self.json(b"\"\""),
-            (Missing::Filler, Type::List(_) | Type::Json) => self.json(b"[]"),
-            (Missing::Filler, _) => self.json(b"0"),
+            (Missing::Filler, Type::Text | Type::Bytes) => self.raw(b"\"\""),
+            (Missing::Filler, Type::List(_) | Type::Json) => self.raw(b"[]"),
+            (Missing::Filler, _) => self.raw(b"0"),
             _ => value.write(self),
         }
         self.out.push(b',');
@@ -190,13 +204,13 @@ impl Writer for JsonWriter {
     }
 
     fn null(&mut self) {
-        self.json(b"null");
+        self.raw(b"null");
     }
 
     fn present(&mut self) {}
 
     fn bool(&mut self, value: bool) {
-        self.json(if value { b"true" } else { b"false" });
+        self.raw(if value { b"true" } else { b"false" });
     }
 
     fn long(&mut self, value: i64) {
@@ -208,7 +222,7 @@ impl Writer for JsonWriter {
     }
 
     fn double(&mut self, value: f64) {
-        if value.is_finite() { self.json(zmij::Buffer::new().format_finite(value).as_bytes()) } else { self.null() }
+        if value.is_finite() { self.raw(zmij::Buffer::new().format_finite(value).as_bytes()) } else { self.null() }
     }
 
     /// The exact digits: they read back as the nearest float, and lose nothing.
@@ -259,7 +273,7 @@ impl Writer for JsonWriter {
 
     #[inline]
     fn json(&mut self, text: &[u8]) {
-        self.out.extend_from_slice(text);
+        if self.replaces_nul { super::replace_escaped_nuls(text, &mut self.out) } else { self.raw(text) }
     }
 
     fn list<V: Value>(&mut self, items: impl ExactSizeIterator<Item = V>) {

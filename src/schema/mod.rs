@@ -1,16 +1,21 @@
 //! Column types, and the way a table is declared.
 //!
 //! A table is declared once, with `table!`. Its Avro schema, its encoders, its DDL and its page in the column
-//! reference all come from that declaration. There is one set of rows, which has two [`Form`]s.
+//! reference all come from that declaration. There is one set of rows, which has two [`Form`]s. The
+//! stream's form gains columns from one [`Revision`] to the next.
 
 mod declare;
 mod json;
+mod nul;
+mod revision;
 mod text;
 mod value;
 
 pub use declare::{Declared, Row};
 pub(crate) use declare::{columns, table};
 pub use json::{JsonList, JsonObject, JsonWriter};
+pub(crate) use nul::{replace_escaped_nuls, replace_nuls};
+pub use revision::{Revision, UnknownRevision};
 pub use text::{AmountText, Base64, Civil, Digits, Hex, Lossy, Text};
 pub use value::{Amount, Bytes, Counts, Json, List, Time, Value, WideAmount, Writer};
 
@@ -98,6 +103,7 @@ pub struct Column {
     pub missing: Missing,
     /// A second name under which files repeat the value.
     pub twin: Option<&'static str>,
+    since: Revision,
     doc: &'static str,
     in_files: bool,
     in_stream: bool,
@@ -112,8 +118,17 @@ impl Column {
     .stream_only();
 
     pub(crate) const fn of<V: Value>(name: &'static str, doc: &'static str) -> Self {
-        let (ty, nullable) = (V::TYPE, V::NULLABLE);
-        Self { name, ty, nullable, missing: Missing::Null, twin: None, doc, in_files: true, in_stream: true }
+        Self {
+            name,
+            ty: V::TYPE,
+            nullable: V::NULLABLE,
+            missing: Missing::Null,
+            twin: None,
+            since: Revision::FIRST,
+            doc,
+            in_files: true,
+            in_stream: true,
+        }
     }
 
     /// For a name that is a Rust keyword, or that the other form gives to another field.
@@ -146,6 +161,19 @@ impl Column {
         self.files_only().stream_only()
     }
 
+    /// For a column that a later revision added. Wherever it is declared, it follows all older columns on the wire.
+    /// stellar-etl's files do not have it.
+    pub(crate) const fn since(self, revision: u32) -> Self {
+        assert!(self.nullable, "older records lack the column, so it must be an Option");
+        assert!(revision > Revision::FIRST.0 && revision <= Revision::LATEST.0);
+        Self { since: Revision(revision), ..self.stream_only() }
+    }
+
+    /// The revision that added the column.
+    pub const fn revision(&self) -> Revision {
+        self.since
+    }
+
     /// Whether rows of this form have the column.
     pub const fn is_in(&self, form: Form) -> bool {
         match form {
@@ -170,7 +198,7 @@ pub struct Schema {
     pub(crate) record: &'static str,
     pub(crate) doc: &'static str,
     pub(crate) key_doc: &'static str,
-    pub(crate) fields: fn() -> Vec<Column>,
+    pub(crate) fields: fn(Revision) -> Vec<Column>,
 }
 
 impl Schema {
@@ -184,15 +212,31 @@ impl Schema {
         one_line(self.key_doc)
     }
 
-    /// The columns of both forms, in order.
+    /// The columns of both forms at the first revision, in order.
     pub fn all_columns(&self) -> Vec<Column> {
-        let position = (self.kind == Kind::History).then_some(Column::POSITION);
-        position.into_iter().chain((self.fields)()).filter(|column| column.in_files || column.in_stream).collect()
+        self.all_columns_at(Revision::FIRST)
     }
 
-    /// The columns of one form, in order. A twin is not listed apart from its column.
+    /// The columns of both forms, in order.
+    pub fn all_columns_at(&self, revision: Revision) -> Vec<Column> {
+        let position = (self.kind == Kind::History).then_some(Column::POSITION);
+        let fields = revision.and_older().flat_map(self.fields);
+        position.into_iter().chain(fields).filter(|column| column.in_files || column.in_stream).collect()
+    }
+
+    /// The columns of one form at the first revision, in order. A twin is not listed apart from its column.
     pub fn columns(&self, form: Form) -> Vec<Column> {
-        self.all_columns().into_iter().filter(|column| column.is_in(form)).collect()
+        self.columns_at(form, Revision::FIRST)
+    }
+
+    /// The columns of one form, in order. Files have the same at every revision.
+    pub fn columns_at(&self, form: Form, revision: Revision) -> Vec<Column> {
+        self.all_columns_at(revision).into_iter().filter(|column| column.is_in(form)).collect()
+    }
+
+    /// Whether the stream's rows have this column at every revision.
+    pub(crate) fn has_column(&self, name: &str) -> bool {
+        self.columns(Form::Stream).iter().any(|column| column.name == name)
     }
 }
 

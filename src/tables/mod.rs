@@ -6,12 +6,14 @@ mod assets;
 mod effects;
 mod entries;
 mod events;
+mod filter;
 mod ledger_transaction;
 mod ledgers;
 mod nested;
 mod operations;
 mod rows;
 mod scval;
+mod stored;
 #[cfg(test)]
 pub(crate) mod tests;
 mod token_transfer;
@@ -23,12 +25,15 @@ use anyhow::Result;
 
 use crate::ledger::Ledger;
 use crate::schema::{Declared, Form, Kind, Schema};
+pub(crate) use entries::Snapshot;
 pub use entries::config_settings::SettingValues;
 pub use entries::{EntryState, KeyOf};
 pub use events::EventColumns;
+pub(crate) use filter::Filter;
 pub use operations::TraceCode;
 pub(crate) use rows::RowSink;
-pub use rows::{Out, Rows};
+pub use rows::{Out, Rows, Update};
+pub(crate) use stored::keeps_stored;
 pub use token_transfer::TypedAsset;
 pub use transactions::{Bounds, Signature, SignatureText};
 pub use values::{BalanceId, EnumName, Escaped, Numbered, SnakeName, Xdr};
@@ -42,8 +47,17 @@ pub trait Table: Declared + Sized {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()>;
 
     /// Calls `visit` with each row that the table's topic gets for `ledger`.
+    ///
+    /// An evicted entry has no row. To keep track of entries, use [`for_each_update`](Self::for_each_update).
     fn for_each(ledger: &Ledger, visit: impl FnMut(&Self::Row<'_>)) -> Result<()> {
-        Self::rows(ledger, &mut Out::new(&mut rows::Visit(visit), Form::Stream, &[]))
+        Self::rows(ledger, &mut Out::new(&mut rows::Visit(visit), Form::Stream, Default::default()))
+    }
+
+    /// Calls `visit` with the key of each record that the table's topic gets for `ledger`, and with what became of that
+    /// key. Folding these gives the live entries.
+    fn for_each_update(ledger: &Ledger, visit: impl FnMut(&str, Update<Self::Row<'_>>)) -> Result<()> {
+        let mut rows = rows::VisitUpdates { visit, key: Vec::new() };
+        Self::rows(ledger, &mut Out::new(&mut rows, Form::Stream, Default::default()))
     }
 }
 
@@ -59,7 +73,7 @@ macro_rules! registry {
         }
 
         impl TableId {
-            /// Every table.
+            /// Every table: the [`RELEASED`](Self::RELEASED) ones, then the [`DERIVED`](Self::DERIVED).
             pub const ALL: &[TableId] = &[$(Self::$table),+];
 
             /// The table's declaration.
@@ -76,17 +90,18 @@ macro_rules! registry {
                 }
             }
 
-            /// Hands the table's rows for `ledger` to `sink`. If `contracts` has any, other contracts' rows are left out.
-            pub(crate) fn extract(self, ledger: &Ledger, contracts: &[[u8; 32]], sink: &mut impl RowSink) -> Result<()> {
+            /// Hands `sink` the table's rows for `ledger`, as far as `filter` keeps them.
+            pub(crate) fn extract(self, ledger: &Ledger, filter: &Filter, sink: &mut impl RowSink) -> Result<()> {
                 let form = sink.form();
                 match self {
-                    $(Self::$table => $table::rows(ledger, &mut Out::new(&mut rows::Typed(sink), form, contracts)),)+
+                    $(Self::$table => $table::rows(ledger, &mut Out::new(&mut rows::Typed(sink), form, filter.of(self))),)+
                 }
             }
         }
     };
 }
 
+// A new table goes last, which puts it in the group `derived`.
 registry! {
     ledgers => Ledgers, LedgerRow;
     transactions => Transactions, TransactionRow;
@@ -113,13 +128,21 @@ registry! {
 }
 
 impl TableId {
+    /// The tables of the first release: the default, and the group `all`. Users have made topics and ACLs for exactly
+    /// these, so it never grows.
+    pub const RELEASED: &[TableId] = Self::ALL.split_at(Self::RestoredKey as usize + 1).0;
+
+    /// The group `derived`: the tables that are only written when they are asked for.
+    pub const DERIVED: &[TableId] = Self::ALL.split_at(Self::RELEASED.len()).1;
+
     /// The table's name in topics and file names.
     pub fn name(self) -> &'static str {
         self.schema().name
     }
 
+    /// The released tables of one kind, which are the groups `history` and `entries`.
     pub(crate) fn of_kind(kind: Kind) -> impl Iterator<Item = Self> {
-        Self::ALL.iter().copied().filter(move |table| table.schema().kind == kind)
+        Self::RELEASED.iter().copied().filter(move |table| table.schema().kind == kind)
     }
 
     /// The names of `tables`, with commas between them.

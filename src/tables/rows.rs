@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::filter::TableFilter;
 use crate::ledger::{Ledger, Strkey, Transaction};
 use crate::schema::{Declared, Form, Text};
 
@@ -12,6 +13,9 @@ pub trait Rows<T: Declared> {
 
     /// Takes word that the entry with this key was evicted.
     fn eviction(&mut self, _key: &[u8]) {}
+
+    /// Takes word that the entry with this key lives on, and that the watchlist no longer keeps it.
+    fn unwatched(&mut self, _key: &[u8]) {}
 
     /// Marks the start of one unit of input: a ledger, a transaction or an operation.
     fn begin_attempt(&mut self) {}
@@ -27,6 +31,7 @@ pub(crate) trait RowSink {
     fn form(&self) -> Form;
     fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
     fn eviction(&mut self, key: &[u8]);
+    fn unwatched(&mut self, key: &[u8]);
     fn begin_attempt(&mut self);
     fn end_attempt(&mut self, outcome: Result<()>) -> Result<()>;
 }
@@ -40,6 +45,10 @@ impl<T: Declared, S: RowSink> Rows<T> for Typed<'_, S> {
 
     fn eviction(&mut self, key: &[u8]) {
         self.0.eviction(key);
+    }
+
+    fn unwatched(&mut self, key: &[u8]) {
+        self.0.unwatched(key);
     }
 
     fn begin_attempt(&mut self) {
@@ -59,17 +68,61 @@ impl<T: Declared, F: FnMut(&T::Row<'_>)> Rows<T> for Visit<F> {
     }
 }
 
+/// One step in the life of a key, as a table's topic gets it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Update<'u, R> {
+    /// The key has this row. If the row says `deleted`, [`Removed`](Self::Removed) follows.
+    Row(&'u R),
+    /// The key's entry was removed.
+    Removed,
+    /// The key's entry was evicted, which no row shows.
+    Evicted,
+}
+
+pub(super) struct VisitUpdates<F> {
+    pub visit: F,
+    pub key: Vec<u8>,
+}
+
+impl<T: Declared, F: FnMut(&str, Update<T::Row<'_>>)> Rows<T> for VisitUpdates<F> {
+    fn row(&mut self, row: &T::Row<'_>, _rank: u32, removal: bool) {
+        self.key.clear();
+        T::write_key(row, &mut self.key);
+        let key = String::from_utf8_lossy(&self.key);
+        (self.visit)(&key, Update::Row(row));
+        if removal {
+            (self.visit)(&key, Update::Removed);
+        }
+    }
+
+    fn eviction(&mut self, key: &[u8]) {
+        (self.visit)(&String::from_utf8_lossy(key), Update::Evicted);
+    }
+}
+
+/// Turns each row into word that its key is no longer watched.
+struct Unwatch<'o, T>(&'o mut dyn Rows<T>);
+
+impl<T: Declared> Rows<T> for Unwatch<'_, T> {
+    fn row(&mut self, row: &T::Row<'_>, _rank: u32, _removal: bool) {
+        let mut key = Vec::new();
+        T::write_key(row, &mut key);
+        self.0.unwatched(&key);
+    }
+}
+
 /// What a table writes one ledger's rows to.
 pub struct Out<'o, T> {
     rows: &'o mut dyn Rows<T>,
     form: Form,
-    contracts: &'o [[u8; 32]],
+    pub(super) filter: TableFilter<'o>,
     rank: u32,
 }
 
 impl<'o, T: Declared> Out<'o, T> {
-    pub(super) fn new(rows: &'o mut dyn Rows<T>, form: Form, contracts: &'o [[u8; 32]]) -> Self {
-        Self { rows, form, contracts, rank: 0 }
+    pub(super) fn new(rows: &'o mut dyn Rows<T>, form: Form, filter: TableFilter<'o>) -> Self {
+        Self { rows, form, filter, rank: 0 }
     }
 
     /// The form that is being made, for the few rows that only one of them has.
@@ -94,9 +147,31 @@ impl<'o, T: Declared> Out<'o, T> {
         }
     }
 
+    /// Gives the stream a tombstone in place of each row that `convert` pushes. Files have no tombstones.
+    pub(super) fn unwatch(&mut self, convert: impl FnOnce(&mut Out<T>) -> Result<()>) -> Result<()> {
+        match self.form {
+            Form::Stream => convert(&mut Out::new(&mut Unwatch(self.rows), self.form, self.filter)),
+            Form::Files => Ok(()),
+        }
+    }
+
+    /// Has `push` push one row of `contract`, if `--contract` keeps it. If not, the row still uses up its rank, so that
+    /// the others' `position` is the same with and without that flag.
+    pub(crate) fn push_of(&mut self, contract: Option<Strkey>, push: impl FnOnce(&mut Self)) {
+        if self.filter.keeps_contract(contract) { push(self) } else { self.rank += 1 }
+    }
+
+    /// The ledger's transactions that the watchlist keeps. A history table reads no others.
+    pub(crate) fn transactions<'l, 'a>(
+        &self,
+        ledger: &'l Ledger<'a>,
+    ) -> Result<impl Iterator<Item = &'l Transaction<'a>> + Clone + use<'o, 'l, 'a, T>> {
+        self.filter.transactions(ledger)
+    }
+
     /// Whether `--contract` keeps this contract's rows. Call [`pass_over`](Self::pass_over) for each that it drops.
     pub(crate) fn keeps(&self, contract: Option<Strkey>) -> bool {
-        self.contracts.is_empty() || matches!(contract, Some(Strkey::Contract(id)) if self.contracts.contains(id))
+        self.filter.keeps_contract(contract)
     }
 
     /// Uses up a rank, so that a row's `position` is the same with and without a filter.
@@ -111,13 +186,13 @@ impl<'o, T: Declared> Out<'o, T> {
         self.rows.end_attempt(outcome)
     }
 
-    /// Converts each of a ledger's transactions in an attempt of its own, whose error names it.
+    /// Converts each of those transactions in an attempt of its own, whose error names it.
     pub(crate) fn each_transaction<'a>(
         &mut self,
         ledger: &Ledger<'a>,
         mut convert: impl FnMut(&mut Self, &Transaction<'a>) -> Result<()>,
     ) -> Result<()> {
-        ledger.transactions()?.iter().try_for_each(|transaction| {
+        self.transactions(ledger)?.try_for_each(|transaction| {
             self.attempt(|out| convert(out, transaction).with_context(|| transaction.describe()))
         })
     }

@@ -115,8 +115,9 @@ fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
     stream().env("E2E_PAUSE_AT", "before-commit:2").start().wait_for_log("paused at before-commit");
     stream().ok();
 
-    let compacted = TableId::ALL.iter().filter(|table| table.schema().kind.is_compacted());
-    let mut relations: Vec<_> = TableId::ALL.iter().map(ToString::to_string).chain(["commits".to_owned()]).collect();
+    let compacted = TableId::RELEASED.iter().filter(|table| table.schema().kind.is_compacted());
+    let mut relations: Vec<_> =
+        TableId::RELEASED.iter().map(ToString::to_string).chain(["commits".to_owned()]).collect();
     relations.extend(compacted.map(|table| format!("{table}_current")));
     let uncommitted = "SELECT * FROM ledgers /*+ OPTIONS('properties.isolation.level' = 'read_uncommitted') */;\n";
     let mut results = flink(&(read_all(&topics, &flags, &relations) + uncommitted));

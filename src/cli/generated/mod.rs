@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 
 use super::{Cli, Command, settings};
-use crate::kafka::Topic;
-use crate::tables::TableId;
+use crate::format::markdown;
+use crate::format::tests::every_schema;
+use crate::schema::Revision;
 
 fn printed_by_schema(words: &[&str]) -> String {
     match Cli::parse_from([&["ledgertap", "schema"], words].concat()).command {
@@ -26,12 +27,12 @@ fn generated_files_are_current() {
     // A schema of no table is wanted gone.
     wanted.extend(fs::read_dir(root.join("schemas/avro")).unwrap().map(|entry| (entry.unwrap().path(), None)));
     let mut want = |path: &str, text| wanted.insert(root.join(path), Some(text));
-    for schema in Topic::all(TableId::ALL).into_iter().filter_map(Topic::schema) {
+    for schema in every_schema() {
         want(&format!("schemas/avro/{}.avsc", schema.name), printed_by_schema(&["avro", schema.name]));
     }
     want("schemas/flink.sql", printed_by_schema(&["flink"]));
     want("schemas/ksqldb.sql", printed_by_schema(&["ksqldb"]));
-    want("docs/tables.md", printed_by_schema(&["markdown"]));
+    want("docs/tables.md", markdown::reference(&Vec::from_iter(every_schema()), Revision::LATEST));
     want("docs/commands.md", commands::page(settings::grammar::<Cli>()));
 
     wanted.retain(|path, text| fs::read_to_string(path).ok() != *text);

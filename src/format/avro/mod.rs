@@ -5,7 +5,7 @@ mod write;
 
 use serde_json::{Value, json};
 
-use crate::schema::{Column, Form, Schema, Type};
+use crate::schema::{Column, Form, Revision, Schema, Type};
 pub use read::Datum;
 pub use write::AvroWriter;
 
@@ -21,14 +21,14 @@ pub fn unframe(value: &[u8]) -> Option<(u32, &[u8])> {
     Some((u32::from_be_bytes(*id), datum))
 }
 
-/// The schema of a table's records, as `schemas/avro/` holds it.
-pub fn schema_text(schema: &Schema) -> String {
+/// The schema of a table's records at a revision.
+pub fn schema_text(schema: &Schema, revision: Revision) -> String {
     let record = json!({
         "type": "record",
         "name": schema.record,
         "namespace": "ledgertap",
         "doc": format!("{} Key: {}.", schema.doc(), schema.key_doc().trim_end_matches('.')),
-        "fields": fields(schema.columns(Form::Stream)),
+        "fields": fields(schema.columns_at(Form::Stream, revision)),
     });
     format!("{record:#}\n")
 }

@@ -1,11 +1,11 @@
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::schema::{Column, Form, JsonWriter, Type, Writer};
+use crate::schema::{Column, JsonWriter, Revision, Type, Writer};
 
 /// A cursor over a datum that was written from a declaration.
 ///
-/// Columns are only ever added at a record's end, so an older record is a prefix of today's, and the columns that it
-/// lacks read as null.
+/// Columns are only ever added at a record's end, so a record of an older revision is a prefix of today's, and the
+/// latest revision's columns read them all.
 #[derive(Debug)]
 pub struct Datum<'a>(pub &'a [u8]);
 
@@ -45,9 +45,14 @@ impl<'a> Datum<'a> {
         Ok(bytes[1..].iter().fold(bytes[0].cast_signed().into(), |value: i128, &byte| value << 8 | i128::from(byte)))
     }
 
+    /// Whether the record is of a revision before `column`'s, and so has ended.
+    fn predates(&self, column: &Column) -> bool {
+        self.0.is_empty() && column.revision() > Revision::FIRST
+    }
+
     /// Whether a value of `column` follows.
     pub fn present(&mut self, column: &Column) -> Result<bool> {
-        Ok(!column.nullable || (!self.0.is_empty() && self.bool()?))
+        Ok(!column.nullable || (!self.predates(column) && self.bool()?))
     }
 
     /// Calls `item` for each item of an array or a map.
@@ -61,9 +66,9 @@ impl<'a> Datum<'a> {
         }
     }
 
-    /// The record as the JSON that `--format json` would have given it.
+    /// The record as the JSON that `--format json` would have given it: without the columns of later revisions.
     pub fn into_json(mut self, columns: &[Column]) -> Result<Vec<u8>> {
-        let mut json = JsonWriter::new(Form::Stream, Vec::new());
+        let mut json = JsonWriter::verbatim();
         self.copy_record(columns, &mut json)?;
         ensure!(self.0.is_empty(), "the Avro record has more columns than this release knows: upgrade ledgertap");
         Ok(json.out)
@@ -91,13 +96,16 @@ impl<'a> Datum<'a> {
 
     fn copy_record(&mut self, columns: &[Column], json: &mut JsonWriter) -> Result<()> {
         json.object(|object| {
-            columns.iter().try_for_each(|column| match self.present(column)? {
-                true => object.field_with(column.name, |json| self.copy(column.ty, json)),
-                false => object.field_with(column.name, |json| {
-                    json.null();
-                    Ok(())
-                }),
-            })
+            for column in columns {
+                if self.predates(column) {
+                    break;
+                }
+                match self.present(column)? {
+                    true => object.field_with(column.name, |json| self.copy(column.ty, json))?,
+                    false => object.field_with(column.name, JsonWriter::null),
+                }
+            }
+            Ok(())
         })
     }
 

@@ -1,4 +1,4 @@
-use crate::schema::{Column, Form, Row, Text, Value, Writer};
+use crate::schema::{Column, Form, Row, Text, Value, Writer, replace_escaped_nuls, replace_nuls};
 
 /// A buffer of Avro datums.
 #[derive(Debug)]
@@ -111,7 +111,14 @@ impl Writer for AvroWriter {
 
     #[inline]
     fn text<T: Text + ?Sized>(&mut self, value: &T) {
-        self.sized(|out| value.write_text(out));
+        let replaces_nul = !T::PLAIN && self.form == Form::Stream;
+        self.sized(|out| {
+            let start = out.len();
+            value.write_text(out);
+            if replaces_nul {
+                replace_nuls(out, start);
+            }
+        });
     }
 
     fn bytes(&mut self, value: &[u8]) {
@@ -124,7 +131,11 @@ impl Writer for AvroWriter {
     }
 
     fn json(&mut self, text: &[u8]) {
-        self.bytes(text);
+        if self.form == Form::Stream && memchr::memchr(b'\\', text).is_some() {
+            self.sized(|out| replace_escaped_nuls(text, out));
+        } else {
+            self.bytes(text);
+        }
     }
 
     fn list<V: Value>(&mut self, items: impl ExactSizeIterator<Item = V>) {

@@ -1,7 +1,7 @@
 //! Flink SQL, for its Kafka connectors.
 
 use super::{KEY, Relation, Topics, lines, literal};
-use crate::schema::{Column, Form, Schema, Type};
+use crate::schema::{Column, Schema, Type};
 
 const HEAD: &str = "\
 -- ledgertap's topics as Flink SQL tables. Made by `ledgertap schema flink`.
@@ -17,9 +17,11 @@ fn statement(relation: Relation, topics: &Topics) -> String {
     let key = format!("`{KEY}` STRING NOT NULL COMMENT {}", literal(&relation.key_doc()));
     let column = |column: Column| format!("{} COMMENT {}", field(&column, topics), literal(&column.doc()));
     let mut body = vec![key];
-    body.extend(relation.schema.columns(Form::Stream).into_iter().map(column));
+    body.extend(relation.columns(topics).into_iter().map(column));
     // About one ledger: a commit does not show in all partitions at one instant.
-    body.push("WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND".to_owned());
+    body.extend(
+        relation.has_event_time().then(|| "WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND".to_owned()),
+    );
     body.extend(relation.is_current.then(|| format!("PRIMARY KEY (`{KEY}`) NOT ENFORCED")));
     let (name, doc) = (relation.name(), literal(&relation.doc()));
     format!(

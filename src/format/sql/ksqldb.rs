@@ -1,7 +1,7 @@
 //! ksqlDB's SQL. It follows ksqlDB's documentation, and no test runs it.
 
 use super::{KEY, Relation, Topics, lines, literal};
-use crate::schema::{Form, Schema, Type};
+use crate::schema::{Schema, Type};
 
 /// A read-only stream or table for each way to read each topic.
 pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
@@ -30,13 +30,13 @@ pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
 fn statement(relation: Relation, topics: &Topics) -> String {
     let (kind, key) = if relation.is_current { ("TABLE", "PRIMARY KEY") } else { ("STREAM", "KEY") };
     let mut body = vec![format!("{}\n  {} VARCHAR {key}", comment(&relation.key_doc()), identifier(KEY))];
-    body.extend(relation.schema.columns(Form::Stream).iter().map(|column| {
+    body.extend(relation.columns(topics).iter().map(|column| {
         format!("{}\n  {} {}", comment(&column.doc()), identifier(column.name), type_of(column.ty, topics))
     }));
     let (topic, format) = (relation.topic(topics), if topics.is_json { "JSON" } else { "AVRO" });
     let mut options = vec![("KAFKA_TOPIC", topic.as_str()), ("KEY_FORMAT", "KAFKA"), ("VALUE_FORMAT", format)];
     // A tombstone has no column to take a time from, and a table must not lose one.
-    if !relation.is_current {
+    if !relation.is_current && relation.has_event_time() {
         options.push(("TIMESTAMP", "CLOSED_AT"));
         options.extend(topics.is_json.then_some(("TIMESTAMP_FORMAT", "yyyy-MM-dd'T'HH:mm:ss.SSSX")));
     }

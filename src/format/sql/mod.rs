@@ -3,7 +3,7 @@
 pub mod flink;
 pub mod ksqldb;
 
-use crate::schema::Schema;
+use crate::schema::{Column, Form, Revision, Schema};
 
 /// The column that holds a record's key.
 const KEY: &str = "record_key";
@@ -15,6 +15,7 @@ pub struct Topics<'a> {
     pub registry: Option<&'a str>,
     pub prefix: &'a str,
     pub is_json: bool,
+    pub revision: Revision,
 }
 
 /// One way to read a topic.
@@ -45,6 +46,14 @@ impl<'a> Relation<'a> {
 
     fn key_doc(self) -> String {
         format!("The record's key: {}", self.schema.key_doc())
+    }
+
+    fn columns(self, topics: &Topics) -> Vec<Column> {
+        self.schema.columns_at(Form::Stream, topics.revision)
+    }
+
+    fn has_event_time(self) -> bool {
+        self.schema.has_column("closed_at")
     }
 
     fn topic(self, topics: &Topics) -> String {

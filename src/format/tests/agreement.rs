@@ -17,7 +17,7 @@ use crate::tables::tests::view_on;
 /// The key and the value of each record.
 fn encode(ledger: &Ledger, table: TableId, encoding: Encoding) -> Vec<(Vec<u8>, Option<Vec<u8>>)> {
     let mut records = Records::default();
-    Encoder::new(encoding, vec![table]).encode(ledger, &mut records).unwrap();
+    Encoder { revision: Revision::LATEST, ..Encoder::new(encoding, vec![table]) }.encode(ledger, &mut records).unwrap();
     let all = records.tables().flat_map(|table| table.iter());
     all.map(|record| (record.key.to_vec(), record.value.map(<[u8]>::to_vec))).collect()
 }
@@ -56,7 +56,8 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
     static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =
         LazyLock::new(|| TableId::ALL.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
     let reader = GenericDatumReader::builder(&SCHEMAS[&table]).build().unwrap();
-    let (columns, file_columns) = (table.schema().columns(Form::Stream), table.schema().columns(Form::Files));
+    let (columns, file_columns) =
+        (table.schema().columns_at(Form::Stream, Revision::LATEST), table.schema().columns(Form::Files));
     for (((datum, text), row), file_row) in values(&avro).zip(values(&json)).zip(&streamed).zip(&in_files) {
         let fields = decode(&reader, datum);
         assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");

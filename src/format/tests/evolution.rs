@@ -1,5 +1,6 @@
-//! Today's schemas against those in `schemas/released`, whose records are in users' topics.
+//! Today's schemas against the frozen ones, whose records are in users' topics.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -7,12 +8,10 @@ use apache_avro::schema_compatibility::{Compatibility, SchemaCompatibility};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::kafka::Topic;
-use crate::tables::TableId;
 
-fn schemas() -> BTreeMap<&'static str, Value> {
-    let declared = Topic::all(TableId::ALL).into_iter().filter_map(Topic::schema);
-    declared.map(|schema| (schema.name, serde_json::from_str(&avro::schema_text(schema)).unwrap())).collect()
+fn schemas(revision: Revision) -> BTreeMap<&'static str, Value> {
+    let parse = |schema| serde_json::from_str(&avro::schema_text(schema, revision)).unwrap();
+    every_schema().map(|schema| (schema.name, parse(schema))).collect()
 }
 
 fn remove_docs(schema: &mut Value) {
@@ -45,19 +44,27 @@ fn check_evolution(released: &Value, today: &Value) -> Result<()> {
 }
 
 #[test]
-fn every_schema_is_compatible_with_the_released_one() {
-    let (today, mut checked) = (schemas(), 0);
-    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/released")).unwrap() {
-        let path = entry.unwrap().path();
-        let table = path.file_stem().unwrap().to_str().unwrap();
-        let released = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-        let schema = today.get(table).unwrap_or_else(|| panic!("the released table {table} is gone"));
-        if let Err(error) = check_evolution(&released, schema) {
-            panic!("{table}: {error}. A column can only be added, as an Option, after all others");
-        }
+fn the_first_revision_is_the_released_one_to_the_byte() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/released");
+    let frozen = fs::read_dir(&folder).unwrap().count();
+    let mut checked = 0;
+    for schema in every_schema() {
+        let Ok(text) = fs::read_to_string(folder.join(format!("{}.avsc", schema.name))) else { continue };
+        assert!(text == avro::schema_text(schema, Revision::FIRST), "{} has changed", schema.name);
         checked += 1;
     }
-    assert!(checked > 0);
+    assert_eq!(checked, frozen, "a released table is gone");
+}
+
+#[test]
+fn each_revision_only_appends_to_the_one_before() {
+    let revisions: Vec<_> = Revision::LATEST.and_older().map(schemas).collect();
+    for (older, newer) in revisions.iter().zip(&revisions[1..]) {
+        assert_ne!(older, newer);
+        for (table, schema) in older {
+            check_evolution(schema, &newer[table]).unwrap_or_else(|error| panic!("{table}: {error}"));
+        }
+    }
 }
 
 #[test]
@@ -96,5 +103,5 @@ fn every_field_has_a_doc() {
         let inner = schema.as_array().into_iter().flatten().chain(schema.get("items"));
         inner.for_each(|inner| assert_documented(table, inner));
     }
-    schemas().iter().for_each(|(table, schema)| assert_documented(table, schema));
+    schemas(Revision::LATEST).iter().for_each(|(table, schema)| assert_documented(table, schema));
 }

@@ -188,7 +188,7 @@ impl KafkaSink {
             };
             for topic in Topic::all(&checkpoint.table_ids()?) {
                 let Some(schema) = topic.schema() else { continue };
-                let (name, text) = (self.target.topic(topic), avro::schema_text(schema));
+                let (name, text) = (self.target.topic(topic), avro::schema_text(schema, Default::default()));
                 ids.insert(schema.name, self.client.shutdown.block_on(registry.schema_id(&name, &text))?);
             }
         }

@@ -138,7 +138,7 @@ impl Sink for KafkaSink {
                 for record in table.iter() {
                     let reason = match record.kind {
                         RecordKind::Row => None,
-                        RecordKind::Removal => Some((Reason::Removed, sequence)),
+                        RecordKind::Removal | RecordKind::Unwatched => Some((Reason::Removed, sequence)),
                         RecordKind::Eviction => Some((Reason::Evicted, sequence)),
                     };
                     session.writer.send(table.table, record.key, record.value, reason)?;

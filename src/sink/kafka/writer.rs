@@ -63,7 +63,8 @@ impl Writer {
     pub fn new(mut producer: Producer, target: &Target, claimed: &Checkpoint, encoding: Encoding) -> Result<Self> {
         let mut lane = |topic: Topic| {
             let schema = topic.schema().filter(|_| claimed.format == Format::Avro);
-            let fingerprint = schema.map(|schema| avro::fingerprint(&avro::schema_text(schema))).transpose()?;
+            let fingerprint =
+                schema.map(|schema| avro::fingerprint(&avro::schema_text(schema, Default::default()))).transpose()?;
             let partitions = claimed.tables.get(topic.suffix()).map_or(1, |mark| mark.partitions);
             anyhow::Ok(Lane { topic: producer.open(target.topic(topic))?, partitions, fingerprint })
         };
@@ -92,8 +93,10 @@ impl Writer {
     pub fn send_commit(&mut self, ledger: &Position, counts: &[(&str, u32)], undone: bool) -> Result<()> {
         let (row, mut key) = (CommitRow::new(&self.pipeline, ledger, counts, undone), Vec::new());
         Commits::write_key(&row, &mut key);
-        let (value, reason) =
-            (self.encoding.encode_one::<Commits>(&row), undone.then_some((Reason::Undone, ledger.sequence)));
+        let (value, reason) = (
+            self.encoding.encode_one::<Commits>(&row, Default::default()),
+            undone.then_some((Reason::Undone, ledger.sequence)),
+        );
         self.commits.send(&mut self.producer, &key, Some(&value), reason)
     }
 

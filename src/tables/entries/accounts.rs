@@ -1,11 +1,11 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::EntryState;
+use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::{self, extensions, sponsor};
-use crate::ledger::{ChangeKind, Ledger, NetChange, Strkey};
+use crate::ledger::{ChangeKind, NetChange, Strkey};
 use crate::schema::{Amount, Lossy, table};
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// One row for each account that a ledger created, changed or removed.
@@ -55,38 +55,38 @@ table! {
     }
 }
 
-impl Table for Accounts {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::Account)? {
-            let Some(account) = entry::account(change.entry) else { continue };
-            if only_signers_changed(change, account) {
-                continue;
-            }
-            let (v1, v2, v3) = extensions(account);
-            let [master_weight, threshold_low, threshold_medium, threshold_high] = account.thresholds.0.map(i32::from);
-            let row = AccountRow {
-                account_id: (&account.account_id).into(),
-                balance: Amount(account.balance),
-                buying_liabilities: Amount(v1.map_or(0, |ext| ext.liabilities.buying)),
-                selling_liabilities: Amount(v1.map_or(0, |ext| ext.liabilities.selling)),
-                sequence_number: account.seq_num.0,
-                sequence_ledger: v3.map(|ext| ext.seq_ledger),
-                sequence_time: v3.map(|ext| ext.seq_time.0),
-                num_subentries: account.num_sub_entries,
-                inflation_destination: account.inflation_dest.as_ref().map(Strkey::from),
-                flags: account.flags,
-                home_domain: (!account.home_domain.is_empty()).then_some(Lossy(&account.home_domain)),
-                master_weight,
-                threshold_low,
-                threshold_medium,
-                threshold_high,
-                sponsor: sponsor(change.entry),
-                num_sponsored: v2.map_or(0, |ext| ext.num_sponsored),
-                num_sponsoring: v2.map_or(0, |ext| ext.num_sponsoring),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
+impl EntryTable for Accounts {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Account];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let Some(account) = entry::account(change.entry) else { return Ok(()) };
+        if only_signers_changed(change, account) {
+            return Ok(());
         }
+        let (v1, v2, v3) = extensions(account);
+        let [master_weight, threshold_low, threshold_medium, threshold_high] = account.thresholds.0.map(i32::from);
+        let row = AccountRow {
+            account_id: (&account.account_id).into(),
+            balance: Amount(account.balance),
+            buying_liabilities: Amount(v1.map_or(0, |ext| ext.liabilities.buying)),
+            selling_liabilities: Amount(v1.map_or(0, |ext| ext.liabilities.selling)),
+            sequence_number: account.seq_num.0,
+            sequence_ledger: v3.map(|ext| ext.seq_ledger),
+            sequence_time: v3.map(|ext| ext.seq_time.0),
+            num_subentries: account.num_sub_entries,
+            inflation_destination: account.inflation_dest.as_ref().map(Strkey::from),
+            flags: account.flags,
+            home_domain: (!account.home_domain.is_empty()).then_some(Lossy(&account.home_domain)),
+            master_weight,
+            threshold_low,
+            threshold_medium,
+            threshold_high,
+            sponsor: sponsor(change.entry),
+            num_sponsored: v2.map_or(0, |ext| ext.num_sponsored),
+            num_sponsoring: v2.map_or(0, |ext| ext.num_sponsoring),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
 }

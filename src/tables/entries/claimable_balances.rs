@@ -1,11 +1,11 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::EntryState;
-use crate::ledger::{Asset, Ledger, Strkey, entry};
-use crate::schema::{Amount, Json, JsonWriter, Lossy, table};
+use super::{Buffers, EntryState, EntryTable, View};
+use crate::ledger::{Asset, NetChange, Strkey, entry};
+use crate::schema::{Amount, Json, Lossy, table};
 use crate::tables::nested::write_claimants;
-use crate::tables::{BalanceId, Out, Table};
+use crate::tables::{BalanceId, Out};
 
 table! {
     /// One row for each claimable balance that a ledger created, changed or removed.
@@ -35,31 +35,38 @@ table! {
         sponsor: Option<Strkey<'a>>,
         /// Its flags: 1 clawback enabled.
         flags: u32,
+        /// The asset that it holds: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+        token: Option<Asset<'a>> => since(2),
         ..state: EntryState,
     }
 }
 
-impl Table for ClaimableBalances {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        let mut json = JsonWriter::default();
-        for change in ledger.entry_changes(xdr::LedgerEntryType::ClaimableBalance)? {
-            let Some(balance) = entry::claimable_balance(change.entry) else { continue };
-            let asset = Asset::from(&balance.asset);
-            let row = ClaimableBalanceRow {
-                balance_id: BalanceId(&balance.balance_id),
-                balance_id_strkey: (&balance.balance_id).into(),
-                claimants: json.build(|json| write_claimants(json, &balance.claimants)).0,
-                asset_type: asset.type_name(),
-                asset_code: asset.code_text(),
-                asset_issuer: asset.issuer(),
-                asset_id: ledger.asset_id(asset),
-                asset_amount: Amount(balance.amount),
-                sponsor: entry::sponsor(change.entry),
-                flags: entry::balance_flags(balance),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
+impl EntryTable for ClaimableBalances {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ClaimableBalance];
+
+    fn convert<'a>(
+        change: &NetChange<'a>,
+        view: &View<'_, 'a>,
+        buffers: &mut Buffers,
+        out: &mut Out<Self>,
+    ) -> Result<()> {
+        let Some(balance) = entry::claimable_balance(change.entry) else { return Ok(()) };
+        let asset = Asset::from(&balance.asset);
+        let row = ClaimableBalanceRow {
+            balance_id: BalanceId(&balance.balance_id),
+            balance_id_strkey: (&balance.balance_id).into(),
+            claimants: buffers.json[0].build(|json| write_claimants(json, &balance.claimants)).0,
+            asset_type: asset.type_name(),
+            asset_code: asset.code_text(),
+            asset_issuer: asset.issuer(),
+            asset_id: view.asset_id(asset),
+            asset_amount: Amount(balance.amount),
+            sponsor: entry::sponsor(change.entry),
+            flags: entry::balance_flags(balance),
+            token: Some(asset),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
 }

@@ -2,10 +2,10 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 use stellar_xdr::ConfigSettingEntry as Setting;
 
-use super::EntryState;
-use crate::ledger::Ledger;
+use super::{Buffers, EntryState, EntryTable, View};
+use crate::ledger::NetChange;
 use crate::schema::{Bytes, Digits, Hex, Json, JsonList, JsonWriter, List, columns, table};
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// One row for each of the network's Soroban settings that a ledger created or changed. Only the columns of that
@@ -149,18 +149,22 @@ columns! {
     }
 }
 
-impl Table for ConfigSettings {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        let mut json = JsonWriter::default();
-        for change in ledger.entry_changes(xdr::LedgerEntryType::ConfigSetting)? {
-            let xdr::LedgerEntryData::ConfigSetting(setting) = &change.entry.data else { continue };
-            let row = ConfigSettingRow {
-                config_setting_id: setting.discriminant() as i32,
-                values: values(setting, &mut json),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
+impl EntryTable for ConfigSettings {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ConfigSetting];
+
+    fn convert<'a>(
+        change: &NetChange<'a>,
+        view: &View<'_, 'a>,
+        buffers: &mut Buffers,
+        out: &mut Out<Self>,
+    ) -> Result<()> {
+        let xdr::LedgerEntryData::ConfigSetting(setting) = &change.entry.data else { return Ok(()) };
+        let row = ConfigSettingRow {
+            config_setting_id: setting.discriminant() as i32,
+            values: values(setting, &mut buffers.json[0]),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
 }

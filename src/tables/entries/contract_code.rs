@@ -1,10 +1,10 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{EntryState, KeyOf};
-use crate::ledger::{Ledger, hash_xdr};
+use super::{Buffers, EntryState, EntryTable, KeyOf, View};
+use crate::ledger::{NetChange, hash_xdr};
 use crate::schema::{Hex, table};
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// One row for each Wasm module that a ledger uploaded, changed or restored. The Wasm itself is left out.
@@ -46,38 +46,37 @@ table! {
     }
 }
 
-impl Table for ContractCode {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::ContractCode)? {
-            let xdr::LedgerEntryData::ContractCode(code) = &change.entry.data else { continue };
-            let counts = match &code.ext {
-                xdr::ContractCodeEntryExt::V0 => None,
-                xdr::ContractCodeEntryExt::V1(ext) => Some(&ext.cost_inputs),
-            };
-            let row = ContractCodeRow {
-                contract_code_hash: Hex(&code.hash.0),
-                contract_code_ext_v: code.ext.discriminant(),
-                ledger_key_hash: Hex(hash_xdr(&change.entry.to_key())),
-                ledger_key_hash_base_64: KeyOf(change.entry),
-                n_instructions: counts.map(|counts| counts.n_instructions),
-                n_functions: counts.map(|counts| counts.n_functions),
-                n_globals: counts.map(|counts| counts.n_globals),
-                n_table_entries: counts.map(|counts| counts.n_table_entries),
-                n_types: counts.map(|counts| counts.n_types),
-                n_data_segments: counts.map(|counts| counts.n_data_segments),
-                n_elem_segments: counts.map(|counts| counts.n_elem_segments),
-                n_imports: counts.map(|counts| counts.n_imports),
-                n_exports: counts.map(|counts| counts.n_exports),
-                n_data_segment_bytes: counts.map(|counts| counts.n_data_segment_bytes),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
-        for evicted in ledger.evictions() {
-            if let xdr::LedgerKey::ContractCode(key) = evicted {
-                out.evict(Hex(&key.hash.0));
-            }
-        }
+impl EntryTable for ContractCode {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ContractCode];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let xdr::LedgerEntryData::ContractCode(code) = &change.entry.data else { return Ok(()) };
+        let counts = match &code.ext {
+            xdr::ContractCodeEntryExt::V0 => None,
+            xdr::ContractCodeEntryExt::V1(ext) => Some(&ext.cost_inputs),
+        };
+        let row = ContractCodeRow {
+            contract_code_hash: Hex(&code.hash.0),
+            contract_code_ext_v: code.ext.discriminant(),
+            ledger_key_hash: Hex(hash_xdr(&change.entry.to_key())),
+            ledger_key_hash_base_64: KeyOf(change.entry),
+            n_instructions: counts.map(|counts| counts.n_instructions),
+            n_functions: counts.map(|counts| counts.n_functions),
+            n_globals: counts.map(|counts| counts.n_globals),
+            n_table_entries: counts.map(|counts| counts.n_table_entries),
+            n_types: counts.map(|counts| counts.n_types),
+            n_data_segments: counts.map(|counts| counts.n_data_segments),
+            n_elem_segments: counts.map(|counts| counts.n_elem_segments),
+            n_imports: counts.map(|counts| counts.n_imports),
+            n_exports: counts.map(|counts| counts.n_exports),
+            n_data_segment_bytes: counts.map(|counts| counts.n_data_segment_bytes),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
+    }
+
+    fn evicted(key: &xdr::LedgerKey) -> Option<[u8; 32]> {
+        if let xdr::LedgerKey::ContractCode(key) = key { Some(key.hash.0) } else { None }
     }
 }

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::EntryState;
+use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::sponsor;
-use crate::ledger::{Ledger, Strkey};
+use crate::ledger::{NetChange, Strkey};
 use crate::schema::{Bytes, Lossy, table};
-use crate::tables::{Escaped, Out, Table};
+use crate::tables::{Escaped, Out};
 
 table! {
     /// One row for each named value of an account that a ledger created, changed or removed.
@@ -28,21 +28,20 @@ table! {
     }
 }
 
-impl Table for DataEntries {
+impl EntryTable for DataEntries {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Data];
     const IN_FILES: bool = false;
 
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::Data)? {
-            let xdr::LedgerEntryData::Data(data) = &change.entry.data else { continue };
-            let row = DataEntryRow {
-                account_id: (&data.account_id).into(),
-                name: Lossy(&data.data_name),
-                value: Bytes(&data.data_value),
-                sponsor: sponsor(change.entry),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let xdr::LedgerEntryData::Data(data) = &change.entry.data else { return Ok(()) };
+        let row = DataEntryRow {
+            account_id: (&data.account_id).into(),
+            name: Lossy(&data.data_name),
+            value: Bytes(&data.data_value),
+            sponsor: sponsor(change.entry),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
 }

@@ -1,10 +1,10 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::EntryState;
-use crate::ledger::{Asset, Ledger, Strkey, entry};
+use super::{Buffers, EntryState, EntryTable, View};
+use crate::ledger::{Asset, NetChange, Strkey, entry};
 use crate::schema::{Amount, Hex, Lossy, table};
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// One row for each liquidity pool that a ledger created, changed or removed.
@@ -46,36 +46,42 @@ table! {
         asset_b_id: i64,
         /// How much of it the pool holds.
         asset_b_amount: Amount,
+        /// Its first asset: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+        token_a: Option<Asset<'a>> => since(2),
+        /// Its second asset, spelt the same way.
+        token_b: Option<Asset<'a>> => since(2),
         ..state: EntryState,
     }
 }
 
-impl Table for LiquidityPools {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::LiquidityPool)? {
-            let Some((id, pool)) = entry::pool(change.entry) else { continue };
-            let (a, b) = (Asset::from(&pool.params.asset_a), Asset::from(&pool.params.asset_b));
-            let row = LiquidityPoolRow {
-                liquidity_pool_id: Hex(id),
-                liquidity_pool_id_strkey: Strkey::Pool(id),
-                pool_type: "constant_product",
-                fee: pool.params.fee,
-                trustline_count: pool.pool_shares_trust_line_count,
-                pool_share_count: Amount(pool.total_pool_shares),
-                asset_a_type: a.type_name(),
-                asset_a_code: a.code_text(),
-                asset_a_issuer: a.issuer(),
-                asset_a_id: ledger.asset_id(a),
-                asset_a_amount: Amount(pool.reserve_a),
-                asset_b_type: b.type_name(),
-                asset_b_code: b.code_text(),
-                asset_b_issuer: b.issuer(),
-                asset_b_id: ledger.asset_id(b),
-                asset_b_amount: Amount(pool.reserve_b),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
+impl EntryTable for LiquidityPools {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::LiquidityPool];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let Some((id, pool)) = entry::pool(change.entry) else { return Ok(()) };
+        let (a, b) = (Asset::from(&pool.params.asset_a), Asset::from(&pool.params.asset_b));
+        let row = LiquidityPoolRow {
+            liquidity_pool_id: Hex(id),
+            liquidity_pool_id_strkey: Strkey::Pool(id),
+            pool_type: "constant_product",
+            fee: pool.params.fee,
+            trustline_count: pool.pool_shares_trust_line_count,
+            pool_share_count: Amount(pool.total_pool_shares),
+            asset_a_type: a.type_name(),
+            asset_a_code: a.code_text(),
+            asset_a_issuer: a.issuer(),
+            asset_a_id: view.asset_id(a),
+            asset_a_amount: Amount(pool.reserve_a),
+            asset_b_type: b.type_name(),
+            asset_b_code: b.code_text(),
+            asset_b_issuer: b.issuer(),
+            asset_b_id: view.asset_id(b),
+            asset_b_amount: Amount(pool.reserve_b),
+            token_a: Some(a),
+            token_b: Some(b),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
 }

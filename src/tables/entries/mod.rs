@@ -1,7 +1,7 @@
 //! The tables of ledger entries. Each holds the net change of each of its entries in each ledger.
 //!
-//! They read only [`Ledger::entry_changes`], [`Ledger::evictions`] and [`Ledger::position`]: undoing a ledger runs
-//! them on a view in which those are reversed.
+//! Each is an [`EntryTable`]: a function from one entry's change to rows. So the same code serves a ledger, the
+//! reversed view that undoes it, and a snapshot.
 
 pub(super) mod accounts;
 pub(super) mod claimable_balances;
@@ -9,17 +9,111 @@ pub(super) mod config_settings;
 pub(super) mod contract_code;
 pub(super) mod contract_data;
 pub(super) mod data_entries;
+mod feed;
 pub(super) mod liquidity_pools;
 pub(super) mod offers;
 pub(super) mod restored_key;
 pub(super) mod signers;
+mod storage;
 pub(super) mod trustlines;
 pub(super) mod ttl;
 
+use anyhow::Result;
 use stellar_xdr as xdr;
 
+use super::rows::Typed;
+use super::{Filter, Out, RowSink, Table, TableId};
 use crate::ledger::{ChangeKind, Ledger, NetChange, entry};
-use crate::schema::{Time, Type, Value, Writer, columns};
+use crate::schema::{Declared, JsonWriter, Time, Type, Value, Writer, columns};
+pub(crate) use feed::Snapshot;
+use feed::View;
+
+/// A table whose rows follow from the changes of single entries.
+trait EntryTable: Declared + Sized {
+    /// The types of the entries that it reads.
+    const TYPES: &[xdr::LedgerEntryType];
+    /// As [`Table::IN_FILES`].
+    const IN_FILES: bool = true;
+    /// Whether its rows show the state of entries, and not something that happened to them.
+    const HAS_SNAPSHOT: bool = true;
+    /// Whether an archived entry still counts. It then gets those of a snapshot too, and sees a restored entry as one
+    /// that was there all along.
+    const READS_ARCHIVED: bool = false;
+
+    /// Pushes the rows of one entry.
+    fn convert<'a>(
+        change: &NetChange<'a>,
+        view: &View<'_, 'a>,
+        buffers: &mut Buffers,
+        out: &mut Out<Self>,
+    ) -> Result<()>;
+
+    /// The hash that is the key of an evicted entry's row, if the eviction ends that row.
+    fn evicted(_key: &xdr::LedgerKey) -> Option<[u8; 32]> {
+        None
+    }
+}
+
+/// Room for what a row borrows. It serves entry after entry.
+#[derive(Default)]
+struct Buffers {
+    json: [JsonWriter; 2],
+    xdr: [Vec<u8>; 2],
+}
+
+macro_rules! entry_tables {
+    ($($table:ident),+) => {
+        $(impl Table for super::$table {
+            const IN_FILES: bool = <Self as EntryTable>::IN_FILES;
+
+            fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
+                feed::ledger(ledger, out)
+            }
+        })+
+
+        impl TableId {
+            /// The types of the ledger entries whose changes the table shows. None for a table of history.
+            pub fn entry_types(self) -> &'static [xdr::LedgerEntryType] {
+                match self {
+                    $(Self::$table => super::$table::TYPES,)+
+                    _ => &[],
+                }
+            }
+
+            /// Whether a snapshot of a history archive gives the table rows.
+            pub fn has_snapshot(self) -> bool {
+                match self {
+                    $(Self::$table => super::$table::HAS_SNAPSHOT,)+
+                    _ => false,
+                }
+            }
+
+            /// Whether the table keeps archived entries, so that its snapshot needs the hot archive too.
+            pub fn reads_archived(self) -> bool {
+                match self {
+                    $(Self::$table => super::$table::READS_ARCHIVED,)+
+                    _ => false,
+                }
+            }
+
+            /// Hands `sink` the table's rows for a snapshot's entries, as far as `filter` keeps them.
+            pub(crate) fn extract_snapshot(self, snapshot: &Snapshot, filter: &Filter, sink: &mut impl RowSink) -> Result<()> {
+                let form = sink.form();
+                match self {
+                    $(Self::$table if self.has_snapshot() => {
+                        feed::snapshot::<super::$table>(snapshot, &mut Out::new(&mut Typed(sink), form, filter.of(self)))
+                    })+
+                    _ => Ok(()),
+                }
+            }
+        }
+    };
+}
+
+entry_tables! {
+    Accounts, Signers, Trustlines, Offers, LiquidityPools, ClaimableBalances, DataEntries, ContractData, ContractCode,
+    ConfigSettings, Ttl, RestoredKey
+}
 
 columns! {
     /// The columns that end each table of ledger entries.
@@ -38,17 +132,21 @@ columns! {
 }
 
 impl EntryState {
-    fn new(ledger: &Ledger, change: &NetChange) -> Self {
-        Self::showing(ledger, change.kind, change.entry)
+    fn new(view: &View, change: &NetChange) -> Self {
+        Self::showing(view, change.kind, change.entry)
     }
 
-    fn showing(ledger: &Ledger, kind: ChangeKind, entry: &xdr::LedgerEntry) -> Self {
+    fn showing(view: &View, kind: ChangeKind, entry: &xdr::LedgerEntry) -> Self {
         Self {
             last_modified_ledger: entry.last_modified_ledger_seq,
-            ledger_entry_change: kind as i32,
+            ledger_entry_change: if view.is_snapshot() {
+                xdr::LedgerEntryChangeType::State as i32
+            } else {
+                kind as i32
+            },
             deleted: kind == ChangeKind::Removed,
-            closed_at: ledger.closed_at(),
-            ledger_sequence: ledger.position.sequence,
+            closed_at: Time(view.stamp.closed_at),
+            ledger_sequence: view.stamp.sequence,
         }
     }
 }

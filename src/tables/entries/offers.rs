@@ -1,11 +1,11 @@
 use anyhow::{Result, ensure};
 use stellar_xdr as xdr;
 
-use super::EntryState;
+use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::sponsor;
-use crate::ledger::{Asset, Ledger, Strkey};
+use crate::ledger::{Asset, NetChange, Strkey};
 use crate::schema::{Amount, Digits, Lossy, table};
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// One row for each offer that a ledger created, changed or removed.
@@ -47,37 +47,43 @@ table! {
         flags: u32,
         /// The account that pays its reserve. No value if the seller does.
         sponsor: Option<Strkey<'a>>,
+        /// The asset on offer: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+        selling_token: Option<Asset<'a>> => since(2),
+        /// The asset that is wanted in return, spelt the same way.
+        buying_token: Option<Asset<'a>> => since(2),
         ..state: EntryState,
     }
 }
 
-impl Table for Offers {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::Offer)? {
-            let xdr::LedgerEntryData::Offer(offer) = &change.entry.data else { continue };
-            ensure!(offer.price.d != 0, "the price of offer {} has a denominator of 0", offer.offer_id);
-            let (selling, buying) = (Asset::from(&offer.selling), Asset::from(&offer.buying));
-            let row = OfferRow {
-                seller_id: (&offer.seller_id).into(),
-                offer_id: offer.offer_id,
-                selling_asset_type: selling.type_name(),
-                selling_asset_code: selling.code_text(),
-                selling_asset_issuer: selling.issuer(),
-                selling_asset_id: ledger.asset_id(selling),
-                buying_asset_type: buying.type_name(),
-                buying_asset_code: buying.code_text(),
-                buying_asset_issuer: buying.issuer(),
-                buying_asset_id: ledger.asset_id(buying),
-                amount: Amount(offer.amount),
-                pricen: offer.price.n,
-                priced: offer.price.d,
-                price: f64::from(offer.price.n) / f64::from(offer.price.d),
-                flags: offer.flags,
-                sponsor: sponsor(change.entry),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
+impl EntryTable for Offers {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Offer];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let xdr::LedgerEntryData::Offer(offer) = &change.entry.data else { return Ok(()) };
+        ensure!(offer.price.d != 0, "the price of offer {} has a denominator of 0", offer.offer_id);
+        let (selling, buying) = (Asset::from(&offer.selling), Asset::from(&offer.buying));
+        let row = OfferRow {
+            seller_id: (&offer.seller_id).into(),
+            offer_id: offer.offer_id,
+            selling_asset_type: selling.type_name(),
+            selling_asset_code: selling.code_text(),
+            selling_asset_issuer: selling.issuer(),
+            selling_asset_id: view.asset_id(selling),
+            buying_asset_type: buying.type_name(),
+            buying_asset_code: buying.code_text(),
+            buying_asset_issuer: buying.issuer(),
+            buying_asset_id: view.asset_id(buying),
+            amount: Amount(offer.amount),
+            pricen: offer.price.n,
+            priced: offer.price.d,
+            price: f64::from(offer.price.n) / f64::from(offer.price.d),
+            flags: offer.flags,
+            sponsor: sponsor(change.entry),
+            selling_token: Some(selling),
+            buying_token: Some(buying),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
 }

@@ -1,9 +1,10 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use crate::ledger::{ChangeKind, Ledger, entry};
+use super::{Buffers, EntryTable, View};
+use crate::ledger::{ChangeKind, NetChange, entry};
 use crate::schema::{Base64, Bytes, Time, table};
-use crate::tables::{EnumName, Out, Table};
+use crate::tables::{EnumName, Out};
 
 table! {
     /// One row for each entry that a ledger brought back from the archive, and did not then remove.
@@ -26,26 +27,30 @@ table! {
     }
 }
 
-impl Table for RestoredKey {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        let mut key = Vec::new();
-        for of in xdr::LedgerEntryType::VARIANTS {
-            for change in ledger.entry_changes(of)? {
-                if change.undoes.unwrap_or(change.kind) != ChangeKind::Restored {
-                    continue;
-                }
-                key.clear();
-                entry::write_key(change.entry, &mut key);
-                let row = RestoredKeyRow {
-                    ledger_key_hash: Bytes(&key),
-                    ledger_entry_type: EnumName("LedgerEntryType", of.name()),
-                    last_modified_ledger: change.entry.last_modified_ledger_seq,
-                    closed_at: ledger.closed_at(),
-                    ledger_sequence: ledger.position.sequence,
-                };
-                out.push_entry(&row, change.undoes.is_some());
-            }
+impl EntryTable for RestoredKey {
+    const TYPES: &[xdr::LedgerEntryType] = &xdr::LedgerEntryType::VARIANTS;
+    const HAS_SNAPSHOT: bool = false;
+
+    fn convert<'a>(
+        change: &NetChange<'a>,
+        view: &View<'_, 'a>,
+        buffers: &mut Buffers,
+        out: &mut Out<Self>,
+    ) -> Result<()> {
+        if change.undoes.unwrap_or(change.kind) != ChangeKind::Restored {
+            return Ok(());
         }
+        let [key, _] = &mut buffers.xdr;
+        key.clear();
+        entry::write_key(change.entry, key);
+        let row = RestoredKeyRow {
+            ledger_key_hash: Bytes(key),
+            ledger_entry_type: EnumName("LedgerEntryType", change.entry_type().name()),
+            last_modified_ledger: change.entry.last_modified_ledger_seq,
+            closed_at: Time(view.stamp.closed_at),
+            ledger_sequence: view.stamp.sequence,
+        };
+        out.push_entry(&row, change.undoes.is_some());
         Ok(())
     }
 }

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::EntryState;
+use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::{self, signer, signers};
-use crate::ledger::{ChangeKind, Ledger, Strkey};
+use crate::ledger::{ChangeKind, NetChange, Strkey};
 use crate::schema::table;
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// The keys that can sign for an account, its own among them. Whenever one of an account's signers changes, each
@@ -31,35 +31,37 @@ table! {
     }
 }
 
-impl Table for Signers {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::Account)? {
-            let Some(account) = entry::account(change.entry) else { continue };
-            let (before, shown) = (change.before, Some(change.entry));
-            if change.kind == ChangeKind::Updated && signers(before).eq(signers(shown)) {
-                continue;
-            }
-            let account_id = Strkey::from(&account.account_id);
-            let present = signers(shown).map(|member| SignerRow {
-                account_id,
-                signer: member.key,
-                weight: member.weight,
-                sponsor: member.sponsor,
-                previous_weight: signer(before, member.key).map(|earlier| earlier.weight),
-                state: EntryState::new(ledger, change),
-            });
-            let gone = signers(before).filter(|member| signer(shown, member.key).is_none()).map(|member| SignerRow {
-                account_id,
-                signer: member.key,
-                weight: 0,
-                sponsor: member.sponsor,
-                previous_weight: Some(member.weight),
-                state: EntryState::showing(ledger, ChangeKind::Removed, before.unwrap_or(change.entry)),
-            });
-            let mut rows: Vec<_> = present.chain(gone).collect();
-            rows.sort_by_cached_key(|row| (row.weight, row.signer.to_string()));
-            rows.iter().for_each(|row| out.push_entry(row, row.state.deleted));
+impl EntryTable for Signers {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Account];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let Some(account) = entry::account(change.entry) else { return Ok(()) };
+        let (before, shown) = (change.before, Some(change.entry));
+        if change.kind == ChangeKind::Updated && signers(before).eq(signers(shown)) {
+            return Ok(());
         }
+        // A snapshot shows no change, and so no new signer.
+        let earlier = if view.is_snapshot() { shown } else { before };
+        let account_id = Strkey::from(&account.account_id);
+        let present = signers(shown).map(|member| SignerRow {
+            account_id,
+            signer: member.key,
+            weight: member.weight,
+            sponsor: member.sponsor,
+            previous_weight: signer(earlier, member.key).map(|earlier| earlier.weight),
+            state: EntryState::new(view, change),
+        });
+        let gone = signers(before).filter(|member| signer(shown, member.key).is_none()).map(|member| SignerRow {
+            account_id,
+            signer: member.key,
+            weight: 0,
+            sponsor: member.sponsor,
+            previous_weight: Some(member.weight),
+            state: EntryState::showing(view, ChangeKind::Removed, before.unwrap_or(change.entry)),
+        });
+        let mut rows: Vec<_> = present.chain(gone).collect();
+        rows.sort_by_cached_key(|row| (row.weight, row.signer.to_string()));
+        rows.iter().for_each(|row| out.push_entry(row, row.state.deleted));
         Ok(())
     }
 }

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{EntryState, KeyOf};
+use super::{Buffers, EntryState, EntryTable, KeyOf, View};
 use crate::ledger::entry::sponsor;
-use crate::ledger::{Asset, Holding, Ledger, Strkey};
+use crate::ledger::{Asset, Holding, NetChange, Strkey};
 use crate::schema::{Amount, Hex, Lossy, Text, table};
-use crate::tables::{Escaped, Out, Table};
+use crate::tables::{Escaped, Out};
 
 table! {
     /// One row for each trustline that a ledger created, changed or removed.
@@ -45,46 +45,52 @@ table! {
         flags: u32,
         /// The account that pays its reserve. No value if its owner does.
         sponsor: Option<Strkey<'a>>,
+        /// The asset as `CODE:ISSUER`, as in `balances` and a watchlist. No value for pool shares.
+        token: Option<Asset<'a>> => since(2),
         ..state: EntryState,
     }
 }
 
-impl Table for Trustlines {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        let shares_id = farmhash::fingerprint64(b"AssetTypeAssetTypePoolShare").cast_signed();
-        for change in ledger.entry_changes(xdr::LedgerEntryType::Trustline)? {
-            let xdr::LedgerEntryData::Trustline(line) = &change.entry.data else { continue };
-            let holding = Holding::from(&line.asset);
-            let (asset, pool) = match &holding {
-                Holding::Asset(asset) => (Some(*asset), None),
-                Holding::PoolShares(pool) => (None, Some(pool)),
-            };
-            let liabilities = match &line.ext {
-                xdr::TrustLineEntryExt::V0 => None,
-                xdr::TrustLineEntryExt::V1(ext) => Some(&ext.liabilities),
-            };
-            let row = TrustlineRow {
-                holding,
-                ledger_key: KeyOf(change.entry),
-                account_id: (&line.account_id).into(),
-                asset_type: asset.map_or("pool_share", Asset::type_name),
-                asset_code: asset.and_then(Asset::code_text),
-                asset_issuer: asset.and_then(Asset::issuer),
-                asset_id: asset.map_or(shares_id, |asset| ledger.asset_id(asset)),
-                liquidity_pool_id: pool.map(Hex),
-                liquidity_pool_id_strkey: pool.map(Strkey::Pool),
-                balance: Amount(line.balance),
-                trust_line_limit: line.limit,
-                buying_liabilities: Amount(liabilities.map_or(0, |liabilities| liabilities.buying)),
-                selling_liabilities: Amount(liabilities.map_or(0, |liabilities| liabilities.selling)),
-                flags: line.flags,
-                sponsor: sponsor(change.entry),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
+impl EntryTable for Trustlines {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Trustline];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let xdr::LedgerEntryData::Trustline(line) = &change.entry.data else { return Ok(()) };
+        let holding = Holding::from(&line.asset);
+        let (asset, pool) = match &holding {
+            Holding::Asset(asset) => (Some(*asset), None),
+            Holding::PoolShares(pool) => (None, Some(pool)),
+        };
+        let liabilities = match &line.ext {
+            xdr::TrustLineEntryExt::V0 => None,
+            xdr::TrustLineEntryExt::V1(ext) => Some(&ext.liabilities),
+        };
+        let row = TrustlineRow {
+            holding,
+            ledger_key: KeyOf(change.entry),
+            account_id: (&line.account_id).into(),
+            asset_type: asset.map_or("pool_share", Asset::type_name),
+            asset_code: asset.and_then(Asset::code_text),
+            asset_issuer: asset.and_then(Asset::issuer),
+            asset_id: asset.map_or_else(shares_id, |asset| view.asset_id(asset)),
+            liquidity_pool_id: pool.map(Hex),
+            liquidity_pool_id_strkey: pool.map(Strkey::Pool),
+            balance: Amount(line.balance),
+            trust_line_limit: line.limit,
+            buying_liabilities: Amount(liabilities.map_or(0, |liabilities| liabilities.buying)),
+            selling_liabilities: Amount(liabilities.map_or(0, |liabilities| liabilities.selling)),
+            flags: line.flags,
+            sponsor: sponsor(change.entry),
+            token: asset,
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
     }
+}
+
+fn shares_id() -> i64 {
+    farmhash::fingerprint64(b"AssetTypeAssetTypePoolShare").cast_signed()
 }
 
 /// The form in a key, which no two holdings share.

@@ -1,10 +1,10 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::EntryState;
-use crate::ledger::Ledger;
+use super::{Buffers, EntryState, EntryTable, View};
+use crate::ledger::NetChange;
 use crate::schema::{Hex, table};
-use crate::tables::{Out, Table};
+use crate::tables::Out;
 
 table! {
     /// One row for each lifetime of contract data or code that a ledger set, extended, restored or removed.
@@ -23,22 +23,21 @@ table! {
     }
 }
 
-impl Table for Ttl {
-    fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        for change in ledger.entry_changes(xdr::LedgerEntryType::Ttl)? {
-            let xdr::LedgerEntryData::Ttl(ttl) = &change.entry.data else { continue };
-            let row = TtlRow {
-                key_hash: Hex(&ttl.key_hash.0),
-                live_until_ledger_seq: change.live_until.unwrap_or(ttl.live_until_ledger_seq),
-                state: EntryState::new(ledger, change),
-            };
-            out.push_entry(&row, row.state.deleted);
-        }
-        for evicted in ledger.evictions() {
-            if let xdr::LedgerKey::Ttl(key) = evicted {
-                out.evict(Hex(&key.key_hash.0));
-            }
-        }
+impl EntryTable for Ttl {
+    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Ttl];
+
+    fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
+        let xdr::LedgerEntryData::Ttl(ttl) = &change.entry.data else { return Ok(()) };
+        let row = TtlRow {
+            key_hash: Hex(&ttl.key_hash.0),
+            live_until_ledger_seq: change.live_until.unwrap_or(ttl.live_until_ledger_seq),
+            state: EntryState::new(view, change),
+        };
+        out.push_entry(&row, row.state.deleted);
         Ok(())
+    }
+
+    fn evicted(key: &xdr::LedgerKey) -> Option<[u8; 32]> {
+        if let xdr::LedgerKey::Ttl(key) = key { Some(key.key_hash.0) } else { None }
     }
 }

@@ -22,10 +22,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use stellar_xdr::{LedgerCloseMeta, WriteXdr};
 
-use super::{RowSink, TableId};
+use super::{Filter, RowSink, TableId};
 use crate::ledger::{Batch, Ledger, Network, to_xdr};
 use crate::sample::{self, Holder, Op, Tx, header_of};
-use crate::schema::{Base64, Declared, Form, Hex, JsonWriter, Text, Writer};
+use crate::schema::{Base64, Column, Declared, Form, Hex, JsonWriter, Revision, Row, Text, Writer};
 
 /// The ledger that most tests build, and the ids of its first transaction and that one's first operation.
 const SEQUENCE: u32 = 7;
@@ -49,6 +49,20 @@ struct Output {
     attempts: usize,
 }
 
+/// A row with the columns of every revision.
+struct Latest<'r, R>(&'r R);
+
+impl<R: Row> Row for Latest<'_, R> {
+    fn fields() -> Vec<Column> {
+        Revision::LATEST.and_older().flat_map(R::added_fields).collect()
+    }
+
+    fn write_fields(&self, out: &mut impl Writer) {
+        self.0.write_fields(out);
+        Revision::LATEST.and_older().for_each(|revision| self.0.write_added_fields(revision, out));
+    }
+}
+
 impl RowSink for Output {
     fn form(&self) -> Form {
         self.form
@@ -57,12 +71,16 @@ impl RowSink for Output {
     fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
         let (mut key, mut json) = (Vec::new(), JsonWriter::new(self.form, Vec::new()));
         T::write_key(row, &mut key);
-        json.record(row);
+        json.record(&Latest(row));
         self.records.push(Record { key: String::from_utf8(key).unwrap(), rank, row: parse(&json.out), removal });
     }
 
     fn eviction(&mut self, key: &[u8]) {
         self.evictions.push(String::from_utf8(key.to_vec()).unwrap());
+    }
+
+    fn unwatched(&mut self, key: &[u8]) {
+        panic!("{} is unwatched without a watchlist", key.escape_ascii());
     }
 
     fn begin_attempt(&mut self) {
@@ -77,7 +95,7 @@ impl RowSink for Output {
 impl Output {
     fn of(ledger: &Ledger, table: TableId, form: Form, contracts: &[[u8; 32]]) -> Result<Self> {
         let mut output = Self { form, records: Vec::new(), evictions: Vec::new(), attempts: 0 };
-        table.extract(ledger, contracts, &mut output)?;
+        table.extract(ledger, &Filter::new(contracts, None), &mut output)?;
         Ok(output)
     }
 

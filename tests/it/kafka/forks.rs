@@ -182,7 +182,7 @@ fn a_rewind_whose_commit_is_reported_failed_retracts_once() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn after_random_forks_rewinds_and_crashes_only_the_surviving_chain_shows() {
     const POINTS: [&str; 3] = ["mid-transaction:1", "before-commit:2", "after-commit:2"];
-    let tables = TableId::ALL.iter().map(|table| table.name()).collect::<Vec<_>>().join(",");
+    let tables = TableId::RELEASED.iter().map(|table| table.name()).collect::<Vec<_>>().join(",");
     let seeds = std::env::var("E2E_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");

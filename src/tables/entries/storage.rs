@@ -1,0 +1,54 @@
+//! Readings of what contracts store. Any contract can store anything, so a shape alone proves nothing about an asset.
+
+use stellar_xdr as xdr;
+use stellar_xdr::ScVal;
+
+use crate::ledger::{Asset, Network, Strkey, credit_asset, symbol};
+
+/// The asset that an instance says it is the contract of, if the contract's id bears that out.
+pub fn asset_of_instance(data: &xdr::ContractDataEntry, network: &Network) -> Option<xdr::Asset> {
+    let (ScVal::LedgerKeyContractInstance, ScVal::ContractInstance(instance)) = (&data.key, &data.val) else {
+        return None;
+    };
+    let is_info = |entry: &&xdr::ScMapEntry| matches!(variant(&entry.key), Some((b"AssetInfo", [])));
+    let asset = match variant(&instance.storage.as_ref()?.iter().find(is_info)?.val)? {
+        (b"Native", []) => xdr::Asset::Native,
+        (b"AlphaNum4" | b"AlphaNum12", [info]) => match fields(info, ["asset_code", "issuer"])? {
+            [ScVal::String(code), ScVal::Bytes(issuer)] => credit_asset(code, issuer.as_slice().try_into().ok()?)?,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    (Strkey::from(&data.contract) == Strkey::Contract(&Asset::from(&asset).contract_id(network))).then_some(asset)
+}
+
+/// The address in a key of the form `Balance(address)`, under which tokens keep what someone holds.
+pub fn balance_holder(key: &ScVal) -> Option<Strkey<'_>> {
+    let (b"Balance", [ScVal::Address(holder)]) = variant(key)? else { return None };
+    Some(holder.into())
+}
+
+/// The amount and whether it is authorised, if the value is shaped like a balance in an asset contract.
+pub fn asset_balance(value: &ScVal) -> Option<(i128, bool)> {
+    match fields(value, ["amount", "authorized", "clawback"])? {
+        [ScVal::I128(amount), ScVal::Bool(authorized), ScVal::Bool(_)] if amount.hi >= 0 => {
+            Some((amount.into(), *authorized))
+        }
+        _ => None,
+    }
+}
+
+/// A contract stores an enum as a vector: the variant's name, then its values.
+fn variant(value: &ScVal) -> Option<(&[u8], &[ScVal])> {
+    let ScVal::Vec(Some(items)) = value else { return None };
+    let (name, values) = items.split_first()?;
+    Some((symbol(name)?, values))
+}
+
+/// A contract stores a struct as a map. These are its values, if it has exactly the fields `names`.
+fn fields<'a, const N: usize>(value: &'a ScVal, names: [&str; N]) -> Option<[&'a ScVal; N]> {
+    let ScVal::Map(Some(map)) = value else { return None };
+    let entries: &[xdr::ScMapEntry; N] = map.as_slice().try_into().ok()?;
+    let named = entries.iter().zip(names).all(|(entry, name)| symbol(&entry.key) == Some(name.as_bytes()));
+    named.then(|| entries.each_ref().map(|entry| &entry.val))
+}
