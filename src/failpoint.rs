@@ -23,7 +23,7 @@ pub(crate) fn is_set(name: &str) -> bool {
 /// If that is `fail`, the point fails as a lost connection would.
 pub(crate) fn failpoint(name: &str) -> Result<()> {
     if is_set(name) && SETTING.as_ref().is_some_and(|(_, pass)| *pass == PASSES.fetch_add(1, Ordering::Relaxed) + 1) {
-        eprintln!("paused at {name}");
+        crate::observe::log::print(&format!("paused at {name}"));
         if std::io::stdin().lines().next().transpose()?.as_deref() == Some("fail") {
             fault!(Down(Kafka), "a failure was injected at {name}");
         }

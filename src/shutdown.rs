@@ -21,13 +21,23 @@ pub(crate) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub struct Shutdown(CancellationToken);
 
 impl Shutdown {
-    /// A request that SIGINT or SIGTERM makes. A second signal ends the process at once with `status`, which is as
-    /// safe as a kill.
+    /// A request that SIGINT, SIGTERM or SIGHUP makes. A second SIGINT or SIGTERM ends the process at once with
+    /// `status`, which is as safe as a kill.
     pub fn on_signals(status: i32) -> Result<Self> {
         let _runtime = RUNTIME.enter();
         let mut interrupt = signal(SignalKind::interrupt()).context("cannot handle SIGINT")?;
         let mut terminate = signal(SignalKind::terminate()).context("cannot handle SIGTERM")?;
         let shutdown = Self::default();
+        // It is not counted with the others: a closing terminal sends it twice, and systemd may send it with SIGTERM.
+        if !is_ignored(SignalKind::hangup()) {
+            let mut hangup = signal(SignalKind::hangup()).context("cannot handle SIGHUP")?;
+            let handle = shutdown.clone();
+            tokio::spawn(async move {
+                hangup.recv().await;
+                tracing::info!("stopping on SIGHUP");
+                handle.request();
+            });
+        }
         let handle = shutdown.clone();
         tokio::spawn(async move {
             let mut next = async || tokio::select! { _ = interrupt.recv() => (), _ = terminate.recv() => () };
@@ -68,5 +78,16 @@ impl Shutdown {
             tokio::time::sleep(duration).await;
             Ok(())
         })
+    }
+}
+
+/// Whether the parent has this process ignore `signal`, as nohup does. A handler would undo that.
+#[allow(unsafe_code, reason = "no safe call reads a signal's action without setting it")]
+fn is_ignored(signal: SignalKind) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only writes the present one there.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal.as_raw_value(), std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

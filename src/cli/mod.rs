@@ -124,6 +124,7 @@ enum Command {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    let _log = log::FlushOnDrop;
     let (cli, warnings) = match settings::parse::<Cli>(std::env::args_os().collect()) {
         Ok(parsed) => parsed,
         Err(settings::Refusal::Help(help)) => help.exit(),

@@ -23,14 +23,14 @@ pub fn serve(address: &str, routes: Router) -> Result<SocketAddr> {
         .route("/metrics", get(async || ([(CONTENT_TYPE, OPEN_METRICS)], METRICS.render())))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready));
-    RUNTIME.spawn(axum::serve(listener, routes).into_future());
+    RUNTIME.spawn(super::connections::serve(listener, routes));
     tracing::info!("listening on http://{bound}");
     Ok(bound)
 }
 
 async fn ready() -> (StatusCode, String) {
     match METRICS.trouble() {
-        Some(trouble) => (StatusCode::SERVICE_UNAVAILABLE, trouble + "\n"),
+        Some(trouble) => (StatusCode::SERVICE_UNAVAILABLE, super::log::harmless(&trouble) + "\n"),
         None => (StatusCode::OK, "ok\n".to_owned()),
     }
 }

@@ -11,7 +11,8 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::{Writer, debug_fn};
 use tracing_subscriber::prelude::*;
 
-use super::{progress, secrets, text};
+pub use super::stderr::flush;
+use super::{secrets, stderr, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum LogFormat {
@@ -52,12 +53,16 @@ pub fn harmless(line: &str) -> String {
 
 /// Writes `line` to standard error, made [`harmless`], whatever the log's level and format.
 pub fn print(line: &str) {
-    write(harmless(line.trim_end()) + "\n");
+    stderr::write(harmless(line.trim_end()) + "\n");
 }
 
-fn write(line: String) {
-    // A log that cannot be written is no reason to stop the data.
-    let _ = progress::suspend(|| io::stderr().write_all(line.as_bytes()));
+/// Calls [`flush`] when it is dropped, by a panic too.
+pub struct FlushOnDrop;
+
+impl Drop for FlushOnDrop {
+    fn drop(&mut self) {
+        flush();
+    }
 }
 
 /// Takes one whole event with each write.
@@ -66,7 +71,7 @@ struct Stderr(LogFormat);
 impl Write for Stderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         let line = String::from_utf8_lossy(event);
-        write(match self.0 {
+        stderr::write(match self.0 {
             LogFormat::Text => line.into_owned(),
             LogFormat::Json => text::printable_json(&secrets::scrub(&line)).into_owned(),
         });

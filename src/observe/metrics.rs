@@ -35,7 +35,6 @@ macro_rules! metric {
     };
 }
 
-#[allow(unused_imports)]
 pub(crate) use metric;
 
 /// What [`metric!`] leaves for the registry to find.

@@ -1,22 +1,23 @@
 //! How far a run has come: a bar for a bounded run on a terminal, and otherwise a log line now and then.
 
 use std::io::IsTerminal;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use parking_lot::Mutex;
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
+const DRAW_EVERY: Duration = Duration::from_millis(100);
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 fn set_bar(bar: Option<ProgressBar>) {
-    *BAR.lock().unwrap_or_else(PoisonError::into_inner) = bar;
+    *BAR.lock() = bar;
 }
 
 /// Runs `print` with the bar off the screen.
 pub fn suspend<T>(print: impl FnOnce() -> T) -> T {
-    let bar = BAR.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let bar = BAR.lock().clone();
     match bar {
         Some(bar) => bar.suspend(print),
         None => print(),
@@ -40,7 +41,10 @@ impl Progress {
                     .with_key("rate", |state: &ProgressState, out: &mut dyn std::fmt::Write| {
                         let _ = write!(out, "{:.0}", state.per_sec());
                     });
-            ProgressBar::new(u64::from(end - first) + 1).with_style(style)
+            let bar = ProgressBar::new(u64::from(end - first) + 1).with_style(style);
+            // A thread of its own then draws it, so a terminal that is paused does not pause the run.
+            bar.enable_steady_tick(DRAW_EVERY);
+            bar
         });
         set_bar(bar.clone());
         Self { first, end, bar, logged_at: Instant::now(), ledgers_since: 0 }
@@ -59,7 +63,8 @@ impl Progress {
                 format!(", {} left", humantime::format_duration(Duration::from_secs(seconds as u64)))
             });
             tracing::info!(ledger, "{rate:.1} ledgers a second{left}");
-            (self.logged_at, self.ledgers_since) = (Instant::now(), 0);
+            self.logged_at = Instant::now();
+            self.ledgers_since = 0;
         }
     }
 }

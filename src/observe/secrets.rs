@@ -3,7 +3,7 @@
 //! Our own messages never include them. This is the net under the messages of libraries and servers, which may quote
 //! a URL or a setting back.
 
-use std::sync::{PoisonError, RwLock};
+use parking_lot::RwLock;
 
 const MASK: &str = "***";
 /// Masking anything shorter would garble messages, and give the secret away by where it did.
@@ -14,7 +14,7 @@ static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 /// Masks `secret` from now on.
 pub fn register(secret: &str) {
     if secret.len() >= MIN_LENGTH {
-        SECRETS.write().unwrap_or_else(PoisonError::into_inner).push(secret.to_owned());
+        SECRETS.write().push(secret.to_owned());
     }
 }
 
@@ -48,7 +48,7 @@ pub fn scrub(text: &str) -> String {
         };
     }
     out.push_str(rest);
-    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+    let secrets = SECRETS.read();
     secrets.iter().fold(out, |text, secret| text.replace(secret, MASK))
 }
 

@@ -1,7 +1,6 @@
 //! Keeps text from outside, such as a memo, a file's name or a server's answer, from acting on a terminal or a log.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 /// `text` as one line that a terminal only shows: each character that would act is written as Rust would, such as `\n`
 /// or `\u{1b}`.
@@ -12,7 +11,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The same JSON value as `json`, with `\u` escapes for the characters that JSON allows bare and that would act.
 pub fn printable_json(json: &str) -> Cow<'_, str> {
     // Valid JSON has the characters below a space only as white space.
-    escape(json, |c| c > ' ' && acts(c), |c, out| drop(write!(out, "\\u{:04x}", u32::from(c))))
+    escape(json, |c| c > ' ' && acts(c), |c, out| out.push_str(&format!("\\u{:04x}", u32::from(c))))
 }
 
 /// Whether `c` is a control character, ends a line, or turns the direction of the text after it.

@@ -11,6 +11,7 @@ mod flink;
 mod kafka;
 mod kv;
 mod lakes;
+mod monitoring;
 mod parquet;
 mod registry;
 mod remote_lakes;
