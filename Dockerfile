@@ -12,11 +12,13 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 ledgertap \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/ledgertap --no-create-home ledgertap \
-    && install -d -o ledgertap -g ledgertap /var/lib/ledgertap
+    && install -d -o ledgertap -g ledgertap /var/lib/ledgertap \
+    && ln -s ledgertap /usr/local/bin/stellar-etl
 COPY --from=build /usr/local/bin/ledgertap /usr/local/bin/
 # Numeric, so that Kubernetes can tell that it is not root.
 USER 10001:10001
-ENV LEDGERTAP_STATE_DIR=/var/lib/ledgertap/state
+# Unlike LEDGERTAP_STATE_DIR, it leaves a bounded export as stateless as it is outside the image.
+ENV LEDGERTAP_DEFAULT_STATE_DIR=/var/lib/ledgertap/state
 WORKDIR /var/lib/ledgertap
 VOLUME /var/lib/ledgertap
 EXPOSE 9464

@@ -53,7 +53,7 @@ fn a_mistake_is_refused_with_its_place_and_what_was_meant() {
     let lake = TestLake::up_to(2);
 
     for (toml, said) in [
-        (&b"brokres = 'x'"[..], "settings.toml: brokres is not a setting; did you mean brokers?"),
+        (&b"brokres = 'x'"[..], "settings.toml: line 1: brokres is not a setting; did you mean brokers?"),
         (b"tables = 'trade'", "did you mean trades?, from tables in the --config file"),
         (b"batch-size = 1\nbatch_size = 2", "is set twice"),
         (b"[source]\nanonymous = true", "[source] is a section"),
@@ -67,6 +67,40 @@ fn a_mistake_is_refused_with_its_place_and_what_was_meant() {
     export().env("LEDGERTAP_BATCH_SIZE", "many").run().exited(2).said(&["from LEDGERTAP_BATCH_SIZE"]);
     export().env("LEDGERTAP_BATCHSIZE", "1").ok().said(&["did you mean LEDGERTAP_BATCH_SIZE?"]);
     assert!(!export().env("LEDGERTAP_SERVICE_HOST", "10.0.0.1").ok().stderr.contains("WARN"));
+}
+
+#[test]
+fn a_setting_typed_below_a_table_is_refused_with_its_line_by_every_command() {
+    let lake = TestLake::up_to(2);
+
+    for (toml, said) in [
+        ("[topic-config]\n'retention.ms' = 1\n\ntables = 'ledgers'", "line 4: tables stands below [topic-config]"),
+        ("[Topic_Config]\r\n  'End_Ledger' = 2", "line 2: End_Ledger stands below [Topic_Config]"),
+        ("[topic-config.retention]\nms = 1\ntables = ['ledgers']", "line 3: tables stands below"),
+        ("[[topic-config]]\ntables = 'ledgers'", "line 2: tables stands below"),
+        ("[topic-config]\nkafka-option.debug = 'all'", "line 2: kafka-option stands below"),
+        ("[topic-config]\ntabels = 'ledgers'", "line 2: tabels stands below"),
+        ("[kafka-option]\nacks = 'all'\nsource = 'lake'", "line 3: source stands below [kafka-option]"),
+    ] {
+        for command in ["export_all -e 2", "stream --sink kv -e 2", "status --sink kv"] {
+            with_file(&lake, command, toml).run().exited(2).said(&[said, "move it above"]);
+        }
+    }
+    let dotted = "[kafka-option]\nsasl.jaas.config = 'x'\n[topic-config]\npreallocate = true\nretention.ms = 1";
+    with_file(&lake, "export_ledgers -e 2 -o -", dotted).ok();
+}
+
+#[test]
+fn an_extra_field_may_have_the_name_of_a_setting_and_is_pointed_out_unless_it_is_inline() {
+    let lake = TestLake::up_to(2);
+    let export = |toml| with_file(&lake, "export_ledgers -e 2 -o -", toml).ok();
+
+    let below = export("[extra-fields]\npipeline = 'daily'").said(&["line 2: pipeline stands below [extra-fields]"]);
+    let inline = export("extra-fields = { pipeline = 'daily' }");
+
+    assert_eq!(json_lines(&below.stdout)[0]["pipeline"], "daily");
+    assert_eq!(inline.stdout, below.stdout);
+    assert!(!inline.stderr.contains("WARN"), "{}", inline.stderr);
 }
 
 #[test]

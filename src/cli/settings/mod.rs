@@ -3,14 +3,18 @@
 //! A *setting* is a long flag with a help heading. What the command line leaves out is looked up in the other two
 //! places and added to it as flags, so that every value goes through the same parser, and none can show in `--help`.
 
+mod file;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
+pub use file::read_text;
 
 const PREFIX: &str = "LEDGERTAP_";
+const DEFAULT_STATE_DIR: &str = "default-state-dir";
 /// Settings that answer the same question. The first place that has one of them decides for them all.
 const RIVALS: [&[&str]; 3] =
     [&["start-ledger", "start-time"], &["end-ledger", "end-time"], &["testnet", "futurenet", "network-passphrase"]];
@@ -58,6 +62,12 @@ pub fn variable_of(flag: &str) -> String {
     format!("{PREFIX}{}", flag.to_ascii_uppercase().replace('-', "_"))
 }
 
+/// The image's state folder. It counts as `LEDGERTAP_STATE_DIR` does, unless that is set, even to nothing; but by itself
+/// it does not ask an export to keep a cursor.
+pub fn default_state_dir() -> Option<PathBuf> {
+    variable(DEFAULT_STATE_DIR).filter(|_| std::env::var_os(variable_of("state-dir")).is_none()).map(PathBuf::from)
+}
+
 /// Returns the command, and warnings to log once there is a log.
 pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Refusal> {
     let mut root = grammar::<P>();
@@ -74,8 +84,8 @@ pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Ref
             warnings.push(format!("{} is ignored, as it is by stellar-etl; ledgertap reads TOML", path.display()));
         }
         Some(path) => {
-            from_file =
-                read_file(&path, &known).map_err(|why| Refusal::Usage(format!("error: {}: {why}", path.display())))?
+            from_file = file::read(&path, &known, &mut warnings)
+                .map_err(|why| Refusal::Usage(format!("error: {}: {why}", path.display())))?
         }
         None => {}
     }
@@ -89,8 +99,16 @@ pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Ref
         let (origin, values) = match (variable(flag), from_file.remove(flag)) {
             _ if is_typed(arg) || command.get_arguments().filter(is_rival).any(is_typed) => continue,
             (Some(text), _) => (variable_of(flag), text.lines().map(str::to_owned).collect()),
+            // An export decides for itself, unless the file asks for a cursor.
+            (None, in_file)
+                if flag == "state-dir"
+                    && (in_file.is_some() || !command.get_name().starts_with("export_"))
+                    && let Some(folder) = default_state_dir() =>
+            {
+                (variable_of(DEFAULT_STATE_DIR), vec![folder.display().to_string()])
+            }
             _ if rivals.iter().any(|rival| variable(rival).is_some()) => continue,
-            (None, Some(values)) => (format!("{flag} in the --config file"), values),
+            (None, Some((line, values))) => (format!("{flag} in the --config file, line {line}"), values),
             (None, None) => continue,
         };
         let values: Vec<String> =
@@ -139,56 +157,4 @@ fn misspelt_variables(known: &Known) -> Vec<String> {
 
 fn flag_of(key: &str) -> String {
     key.to_ascii_lowercase().replace('_', "-")
-}
-
-/// The text of a file that a person saved, without a byte order mark, and with `\n` for every kind of line end.
-pub fn read_text(path: &Path) -> Result<String, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
-        std::io::ErrorKind::InvalidData => "it is not UTF-8 text: save it as UTF-8".to_owned(),
-        _ => error.to_string(),
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-fn read_file(path: &Path, known: &Known) -> Result<BTreeMap<String, Vec<String>>, String> {
-    let text = read_text(path)?;
-    // The parser's own message quotes the line, which may hold a password.
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("line {} is not valid TOML: {}", before.matches('\n').count() + 1, error.message())
-    })?;
-    let mut settings = BTreeMap::new();
-    for (key, value) in table {
-        let flag = flag_of(&key);
-        let takes_pairs = |arg: &&Arg| arg.get_value_names().unwrap_or_default().iter().any(|name| name.contains('='));
-        if value.is_table() && !known.get(flag.as_str()).is_some_and(takes_pairs) {
-            return Err(format!("[{key}] is a section, and settings stand at the top of the file: remove that line"));
-        }
-        if !known.contains_key(flag.as_str()) {
-            let hint = super::values::suggestion(&flag, known.keys().copied());
-            return Err(format!("{key} is not a setting{hint}"));
-        }
-        let mut values = Vec::new();
-        flatten("", value, &mut values);
-        if settings.insert(flag, values).is_some() {
-            return Err(format!("{key} is set twice"));
-        }
-    }
-    settings.retain(|_, values| !values.is_empty());
-    Ok(settings)
-}
-
-/// A list is a repeated flag, and a table is repeated `key=value` pairs.
-fn flatten(path: &str, value: toml::Value, out: &mut Vec<String>) {
-    let text = match value {
-        toml::Value::Array(items) => return items.into_iter().for_each(|item| flatten(path, item, out)),
-        toml::Value::Table(table) => {
-            let join = |key: String| if path.is_empty() { key } else { format!("{path}.{key}") };
-            return table.into_iter().for_each(|(key, item)| flatten(&join(key), item, out));
-        }
-        toml::Value::String(text) => text,
-        toml::Value::Datetime(time) => time.to_string(),
-        other => other.to_string(),
-    };
-    out.push(if path.is_empty() { text } else { format!("{path}={text}") });
 }
