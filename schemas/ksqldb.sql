@@ -1,12 +1,14 @@
 -- The topics of ledgertap as ksqlDB streams and tables. Made by `ledgertap schema ksqldb`.
--- It follows the documentation of ksqlDB, and has not been run on a server.
 -- Run it after `ledgertap stream` has made the topics, on a server with these settings:
 --   bootstrap.servers=localhost:9092
 --   ksql.schema.registry.url=(the --schema-registry of the stream: AVRO needs one)
 --   ksql.streams.processing.guarantee=exactly_once_v2
+--   ksql.streams.consumer.isolation.level=read_committed
 
--- Without the guarantee, ksqlDB reads aborted transactions. A SET lasts for one session.
+-- Without these two, ksqlDB reads aborted transactions: the guarantee does not reach a query
+-- without EMIT CHANGES. A SET lasts for one session.
 SET 'processing.guarantee' = 'exactly_once_v2';
+SET 'isolation.level' = 'read_committed';
 SET 'auto.offset.reset' = 'earliest';
 
 -- One row for each ledger, empty ones too.

@@ -1,4 +1,4 @@
-//! ksqlDB's SQL. It follows ksqlDB's documentation, and no test runs it.
+//! ksqlDB's SQL. No test runs it; docs/consuming.md says what has been run.
 
 use super::{KEY, Relation, Topics, lines, literal};
 use crate::schema::{Schema, Type};
@@ -14,13 +14,15 @@ pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
     };
     let head = format!(
         "-- The topics of ledgertap as ksqlDB streams and tables. Made by `ledgertap schema ksqldb`.\n\
-         -- It follows the documentation of ksqlDB, and has not been run on a server.\n\
          -- Run it after `ledgertap stream` has made the topics, on a server with these settings:\n\
          --   bootstrap.servers={}\n\
          {registry}\
-         --   ksql.streams.processing.guarantee=exactly_once_v2\n\n\
-         -- Without the guarantee, ksqlDB reads aborted transactions. A SET lasts for one session.\n\
+         --   ksql.streams.processing.guarantee=exactly_once_v2\n\
+         --   ksql.streams.consumer.isolation.level=read_committed\n\n\
+         -- Without these two, ksqlDB reads aborted transactions: the guarantee does not reach a query\n\
+         -- without EMIT CHANGES. A SET lasts for one session.\n\
          SET 'processing.guarantee' = 'exactly_once_v2';\n\
+         SET 'isolation.level' = 'read_committed';\n\
          SET 'auto.offset.reset' = 'earliest';\n",
         topics.brokers
     );
