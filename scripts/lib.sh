@@ -138,3 +138,13 @@ print_exports() {
     echo "export ${pair%%=*}=${value@Q}"
   done
 }
+
+# base_port NAME DEFAULT
+# Prints the port in the variable NAME.
+base_port() {
+  local port=${!1:-$2}
+  [[ $port =~ ^[1-9][0-9]*$ ]] || die "$1 must be a port number"
+  echo "$port"
+}
+
+answers() { curl --silent --fail --output /dev/null --max-time 5 --noproxy '*' "$1"; }

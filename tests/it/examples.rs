@@ -1,4 +1,4 @@
-//! What `examples/` holds, but for ksqlDB's queries. The schema registry is a stand-in.
+//! What `examples/` holds, but for ksqlDB's queries.
 
 use ledgertap::sample::{
     self, Token, Tx, account, atom, entry, muxed, native, op, token_contract, tx, units, usd, val,
@@ -9,7 +9,7 @@ use crate::support::json_lines;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
 use crate::support::process::ledgertap;
-use crate::support::registry::{Books, StandInRegistry};
+use crate::support::registry::real_registry;
 use crate::support::scripts::{bounded, flink, python, text_of};
 
 /// 2027-01-01T00:00:00Z.
@@ -70,8 +70,9 @@ fn columns(rows: &[Value], names: &str) -> Value {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn the_flink_queries_find_deposits_candles_balances_and_events() {
-    let (lake, topics, registry) = (story(), Topics::new(), StandInRegistry::start(Books::default()));
-    let flags = format!("--tables token_transfer,trades,accounts,contract_events --schema-registry {}", registry.url());
+    let (lake, topics) = (story(), Topics::new());
+    let flags =
+        format!("--tables token_transfer,trades,accounts,contract_events --schema-registry {}", real_registry());
     // More partitions than trades, so that one is idle.
     topics.command(&lake, &format!("stream -s 2 -e 4 --partitions 6 {flags}")).ok();
     let ddl = ledgertap(&format!("schema flink {flags} --brokers {} --topic-prefix {}", topics.brokers, topics.prefix));
@@ -108,8 +109,8 @@ fn the_flink_queries_find_deposits_candles_balances_and_events() {
 #[test]
 #[ignore = "needs a real broker and Python: run scripts/e2e"]
 fn the_python_consumer_prints_each_ledger_when_it_is_complete() {
-    let (lake, topics, registry) = (TestLake::up_to(13), Topics::new(), StandInRegistry::start(Books::default()));
-    let flags = format!("--schema-registry {}", registry.url());
+    let (lake, topics) = (TestLake::up_to(13), Topics::new());
+    let flags = format!("--schema-registry {}", real_registry());
     topics.command(&lake, &format!("stream -s 2 -e 13 --tables offers --partitions 3 {flags}")).ok();
 
     let consumer = python("examples/consumer.py").words(&format!("offers --end-ledger 13 {flags}"));

@@ -1,4 +1,4 @@
-//! The generated DDL on a real Flink and a real broker. The schema registry is a stand-in.
+//! The generated DDL on a real Flink, broker and schema registry.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::kafka::{Record, Topics};
 use crate::support::lake::TestLake;
 use crate::support::process::ledgertap;
-use crate::support::registry::{Books, StandInRegistry};
+use crate::support::registry::real_registry;
 use crate::support::scripts::{bounded, flink};
 
 const LAST: u32 = 14;
@@ -108,8 +108,8 @@ fn json_topics(lake: &TestLake) -> Topics {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
-    let (lake, topics, registry) = (lake(), Topics::new(), StandInRegistry::start(Books::default()));
-    let flags = format!("--schema-registry {}", registry.url());
+    let (lake, topics) = (lake(), Topics::new());
+    let flags = format!("--schema-registry {}", real_registry());
     let stream = || topics.command(&lake, &format!("stream -s 2 -e {LAST} --partitions 2 {flags}"));
     // The first commit is the claim. The second has rows, which the broker keeps though they are aborted.
     stream().env("E2E_PAUSE_AT", "before-commit:2").start().wait_for_log("paused at before-commit");

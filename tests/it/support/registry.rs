@@ -1,5 +1,5 @@
-//! A stand-in for a schema registry: the calls of Confluent's API that ledgertap, Flink and Confluent's Python client
-//! make. It judges no compatibility; a test tells it what to refuse.
+//! The real schema registry, and a stand-in for the faults that a test scripts. That one judges no compatibility; a test
+//! tells it what to refuse.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -9,6 +9,11 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 use tokio::runtime::{Builder, Runtime};
+
+/// The URL of Confluent's API on the Apicurio that `scripts/e2e` started.
+pub fn real_registry() -> String {
+    super::e2e("E2E_REGISTRY")
+}
 
 /// What the stand-in holds and how it behaves.
 #[derive(Default)]
