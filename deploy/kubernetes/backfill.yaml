@@ -80,6 +80,8 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: state, mountPath: /var/lib/ledgertap }
+            - { name: tmp, mountPath: /tmp }
       volumes:
         # A new pod resumes from its shard's checkpoint in Kafka.
         - { name: state, emptyDir: {} }
+        - { name: tmp, emptyDir: {} }
