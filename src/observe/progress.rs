@@ -1,5 +1,6 @@
 //! How far a run has come: a bar for a bounded run on a terminal, and otherwise a log line now and then.
 
+use std::fmt::Write;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,19 @@ const LOG_EVERY: Duration = Duration::from_secs(10);
 const DRAW_EVERY: Duration = Duration::from_millis(100);
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+/// The text beside a [`Task`]'s bar. Setting the bar's own message would wait for the terminal.
+static CAPTION: Mutex<String> = Mutex::new(String::new());
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}
+
+/// A bar that a thread of its own draws, so that a terminal which is paused does not pause the run.
+fn ticking(length: u64, style: ProgressStyle) -> ProgressBar {
+    let bar = ProgressBar::new(length).with_style(style);
+    bar.enable_steady_tick(DRAW_EVERY);
+    bar
+}
 
 fn set_bar(bar: Option<ProgressBar>) {
     *BAR.lock() = bar;
@@ -35,16 +49,11 @@ pub struct Progress {
 impl Progress {
     pub fn new(first: u32, end: Option<u32>) -> Self {
         let bar = end.filter(|&end| end >= first && std::io::stderr().is_terminal()).map(|end| {
-            let style =
-                ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} ledgers, {rate}/s, {eta} left")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar())
-                    .with_key("rate", |state: &ProgressState, out: &mut dyn std::fmt::Write| {
-                        let _ = write!(out, "{:.0}", state.per_sec());
-                    });
-            let bar = ProgressBar::new(u64::from(end - first) + 1).with_style(style);
-            // A thread of its own then draws it, so a terminal that is paused does not pause the run.
-            bar.enable_steady_tick(DRAW_EVERY);
-            bar
+            let style = style("{wide_bar} {human_pos}/{human_len} ledgers, {rate}/s, {eta} left");
+            let rate = |state: &ProgressState, out: &mut dyn Write| {
+                let _ = write!(out, "{:.0}", state.per_sec());
+            };
+            ticking(u64::from(end - first) + 1, style.with_key("rate", rate))
         });
         set_bar(bar.clone());
         Self { first, end, bar, logged_at: Instant::now(), ledgers_since: 0 }
@@ -93,11 +102,12 @@ impl Task {
 
     /// It has the bar, unless something else does.
     pub fn new(name: impl Into<String>) -> Self {
-        let mut shown = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shown = BAR.lock();
         let bar = (shown.is_none() && std::io::stderr().is_terminal()).then(|| {
-            let style =
-                ProgressStyle::with_template("{wide_bar} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
-            shown.insert(ProgressBar::new(Self::STEPS).with_style(style)).clone()
+            let style = style("{wide_bar} {caption}").with_key("caption", |_: &ProgressState, out: &mut dyn Write| {
+                let _ = out.write_str(&CAPTION.lock());
+            });
+            shown.insert(ticking(Self::STEPS, style)).clone()
         });
         Self { name: name.into(), bar, first: None, done: 0.0, logged_at: Instant::now() }
     }
@@ -113,7 +123,7 @@ impl Task {
         let line = format!("{}: {:.0}%, {detail}{}", self.name, (done * 100.0).floor(), left.unwrap_or_default());
         match &self.bar {
             Some(bar) => {
-                bar.set_message(line);
+                *CAPTION.lock() = line;
                 bar.set_position((done * Self::STEPS as f64) as u64);
             }
             None => {
