@@ -1,0 +1,233 @@
+//! The database: an ordered map whose memory does not grow with its rows.
+//!
+//! Keys start with a letter. Those below `x` are rows, of which there may be many millions. The others are read and
+//! written faster, but each takes some tens of bytes of memory.
+
+mod block;
+mod changes;
+mod store;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod upgrade;
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::ops::Bound;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use bytes::Bytes;
+use parking_lot::RwLock;
+
+pub use self::changes::Changes;
+use self::store::{Entry, Store};
+use super::{Checkpoint, journal};
+use crate::error::Cause;
+
+const DATABASE: &str = "sled";
+const CURSOR: &str = "xc";
+const BUNDLES: &str = "xu:";
+/// A file for `status` and `check`, which sled's lock keeps out. No run goes on from it.
+const CURSOR_COPY: &str = "checkpoint.json";
+/// The keys that [`State::clear_prefix`] removes at a time.
+const CLEARED_KEYS: usize = 4_096;
+
+/// One pipeline's database, locked against other processes.
+#[derive(Debug)]
+pub struct State {
+    /// A write keeps readers out until it is whole. One that fails leaves none, since it may be half done.
+    store: RwLock<Option<Store>>,
+    folder: PathBuf,
+    _lock: File,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the state in {0} is locked by a ledgertap that is running: stop that one, or give this one another --state-dir"
+)]
+pub struct Locked(PathBuf);
+
+/// What to do with a database that cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfDamaged {
+    /// Kafka has the checkpoint too: set it aside and start an empty one.
+    Replace,
+    Fail,
+}
+
+impl State {
+    /// Opens or makes the database in `folder`. One of an earlier release stays as it is until the first commit.
+    pub fn open(folder: &Path, if_damaged: IfDamaged) -> Result<Self> {
+        let lock = lock(folder)?;
+        let path = folder.join(DATABASE);
+        let store =
+            match upgrade::recover(folder).and_then(|()| open_whole(&path)) {
+                Err(error) if !is_damage(&error) => Err(error),
+                Err(error) if if_damaged == IfDamaged::Fail => Err(error
+                    .context("it is damaged, and nothing else has a copy: restore it, or delete it to start again")),
+                Err(error) => {
+                    let aside = folder.join("sled.damaged");
+                    tracing::warn!(
+                        "{} is damaged ({error:#}); moving it to {} and repairing from Kafka",
+                        path.display(),
+                        aside.display()
+                    );
+                    let _ = fs::remove_dir_all(&aside);
+                    fs::rename(&path, &aside).map_err(anyhow::Error::from).and_then(|()| open_whole(&path))
+                }
+                whole => whole,
+            };
+        let store = store.with_context(|| format!("cannot open the state in {}", folder.display()))?;
+        Ok(Self { store: RwLock::new(Some(store)), folder: folder.to_owned(), _lock: lock })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn checkpoint(&self) -> Result<Option<Checkpoint>> {
+        self.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()
+    }
+
+    /// Applies `batch` and moves the cursor, atomically and durably.
+    pub fn commit(&self, mut batch: Changes, checkpoint: &Checkpoint) -> Result<()> {
+        batch.insert(CURSOR, checkpoint.to_bytes());
+        self.apply(batch)?;
+        let hidden = self.folder.join(".checkpoint.json");
+        let copy = self.folder.join(CURSOR_COPY);
+        let written = fs::write(&hidden, checkpoint.to_bytes()).and_then(|()| fs::rename(&hidden, &copy));
+        written.with_context(|| format!("cannot write {}", copy.display()))?;
+        // Not before now: a release that would find no rows in layout 2 refuses the cursor that was just written.
+        self.write(|store| if store.is_packed() { Ok(store) } else { upgrade::upgrade(store, &self.folder) })
+    }
+
+    /// The cursor in `folder` as another process may see it, beside one that has the lock. It may be a commit behind.
+    pub fn peek(folder: &Path) -> Result<Option<Checkpoint>> {
+        let path = folder.join(CURSOR_COPY);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => anyhow::Ok(read?).and_then(|bytes| Checkpoint::from_bytes(&bytes)).map(Some),
+        }
+        .with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Applies `batch`, atomically and durably.
+    pub fn apply(&self, batch: Changes) -> Result<()> {
+        let changes = batch.into_sorted();
+        self.write(|store| store.write(&changes).map(|()| store))
+    }
+
+    /// Removes every key that starts with `prefix`, in bounded memory. A crash may leave some of them.
+    pub fn clear_prefix(&self, prefix: &[u8]) -> Result<()> {
+        let mut entries = self.scan(prefix, None);
+        loop {
+            let mut removals = Changes::default();
+            for entry in entries.by_ref().take(CLEARED_KEYS) {
+                removals.remove(entry?.0);
+            }
+            if removals.is_empty() {
+                return Ok(());
+            }
+            self.apply(removals)?;
+        }
+    }
+
+    pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
+        self.read(|store| store.get(key))
+    }
+
+    /// The entries whose keys start with `prefix` and are above `after`, in order. Writes may come between two of
+    /// them. An entry shares its memory with its neighbours, so copy the few that are kept for long.
+    pub fn scan<'s>(
+        &'s self,
+        prefix: &'s [u8],
+        after: Option<&[u8]>,
+    ) -> impl Iterator<Item = Result<(Bytes, Bytes)>> + use<'s> {
+        let from = after.filter(|after| *after >= prefix).map_or(Bound::Included(prefix), Bound::Excluded);
+        entries(from, |from| self.read(|store| store.entries(from)))
+            .take_while(move |entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(prefix)))
+    }
+
+    /// Adds the removal of every key from `first` to `last` to `changes`.
+    pub fn remove_range(&self, first: &[u8], last: &[u8], changes: &mut Changes) -> Result<()> {
+        for entry in entries(Bound::Included(first), |from| self.read(|store| store.entries(from))) {
+            let (key, _) = entry?;
+            if key > last {
+                break;
+            }
+            changes.remove(key);
+        }
+        Ok(())
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let outcome = self.store.read().as_ref().context(AFTER_FAILURE).and_then(read);
+        outcome.with_context(|| format!("cannot read the state in {}", self.folder.display()))
+    }
+
+    fn write(&self, write: impl FnOnce(Store) -> Result<Store>) -> Result<()> {
+        let mut store = self.store.write();
+        let written = store.take().context(AFTER_FAILURE).and_then(write);
+        *store = Some(written.with_context(|| format!("cannot write the state in {}", self.folder.display()))?);
+        Ok(())
+    }
+}
+
+const AFTER_FAILURE: &str = "an earlier write has failed";
+
+/// Every entry from `from` on, of which `next_few` reads some at a time. It ends after an error.
+fn entries<F>(from: Bound<&[u8]>, next_few: F) -> impl Iterator<Item = Result<Entry>> + use<F>
+where
+    F: Fn(Bound<&[u8]>) -> Result<Vec<Entry>>,
+{
+    let mut from = Some(from.map(Bytes::copy_from_slice));
+    let mut read = Vec::new().into_iter();
+    std::iter::from_fn(move || {
+        if read.len() == 0 {
+            read = match next_few(from.take()?.as_ref().map(|key| &key[..])) {
+                Ok(few) => few.into_iter(),
+                Err(error) => return Some(Err(error)),
+            };
+            from = read.as_slice().last().map(|(key, _)| Bound::Excluded(key.clone()));
+        }
+        read.next().map(Ok)
+    })
+}
+
+/// The key under which a table's row is kept.
+pub fn row_key(table: &str, key: &[u8]) -> Vec<u8> {
+    [b"k", table.as_bytes(), b"/", key].concat()
+}
+
+/// sled has a lock of its own, but reports it like damage, and a database that is in use must never be replaced.
+fn lock(folder: &Path) -> Result<File> {
+    let cannot_use = || format!("cannot use {} for the state (--state-dir)", folder.display());
+    fs::create_dir_all(folder).with_context(cannot_use)?;
+    let file = File::options().create(true).append(true).open(folder.join("lock")).with_context(cannot_use)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => bail!(Locked(folder.to_owned())),
+        Err(TryLockError::Error(error)) => Err(error).with_context(cannot_use),
+    }
+}
+
+/// Opens the database and reads its cursor and journal, so that damage shows now. sled may panic on it.
+fn open_whole(path: &Path) -> Result<Store> {
+    let open = || {
+        let store = Store::open(path)?;
+        store.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?;
+        entries(Bound::Included(BUNDLES.as_bytes()), |from| store.entries(from))
+            .take_while(|entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(BUNDLES.as_bytes())))
+            .try_for_each(|entry| journal::check(entry?))?;
+        Ok(store)
+    };
+    crate::observe::log::without_panic_message(|| std::panic::catch_unwind(AssertUnwindSafe(open)))
+        .unwrap_or_else(|_| Err(anyhow!("sled cannot make sense of its files")))
+}
+
+/// A full disk, a missing permission or a newer format is not damage.
+fn is_damage(error: &anyhow::Error) -> bool {
+    !tree::is_environmental(error) && Cause::of(error).is_none()
+}
