@@ -57,6 +57,9 @@ impl DemoArgs {
                     transactions: 8,
                     ledgers_per_file: 1,
                     seed: 0,
+                    archive: None,
+                    checkpoint_every: 64,
+                    entries: 0,
                 };
                 let manifest = sample.folder.join(crate::source::lake::Manifest::KEY);
                 let writer = scope.spawn(move || sample.run(stop));

@@ -65,12 +65,17 @@ impl LakeWriter {
 
     /// Puts `bytes` at `path`, in one step.
     pub fn publish(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let hidden = self.root.join(".upload");
-        let write = || {
-            fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
-            fs::write(&hidden, bytes)?;
-            fs::rename(&hidden, path)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        publish(&self.root, path, bytes)
     }
+}
+
+/// Puts `bytes` at `path`, which is under `root`, in one step.
+pub(super) fn publish(root: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+    let hidden = root.join(".upload");
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(root))?;
+        fs::write(&hidden, bytes)?;
+        fs::rename(&hidden, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -20,6 +20,7 @@
 //! ledgers that no validator would. Text and lists longer than XDR allows are cut to the limit.
 //! Hashes and contract ids are real; keys and signatures only have the right shape.
 
+pub mod archive;
 pub mod atom;
 mod chain;
 pub mod change;
@@ -35,6 +36,7 @@ mod tests;
 mod transaction;
 pub mod val;
 
+pub use archive::ArchiveWriter;
 pub use chain::Chain;
 pub use encoding::{digest, hash_of, list};
 pub use event::Token;

@@ -17,15 +17,18 @@ mod tests;
 mod traffic;
 mod world;
 
-use stellar_xdr::{AccountId, Hash, LedgerCloseMeta};
+use stellar_xdr::{AccountId, Hash, LedgerCloseMeta, LedgerEntry};
 
 use self::plan::Plan;
 use self::world::World;
+use super::archive::{Buckets, Record};
 use super::encoding::digest;
 use super::ledger::{CLOSE_INTERVAL_MS, FIRST_CLOSE_MS};
 use super::{header_of, ledger};
+use crate::source::archive::list::List;
 
 const MAX_TRANSACTIONS: usize = 10_000;
+const PROTOCOL: u32 = 30;
 
 /// The ledgers of a made-up network at protocol 30, without end. The same seed gives the same bytes.
 ///
@@ -53,6 +56,7 @@ pub struct Chain {
     scene: usize,
     /// The accounts that random traffic comes from and goes to.
     users: Vec<AccountId>,
+    buckets: Option<Buckets>,
 }
 
 impl Chain {
@@ -65,6 +69,7 @@ impl Chain {
             lineage: digest(seed.to_be_bytes()),
             scene: 0,
             users: Vec::new(),
+            buckets: None,
         }
     }
 
@@ -86,6 +91,36 @@ impl Chain {
     pub fn passphrase(mut self, passphrase: &str) -> Self {
         self.world.passphrase = passphrase.to_owned();
         self
+    }
+
+    /// Keeps bucket lists from the next ledger on, so that an [`ArchiveWriter`](super::ArchiveWriter) can publish it and
+    /// its headers have their hash. Otherwise that hash is made up.
+    pub fn with_buckets(mut self) -> Self {
+        self.keep_buckets(Buckets::default());
+        self
+    }
+
+    /// Like [`with_buckets`](Self::with_buckets), on top of some entries that no ledger touches.
+    pub fn keep_buckets(&mut self, mut base: Buckets) {
+        let store = &self.world.store;
+        let all = |list| store.entries(list).iter().map(|(key, entry)| (key.clone(), Some(entry.clone()))).collect();
+        base.add(store.sequence - 1, PROTOCOL, all(List::Live), all(List::HotArchive));
+        self.buckets = Some(base);
+    }
+
+    /// The bucket lists after the last ledger that it has yielded, if it keeps them.
+    pub fn buckets(&self) -> Option<&Buckets> {
+        self.buckets.as_ref()
+    }
+
+    /// Every live entry after the last ledger that it has yielded, in key order.
+    pub fn live_entries(&self) -> impl Iterator<Item = &LedgerEntry> {
+        self.world.store.entries(List::Live).values()
+    }
+
+    /// Every entry that is evicted and can be restored, likewise.
+    pub fn archived_entries(&self) -> impl Iterator<Item = &LedgerEntry> {
+        self.world.store.entries(List::HotArchive).values()
     }
 
     /// The close time of the next ledger. Later ones follow at 5 s. It has no bearing on what they hold.
@@ -131,9 +166,16 @@ impl Chain {
             let (upgrade, changes) = world.upgrade(proposal);
             builder = builder.upgrade(upgrade, changes);
         }
-        let meta = world
-            .store
-            .evict()
+        let evicted = world.store.evict();
+        let written = [List::Live, List::HotArchive].map(|list| (list, world.store.take_written(list)));
+        if let Some(buckets) = &mut self.buckets {
+            let [live, hot]: [Vec<Record>; 2] = written.map(|(list, keys)| {
+                let entries = world.store.entries(list);
+                keys.into_iter().map(|key| (key.clone(), entries.get(&key).cloned())).collect()
+            });
+            buckets.add(sequence, PROTOCOL, live, hot);
+        }
+        let meta = evicted
             .into_iter()
             .fold(builder, |builder, key| builder.evict(key))
             .passphrase(&world.passphrase)
@@ -142,7 +184,14 @@ impl Chain {
             .sorted_set()
             .soroban_state_bytes(world.store.soroban_bytes())
             .header(|header| {
-                header.bucket_list_hash = digest([self.lineage.0, self.parent.0].concat());
+                let lineage = digest([self.lineage.0, self.parent.0].concat());
+                match &self.buckets {
+                    Some(buckets) => {
+                        header.bucket_list_hash = buckets.hash(PROTOCOL);
+                        header.skip_list[0] = lineage;
+                    }
+                    None => header.bucket_list_hash = lineage,
+                }
                 header.fee_pool = world.fee_pool;
                 header.id_pool = world.last_offer_id.unsigned_abs();
                 header.max_tx_set_size = header.max_tx_set_size.max(self.per_ledger as u32 * 200);

@@ -1,11 +1,12 @@
 //! The ledger's entries, and the record of changes to them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stellar_xdr::*;
 
 use crate::sample::encoding::{encode, hash_of};
 use crate::sample::{change, entry};
+use crate::source::archive::list::List;
 
 #[derive(Clone)]
 enum Before {
@@ -27,6 +28,10 @@ pub(super) struct Store {
     pending: BTreeMap<LedgerKey, Before>,
     /// The same since the last `commit`, oldest first.
     undo: Vec<(LedgerKey, Before)>,
+    /// The keys that may have changed since the last `take_written`.
+    written: BTreeSet<LedgerKey>,
+    /// Those of them that were archived or restored.
+    moved: BTreeSet<LedgerKey>,
 }
 
 impl Store {
@@ -40,6 +45,8 @@ impl Store {
             rented: BTreeMap::new(),
             pending: BTreeMap::new(),
             undo: Vec::new(),
+            written: BTreeSet::new(),
+            moved: BTreeSet::new(),
         }
     }
 
@@ -127,8 +134,9 @@ impl Store {
     pub fn commit(&mut self) -> Vec<LedgerEntryChange> {
         let changes = self.changes();
         for (key, _) in self.undo.drain(..) {
+            self.written.insert(key.clone());
             if matches!(key, LedgerKey::ContractData(_) | LedgerKey::ContractCode(_)) {
-                self.archive.remove(&key);
+                self.moved.extend(self.archive.remove_entry(&key).map(|(key, _)| key));
                 match self.live.get(&key) {
                     Some(entry) => self.rented.insert(hash_of(&key), (key, encode(entry).len() as u64)),
                     None => self.rented.remove(&hash_of(&key)),
@@ -161,15 +169,34 @@ impl Store {
         let mut evicted = Vec::new();
         for key_hash in expired {
             let Some((key, _)) = self.rented.remove(&key_hash) else { continue };
-            self.live.remove(&LedgerKey::Ttl(LedgerKeyTtl { key_hash }));
+            let ttl = LedgerKey::Ttl(LedgerKeyTtl { key_hash });
+            self.live.remove(&ttl);
+            self.written.extend([ttl, key.clone()]);
             if let Some(entry) = self.live.remove(&key)
                 && !is_temporary(&key)
             {
                 self.archive.insert(key.clone(), entry);
+                self.moved.insert(key.clone());
             }
             evicted.push(key);
         }
         evicted
+    }
+
+    /// The entries of one list, in key order.
+    pub fn entries(&self, list: List) -> &BTreeMap<LedgerKey, LedgerEntry> {
+        match list {
+            List::Live => &self.live,
+            List::HotArchive => &self.archive,
+        }
+    }
+
+    /// The keys of one list that may have changed since the last call.
+    pub fn take_written(&mut self, list: List) -> BTreeSet<LedgerKey> {
+        std::mem::take(match list {
+            List::Live => &mut self.written,
+            List::HotArchive => &mut self.moved,
+        })
     }
 
     pub fn soroban_bytes(&self) -> u64 {

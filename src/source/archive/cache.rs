@@ -15,6 +15,7 @@ use anyhow::{Context, Result, bail};
 use futures::future::join_all;
 use indicatif::HumanBytes;
 use parking_lot::Mutex;
+use prometheus_client::metrics::gauge::Gauge;
 
 use super::bucket::Bucket;
 use super::list::{BucketHash, List};
@@ -22,6 +23,7 @@ use super::mirrors::{Mirrors, missing};
 use crate::error::Cause;
 use crate::ledger::STACK_BYTES;
 use crate::objects::{Location, Objects};
+use crate::observe::metrics::metric;
 use crate::observe::progress::Task;
 use crate::shutdown::Shutdown;
 
@@ -30,6 +32,9 @@ const THREADS: usize = 3;
 /// What a download leaves free on its disk, for the state that is kept beside it.
 const SPARE_BYTES: u64 = 64 << 20;
 const UNFINISHED: &str = ".part";
+
+metric!(TO_DOWNLOAD: Gauge = "archive_bytes", "Bytes of the buckets that a snapshot needs in its cache");
+metric!(DOWNLOADED: Gauge = "archive_downloaded_bytes", "Bytes of those buckets that are in the cache");
 
 type Wanted = (BucketHash, List);
 
@@ -297,6 +302,8 @@ fn run(
 
 fn report(jobs: &[Job], task: &mut Task) {
     let (to_download, downloaded) = remote_bytes(jobs);
+    TO_DOWNLOAD.set(to_download.cast_signed());
+    DOWNLOADED.set(downloaded.cast_signed());
     let checked: u64 = jobs.iter().map(|job| job.checked.load(Relaxed)).sum();
     let to_check = jobs.iter().fold(0u64, |sum, job| sum.saturating_add(job.size)).max(checked);
     let done = (downloaded + checked) as f64 / to_download.saturating_add(to_check).max(1) as f64;

@@ -18,15 +18,15 @@ const NEWEST_VERSION: u32 = 2;
 pub struct BucketHash(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 32]);
 
 impl BucketHash {
-    pub fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self == Self::default()
     }
 
-    pub fn file_name(self) -> String {
+    pub(crate) fn file_name(self) -> String {
         format!("bucket-{}.xdr.gz", const_hex::encode(self.0))
     }
 
-    pub fn key(self) -> String {
+    pub(crate) fn key(self) -> String {
         key("bucket", &const_hex::encode(self.0), "xdr.gz")
     }
 }

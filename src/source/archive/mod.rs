@@ -11,6 +11,8 @@ pub mod list;
 mod merge;
 mod mirrors;
 mod records;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 use stellar_xdr as xdr;

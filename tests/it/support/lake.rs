@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ledgertap::sample::{Chain, LakeWriter, PASSPHRASE};
+use ledgertap::sample::archive::Buckets;
+use ledgertap::sample::{ArchiveWriter, Chain, LakeWriter, PASSPHRASE};
 use tempfile::TempDir;
 
 use super::process::{Ledgertap, Running, ledgertap};
@@ -11,6 +12,7 @@ use super::process::{Ledgertap, Running, ledgertap};
 pub struct TestLake {
     scratch: TempDir,
     pub writer: LakeWriter,
+    pub archive: Option<ArchiveWriter>,
     first: u32,
     /// The chain as it was before each ledger, and after the last.
     history: Vec<Chain>,
@@ -26,9 +28,30 @@ impl TestLake {
     pub fn laid_out((per_file, per_folder): (u32, u32), first: u32, last: u32) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let writer = LakeWriter::with_layout(&scratch.path().join("lake"), PASSPHRASE, per_file, per_folder).unwrap();
-        let mut lake = Self { scratch, writer, first, history: vec![Chain::new(1).starting_at(first)] };
+        let mut lake = Self { scratch, writer, archive: None, first, history: vec![Chain::new(1).starting_at(first)] };
         lake.grow_to(last);
         lake
+    }
+
+    /// Like [`up_to`](Self::up_to), with a history archive in the folder `archive` that has checkpoints 7, 15 and so on.
+    pub fn with_archive(last: u32) -> Self {
+        Self::with_extra_entries(0, last)
+    }
+
+    /// The same, and the archive has so many more entries, which no ledger touches.
+    pub fn with_extra_entries(entries: u64, last: u32) -> Self {
+        let mut lake = Self::up_to(1);
+        let archive = ArchiveWriter::create(&lake.path("archive"), 8).unwrap();
+        let base = archive.write_base(entries, 1, || Ok(())).unwrap();
+        lake.history[0].keep_buckets(Buckets::on_base(&base));
+        lake.archive = Some(archive);
+        lake.grow_to(last);
+        lake
+    }
+
+    /// The chain as it was after `ledger`, which knows the entries of that time.
+    pub fn after(&self, ledger: u32) -> &Chain {
+        &self.history[(ledger + 1 - self.first) as usize]
     }
 
     pub fn root(&self) -> PathBuf {
@@ -47,7 +70,9 @@ impl TestLake {
     pub fn grow_to(&mut self, last: u32) {
         while self.last() < last {
             let mut chain = self.history.last().unwrap().clone();
-            self.writer.append(chain.next()).unwrap();
+            let meta = chain.next().unwrap();
+            self.archive.iter_mut().for_each(|archive| archive.append(&meta, &chain).unwrap());
+            self.writer.append([meta]).unwrap();
             self.history.push(chain);
         }
     }
@@ -57,6 +82,9 @@ impl TestLake {
         let mut files: Vec<_> = (ancestor + 1..=self.last()).rev().map(|ledger| self.writer.path(ledger)).collect();
         files.dedup();
         files.iter().for_each(|file| fs::remove_file(file).unwrap());
+        let checkpoints =
+            self.archive.iter().flat_map(|archive| (ancestor + 1..=self.last()).map(|at| archive.state_path(at)));
+        checkpoints.filter(|file| file.exists()).for_each(|file| fs::remove_file(file).unwrap());
         self.history.truncate((ancestor + 2 - self.first) as usize);
         let fork = self.history.pop().unwrap().fork(seed);
         self.history.push(fork);
