@@ -48,6 +48,10 @@ pub enum Answer {
     Cut,
     /// Half of the body, and then silence until the client gives up.
     Stall,
+    /// Like `Cut`, from a server that honours a `Range`. A last kilobyte is sent whole.
+    CutRange,
+    /// No body, but a `Content-Length` of this.
+    Length(u64),
 }
 
 type Script = Box<dyn FnMut(&Request) -> Answer + Send>;
@@ -114,6 +118,8 @@ impl Shared {
             Answer::IfMissing(status) => self.usual(&request, &upload).map_or((status, Vec::new()), |body| (200, body)),
             _ => self.usual(&request, &upload).map_or((404, Vec::new()), |body| (200, body)),
         };
+        let range = request.headers.get("range").and_then(|range| range.strip_prefix("bytes=")?.split_once('-'));
+        let offset = range.map(|(from, _)| from.parse::<usize>().unwrap());
         let (framing, body) = match answer {
             Answer::Chunked => {
                 let chunks = body.chunks(100).chain([&[][..]]);
@@ -121,13 +127,20 @@ impl Shared {
                     chunks.flat_map(|chunk| [format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat());
                 ("Transfer-Encoding: chunked".to_owned(), framed.collect())
             }
+            Answer::Length(length) => (format!("Content-Length: {length}"), Vec::new()),
+            Answer::CutRange if let Some(from) = offset => {
+                let range = format!("Content-Range: bytes {from}-{}/{}", body.len() - 1, body.len());
+                (format!("Content-Length: {}\r\n{range}", body.len() - from), body[from..].to_vec())
+            }
             _ => (format!("Content-Length: {}", body.len()), body),
         };
+        let status = if answer == Answer::CutRange && offset.is_some() { 206 } else { status };
         let fixed = "ETag: \"1\"\r\nLast-Modified: Tue, 01 Dec 2026 00:00:00 GMT\r\nConnection: close";
         let head = format!("HTTP/1.1 {status} Status\r\n{framing}\r\n{fixed}\r\n\r\n");
         let sent = match answer {
             _ if request.method == "HEAD" => 0,
             Answer::Cut | Answer::Stall => body.len() / 2,
+            Answer::CutRange if body.len() > 1024 => body.len() / 2,
             _ => body.len(),
         };
         stream.write_all(&[head.as_bytes(), &body[..sent]].concat())?;
