@@ -28,11 +28,12 @@ pub fn setting_number(settings: &Settings, name: &str) -> Option<u64> {
 pub enum Topic {
     Table(TableId),
     Commits,
+    Watchlist,
     Checkpoint,
 }
 
 impl Topic {
-    /// The topics of a pipeline with these tables.
+    /// The topics of a pipeline with these tables, and without a watchlist.
     pub fn all(tables: &[TableId]) -> Vec<Self> {
         tables.iter().copied().map(Self::Table).chain([Self::Commits, Self::Checkpoint]).collect()
     }
@@ -46,6 +47,7 @@ impl Topic {
         match self {
             Self::Table(table) => Some(table.schema()),
             Self::Commits => Some(super::commits::SCHEMA),
+            Self::Watchlist => Some(super::watchlist::SCHEMA),
             Self::Checkpoint => None,
         }
     }
