@@ -30,7 +30,8 @@ pub fn read(
     // The parser's own message quotes the line, which may hold a password.
     let invalid = |error: toml::de::Error| {
         let line = file.line_at(error.span().unwrap_or_default().start);
-        format!("line {line} is not valid TOML: {}", error.message())
+        let hint = file.text.lines().nth(line - 1).and_then(pasted_character).unwrap_or_default();
+        format!("line {line} is not valid TOML: {}{hint}", error.message())
     };
     let places = DeTable::parse(file.text).map_err(invalid)?;
     let mut table: toml::Table = file.text.parse().map_err(invalid)?;
@@ -64,6 +65,15 @@ pub fn read(
     }
     settings.retain(|_, (_, values)| !values.is_empty());
     Ok(settings)
+}
+
+/// What a web page or a word processor leaves in a line, and the eye takes for TOML.
+fn pasted_character(line: &str) -> Option<&'static str> {
+    line.chars().find_map(|c| match c {
+        '“' | '”' | '‘' | '’' => Some("; it has curly quotes: type straight ones"),
+        _ if c.is_whitespace() && !c.is_ascii() => Some("; it has a no-break or other special space: type a plain one"),
+        _ => None,
+    })
 }
 
 struct File<'f> {
