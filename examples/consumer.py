@@ -4,7 +4,9 @@
     python examples/consumer.py token_transfer
 
 A ledger's rows are spread over partitions, and arrive in any order. Its record in `commits` counts
-them, so the ledger is complete when that many have come. The defaults fit docker-compose.yml.
+them, so the ledger is complete when that many have come. A snapshot's rows belong to no ledger's
+count, and are passed over. Each record is read with the schema that it was written with, so any
+revision will do. The defaults fit docker-compose.yml.
 """
 
 import argparse
@@ -25,7 +27,7 @@ Row = dict[str, Any]
 
 
 def read(brokers: str, registry: str, topics: list[str]) -> Iterator[tuple[str, Row]]:
-    """Yields each committed row with its topic, from the beginning and without end."""
+    """Yields each row that a ledger wrote, with its topic, from the beginning and without end."""
     deserialize = AvroDeserializer(
         SchemaRegistryClient({"url": registry}),
         conf={"subject.name.strategy.type": "TOPIC"},
@@ -47,6 +49,8 @@ def read(brokers: str, registry: str, topics: list[str]) -> Iterator[tuple[str, 
                 continue
             if message.error():
                 raise KafkaException(message.error())
+            if ("ledgertap.reason", b"snapshot") in (message.headers() or []):
+                continue
             topic = str(message.topic())
             row = deserialize(
                 message.value(), SerializationContext(topic, MessageField.VALUE)
@@ -67,6 +71,9 @@ def whole_ledgers(
     for topic, row in records:
         if not topic.endswith(".commits"):
             rows[row["ledger_sequence"]].append(row)
+        elif row.get("snapshot"):
+            # The end of a snapshot. Revision 1 has no such column.
+            continue
         elif row["undone"]:
             sys.exit(
                 f"ledger {row['ledger_sequence']} was undone: see docs/guarantee.md"
