@@ -14,6 +14,7 @@ mod lakes;
 mod monitoring;
 mod parquet;
 mod registry;
+mod released_api;
 mod remote_lakes;
 mod resumed_exports;
 mod sample;
