@@ -1,27 +1,18 @@
 //! The parts of the benchmark that need the crate's insides. `benches/pipeline` runs them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use stellar_xdr::LedgerEntryType;
 
-use crate::engine::{Pipeline, StartLedger, Summary};
+use crate::engine::Reader;
 use crate::format::{Encoder, Encoding, Records};
-use crate::ledger::{Batch, Ledger, Position, on_deep_stack};
-use crate::schema::Kind;
+use crate::ledger::{Batch, Ledger, on_deep_stack};
 use crate::shutdown::{RUNTIME, Shutdown};
-use crate::sink::kv::KvSink;
-use crate::sink::{Encoded, Sink, VisitSink};
-use crate::source::Prefetch;
 use crate::source::lake::{File, Inflater, Lake};
-use crate::state::{self, Checkpoint, Format, IfDamaged, Start, State, TableChoice, Terms, journal};
 use crate::tables::TableId;
-
-/// `stream`'s default `--undo-depth`.
-const UNDO_DEPTH: u32 = 128;
 
 /// The CPU time that the calling thread has used.
 pub type Clock = fn() -> Duration;
@@ -125,73 +116,13 @@ impl Files {
                 .collect())
         })
     }
-
-    /// Commits `count` live ledgers one by one, as at the tip, going round the files. Returns the mean time of a
-    /// commit. `progress` is told how many are done. For Kafka, only sled's part of a commit is made.
-    pub fn commit_live(
-        &self,
-        folder: &Path,
-        kv: bool,
-        journal: bool,
-        count: u32,
-        mut progress: impl FnMut(u32),
-    ) -> Result<Duration> {
-        let tables: Vec<_> = TableId::of_kind(Kind::Entry).collect();
-        let (encoder, mut ledgers) = (Encoder::new(Encoding::Json, tables.clone()), Vec::new());
-        on_deep_stack(|| {
-            self.files.iter().take(64).try_for_each(|file| {
-                file.read(&mut Inflater::new()?, (0, u32::MAX), |meta| {
-                    let archive = Some(zstd::bulk::compress(&Batch::of_one(meta), 3)?.into());
-                    let mut ledger = Encoded { archive, ..Encoded::default() };
-                    encoder.encode(&Ledger::new(meta, self.lake.network()), &mut ledger.records)?;
-                    ledgers.push(ledger);
-                    Ok(std::ops::ControlFlow::Continue(()))
-                })
-            })
-        })?;
-        let (store, terms) = (Arc::new(State::open(folder, IfDamaged::Fail)?), terms(&self.lake, Format::Kv, tables));
-        let start = Start { resolve: &|_| Ok(1), ..Start::KEPT };
-        let (mut sink, checkpoint) =
-            (KvSink::new(store.clone(), terms.clone()), Checkpoint::settle(None, &terms, &start)?);
-        sink.recover(&start)?;
-        let (mut spent, cycle) = (Duration::ZERO, ledgers.len());
-        for sequence in 1..=count {
-            let ledger = &mut ledgers[sequence as usize % cycle];
-            ledger.position = Position { sequence, ..Position::default() };
-            ledger.final_through = if journal { sequence.saturating_sub(UNDO_DEPTH) } else { u32::MAX };
-            let started = Instant::now();
-            if kv {
-                sink.write(ledger).and_then(|()| sink.commit())?;
-            } else {
-                let (mut bundles, mut pruned) = (state::Changes::default(), state::Changes::default());
-                if let Some(archive) = ledger.archive.as_ref().filter(|_| journal) {
-                    journal::insert(&mut bundles, ledger.position, ledger.parent, archive);
-                    store.apply(bundles)?;
-                }
-                store.remove_bundles(0..=ledger.final_through, &mut pruned)?;
-                store.commit(pruned, &checkpoint)?;
-            }
-            spent += started.elapsed();
-            progress(sequence);
-        }
-        Ok(spent / count)
-    }
 }
 
-fn terms(lake: &Lake, format: Format, default: Vec<TableId>) -> Terms {
-    let tables = TableChoice { default, ..TableChoice::default() };
-    Terms { network: lake.network().clone(), format, tables, contracts: Vec::new(), shard: None }
-}
-
-/// Runs `stream`'s pipeline with its defaults, all tables as Avro, into a sink that discards. Returns ledgers a second.
+/// Turns ledgers into all tables as Avro, as `stream` does, and discards them. Returns ledgers a second.
 pub fn discard(lake: &Lake, (first, last): (u32, u32), threads: usize) -> Result<f64> {
-    let (start, end, prefetch) = (Some(StartLedger::Number(first)), Some(last), Prefetch::default());
-    let pipeline = Pipeline { start, end, threads, prefetch, ..Pipeline::new(lake.clone(), Shutdown::default()) };
-    let terms = terms(lake, Format::Avro, TableId::RELEASED.to_vec());
-    let (mut summary, started) = (Summary::default(), Instant::now());
-    pipeline.run(
-        &mut VisitSink { terms, encoding: Encoding::Avro(BTreeMap::new()), visit: |_: &Encoded| Ok(()) },
-        &mut summary,
-    )?;
-    Ok(summary.ledgers as f64 / started.elapsed().as_secs_f64())
+    let reader = Reader { threads, ..Reader::new(Arc::new(lake.clone())) };
+    let encoder = Encoder::new(Encoding::Avro(BTreeMap::new()), TableId::RELEASED.to_vec());
+    let started = Instant::now();
+    reader.derive(first..=last, &encoder, &Shutdown::default(), |_| Ok(()))?;
+    Ok(f64::from(last - first + 1) / started.elapsed().as_secs_f64())
 }

@@ -53,10 +53,14 @@ impl<'a> Retry<'a> {
                 outcome => return outcome,
             };
             if started.elapsed() >= limit {
-                let waited = started.elapsed().as_secs();
-                return Err(error.context(format!("gave up after {waited} s (--startup-timeout)")));
+                return Err(gave_up(error, started));
             }
             self.pause(&error)?;
         }
     }
+}
+
+/// The error of a start that has waited for a server since `started`.
+pub fn gave_up(error: anyhow::Error, started: Instant) -> anyhow::Error {
+    error.context(format!("gave up after {} s (--startup-timeout)", started.elapsed().as_secs()))
 }

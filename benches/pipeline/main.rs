@@ -7,7 +7,7 @@ mod process;
 mod scaling;
 mod server;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -31,7 +31,6 @@ enum Section {
     Stages,
     Scaling,
     Exports,
-    Journal,
     Kafka,
     Tip,
 }
@@ -46,9 +45,6 @@ struct Options {
     /// Ledgers to publish at the network's pace, for the delay at the tip
     #[arg(long, default_value = "60")]
     tip_ledgers: usize,
-    /// Live ledgers to put through the undo journal
-    #[arg(long, default_value = "10000")]
-    live_ledgers: u32,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -169,7 +165,6 @@ fn main() -> Result<()> {
             Section::Stages => stages(&input)?,
             Section::Scaling => scaling::compare(&input)?,
             Section::Exports => exports(&input)?,
-            Section::Journal => journal(&input, options.live_ledgers)?,
             Section::Kafka => broker::throughput(&input)?,
             Section::Tip => broker::delay(&input, options.tip_ledgers)?,
         }
@@ -214,30 +209,4 @@ fn exports(input: &Input) -> Result<()> {
     let ten = EXPORTS.split_whitespace().map(|table| Ok(export(table)?.cpu)).sum::<Result<Duration>>()?;
     println!("the ten exports, one after another: {}", input.in_inflates(ten / count(input.short))?);
     Ok(())
-}
-
-fn journal(input: &Input, ledgers: u32) -> Result<()> {
-    for (name, kv) in [("Kafka", false), ("the embedded store", true)] {
-        let (folder, mut sizes) = (input.scratch.join("state"), Vec::new());
-        let plain = input.files.commit_live(&folder.join("plain"), kv, false, ledgers.div_ceil(10), |_| {})?;
-        let live = folder.join("live");
-        let with_journal = input.files.commit_live(&live, kv, true, ledgers, |done| {
-            sizes.extend((done % ledgers.div_ceil(5) == 0).then(|| (disk_bytes(&live) >> 20).to_string()));
-        })?;
-        println!(
-            "the journal for {name}: adds {:.1} ms to a ledger's {:.1}; MiB on disk after each fifth of {ledgers} ledgers: {}",
-            millis(with_journal) - millis(plain),
-            millis(plain),
-            sizes.join(", ")
-        );
-        std::fs::remove_dir_all(folder)?;
-    }
-    Ok(())
-}
-
-fn disk_bytes(path: &Path) -> u64 {
-    match std::fs::read_dir(path) {
-        Ok(entries) => entries.flatten().map(|entry| disk_bytes(&entry.path())).sum(),
-        Err(_) => path.metadata().map_or(0, |file| file.len()),
-    }
 }

@@ -14,11 +14,11 @@ use serde_json::value::RawValue;
 use super::print_line;
 use super::sample::SampleArgs;
 use super::source::SourceArgs;
-use crate::engine::{Pipeline, StartLedger, Summary};
+use crate::engine::{Engine, Range, Request};
 use crate::kafka::{Client, Decoder, KafkaConfig, Topic, TopicOptions};
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::{KafkaSink, Target};
-use crate::state::{Format, IfDamaged, State, TableChoice, Terms};
+use crate::state::{Format, IfDamaged, Local};
 use crate::tables::TableId;
 
 const LEDGERS: u32 = 10;
@@ -67,28 +67,28 @@ impl DemoArgs {
                     shutdown.sleep(Duration::from_millis(5))?;
                 }
             }
-            let outcome =
-                self.pipeline(&source, &stop).and_then(|pipeline| stream(&pipeline, scratch.path(), shutdown));
+            let outcome = self.engine(&source, &stop).and_then(|engine| stream(&engine, scratch.path(), shutdown));
             stop.request();
             outcome
         })
     }
 
     /// The sample lake is followed from its beginning, and a real one from just before its end.
-    fn pipeline(&self, source: &SourceArgs, stop: &Shutdown) -> Result<Pipeline> {
-        let mut pipeline = source.pipeline(source.open(false, stop)?, stop);
+    fn engine(&self, source: &SourceArgs, stop: &Shutdown) -> Result<Engine> {
+        let reader = source.reader(source.open_source(false, stop)?);
+        let mut request = Request::new(reader.source.network().clone(), Format::Avro, TableId::RELEASED.to_vec());
+        request.name = "demo".to_owned();
         if self.source.is_given() {
-            let (oldest, newest) = stop.block_on(pipeline.lake.range())?;
-            pipeline.start = Some(StartLedger::Number(oldest.max(newest.saturating_sub(LEDGERS - 1))));
-            pipeline.end = Some(newest);
+            let (oldest, newest) = stop.block_on(crate::source::bounds(&*reader.source))?;
+            request.range = Range::between(oldest.max(newest.saturating_sub(LEDGERS - 1)), newest);
         }
-        Ok(pipeline)
+        Ok(Engine::new(reader, request, stop.clone()))
     }
 }
 
-fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
+fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
     let (broker, network) =
-        (MockCluster::new(1).context("cannot start the in-process broker")?, pipeline.lake.network());
+        (MockCluster::new(1).context("cannot start the in-process broker")?, &engine.request.network);
     // Otherwise the sink would ask for the topics' limits, and this broker would let it wait.
     let batch_size = ("batch.size".to_owned(), "1000000".to_owned());
     let target = Target {
@@ -99,23 +99,17 @@ fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()
         topics: TopicOptions::default(),
     };
     Topic::all(TableId::RELEASED).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
-    let tables = TableChoice { default: TableId::RELEASED.to_vec(), ..TableChoice::default() };
-    let terms = Terms { network: network.clone(), format: Format::Avro, tables, contracts: Vec::new(), shard: None };
-    let mut sink = KafkaSink::new(
-        target.clone(),
-        terms,
-        State::open(&scratch.join("state"), IfDamaged::Fail)?,
-        &pipeline.shutdown,
-    )?;
+    let local = Local::open(&scratch.join("state"), IfDamaged::Fail)?;
+    let mut sink = KafkaSink::new(target.clone(), local, &engine.shutdown)?.trusting_policies();
     print_line(format!(
         "Streaming {} tables as Avro to {}.*, and reading some back:",
         TableId::RELEASED.len(),
         target.prefix
     ))?;
 
-    let (mut summary, mut screen) = (Summary::default(), Screen::new(&target, shutdown)?);
-    std::thread::scope(|scope| {
-        let running = scope.spawn(|| pipeline.run(&mut sink, &mut summary));
+    let mut screen = Screen::new(&target, shutdown)?;
+    let summary = std::thread::scope(|scope| {
+        let running = scope.spawn(|| engine.run(&mut sink));
         let started = Instant::now();
         let mut watch = || {
             while screen.ledgers < LEDGERS && !running.is_finished() && started.elapsed() < TIME_LIMIT {
@@ -125,12 +119,19 @@ fn stream(pipeline: &Pipeline, scratch: &Path, shutdown: &Shutdown) -> Result<()
             anyhow::Ok(())
         };
         let watched = watch();
-        pipeline.shutdown.request();
-        let ran = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        ran.or_else(|error| if crate::error::exit_status(&error) == 0 { Ok(()) } else { Err(error) }).and(watched)
+        engine.shutdown.request();
+        let (summary, ran) = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        ran.or_else(|error| if crate::error::exit_status(&error) == 0 { Ok(()) } else { Err(error) })
+            .and(watched)
+            .map(|()| summary)
     })?;
     screen.refresh()?;
-    ensure!(screen.ledgers > 0, "no ledger came from {} within {} s", pipeline.lake.location(), TIME_LIMIT.as_secs());
+    ensure!(
+        screen.ledgers > 0,
+        "no ledger came from {} within {} s",
+        engine.reader.source.name(),
+        TIME_LIMIT.as_secs()
+    );
     print_line(format!(
         "\nCommitted {} rows of {} ledgers. With a real broker: ledgertap stream --brokers localhost:9092",
         summary.rows, summary.ledgers

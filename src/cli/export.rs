@@ -2,6 +2,8 @@
 
 use std::io::IsTerminal;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -10,7 +12,7 @@ use serde_json::json;
 use super::ledgers::RangeArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
-use crate::engine::{StartLedger, Summary};
+use crate::engine::{Engine, Request, StartLedger, Summary, TableChoice};
 use crate::error::{Cause, Fault, fault};
 use crate::format::{ExtraFields, Tally};
 use crate::objects::{self, Access, Location};
@@ -19,8 +21,9 @@ use crate::schema::{Form, Kind};
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Destination, FileOptions, FileSink, Upload};
 use crate::source::lake::FIRST_LEDGER;
-use crate::state::{Format, IfDamaged, State, TableChoice, Terms};
+use crate::state::{Format, IfDamaged, Local};
 use crate::tables::TableId;
+use crate::watch::{self, Watchlist};
 
 /// What one export command writes.
 pub struct Job {
@@ -79,9 +82,17 @@ struct ExportOptions {
     #[arg(short = 'u', long, value_name = "KEY=VALUE,…")]
     extra_fields: Vec<String>,
 
-    /// Keep only this contract's rows in contract_events, diagnostic_events, contract_data and token_transfer; may be repeated
+    /// Keep only this contract's rows in contract_events, diagnostic_events, contract_data and token_transfer; may be repeated. --watch does more
     #[arg(long, value_parser = values::contract, value_delimiter = ',', value_name = "C…")]
     contract: Vec<[u8; 32]>,
+
+    /// A file of accounts, assets, contracts and pools: keep only their transactions and entries
+    #[arg(long, value_name = "FILE")]
+    watch: Option<PathBuf>,
+
+    /// How long an export without an end waits at its start for a source that is down
+    #[arg(long, default_value = "30s", value_parser = values::duration, value_name = "TIME")]
+    startup_timeout: Duration,
 
     /// Keep a cursor in this folder, and resume from it
     #[arg(long, value_name = "DIR")]
@@ -120,13 +131,14 @@ impl ExportArgs {
         if options.write_parquet && options.parquet_output.as_deref() == Some("-") {
             fault!(Usage, "Parquet cannot go to standard output: give --parquet-output a folder or a URL");
         }
-        self.range.check()?;
+        let asked = self.range.asked();
+        asked.check()?;
+        let subjects = options.watch.as_deref().map(watch::read).transpose()?;
         let extra_fields = extra_fields(&options.extra_fields)?;
-        let mut pipeline = self.source.pipeline(self.source.open(!self.range.is_bounded(), shutdown)?, shutdown);
-        pipeline.default_start = StartLedger::Number(FIRST_LEDGER);
+        let source = self.source.open_for(&asked, options.startup_timeout, shutdown)?;
 
-        let state = options.state_dir.as_ref().map(|folder| folder.join(self.range.name_for(&job.command)));
-        let store = state.as_ref().map(|folder| State::open(folder, IfDamaged::Fail)).transpose()?;
+        let state = options.state_dir.as_ref().map(|folder| folder.join(asked.name_for(&job.command)));
+        let local = state.as_ref().map(|folder| Local::open(folder, IfDamaged::Fail)).transpose()?;
         let mut scratch = None;
         let mut destination = |given: &Option<String>, extension| {
             let staging = || match &state {
@@ -146,13 +158,14 @@ impl ExportArgs {
         let parquet = options.write_parquet.then(|| destination(&options.parquet_output, "parquet")).transpose()?;
 
         let mut summary = Summary::default();
-        if self.range.apply(&mut pipeline, options.batch_size)? {
-            let terms = Terms {
-                network: pipeline.lake.network().clone(),
-                format: Format::Files,
+        if let Some(range) = asked.resolve(&*source, StartLedger::Number(FIRST_LEDGER), options.batch_size, shutdown)? {
+            let network = source.network();
+            let request = Request {
                 tables: TableChoice { listed: Some(job.tables.clone()), ..TableChoice::default() },
                 contracts: options.contract.clone(),
-                shard: self.range.shard_range(&pipeline),
+                range,
+                watchlist: subjects.map(|subjects| Arc::new(Watchlist::new(network, subjects))),
+                ..Request::new(network.clone(), Format::Files, Vec::new())
             };
             let files = FileOptions {
                 json,
@@ -161,10 +174,12 @@ impl ExportArgs {
                 extra_fields,
                 lenient: !options.strict_export,
             };
-            let mut sink = FileSink::new(files, terms, store);
-            let outcome = pipeline.run(&mut sink, &mut summary);
+            let engine = Engine::new(self.source.reader(source.clone()), request, shutdown.clone());
+            let outcome;
+            (summary, outcome) =
+                Engine { startup_timeout: options.startup_timeout, ..engine }.run(&mut FileSink::new(files, local));
             // The status is 0 after a signal, so the log must say that the range is not whole.
-            if let Some((next, end)) = sink.next_ledger().zip(pipeline.end)
+            if let Some((next, end)) = summary.next_ledger.or(range.start_number()).zip(range.end)
                 && shutdown.is_requested()
                 && next <= end
             {

@@ -1,4 +1,4 @@
-//! Flags and wiring. Every command that writes rows runs the one [`Pipeline`](crate::engine::Pipeline).
+//! Flags and wiring. Every command that writes rows runs the one [`Engine`](crate::engine::Engine).
 
 mod check;
 mod demo;
@@ -40,7 +40,7 @@ Each flag under a heading of its own, such as --brokers, can also be set by a va
 --config file (brokers = \"…\"). A flag wins over a variable, and that over the file.
 
 Exit status: 0 done or stopped by a signal, 1 failed, 2 usage, 3 fenced by a newer instance, 4 the checkpoint does \
-not fit this source or these topics. A check or a verify that is stopped has failed.";
+not fit this source or these topics. A check, a verify or a rewind that is stopped has failed.";
 
 /// Streams a Stellar ledger data lake into Kafka as stellar-etl's tables, exactly once
 #[derive(Parser)]
@@ -148,7 +148,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, log_format: LogFormat) -> Result<()> {
-    let gives_verdict = matches!(command, Command::Check(_) | Command::Verify(_));
+    let gives_verdict = matches!(command, Command::Check(_) | Command::Verify(_) | Command::Rewind(_));
     let shutdown = Shutdown::on_signals(gives_verdict.into())?;
     let export = |args: ExportArgs, table| args.run(&export::Job::of_table(table), log_format, &shutdown);
     match command {

@@ -1,23 +1,15 @@
-//! `rewind`: the undo that a fork causes, on an operator's word.
+//! `rewind`.
 
-use std::sync::Arc;
-
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::stream::StreamArgs;
+use super::stream::{self, StreamArgs};
 use super::{report_line, values};
-use crate::engine;
-use crate::error::fault;
-use crate::format::Encoding;
-use crate::kafka::Client;
-use crate::retry::Retry;
+use crate::error::Cause;
+use crate::ops::rewind::{Rewind, Undone};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::KafkaSink;
-use crate::sink::kv::{self, KvSink};
-use crate::sink::{Resume, Sink};
-use crate::state::journal::Bundle;
-use crate::state::{Checkpoint, Format, IfDamaged, Start, State};
+use crate::sink::kafka::Target;
+use crate::state::{IfDamaged, Local};
 
 #[derive(Args)]
 pub struct RewindArgs {
@@ -35,90 +27,61 @@ pub struct RewindArgs {
 
 impl RewindArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        let args = &self.stream;
-        let (kv_folder, target) =
-            (args.state.kv_folder(&args.kafka.pipeline), args.target(|| args.source.network(shutdown))?);
-        let kafka_folder = args.state.kafka_folder(&target);
-        let has_only_kv = args.options.sink.is_none() && kv_folder.is_dir() && !kafka_folder.is_dir();
-        if has_only_kv {
-            let (kv, kafka) = (kv_folder.display(), kafka_folder.display());
-            tracing::warn!(
-                "there is no {kafka}, so this is about the embedded store in {kv}; --sink says which is meant"
-            );
-        }
-        let is_kv = args.is_kv() || has_only_kv;
-        let missing = || {
-            format!("pipeline {} has no checkpoint: check --topic-prefix, --pipeline and --state-dir", target.pipeline)
-        };
-        let (store, checkpoint) = if is_kv {
-            let store = super::kv::open_existing(&kv_folder)?;
-            let checkpoint = store.checkpoint()?.with_context(missing)?;
-            (store, checkpoint)
-        } else {
-            let checkpoints = target.read_checkpoints(&Client::new(&target.config, shutdown)?)?;
-            let checkpoint = checkpoints.get(&target.pipeline)?.with_context(missing)?;
-            (State::open(&kafka_folder, IfDamaged::Replace)?, checkpoint)
-        };
+        // A script goes on from status 0, so only a rewind that was done may end with it.
+        self.rewind(shutdown).map_err(|error| match Cause::of(&error) {
+            Some(Cause::Stopped) => anyhow!("stopped before the rewind was known to be done: run it again"),
+            _ => error,
+        })
+    }
 
-        // A rewind that cannot be done must not fence a stream, so it is planned before the pipeline is claimed.
-        let bundles = self.doomed(&checkpoint, store.bundles(checkpoint.ledger)?)?;
-        if bundles.is_empty() {
+    fn rewind(&self, shutdown: &Shutdown) -> Result<()> {
+        let target = self.target(shutdown)?;
+        let pipeline = target.as_ref().map_or(&self.stream.kafka.pipeline, |target| &target.pipeline).clone();
+        let folder = self.stream.folder(target.as_ref());
+        let local = match &target {
+            None => Local::Open(super::kv::open_existing(&folder)?.into()),
+            Some(_) => {
+                // A mistyped name must not leave a state folder behind.
+                let mut closed = stream::sink(target.clone(), Local::Closed(folder.clone()), shutdown)?;
+                Rewind { sink: &mut *closed, pipeline: &pipeline, to: self.to }.history()?;
+                Local::open(&folder, IfDamaged::Replace)?
+            }
+        };
+        let mut sink = stream::sink(target, local, shutdown)?;
+        let mut rewind = Rewind { sink: &mut *sink, pipeline: &pipeline, to: self.to };
+        let undone = rewind.plan()?;
+        if undone.is_empty() {
             return report_line(format!("the pipeline stands at ledger {}: nothing to take back", self.to));
         }
-        show(&checkpoint, &bundles)?;
+        undone.iter().try_for_each(|ledger| report_line(line(ledger)))?;
         if self.dry_run {
             return report_line("dry run: nothing was changed");
         }
-        let mut sink: Box<dyn Sink> = match is_kv {
-            true => Box::new(KvSink::new(Arc::new(store), checkpoint.terms()?)),
-            false => Box::new(KafkaSink::new(target, checkpoint.terms()?, store, shutdown)?),
-        };
-        Retry::new(shutdown).at_start(args.options.startup_timeout, || {
-            let resume = sink.recover(&Start::KEPT)?;
-            let bundles = self.doomed(&resume.checkpoint, sink.journal()?)?;
-            if bundles.is_empty() { Ok(resume) } else { engine::undo(&mut *sink, &bundles) }
-        })?;
+        rewind.run(self.stream.options.startup_timeout, shutdown)?;
         report_line(format!("the pipeline stands at ledger {}, and goes on from {}", self.to, self.to + 1))
     }
 
-    /// The bundles of the ledgers after the one to keep.
-    fn doomed(&self, checkpoint: &Checkpoint, mut journal: Vec<Bundle>) -> Result<Vec<Bundle>> {
-        let (to, last) = (self.to, checkpoint.next_ledger() - 1);
-        let Some(depth) = last.checked_sub(to) else {
-            fault!(Usage, "--to {to} is after ledger {last}, where the pipeline stands")
-        };
-        if depth as usize > journal.len() {
-            fault!(
-                Mismatch,
-                "cannot rewind from ledger {last} to {to}: the undo journal reaches back only to ledger {}. Nothing was \
-                 changed. Check --state-dir; to go further back, {}",
-                last - journal.len() as u32,
-                checkpoint.format.start_anew()
+    /// `None` if the embedded store is meant.
+    fn target(&self, shutdown: &Shutdown) -> Result<Option<Target>> {
+        let args = &self.stream;
+        let target = args.target(|| args.source.network(shutdown))?;
+        let kv = args.folder(None);
+        let kafka = args.folder(Some(&target));
+        let has_only_kv = args.options.sink.is_none() && kv.is_dir() && !kafka.is_dir();
+        if has_only_kv {
+            tracing::warn!(
+                "there is no {}, so this is about the embedded store in {}; --sink says which is meant",
+                kafka.display(),
+                kv.display()
             );
         }
-        journal.truncate(depth as usize);
-        Ok(journal)
+        Ok((!args.is_kv() && !has_only_kv).then_some(target))
     }
 }
 
-fn show(checkpoint: &Checkpoint, bundles: &[Bundle]) -> Result<()> {
-    let resume = Resume::new(checkpoint.clone(), Encoding::Json)?;
-    for bundle in bundles {
-        let counts: Vec<(String, usize)> = match checkpoint.format {
-            Format::Kv => kv::undone_rows(bundle)?.into_iter().collect(),
-            _ => {
-                let retraction = engine::retraction(bundle, &resume, bundle.parent)?;
-                retraction.records().map(|(table, records)| (table.to_string(), records.len())).collect()
-            }
-        };
-        let counts: Vec<_> =
-            counts.iter().filter(|(_, count)| *count > 0).map(|(table, count)| format!("{count} {table}")).collect();
-        let retracted = if counts.is_empty() { "no rows".to_owned() } else { counts.join(", ") };
-        report_line(format!(
-            "ledger {} ({}): {retracted}",
-            bundle.ledger.sequence,
-            const_hex::encode(&bundle.ledger.hash[..4])
-        ))?;
-    }
-    Ok(())
+fn line(Undone { ledger, records }: &Undone) -> String {
+    let counts: Vec<_> =
+        records.iter().filter(|(_, count)| *count > 0).map(|(table, count)| format!("{count} {table}")).collect();
+    let retracted = if counts.is_empty() { "no rows".to_owned() } else { counts.join(", ") };
+    format!("ledger {} ({}): {retracted}", ledger.sequence, const_hex::encode(&ledger.hash[..4]))
 }

@@ -7,7 +7,6 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::values;
-use crate::engine::Pipeline;
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::{Access, Location, Objects};
@@ -164,14 +163,6 @@ impl SourceArgs {
 
     pub fn threads(&self) -> Option<usize> {
         self.threads.map(usize::from)
-    }
-
-    /// A pipeline over the lake with these flags' settings.
-    pub fn pipeline(&self, lake: Lake, shutdown: &Shutdown) -> Pipeline {
-        let mut pipeline = Pipeline::new(lake, shutdown.clone());
-        pipeline.threads = self.threads().unwrap_or(pipeline.threads);
-        pipeline.prefetch = self.prefetch();
-        pipeline
     }
 }
 

@@ -1,19 +1,19 @@
 //! `status`.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use clap::Args;
-use serde::Serialize;
 
 use super::kafka::KafkaArgs;
 use super::print_line;
 use super::source::SourceArgs;
 use super::stream::{SinkKind, StateArgs};
 use crate::kafka::Client;
-use crate::ledger::Network;
-use crate::observe::log::LogFormat;
-use crate::schema::{Civil, Text};
+use crate::observe::log::{LogFormat, harmless};
+use crate::ops::status::{SnapshotStatus, Status};
 use crate::shutdown::Shutdown;
-use crate::state::{Checkpoint, Format, State};
+use crate::state::State;
 
 #[derive(Args)]
 pub struct StatusArgs {
@@ -37,25 +37,6 @@ pub struct StatusArgs {
     sink: SinkKind,
 }
 
-/// What `--format json` prints.
-#[derive(Serialize)]
-struct Status {
-    pipeline: String,
-    network: String,
-    format: Format,
-    start_ledger: u32,
-    /// A shard's last ledger.
-    end_ledger: Option<u32>,
-    ledger: Option<u32>,
-    ledger_hash: Option<String>,
-    closed_at: Option<String>,
-    lake_tip: Option<u32>,
-    /// To the lake's tip, or to a shard's end.
-    lag_ledgers: Option<u32>,
-    lag_seconds: Option<i64>,
-    tables: Vec<String>,
-}
-
 impl StatusArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let pipelines = match self.sink {
@@ -70,61 +51,75 @@ impl StatusArgs {
             }
         };
         let hint = pipelines.iter().filter_map(|(_, checkpoint)| Some(checkpoint.ledger?.sequence)).max();
-        let tip = || shutdown.block_on(self.source.open(false, shutdown)?.newest(hint));
+        let tip = || shutdown.block_on(self.source.open_source(false, shutdown)?.newest(hint));
         let tip = self.source.is_given().then(tip).transpose().unwrap_or_else(|error| {
-            tracing::warn!("cannot find the lake's tip: {error:#}");
+            tracing::warn!("cannot find the source's tip: {error:#}");
             None
         });
         for (name, checkpoint) in pipelines {
-            let status = Status::new(name, checkpoint, tip.flatten());
+            let status = Status::new(name, checkpoint, tip.flatten(), chrono::Utc::now().timestamp_millis())?;
             print_line(if self.json || self.format == LogFormat::Json {
                 serde_json::to_string(&status)?
             } else {
-                status.text()
+                text(&status)
             })?;
         }
         Ok(())
     }
 }
 
-impl Status {
-    fn new(pipeline: String, checkpoint: Checkpoint, lake_tip: Option<u32>) -> Self {
-        let (last, end_ledger) = (checkpoint.ledger, checkpoint.shard.map(|(_, end)| end));
-        Self {
-            pipeline,
-            network: Network::new(&checkpoint.network).name(),
-            format: checkpoint.format,
-            start_ledger: checkpoint.start_ledger,
-            end_ledger,
-            ledger: last.map(|last| last.sequence),
-            ledger_hash: last.map(|last| const_hex::encode(last.hash)),
-            closed_at: last.map(|last| (Civil::from_unix(last.closed_at / 1000), "Z").to_text()),
-            lake_tip,
-            lag_ledgers: end_ledger.or(lake_tip).map(|goal| goal.saturating_sub(checkpoint.next_ledger() - 1)),
-            lag_seconds: last.map(|last| (chrono::Utc::now().timestamp_millis() - last.closed_at).max(0) / 1000),
-            tables: checkpoint.tables.into_keys().collect(),
+fn text(status: &Status) -> String {
+    let Status { pipeline, network, start_ledger, schema_revision: revision, .. } = status;
+    let committed = match (status.ledger, &status.closed_at, status.lag_seconds) {
+        (Some(ledger), Some(closed_at), Some(seconds)) => {
+            format!("ledger {ledger}, closed {closed_at}, {seconds} s ago")
         }
-    }
+        _ => "nothing yet".to_owned(),
+    };
+    let lag = match (status.lag_ledgers, status.end_ledger, status.lake_tip) {
+        (Some(lag), Some(end), _) => format!("{lag} ledgers to the shard's end, {end}"),
+        (Some(lag), None, Some(tip)) => format!("{lag} ledgers to the lake's tip, {tip}"),
+        _ => "unknown in ledgers: give the lake as --source".to_owned(),
+    };
+    let writer = match (status.writer_alive, status.writer_seen_seconds_ago) {
+        (Some(true), Some(seconds)) => format!("alive, seen {seconds} s ago"),
+        (_, Some(seconds)) => format!("none alive: the last was seen {seconds} s ago, and did not stop cleanly"),
+        (Some(_), None) => "none: the last has stopped".to_owned(),
+        (None, None) => "unknown: its release shows no sign of life".to_owned(),
+    };
+    let rate = status.ledgers_per_second.map(|rate| format!("{rate:.1} ledgers a second{}", left(status.seconds_left)));
+    let watchlist = status.watchlist.as_ref().map(|list| {
+        let sweeping = if list.sweeping { "; the entries of those that left are being removed" } else { "" };
+        format!("{} subjects from ledger {} on{sweeping}", list.subjects, list.first_ledger)
+    });
+    let snapshot = status.snapshot.as_ref().map(|snapshot| match *snapshot {
+        SnapshotStatus::Waiting => "waiting for a checkpoint of the archive that the stream has passed".to_owned(),
+        SnapshotStatus::Loading { checkpoint, rows, done, seconds_left } => {
+            format!("loading checkpoint {checkpoint}: {:.0}%, {rows} rows{}", done * 100.0, left(seconds_left))
+        }
+        SnapshotStatus::Complete { checkpoint, ledger } => {
+            format!("complete as of ledger {ledger}, from checkpoint {checkpoint}")
+        }
+    });
+    let lines = [
+        ("pipeline", Some(format!("{pipeline} ({network}, from ledger {start_ledger}, {})", status.format.describe()))),
+        ("committed", Some(committed)),
+        ("lag", Some(lag)),
+        ("rate", rate),
+        ("writer", Some(writer)),
+        ("tables", Some(status.tables.join(", "))),
+        ("schemas", Some(format!("revision {revision}: ledgertap schema --schema-revision {revision}"))),
+        ("contracts", (!status.contracts.is_empty()).then(|| status.contracts.join(", "))),
+        ("watchlist", watchlist),
+        ("snapshot", snapshot),
+        ("terms", Some(format!("in force from ledger {} on", status.terms_from_ledger))),
+    ];
+    let lines = lines.into_iter().filter_map(|(name, text)| Some(format!("{name:<10} {}", harmless(&text?))));
+    lines.collect::<Vec<_>>().join("\n")
+}
 
-    fn text(&self) -> String {
-        let committed = match (self.ledger, &self.closed_at, self.lag_seconds) {
-            (Some(ledger), Some(closed_at), Some(seconds)) => {
-                format!("ledger {ledger}, closed {closed_at}, {seconds} s ago")
-            }
-            _ => "nothing yet".to_owned(),
-        };
-        let lag = match (self.lag_ledgers, self.end_ledger, self.lake_tip) {
-            (Some(lag), Some(end), _) => format!("{lag} ledgers to the shard's end, {end}"),
-            (Some(lag), None, Some(tip)) => format!("{lag} ledgers to the lake's tip, {tip}"),
-            _ => "unknown in ledgers: give the lake as --source".to_owned(),
-        };
-        format!(
-            "pipeline   {} ({}, from ledger {}, {})\ncommitted  {committed}\nlag        {lag}\ntables     {}",
-            self.pipeline,
-            self.network,
-            self.start_ledger,
-            self.format.describe(),
-            self.tables.join(", ")
-        )
-    }
+fn left(seconds: Option<u64>) -> String {
+    seconds.map_or_else(String::new, |seconds| {
+        format!(", {} left", humantime::format_duration(Duration::from_secs(seconds)))
+    })
 }

@@ -9,18 +9,23 @@ use clap::{Args, ValueEnum};
 
 use super::kafka::KafkaArgs;
 use super::ledgers::RangeArgs;
+use super::snapshot::ArchiveArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
-use crate::engine::{OnFork, Pipeline, StartLedger, Summary};
+use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Reader, Request, StartLedger, TableChoice};
 use crate::error::fault;
+use crate::ledger::Network;
 use crate::observe::http;
-use crate::schema::Kind;
+use crate::retry::Retry;
+use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::sink::Sink;
 use crate::sink::kafka::{KafkaSink, Target};
 use crate::sink::kv::{self, KvSink};
-use crate::state::{Format, IfDamaged, State, TableChoice, Terms};
+use crate::source::Source;
+use crate::state::{Format, IfDamaged, Local};
 use crate::tables::TableId;
+use crate::watch::{self, Follower, Subject, Watchlist};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum SinkKind {
@@ -67,6 +72,8 @@ pub struct StreamArgs {
     pub state: StateArgs,
     #[command(flatten)]
     pub options: StreamOptions,
+    #[command(flatten)]
+    pub archive: ArchiveArgs,
 }
 
 #[derive(Args, Clone)]
@@ -80,7 +87,7 @@ pub struct StreamOptions {
     #[arg(long, default_value = "avro", ignore_case = true)]
     format: ValueFormat,
 
-    /// The tables, with commas between them; also all, history or entries [default: the checkpoint's, or else all]
+    /// The tables, with commas between them; also all, history, entries or derived [default: the checkpoint's, or else all]
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     tables: Vec<Tables>,
 
@@ -92,9 +99,29 @@ pub struct StreamOptions {
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     drop_tables: Vec<Tables>,
 
-    /// Keep only this contract's rows in contract_events, diagnostic_events, contract_data and token_transfer; may be repeated
+    /// Keep only this contract's rows in contract_events, diagnostic_events, contract_data and token_transfer; may be repeated. --watch does more, and can change
     #[arg(long, value_parser = values::contract, value_delimiter = ',', value_name = "C…")]
     contract: Vec<[u8; 32]>,
+
+    /// A file of accounts, assets, contracts and pools: keep only their transactions and entries. A running stream takes its changes [default: the stored list, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub watch: Option<PathBuf>,
+
+    /// Fill the compacted tables with every live entry, from a history archive. It can stay on the command line
+    #[arg(long)]
+    pub snapshot: bool,
+
+    /// The revision of the schemas: a number, or latest. It can be raised, from the next ledger on [default: the pipeline's, or that of others under its prefix, or 1; with --snapshot, latest]
+    #[arg(long, value_name = "N")]
+    pub schema_revision: Option<Revision>,
+
+    /// Wait while another instance writes the pipeline, and take it over when that one stops or falls silent
+    #[arg(long)]
+    standby: bool,
+
+    /// How long a writer may be silent before a standby takes over
+    #[arg(long, default_value = format!("{DEFAULT_LEASE:?}"), value_parser = values::lease, value_name = "TIME")]
+    lease: Duration,
 
     /// Ledgers this close to the lake's tip can be undone; 0 keeps no journal
     #[arg(long, default_value = "128", value_parser = values::number, value_name = "N")]
@@ -108,7 +135,7 @@ pub struct StreamOptions {
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
 
-    /// How long to wait at the start for the broker and the registry. Later outages are waited out for ever
+    /// How long to wait at the start for the broker, the registry and, in a run without an end, the source. Later outages are waited out for ever
     #[arg(long, default_value = "30s", value_parser = values::duration, value_name = "TIME")]
     pub startup_timeout: Duration,
 }
@@ -119,88 +146,136 @@ impl StreamArgs {
     }
 
     /// The pipeline's place in Kafka. Each shard is a pipeline of its own.
-    pub fn target(&self, network: impl FnOnce() -> Result<crate::ledger::Network>) -> Result<Target> {
+    pub fn target(&self, network: impl FnOnce() -> Result<Network>) -> Result<Target> {
         let target = self.kafka.target(network)?;
-        Ok(Target { pipeline: self.range.name_for(&target.pipeline), ..target })
+        Ok(Target { pipeline: self.range.asked().name_for(&target.pipeline), ..target })
     }
 
-    /// The pipeline that the flags ask for; `None` if its range is empty.
-    pub fn pipeline(&self, wait_for_lake: bool, shutdown: &Shutdown) -> Result<Option<Pipeline>> {
-        self.range.check()?;
+    pub fn table_choice(&self) -> Result<TableChoice> {
+        let StreamOptions { tables, add_tables, drop_tables, .. } = &self.options;
+        let is_kv = self.is_kv();
+        let choice = TableChoice {
+            default: if is_kv { TableId::of_kind(Kind::Entry).collect() } else { TableId::RELEASED.to_vec() },
+            listed: (!tables.is_empty()).then(|| Tables::joined_for(tables, is_kv)),
+            add: Tables::joined_for(add_tables, is_kv),
+            drop: Tables::joined_for(drop_tables, is_kv),
+        };
+        choice.check(is_kv, self.range.asked().shard.is_some()).map(|()| choice)
+    }
+
+    /// Refuses what is wrong whatever the servers hold, and returns the subjects of `--watch`.
+    pub fn check_flags(&self) -> Result<Option<Vec<Subject>>> {
+        self.range.asked().check()?;
         self.table_choice()?;
-        let mut pipeline = self.source.pipeline(self.source.open(wait_for_lake, shutdown)?, shutdown);
-        pipeline.default_start = StartLedger::Latest;
-        pipeline.prefetch.track_tip = true;
-        pipeline.undo_depth = self.options.undo_depth;
-        pipeline.on_fork = self.options.on_fork.unwrap_or(if self.is_kv() { OnFork::Undo } else { OnFork::Stop });
-        pipeline.startup_timeout = self.options.startup_timeout;
-        Ok(self.range.apply(&mut pipeline, 1)?.then_some(pipeline))
+        if self.options.standby && self.is_kv() {
+            fault!(Usage, "--standby needs Kafka: an embedded store belongs to one process");
+        }
+        self.options.watch.as_deref().map(watch::read).transpose()
     }
 
-    /// What the flags ask of a pipeline that writes to `target`, or with none to the embedded store.
-    pub fn terms(&self, pipeline: &Pipeline, target: Option<&Target>) -> Result<Terms> {
-        let format = match (target.map(|target| &target.registry), self.options.format) {
+    /// The engine that the flags ask for, to write to `target` or else to the embedded store. `None` if its range is empty.
+    pub fn engine(
+        &self,
+        source: Arc<dyn Source>,
+        target: Option<&Target>,
+        subjects: Option<Vec<Subject>>,
+        shutdown: &Shutdown,
+    ) -> Result<Option<Engine>> {
+        let options = &self.options;
+        let Some(range) = self.range.asked().resolve(&*source, StartLedger::Latest, 1, shutdown)? else {
+            return Ok(None);
+        };
+        let format = match (target.map(|target| &target.registry), options.format) {
             (None, _) => Format::Kv,
             (Some(_), ValueFormat::Json) => Format::Json,
             (Some(Some(_)), ValueFormat::Avro) => Format::AvroConfluent,
             (Some(None), ValueFormat::Avro) => Format::Avro,
         };
-        let (network, contracts) = (pipeline.lake.network().clone(), self.options.contract.clone());
-        Ok(Terms { network, format, tables: self.table_choice()?, contracts, shard: self.range.shard_range(pipeline) })
+        let network = source.network().clone();
+        let request = Request {
+            name: target.map_or(&self.kafka.pipeline, |target| &target.pipeline).clone(),
+            network: network.clone(),
+            format,
+            tables: self.table_choice()?,
+            contracts: options.contract.clone(),
+            range,
+            revision: options.schema_revision,
+            watchlist: subjects.map(|subjects| Arc::new(Watchlist::new(&network, subjects))),
+            snapshot: options.snapshot,
+        };
+        let open_archive = || self.archive.open(&network, &self.source.access(), &self.folder(target).join("buckets"));
+        let place = target.map_or_else(|| " --sink kv".to_owned(), |target| self.kafka.flags_for(target));
+        let mut reader = self.source.reader(source);
+        reader.prefetch.track_tip = true;
+        Ok(Some(Engine {
+            archive: (options.snapshot || self.archive.is_given()).then(open_archive).transpose()?,
+            undo_depth: options.undo_depth,
+            on_fork: options.on_fork.unwrap_or(if self.is_kv() { OnFork::Undo } else { OnFork::Stop }),
+            rewind_flags: format!("{place} --pipeline {} --state-dir {}", request.name, quoted(&self.state.state_dir)),
+            startup_timeout: options.startup_timeout,
+            standby: options.standby,
+            lease: options.lease,
+            ..Engine::new(reader, request, shutdown.clone())
+        }))
     }
 
-    pub fn table_choice(&self) -> Result<TableChoice> {
-        let StreamOptions { tables, add_tables, drop_tables, .. } = &self.options;
-        let choice = TableChoice {
-            default: if self.is_kv() { TableId::of_kind(Kind::Entry).collect() } else { TableId::RELEASED.to_vec() },
-            listed: (!tables.is_empty()).then(|| Tables::joined(tables)),
-            add: Tables::joined(add_tables),
-            drop: Tables::joined(drop_tables),
-        };
-        let asked = choice.wanted(&[]);
-        let those = |unfit: fn(Kind) -> bool| TableId::list(asked.iter().filter(|table| unfit(table.schema().kind)));
-        match (those(|kind| kind != Kind::Entry), those(Kind::is_compacted)) {
-            (others, _) if self.is_kv() && !others.is_empty() => {
-                fault!(Usage, "--sink kv keeps only ledger entries, and so not {others}")
-            }
-            (_, compacted) if self.range.shard.is_some() && !compacted.is_empty() => fault!(
-                Usage,
-                "--shard cannot write the compacted tables {compacted}, whose order matters. Shard with --tables history, \
-                 and divide the others among processes by --tables and --pipeline"
-            ),
-            _ => Ok(choice),
-        }
+    /// The state folder of the pipeline that writes to `target`, or else to the embedded store.
+    pub fn folder(&self, target: Option<&Target>) -> PathBuf {
+        target.map_or_else(|| self.state.kv_folder(&self.kafka.pipeline), |target| self.state.kafka_folder(target))
     }
 
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
+        let subjects = self.check_flags()?;
         // The probes answer from the first moment, and the store's routes need the store.
-        let kv_store = self.is_kv().then(|| State::open(&self.state.kv_folder(&self.kafka.pipeline), IfDamaged::Fail));
-        let kv_store = kv_store.transpose()?.map(Arc::new);
+        let store = self.is_kv().then(|| Local::open(&self.folder(None), IfDamaged::Fail)).transpose()?;
         if let Some(address) = &self.options.listen {
-            http::serve(address, kv_store.clone().map(kv::read::routes).unwrap_or_default())?;
+            http::serve(
+                address,
+                store.as_ref().map(Local::held).transpose()?.map(kv::read::routes).unwrap_or_default(),
+            )?;
         }
-        let Some(mut pipeline) = self.pipeline(!self.range.is_bounded(), shutdown)? else { return Ok(()) };
-        let (mut sink, flags, name): (Box<dyn Sink>, _, _) = match kv_store {
-            Some(store) => (
-                Box::new(KvSink::new(store, self.terms(&pipeline, None)?)),
-                " --sink kv".to_owned(),
-                self.kafka.pipeline.clone(),
-            ),
-            None => {
-                let target = self.target(|| Ok(pipeline.lake.network().clone()))?;
-                let (terms, flags, name) =
-                    (self.terms(&pipeline, Some(&target))?, self.kafka.flags_for(&target), target.pipeline.clone());
-                let store = State::open(&self.state.kafka_folder(&target), IfDamaged::Replace)?;
-                (Box::new(KafkaSink::new(target, terms, store, shutdown)?), flags, name)
-            }
-        };
-        pipeline.rewind_flags = format!("{flags} --pipeline {name} --state-dir {}", quoted(&self.state.state_dir));
-        let mut summary = Summary::default();
-        let outcome = pipeline.run(&mut *sink, &mut summary);
+        let patience = if self.options.standby { Duration::MAX } else { self.options.startup_timeout };
+        let source = self.source.open_for(&self.range.asked(), patience, shutdown)?;
+        let target = store.is_none().then(|| self.target(|| Ok(source.network().clone()))).transpose()?;
+        let Some(mut engine) = self.engine(source, target.as_ref(), subjects, shutdown)? else { return Ok(()) };
+        if let Some(file) = &self.options.watch {
+            let follower = Follower::start(file, engine.request.network.clone());
+            engine.list_changes = Some(Box::new(move || follower.poll()));
+        }
+        let local = store.map_or_else(|| Local::open(&self.folder(target.as_ref()), IfDamaged::Replace), Ok)?;
+        let (summary, outcome) = engine.run(&mut *sink(target, local, shutdown)?);
         if outcome.is_ok() || summary.ledgers > 0 {
             tracing::info!("committed {} rows of {} ledgers in this run", summary.rows, summary.ledgers);
         }
         outcome
+    }
+}
+
+/// Kafka at `target`, or else the embedded store.
+pub fn sink(target: Option<Target>, local: Local, shutdown: &Shutdown) -> Result<Box<dyn Sink>> {
+    Ok(match target {
+        Some(target) => Box::new(KafkaSink::new(target, local, shutdown)?),
+        None => Box::new(KvSink(local)),
+    })
+}
+
+impl SourceArgs {
+    /// Opens the source. A run without an end waits for one that is empty, and for up to `patience` for one that is down.
+    pub fn open_for(
+        &self,
+        range: &crate::engine::AskedRange,
+        patience: Duration,
+        shutdown: &Shutdown,
+    ) -> Result<Arc<dyn Source>> {
+        match range.is_bounded() {
+            true => self.open_source(false, shutdown),
+            false => Retry::new(shutdown).at_start(patience, || self.open_source(true, shutdown)),
+        }
+    }
+
+    pub fn reader(&self, source: Arc<dyn Source>) -> Reader {
+        let reader = Reader::new(source);
+        Reader { prefetch: self.prefetch(), threads: self.threads().unwrap_or(reader.threads), ..reader }
     }
 }
 

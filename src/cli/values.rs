@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::{DateTime, NaiveDate, NaiveTime};
 
-use crate::engine::StartLedger;
+use crate::engine::{EndLedger, Shard, StartLedger};
 use crate::error::fault;
 use crate::schema::Kind;
 use crate::source::lake::FIRST_LEDGER;
@@ -35,6 +35,20 @@ pub fn start_ledger(text: &str) -> Parsed<StartLedger> {
         (_, Ok(_)) => Err(format!("a network's first ledger with meta is {FIRST_LEDGER}")),
         (_, Err(_)) => Err("expected a ledger's number, earliest or latest".to_owned()),
     }
+}
+
+pub fn end_ledger(text: &str) -> Parsed<EndLedger> {
+    match text.trim().eq_ignore_ascii_case("latest") {
+        true => Ok(EndLedger::Latest),
+        false => number(text).map(EndLedger::Number).map_err(|expected| format!("{expected}, or latest")),
+    }
+}
+
+/// A lease must outlast a few signs of life, each of which is a transaction.
+pub fn lease(text: &str) -> Parsed<Duration> {
+    duration(text).and_then(|lease| {
+        if lease < Duration::from_secs(1) { Err("it must be 1s or more".to_owned()) } else { Ok(lease) }
+    })
 }
 
 /// Seconds, or a number with a unit.
@@ -68,13 +82,6 @@ pub fn topic_prefix(text: &str) -> Parsed<String> {
 pub fn pipeline_name(text: &str) -> Parsed<String> {
     let name = topic_prefix(text).ok().filter(|name| !name.contains('.') && name.len() <= 48);
     name.ok_or_else(|| "expected 1 to 48 letters, digits, dashes and underscores".to_owned())
-}
-
-/// One part of a range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    pub index: u32,
-    pub count: u32,
 }
 
 pub fn shard(text: &str) -> Parsed<Shard> {

@@ -7,12 +7,12 @@ use anyhow::{Result, bail, ensure};
 
 use super::report_line;
 use super::stream::StreamArgs;
-use crate::engine::{Pipeline, StartLedger};
+use crate::engine::{Range, StartLedger, TableChoice};
 use crate::error::{Cause, fault};
 use crate::kafka::{Client, Topic};
 use crate::ops::verify::{self, Part, Report, Sides};
 use crate::shutdown::Shutdown;
-use crate::state::{Checkpoint, TableChoice};
+use crate::state::Checkpoint;
 
 pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     if args.is_kv() {
@@ -39,17 +39,28 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
 }
 
 fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
-    let Some(pipeline) = args.pipeline(false, shutdown)? else { bail!("the range has no ledgers") };
-    let target = args.target(|| Ok(pipeline.lake.network().clone()))?;
+    args.check_flags()?;
+    let source = args.source.open_source(false, shutdown)?;
+    let Some(range) = args.range.asked().resolve(&*source, StartLedger::Latest, 1, shutdown)? else {
+        bail!("the range has no ledgers")
+    };
+    let target = args.target(|| Ok(source.network().clone()))?;
     let client = Client::new(&target.config, shutdown)?;
     let pipelines = target.with_shards(&client)?;
-    let passphrase = pipeline.lake.network().passphrase();
+    let passphrase = source.network().passphrase();
     if let Some((name, other)) = pipelines.iter().find(|(_, checkpoint)| checkpoint.network != passphrase) {
         fault!(Mismatch, "pipeline {name} is of the network {:?}, and the source is not: mend --source", other.network);
     }
-    let parts = parts(&pipelines, &pipeline, &target.pipeline)?;
+    let parts = parts(&pipelines, &range, &target.pipeline)?;
     let topics = topics(&pipelines, &args.table_choice()?, &target.pipeline)?;
-    verify::verify(&mut Sides { pipeline, client, target, parts, topics })
+    verify::verify(&mut Sides {
+        reader: args.source.reader(source.clone()),
+        shutdown: shutdown.clone(),
+        client,
+        target,
+        parts,
+        topics,
+    })
 }
 
 fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {
@@ -57,7 +68,7 @@ fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {
 }
 
 /// What each pipeline has committed of the range. Ledgers that were asked for but that none has written are an error.
-fn parts(pipelines: &[(String, Checkpoint)], asked: &Pipeline, named: &str) -> Result<Vec<Part>> {
+fn parts(pipelines: &[(String, Checkpoint)], asked: &Range, named: &str) -> Result<Vec<Part>> {
     let first = if let Some(StartLedger::Number(first)) = asked.start { Some(first) } else { None };
     let mut written: Vec<_> = pipelines.iter().map(|(_, checkpoint)| committed(checkpoint)).collect();
     written.retain(|ledgers| !ledgers.is_empty());

@@ -1,38 +1,55 @@
-//! The one loop that every command runs: fetch, transform, put in order, check the chain, write, commit.
+//! The one loop that every command runs: plan, claim, read, check the chain, write, commit.
 //!
-//! The calling thread drives the sink. Whatever interrupts it, be it an outage, a fork or a half-written file, is met
-//! the same way: drop the workers, find out where the sink stands, and read the lake again from there.
+//! The calling thread drives the sink. Whatever interrupts it is met in one of two ways. After trouble with the source,
+//! be it an outage, a fork or a half-written file, it drops the workers and reads again from the checkpoint. After
+//! trouble with the sink it drops the session, and claims the pipeline again to learn where that stands.
 
+mod chain;
+mod chores;
+mod claim;
+mod follow;
 mod fork;
-mod pump;
-mod reorder;
+mod pace;
+mod plan;
+mod pool;
+mod range;
+mod request;
+#[cfg(test)]
+mod simulation;
+mod snapshot;
+mod standby;
+mod start;
+mod sweep;
 mod undo;
-mod waiting;
 mod workers;
+mod writer;
 
-use std::cell::OnceCell;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::error::{Cause, Service};
+use crate::error::{Cause, Phase, Policy, Service};
 use crate::format::Tally;
 use crate::observe::metrics::METRICS;
-use crate::observe::progress::Progress;
 use crate::retry::Retry;
 use crate::shutdown::Shutdown;
-use crate::sink::{Resume, Sink};
-use crate::source::Prefetch;
-use crate::source::lake::Lake;
-use crate::state::Start;
-pub use undo::{retraction, undo};
+use crate::sink::Sink;
+use crate::source::archive::Archive;
+use crate::watch::Watchlist;
+pub use claim::Claimant;
+pub use plan::Plan;
+pub use range::{AskedRange, EndLedger, Range, Shard, StartLedger};
+pub use request::{Request, TableChoice};
+use standby::Sign;
+pub use undo::{Retractor, check_floor};
+pub use workers::Reader;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StartLedger {
-    Number(u32),
-    Earliest,
-    Latest,
-}
+/// How soon a request to stop is noticed.
+const TICK: Duration = Duration::from_millis(50);
+/// The time that a rival which has just fenced us gets to commit its claim, before we fence it back.
+const RIVAL_GRACE: Duration = Duration::from_secs(1);
+pub const DEFAULT_LEASE: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum OnFork {
@@ -42,20 +59,34 @@ pub enum OnFork {
     Undo,
 }
 
-pub struct Pipeline {
-    pub lake: Lake,
-    /// Where the user asked to begin, and where a new pipeline begins if they did not.
-    pub start: Option<StartLedger>,
-    pub default_start: StartLedger,
-    pub end: Option<u32>,
-    pub prefetch: Prefetch,
-    pub threads: usize,
+/// What the engine's own pauses are multiplied by. Only a simulation has any but 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Tempo(f64);
+
+impl Tempo {
+    fn of(self, pause: Duration) -> Duration {
+        pause.mul_f64(self.0)
+    }
+}
+
+/// Gives a watchlist whenever its file has changed. It never blocks.
+pub type ListChanges = Box<dyn Fn() -> Option<Arc<Watchlist>> + Send + Sync>;
+
+pub struct Engine {
+    pub reader: Reader,
+    pub request: Request,
+    pub archive: Option<Arc<dyn Archive>>,
+    pub list_changes: Option<ListChanges>,
     pub undo_depth: u32,
     pub on_fork: OnFork,
     /// The flags with which `rewind` finds this pipeline.
     pub rewind_flags: String,
-    /// How long to try for the sink's first recovery. After that, no outage of the sink ends the run.
+    /// How long to try for the first claim. After that, no outage of the sink ends the run.
     pub startup_timeout: Duration,
+    /// Whether to leave a living writer alone, and to wait again when fenced.
+    pub standby: bool,
+    pub lease: Duration,
+    pub tempo: Tempo,
     pub shutdown: Shutdown,
 }
 
@@ -65,131 +96,118 @@ pub struct Summary {
     pub ledgers: u64,
     pub rows: u64,
     pub tally: Tally,
+    /// The first ledger that the run has left unwritten, if it came as far as a claim.
+    pub next_ledger: Option<u32>,
 }
 
-/// Why a reading of the lake ended. In every case the sink is well, and has nothing uncommitted.
-enum Interruption {
-    Done,
-    /// The lake is to be compared with the checkpoint, and read again.
-    Again,
-    Source(anyhow::Error),
+impl std::ops::AddAssign for Summary {
+    fn add_assign(&mut self, later: Self) {
+        self.ledgers += later.ledgers;
+        self.rows += later.rows;
+        self.tally += later.tally;
+    }
 }
 
-impl Pipeline {
-    /// A run over `lake` from its oldest ledger, without end and without a journal.
-    pub fn new(lake: Lake, shutdown: Shutdown) -> Self {
+/// What one run carries from session to session, beside its [`Claimant`].
+struct Run<'a> {
+    phase: Phase,
+    retry: Retry<'a>,
+    /// Whether a claim was tried since the last wait as a standby.
+    has_tried: bool,
+}
+
+impl Engine {
+    /// A run without a journal, an archive or a standby.
+    pub fn new(reader: Reader, request: Request, shutdown: Shutdown) -> Self {
         Self {
-            lake,
-            start: None,
-            default_start: StartLedger::Earliest,
-            end: None,
-            prefetch: Prefetch::default(),
-            // More would only wait for the sink, which is one thread.
-            threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
+            reader,
+            request,
+            archive: None,
+            list_changes: None,
             undo_depth: 0,
             on_fork: OnFork::Stop,
             rewind_flags: String::new(),
             startup_timeout: Duration::from_secs(30),
+            standby: false,
+            lease: DEFAULT_LEASE,
+            tempo: Tempo(1.0),
             shutdown,
         }
     }
 
-    /// Calls `work` with where this run was asked to begin.
-    pub fn with_start<T>(&self, work: impl FnOnce(&Start) -> T) -> T {
-        let first = OnceCell::new();
-        let resolve = |chosen| match first.get() {
-            Some(&found) => Ok(found),
-            None => self.first_ledger(chosen).map(|found| *first.get_or_init(|| found)),
-        };
-        let number = if let Some(StartLedger::Number(number)) = self.start { Some(number) } else { None };
-        work(&Start { number, resolve: &resolve, vet: &|checkpoint, journal| self.vet(checkpoint, journal) })
+    /// Runs to the end of the range, or until a stop is requested. The summary is of what was committed, however it ends.
+    pub fn run(&self, sink: &mut dyn Sink) -> (Summary, Result<()>) {
+        let mut claimant = Claimant::new(self.request.clone(), self.lease);
+        let outcome = self.outlast_sessions(sink, &mut claimant);
+        (claimant.summary, outcome)
     }
 
-    /// Runs to the end of the range, or until a stop is requested. `summary` grows with each commit.
-    pub fn run(&self, sink: &mut dyn Sink, summary: &mut Summary) -> Result<()> {
-        self.with_start(|start| {
-            let mut retry = Retry::new(&self.shutdown);
-            let mut resume = retry.at_start(self.startup_timeout, || sink.recover(start))?;
-            self.announce(&resume);
-            let mut progress = Progress::new(resume.checkpoint.next_ledger(), self.end);
-            loop {
-                let committed = summary.ledgers;
-                let outcome = self.follow(sink, &mut resume, summary, &mut progress);
-                if summary.ledgers > committed {
-                    retry.reset();
+    fn outlast_sessions(&self, sink: &mut dyn Sink, claimant: &mut Claimant) -> Result<()> {
+        let started = Instant::now();
+        let mut run = Run { phase: Phase::Starting, retry: Retry::new(&self.shutdown), has_tried: false };
+        loop {
+            let outcome = self.session(sink, claimant, &mut run);
+            writer::WRITER.set(0);
+            let Err(error) = outcome else { return Ok(()) };
+            match Policy::of(&error, run.phase) {
+                Policy::Stop(_) if self.standby && Cause::of(&error) == Some(Cause::Fenced) => {
+                    tracing::warn!("{error:#}, and stands by");
+                    claimant.counter = None;
                 }
-                match outcome {
-                    Ok(Interruption::Done) => return sink.finish(),
-                    Ok(Interruption::Again) => {}
-                    Ok(Interruption::Source(error)) => {
-                        if let Err(error) = self.outlast(error, &mut retry) {
-                            // Everything before the ledger at fault must be written.
-                            return sink.finish().and(Err(error));
-                        }
+                Policy::Stop(_) => return Err(error),
+                Policy::Retry(Service::Source) if self.request.range.end.is_some() => return Err(error),
+                Policy::Retry(_) if run.phase == Phase::Starting && started.elapsed() >= self.startup_timeout => {
+                    return Err(crate::retry::gave_up(error, started));
+                }
+                Policy::Retry(service) => {
+                    if service != Service::Source {
+                        METRICS.sink_up.set(0);
                     }
-                    Err(error)
-                        if matches!(Cause::of(&error), Some(Cause::Down(Service::Kafka | Service::Registry))) =>
-                    {
-                        retry.pause(&error)?;
-                        resume = retry.at_start(Duration::MAX, || sink.recover(start))?;
-                        // The commit that seemed to fail may have been made.
-                        resume.checkpoint.ledger.inspect(|last| METRICS.committed(last.sequence, last.closed_at));
-                        tracing::info!("recovered; going on from ledger {}", resume.checkpoint.next_ledger());
-                    }
-                    Err(error) => return Err(error),
+                    self.shutdown.sleep(self.tempo.of(run.retry.report(&error)))?;
                 }
             }
-        })
-    }
-
-    /// Returns when the source is worth another try. A run with an end does not wait for it.
-    fn outlast(&self, error: anyhow::Error, retry: &mut Retry) -> Result<()> {
-        if self.end.is_some() {
-            return Err(error);
-        }
-        self.outwait_unfinished(error).or_else(|error| match Cause::of(&error) {
-            Some(Cause::Down(Service::Source)) => retry.pause(&error),
-            _ => Err(error),
-        })
-    }
-
-    fn announce(&self, Resume { checkpoint, .. }: &Resume) {
-        let (next, source, network) = (checkpoint.next_ledger(), self.lake.location(), self.lake.network().name());
-        let end = self.end.map_or_else(|| "without end".to_owned(), |end| format!("up to ledger {end}"));
-        match checkpoint.ledger {
-            None => tracing::info!("reading {source} ({network}) from ledger {next}, {end}"),
-            Some(last) => {
-                METRICS.committed(last.sequence, last.closed_at);
-                let overruled = if self.start.is_some() { "; the checkpoint wins over --start-ledger" } else { "" };
-                tracing::info!("resuming {source} ({network}) from the checkpoint at ledger {next}, {end}{overruled}");
-            }
         }
     }
 
-    /// One reading of the lake. An error is the sink's.
-    fn follow(
-        &self,
-        sink: &mut dyn Sink,
-        resume: &mut Resume,
-        summary: &mut Summary,
-        progress: &mut Progress,
-    ) -> Result<Interruption> {
-        let look = || {
-            let forked = self.forked_ledgers(&resume.checkpoint, &|| sink.journal())?;
-            if self.prefetch.track_tip {
-                self.shutdown.block_on(self.lake.newest(Some(resume.checkpoint.next_ledger())))?;
-            }
-            Ok(forked)
+    /// From a plan to the end of the run, or to the first error of the sink.
+    fn session(&self, sink: &mut dyn Sink, claimant: &mut Claimant, run: &mut Run) -> Result<()> {
+        let is_recovery = claimant.counter.is_some();
+        let preview = if is_recovery {
+            self.shutdown.sleep(self.tempo.of(RIVAL_GRACE))?;
+            self.plan(sink, claimant)?
+        } else {
+            self.prepare(sink, claimant, run)?
         };
-        match look() {
-            Err(error) => return Ok(Interruption::Source(error)),
-            Ok(forked) => {
-                if let Some(oldest) = forked.last() {
-                    tracing::warn!("{} has forked after ledger {}", self.lake.location(), oldest.parent.sequence);
-                    *resume = undo(sink, &forked)?;
-                }
+        let mut writer = claimant.claim(sink, &preview)?;
+        run.phase = Phase::Running;
+        if is_recovery {
+            tracing::info!("recovered; going on from ledger {}", writer.checkpoint().next_ledger());
+        } else {
+            self.announce(writer.checkpoint())?;
+        }
+        self.follow(&mut writer, &mut run.retry).map_err(|error| writer.failed(error))
+    }
+
+    /// The plan for a first claim, when it is this instance's turn.
+    fn prepare(&self, sink: &mut dyn Sink, claimant: &mut Claimant, run: &mut Run) -> Result<Plan> {
+        if self.standby && run.phase == Phase::Starting {
+            // Wrong settings must show now, and not when the writer has died.
+            self.plan(sink, claimant)?;
+            run.phase = Phase::Running;
+        }
+        loop {
+            let sign =
+                self.standby.then(|| self.wait_for_turn(sink, std::mem::take(&mut run.has_tried))).transpose()?;
+            if let Some(list) = self.list_changes.as_ref().and_then(|changed| changed()) {
+                claimant.request.watchlist = Some(list);
+            }
+            let mut plan = self.plan(sink, claimant)?;
+            self.try_source(sink, &mut plan)?;
+            if sign.is_none() || sign == Some(Sign::of(sink.pulse()?.as_ref())) {
+                plan.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+                run.has_tried = true;
+                return Ok(plan);
             }
         }
-        self.pump(sink, resume, summary, progress)
     }
 }

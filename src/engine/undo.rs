@@ -1,51 +1,136 @@
-//! Working out what takes a ledger back, and having a sink do it.
-
-use std::ops::ControlFlow;
+//! Working out what takes a ledger back.
 
 use anyhow::{Context, Result};
+use bytes::Bytes;
 
-use crate::format::Encoder;
-use crate::ledger::{Ledger, Network, Position, on_deep_stack};
-use crate::observe::metrics::METRICS;
+use crate::error::fault;
+use crate::format::{Encoder, Encoding, RecordKind, Records};
+use crate::ledger::{Ledger, Position, on_deep_stack};
 use crate::schema::Kind;
-use crate::sink::{Resume, Retraction, Sink};
-use crate::source::lake::{File, Inflater, Span};
+use crate::sink::Row;
+use crate::source::{Inflater, Undecoded};
 use crate::state::journal::Bundle;
+use crate::state::{Checkpoint, Format, History, row_key};
+use crate::tables::{self, TableId};
 
-/// Undoes `bundles`, which are the first of the sink's journal.
-pub fn undo(sink: &mut dyn Sink, bundles: &[Bundle]) -> Result<Resume> {
-    let resume = sink.undo(bundles, &retraction)?;
-    METRICS.undos.inc();
-    METRICS.undone_ledgers.inc_by(bundles.len() as u64);
-    if let Some(last) = resume.checkpoint.ledger {
-        METRICS.committed(last.sequence, last.closed_at);
-        tracing::warn!("undid {} ledgers; the pipeline stands at ledger {}", bundles.len(), last.sequence);
+/// A key with its earlier value, or with none for a tombstone.
+type Reversal = (Bytes, Option<Bytes>);
+
+/// The records that take one ledger back, table by table.
+#[derive(Debug, Default)]
+pub struct Retraction(Vec<(TableId, Vec<Reversal>)>);
+
+impl Retraction {
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.0.iter().flat_map(|(table, rows)| {
+            rows.iter().map(|(key, value)| Row { table: *table, key, value: value.as_deref() })
+        })
     }
-    Ok(resume)
+
+    pub fn counts(&self) -> impl Iterator<Item = (TableId, usize)> {
+        self.0.iter().map(|(table, rows)| (*table, rows.len()))
+    }
 }
 
-/// Derives the rows of the ledger in `bundle` again, and its entry changes in reverse.
-pub fn retraction(
-    bundle: &Bundle,
-    Resume { checkpoint, encoder, .. }: &Resume,
-    survivor: Position,
-) -> Result<Retraction> {
-    let (sequence, network) = (bundle.ledger.sequence, Network::new(&checkpoint.network));
-    let of_kind = |kind| {
-        let mut encoder: Encoder = encoder.clone();
-        encoder.tables.retain(|&table| table.schema().kind == kind && checkpoint.covers(table, sequence));
-        encoder
-    };
-    let span = Span { first: sequence, last: sequence };
-    let file = File { name: "the undo journal".to_owned(), bytes: bundle.payload().to_vec().into(), span };
-    let mut retraction = Retraction::default();
-    let derive = || {
-        file.read(&mut Inflater::new()?, (sequence, sequence), |meta| {
-            let ledger = Ledger::new(meta, &network);
-            of_kind(Kind::History).encode(&ledger, &mut retraction.history)?;
-            of_kind(Kind::Entry).encode(&ledger.reversed(survivor), &mut retraction.entries).map(ControlFlow::Continue)
-        })
-    };
-    on_deep_stack(derive).with_context(|| format!("cannot undo ledger {sequence}"))?;
-    Ok(retraction)
+/// Refuses to go back to `survivor` if rows were loaded that show a later state.
+pub fn check_floor(checkpoint: &Checkpoint, survivor: u32) -> Result<()> {
+    match checkpoint.snapshot_floor() {
+        Some(floor) if survivor < floor => fault!(
+            Mismatch,
+            "cannot go back to ledger {survivor}: the pipeline has a snapshot of ledger {floor}, which cannot be undone. \
+             Nothing was changed";
+            "to go back further than that, {}", checkpoint.format.start_anew()
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Takes ledgers back, newest first.
+///
+/// A history table loses what the ledger's own epoch wrote to it. Entries are set back under the terms in force
+/// instead: those then hold for every ledger after the survivor, so each entry ends as the survivor left it.
+pub struct Retractor<'a> {
+    history: &'a History,
+    entries: Encoder,
+    runs: Vec<std::ops::RangeInclusive<u32>>,
+    /// For the history tables, with the first ledger that it serves.
+    of_epoch: Option<(u32, Encoder)>,
+}
+
+impl<'a> Retractor<'a> {
+    pub fn new(history: &'a History, encoding: Encoding) -> Result<Self> {
+        let next = history.checkpoint.next_ledger();
+        let mut entries = history.encoder_at(next, encoding)?;
+        entries.tables.retain(|table| table.schema().kind == Kind::Entry);
+        Ok(Self { history, entries, runs: history.runs_up_to(next), of_epoch: None })
+    }
+
+    pub fn retract(&mut self, bundle: &Bundle, survivor: Position) -> Result<Retraction> {
+        let retraction = match self.history.checkpoint.format {
+            Format::Kv => self.restore(bundle),
+            _ => on_deep_stack(|| self.derive(bundle, survivor)),
+        };
+        retraction.with_context(|| format!("cannot undo ledger {}", bundle.ledger.sequence))
+    }
+
+    /// Derives the rows of the ledger in `bundle` again, and its entry changes in reverse.
+    fn derive(&mut self, bundle: &Bundle, survivor: Position) -> Result<Retraction> {
+        let sequence = bundle.ledger.sequence;
+        let of_epoch = match self.of_epoch.take() {
+            Some((first, encoder)) if first <= sequence => self.of_epoch.insert((first, encoder)),
+            _ => {
+                let first = self.runs.iter().find(|run| run.contains(&sequence)).map_or(sequence, |run| *run.start());
+                let mut encoder = self.history.encoder_at(sequence, self.entries.encoding.clone())?;
+                encoder.tables.retain(|table| table.schema().kind == Kind::History);
+                self.of_epoch.insert((first, encoder))
+            }
+        };
+        let mut history = Records::default();
+        let mut entries = Records::default();
+        let network = self.history.network();
+        Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.clone()).decode(
+            &mut Inflater::new()?,
+            |meta| {
+                let ledger = Ledger::new(meta, &network);
+                of_epoch.1.encode(&ledger, &mut history)?;
+                self.entries.encode(&ledger.reversed(survivor), &mut entries)
+            },
+        )?;
+        let mut retraction = Retraction::default();
+        for rows in history.tables() {
+            retraction.0.push((rows.table, rows.iter().map(|row| (Bytes::copy_from_slice(row.key), None)).collect()));
+        }
+        for rows in entries.tables() {
+            let mut reversals = Vec::new();
+            for record in rows.iter() {
+                // An entry that never was gets no `deleted` row before its tombstone.
+                if record.kind == RecordKind::Removal {
+                    reversals.pop();
+                }
+                reversals.push((Bytes::copy_from_slice(record.key), record.value.map(Bytes::copy_from_slice)));
+            }
+            retraction.0.push((rows.table, reversals));
+        }
+        Ok(retraction)
+    }
+
+    /// Puts back the rows that the ledger overwrote in the embedded store.
+    fn restore(&self, bundle: &Bundle) -> Result<Retraction> {
+        let writes = bundle.overwritten()?;
+        let mut retraction = Retraction::default();
+        for &table in &self.entries.tables {
+            let prefix = row_key(table.name(), b"");
+            let mut reversals = Vec::new();
+            for (key, earlier) in writes.iter().filter(|(key, _)| key.starts_with(&prefix)) {
+                let key = key.slice(prefix.len()..);
+                let is_kept = match (&self.entries.watchlist, earlier) {
+                    (Some(list), Some(row)) => tables::keeps_stored(list, table, &key, &super::sweep::parse_row(row)?),
+                    _ => true,
+                };
+                reversals.push((key, earlier.clone().filter(|_| is_kept)));
+            }
+            retraction.0.push((table, reversals));
+        }
+        Ok(retraction)
+    }
 }

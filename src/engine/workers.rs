@@ -1,178 +1,175 @@
-//! Turns a lake's files into encoded ledgers, on several threads and in order.
+//! Turns a source's ledgers into encoded rows, on several threads and in order.
 
-use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::JoinHandle;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use tokio::sync::mpsc;
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
-use super::Pipeline;
-use super::reorder::Reorder;
-use crate::format::{Encoder, Encoding};
-use crate::ledger::{Batch, Ledger, Meta, Position, STACK_BYTES};
+use super::pool::{Polled, Pool};
+use crate::error::{Cause, Fault};
+use crate::format::Encoder;
+use crate::ledger::{Ledger, Position};
 use crate::shutdown::Shutdown;
-use crate::sink::{Encoded, Resume};
-use crate::source::lake::{Fetched, File, Inflater, Lake};
+use crate::sink::Encoded;
+use crate::source::{Delivery, Inflater, Prefetch, Source, Undecoded};
 
-/// The bytes of encoded ledgers that may wait for the sink, for each worker.
-const BUDGET_BYTES: usize = 4 << 20;
+/// The bytes of results that may wait for the sink, for each worker.
+pub(super) const BUDGET_BYTES: usize = 4 << 20;
 /// Buffers that grew past this for one huge ledger are not kept for the next.
 const SPARE_BYTES: usize = 32 << 20;
-/// What a waiting item counts as at least, so that empty ledgers do not pile up without bound.
+/// What a waiting result counts as at least, so that empty ledgers do not pile up without bound.
 const ITEM_BYTES: usize = 256 << 10;
 
-pub enum Event {
-    /// `at_tip` says that the next one is not to be expected soon.
-    Ledger { ledger: Box<Encoded>, at_tip: bool },
-    /// The lake has no further ledger yet.
-    Waiting,
-    /// A bounded range is done.
-    End,
-    /// The next ledger cannot be had. All before it were given.
-    Failed(anyhow::Error),
+/// A source, with how hard to work on it.
+#[derive(Clone)]
+pub struct Reader {
+    pub source: Arc<dyn Source>,
+    pub prefetch: Prefetch,
+    pub threads: usize,
 }
 
-/// The threads that work on one reading of the lake. Dropping them ends it.
-pub struct Workers {
+impl Reader {
+    pub fn new(source: Arc<dyn Source>) -> Self {
+        // More would only wait for the sink, which is one thread.
+        let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
+        Self { source, prefetch: Prefetch::default(), threads }
+    }
+
+    /// Calls `visit` with the rows of each of `ledgers`, which are checked to link up. It waits for none.
+    pub fn derive(
+        &self,
+        ledgers: RangeInclusive<u32>,
+        encoder: &Encoder,
+        shutdown: &Shutdown,
+        mut visit: impl FnMut(&Encoded) -> Result<()>,
+    ) -> Result<()> {
+        let (mut next, last) = ledgers.into_inner();
+        let mut parent = None;
+        while next <= last {
+            let recipe = Recipe { encoder: encoder.clone(), undo_depth: 0, packed: false };
+            let workers = Workers::start(self, next, Some(last), recipe)?;
+            let error = loop {
+                shutdown.check()?;
+                match workers.poll(super::TICK) {
+                    Polled::Ready(Ok(Event::Ledger { ledger, .. })) => {
+                        if parent.is_some_and(|hash| hash != ledger.parent.hash) {
+                            break self.unlinked(next);
+                        }
+                        visit(&ledger)?;
+                        parent = Some(ledger.position.hash);
+                        next = next.saturating_add(1);
+                        workers.recycle(*ledger);
+                    }
+                    Polled::Ready(Ok(Event::Waiting)) | Polled::Pending => {}
+                    Polled::Ready(Err(error)) => break error,
+                    Polled::End => return Ok(()),
+                }
+            };
+            drop(workers);
+            shutdown.block_on(self.source.remedy(next, error, None))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn unlinked(&self, ledger: u32) -> anyhow::Error {
+        let place = self.source.locate(ledger);
+        let message =
+            format!("ledger {ledger} in {place} does not link to ledger {}: its previous hash is another", ledger - 1);
+        Fault::new(Cause::Damaged, message).into()
+    }
+}
+
+pub(super) enum Event {
+    /// `at_tip` says that the next one is not to be expected soon.
+    Ledger { ledger: Box<Encoded>, at_tip: bool },
+    /// The source has no further ledger yet.
+    Waiting,
+}
+
+/// What to make of each ledger.
+pub(super) struct Recipe {
+    pub encoder: Encoder,
+    pub undo_depth: u32,
+    pub packed: bool,
+}
+
+/// The threads that work on one reading of a source. Dropping them ends it.
+pub(super) struct Workers {
+    pool: Pool<Event>,
     shared: Arc<Shared>,
-    threads: Vec<JoinHandle<()>>,
+    most_spare_bytes: usize,
 }
 
 struct Shared {
-    lake: Lake,
-    range: (u32, u32),
-    undo_depth: u32,
-    encoder: Encoder,
-    cells: Option<Encoder>,
-    wants_archive: bool,
-    /// The reader's files, and the number of the next job.
-    files: Mutex<(mpsc::Receiver<Result<Fetched>>, u64)>,
-    done: Reorder<Event>,
+    source: Arc<dyn Source>,
+    recipe: Recipe,
     spare: Mutex<Vec<Encoded>>,
-    stop: Shutdown,
 }
 
 impl Workers {
-    pub fn start(pipeline: &Pipeline, resume: &Resume) -> Result<Self> {
-        let (first, encoder) = (resume.checkpoint.next_ledger(), &resume.encoder);
-        let shared = Arc::new(Shared {
-            lake: pipeline.lake.clone(),
-            range: (first, pipeline.end.unwrap_or(u32::MAX)),
-            undo_depth: pipeline.undo_depth,
-            encoder: encoder.clone(),
-            cells: resume.wants_cells.then(|| Encoder { encoding: Encoding::Cells, ..encoder.clone() }),
-            wants_archive: resume.wants_archive,
-            files: Mutex::new((pipeline.lake.prefetch(first, pipeline.end, pipeline.prefetch), 0)),
-            done: Reorder::new(BUDGET_BYTES * pipeline.threads),
-            spare: Mutex::default(),
-            stop: Shutdown::default(),
-        });
-        let mut workers = Self { shared, threads: Vec::new() };
-        for _ in 0..pipeline.threads {
-            let (shared, mut inflater) = (workers.shared.clone(), Inflater::new()?);
-            let thread = std::thread::Builder::new().name("worker".to_owned()).stack_size(STACK_BYTES);
-            let work = move || while shared.work(&mut inflater).is_continue() {};
-            workers.threads.push(thread.spawn(work).context("cannot start a worker thread")?);
-        }
-        Ok(workers)
+    pub fn start(reader: &Reader, first: u32, end: Option<u32>, recipe: Recipe) -> Result<Self> {
+        let shared = Arc::new(Shared { source: reader.source.clone(), recipe, spare: Mutex::default() });
+        let stop = Shutdown::default();
+        let mut deliveries = reader.source.read(first, end, reader.prefetch);
+        let jobs = {
+            let stop = stop.clone();
+            std::iter::from_fn(move || stop.block_on(async { deliveries.recv().await.transpose() }).transpose())
+        };
+        let worker = |_| {
+            let shared = shared.clone();
+            let mut inflater = Inflater::new()?;
+            anyhow::Ok(move |delivery| match delivery {
+                Delivery::Waiting => Ok((Event::Waiting, 0)),
+                Delivery::Ledger { ledger, at_tip } => {
+                    let ledger = Box::new(shared.transform(&ledger, &mut inflater)?);
+                    let bytes = ledger.records.capacity().max(ITEM_BYTES);
+                    Ok((Event::Ledger { ledger, at_tip }, bytes))
+                }
+            })
+        };
+        let workers = (0..reader.threads).map(worker).collect::<Result<Vec<_>>>()?;
+        let budget = BUDGET_BYTES * reader.threads;
+        Ok(Self { pool: Pool::start(jobs, workers, budget, stop)?, shared, most_spare_bytes: SPARE_BYTES + budget })
     }
 
-    pub fn next(&self, timeout: Duration) -> Option<Event> {
-        self.shared.done.pop(timeout)
+    /// After an error, the ledger that was due cannot be had. All before it were given.
+    pub fn poll(&self, timeout: Duration) -> Polled<Event> {
+        self.pool.poll(timeout)
     }
 
     /// Hands a ledger's buffers back for another.
     pub fn recycle(&self, ledger: Encoded) {
-        let mut spare = self.shared.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spare = self.shared.spare.lock();
         let free = spare.iter().filter(|ledger| !ledger.records.is_lent());
         let kept: usize = free.map(|ledger| ledger.records.capacity()).sum();
-        if ledger.records.capacity() <= SPARE_BYTES && kept < SPARE_BYTES + BUDGET_BYTES * self.threads.len() {
+        if ledger.records.capacity() <= SPARE_BYTES && kept < self.most_spare_bytes {
             spare.push(ledger);
         }
     }
 }
 
-impl Drop for Workers {
-    fn drop(&mut self) {
-        self.shared.stop.request();
-        self.shared.done.close();
-        for thread in self.threads.drain(..) {
-            // A worker reports its own panic as an event.
-            let _ = thread.join();
-        }
-    }
-}
-
 impl Shared {
-    /// Does one job.
-    fn work(&self, inflater: &mut Inflater) -> ControlFlow<()> {
-        let (job, fetched) = {
-            let (files, next_job) = &mut *self.files.lock().unwrap_or_else(PoisonError::into_inner);
-            let Ok(fetched) = self.stop.block_on(async { Ok(files.recv().await) }) else {
-                return ControlFlow::Break(());
-            };
-            *next_job += 1;
-            (*next_job - 1, fetched)
-        };
-        let last_event = match fetched {
-            Some(Ok(Fetched::File { file, awaited, .. })) => {
-                let outcome = catch_unwind(AssertUnwindSafe(|| self.transform_file(job, &file, awaited, inflater)));
-                let panicked = |_| Err(anyhow!("a bug stopped the work on {}; please report it", file.name));
-                outcome.unwrap_or_else(panicked).err().map(Event::Failed)
-            }
-            Some(Ok(Fetched::Waiting)) => Some(Event::Waiting),
-            Some(Err(error)) => Some(Event::Failed(error)),
-            None => Some(Event::End),
-        };
-        let is_over = matches!(last_event, Some(Event::Failed(_) | Event::End));
-        last_event.into_iter().for_each(|event| self.done.push(job, event, 0));
-        self.done.finish(job);
-        if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
-
-    fn transform_file(&self, job: u64, file: &File, awaited: bool, inflater: &mut Inflater) -> Result<()> {
-        file.read(inflater, self.range, |meta| {
-            if !self.done.wait_for_room(job) {
-                return Ok(ControlFlow::Break(()));
-            }
-            let sequence = meta.position.sequence;
-            let ledger = self
-                .transform(meta, file)
-                .with_context(|| format!("cannot convert ledger {sequence} of {}", file.name))?;
-            let bytes = (ledger.records.capacity() + ledger.cells.capacity()).max(ITEM_BYTES);
-            self.done.push(
-                job,
-                Event::Ledger { ledger: Box::new(ledger), at_tip: awaited && sequence == file.span.last },
-                bytes,
-            );
-            Ok(ControlFlow::Continue(()))
-        })
-    }
-
     /// The buffers that were used last, of those that the sink has let go.
     fn take_spare(&self) -> Encoded {
-        let mut spare = self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spare = self.spare.lock();
         spare.iter().rposition(|ledger| !ledger.records.is_lent()).map(|at| spare.remove(at)).unwrap_or_default()
     }
 
-    fn transform(&self, meta: &Meta, file: &File) -> Result<Encoded> {
-        let mut out = self.take_spare();
-        let ledger = Ledger::new(meta, self.lake.network());
-        self.encoder.encode(&ledger, &mut out.records)?;
-        self.cells.as_ref().map_or(Ok(()), |cells| cells.encode(&ledger, &mut out.cells))?;
-        out.position = meta.position;
-        out.parent =
-            Position { sequence: meta.position.sequence.saturating_sub(1), hash: meta.parent_hash(), ..meta.position };
-        out.final_through =
-            if self.undo_depth == 0 { u32::MAX } else { self.lake.known_tip().saturating_sub(self.undo_depth) };
-        out.archive = match self.wants_archive && out.is_live() {
-            false => None,
-            true if file.span.len() == 1 => Some(file.bytes.clone()),
-            true => Some(zstd::bulk::compress(&Batch::of_one(meta), 1)?.into()),
-        };
-        Ok(out)
+    fn transform(&self, ledger: &Undecoded, inflater: &mut Inflater) -> Result<Encoded> {
+        let Recipe { encoder, undo_depth, packed } = &self.recipe;
+        ledger.decode(inflater, |meta| {
+            let mut out = self.take_spare();
+            let converted = encoder.encode(&Ledger::new(meta, self.source.network()), &mut out.records);
+            converted.with_context(|| format!("cannot convert ledger {} of {}", ledger.sequence, ledger.origin))?;
+            out.position = meta.position;
+            out.parent =
+                Position { sequence: ledger.sequence.saturating_sub(1), hash: meta.parent_hash(), ..meta.position };
+            out.final_through =
+                if *undo_depth == 0 { u32::MAX } else { self.source.known_tip().saturating_sub(*undo_depth) };
+            out.packed = (*packed && out.is_live()).then(|| ledger.pack(meta)).transpose()?;
+            Ok(out)
+        })
     }
 }

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use bytes::Bytes;
 use rdkafka::Message;
 
 use super::client::Client;
 use crate::error::{Cause, fault};
 use crate::state::Checkpoint;
 
-/// The last committed record of each pipeline under a prefix.
+/// The last record of each pipeline under a prefix.
 #[derive(Debug)]
 pub struct Checkpoints {
     topic: String,
-    latest: BTreeMap<String, Vec<u8>>,
+    /// Each with its offset.
+    latest: BTreeMap<String, (i64, Bytes)>,
     next_offset: i64,
 }
 
@@ -28,7 +30,7 @@ impl Checkpoints {
         let (first, end) = match client.partitions(&self.topic)? {
             None => (0, 0),
             Some(1) => client.offsets(&self.topic, 1)?[0],
-            Some(more) => fault!(Mismatch, "{} has {more} partitions, and must have one: make it again", self.topic),
+            Some(more) => fault!(Mismatch, "{} has {more} partitions, and must have one", self.topic; "make it again"),
         };
         if end < self.next_offset {
             *self = Self::new(self.topic.clone());
@@ -39,7 +41,9 @@ impl Checkpoints {
                 if let Some(message) = message {
                     let pipeline = String::from_utf8_lossy(message.key().unwrap_or_default()).into_owned();
                     match message.payload() {
-                        Some(record) => self.latest.insert(pipeline, record.to_vec()),
+                        Some(record) => {
+                            self.latest.insert(pipeline, (message.offset(), Bytes::copy_from_slice(record)))
+                        }
                         None => self.latest.remove(&pipeline),
                     };
                 }
@@ -57,7 +61,7 @@ impl Checkpoints {
     }
 
     pub fn get(&self, pipeline: &str) -> Result<Option<Checkpoint>> {
-        self.latest.get(pipeline).map(|record| Checkpoint::from_bytes(record)).transpose().or_else(|error| {
+        self.latest.get(pipeline).map(|(_, record)| Checkpoint::from_bytes(record)).transpose().or_else(|error| {
             let way = if Cause::of(&error).is_some() { "" } else { "; only ledgertap may write to that topic" };
             fault!(Mismatch, "cannot read the record of pipeline {pipeline} in {}: {error:#}{way}", self.topic)
         })
@@ -67,11 +71,8 @@ impl Checkpoints {
         self.latest.is_empty()
     }
 
-    /// Every pipeline's name with its checkpoint.
-    pub fn all(&self) -> Result<Vec<(&str, Checkpoint)>> {
-        self.latest
-            .keys()
-            .filter_map(|name| self.get(name).map(|found| Some((name.as_str(), found?))).transpose())
-            .collect()
+    /// Each key, with the offset and the bytes of its last record.
+    pub fn records(&self) -> impl Iterator<Item = (&str, i64, &Bytes)> {
+        self.latest.iter().map(|(name, (offset, record))| (name.as_str(), *offset, record))
     }
 }

@@ -1,3 +1,6 @@
 //! What operators do to a pipeline. Each returns a typed report, which `cli` prints.
 
+pub mod check;
+pub mod rewind;
+pub mod status;
 pub mod verify;

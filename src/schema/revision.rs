@@ -11,6 +11,8 @@ pub struct Revision(pub(super) u32);
 impl Revision {
     /// The columns that each table began with.
     pub const FIRST: Self = Self(1);
+    /// The one that can mark the end of a snapshot.
+    pub const SECOND: Self = Self(2);
     /// The newest that this release can write.
     pub const LATEST: Self = Self(2);
 

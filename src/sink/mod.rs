@@ -1,19 +1,193 @@
-//! Where rows go. A sink takes encoded records, and knows no XDR.
+//! Where rows go. A sink takes encoded records, knows no XDR, and decides nothing: the engine plans, and alone
+//! advances the checkpoint.
 
 pub mod files;
 pub mod kafka;
 pub mod kv;
-mod visit;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
 
 use anyhow::Result;
 use bytes::Bytes;
 
-use crate::format::{Encoder, Encoding, RecordKind, Records};
+use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::Position;
+use crate::shutdown::Shutdown;
 use crate::state::journal::Bundle;
-use crate::state::{Checkpoint, Start};
+use crate::state::{Checkpoint, Local, Locked, SpanChange, Spans, State};
 use crate::tables::TableId;
-pub use visit::VisitSink;
+
+/// A destination that keeps a pipeline's rows together with its checkpoint.
+///
+/// A start calls [`inspect`](Self::inspect) and [`admit`](Self::admit), then [`claim`](Self::claim), then those two
+/// again, since only what is read after the claim is final.
+pub trait Sink {
+    /// What is stored. It changes nothing, and disturbs no writer.
+    fn inspect(&mut self, interest: &Interest) -> Result<Stored>;
+
+    /// Refuses a planned checkpoint that the destination no longer fits, and notes in it how new tables are
+    /// partitioned. Returns warnings. It changes nothing either.
+    fn admit(&mut self, _planned: &mut Checkpoint, _stored: Option<&Checkpoint>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The bundles of the ledgers that can be undone, from `top` down.
+    fn journal(&self, _top: Option<Position>) -> Result<Vec<Bundle>> {
+        Ok(Vec::new())
+    }
+
+    /// The last checkpoint that any writer has sent, committed or not. It is cheap, for a standby to watch.
+    fn pulse(&mut self) -> Result<Option<Checkpoint>> {
+        Ok(None)
+    }
+
+    /// Makes what `planned` needs, fences every earlier writer, and settles what those left open.
+    fn claim(&mut self, planned: &Checkpoint) -> Result<Box<dyn Session>>;
+
+    /// Called between commits, to see that what was committed still stands. An error ends the session.
+    fn patrol(&mut self, _committed: &Checkpoint) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The right to write, from a claim to the first error.
+///
+/// - **Order.** [`adopt`](Self::adopt) comes before any row. [`write`](Self::write) gets consecutive ledgers, each
+///   linked to the one before.
+/// - **Atomicity.** All that is written between two commits becomes visible with the second's checkpoint or not at
+///   all, whenever the process dies. A sink never splits a ledger, and never drops a row.
+/// - **Errors.** After any error the session is dropped. What was written since the last commit may or may not stand:
+///   the next claim tells which, and the engine writes again from there, so nothing is repeated.
+pub trait Session {
+    /// Takes the terms that the engine has settled on, and says what it wants for them.
+    fn adopt(&mut self, checkpoint: &Checkpoint) -> Result<Demand>;
+
+    /// Takes the next ledger. It need not be visible or durable yet.
+    fn write(&mut self, ledger: &Encoded) -> Result<()>;
+
+    fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()>;
+
+    /// Whether what was written should be committed before any more is.
+    fn is_full(&self) -> bool {
+        false
+    }
+
+    /// Makes what was written durable and visible. Files are the exception: they wait for their batch to fill.
+    fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()>;
+
+    /// Stores a checkpoint that counts no new row: a bid, or a sign of life. Nothing is uncommitted.
+    fn note(&mut self, checkpoint: &Checkpoint) -> Result<()>;
+
+    /// Ends a run that has nothing uncommitted.
+    fn finish(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.note(checkpoint)
+    }
+
+    /// What a sink can do if it keeps the last row of each key.
+    fn keyed(&mut self) -> Option<&mut dyn Keyed> {
+        None
+    }
+}
+
+/// Writes that belong to no new ledger: undo, snapshots, and the removal of what a watchlist excludes.
+pub trait Keyed {
+    /// Adds rows and tombstones to the open transaction. `ledger` is the one that `purpose` is about.
+    fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()>;
+
+    /// Tells readers that `ledger` is undone, or that a snapshot is whole as of it, with the records of each table.
+    fn mark(&mut self, purpose: Purpose, ledger: &Position, counts: &[(&str, u32)]) -> Result<()>;
+
+    /// Takes a snapshot's row that is passed over because `ledger` has written its key, in case that is undone.
+    fn pass_over(&mut self, _row: Row<'_>, _ledger: u32) {}
+
+    /// A reader of what is committed, for another thread.
+    fn scanner(&self, stop: &Shutdown) -> Result<Box<dyn Scanner>>;
+}
+
+pub trait Scanner: Send {
+    /// Calls `visit` with the committed records of a table, each key's in order, and their values as JSON.
+    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()>;
+}
+
+/// A key of a table with its value, or with none for a tombstone.
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    pub table: TableId,
+    pub key: &'a [u8],
+    pub value: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Undo,
+    Snapshot,
+    Sweep,
+}
+
+/// What a start needs to know beside the checkpoints.
+#[derive(Clone, Debug, Default)]
+pub struct Interest {
+    /// The entry tables that it may add.
+    pub tables: Vec<TableId>,
+    /// Whether it brings a watchlist.
+    pub watchlist: bool,
+    /// Whether to wait for open transactions, behind which a commit could hide.
+    pub settled: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    pub checkpoint: Option<Checkpoint>,
+    pub spans: Spans,
+    /// The other pipelines that write to the same place.
+    pub neighbours: Vec<Neighbour>,
+    /// Those of the [`Interest`]'s tables that have rows already.
+    pub occupied: BTreeSet<TableId>,
+}
+
+impl Stored {
+    /// Of a pipeline that has nothing but its state folder.
+    fn in_folder(local: &Local) -> Result<Self> {
+        let checkpoint = local.checkpoint()?;
+        let spans = match checkpoint.as_ref().and_then(|checkpoint| checkpoint.watchlist.as_ref()) {
+            // A look beside a running stream cannot have the spans. It only reports, so it does without.
+            Some(_) => local
+                .read(State::spans)
+                .or_else(|error| if error.is::<Locked>() { Ok(Spans::default()) } else { Err(error) })?,
+            None => Spans::default(),
+        };
+        Ok(Self { checkpoint, spans, ..Self::default() })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Neighbour {
+    pub name: String,
+    /// Its checkpoint, which may be a newer release's, or nobody's.
+    pub record: Bytes,
+    /// Whether that was stored before our own.
+    pub is_earlier: bool,
+}
+
+/// What a sink wants of the engine and its workers.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    /// How rows are to be encoded. The engine puts each epoch's terms into it.
+    pub encoder: Encoder,
+    /// Whether the journal keeps live ledgers themselves, in [`Encoded::packed`].
+    pub packed: bool,
+    /// How long a transaction may stay open.
+    pub deadline: Option<Duration>,
+    /// Whether an undo writes stored rows back, so that none may be overwritten that a sweep has yet to remove.
+    pub sweeps_first: bool,
+}
+
+impl Demand {
+    pub fn of(encoding: Encoding) -> Self {
+        Self { encoder: Encoder::new(encoding, Vec::new()), packed: false, deadline: None, sweeps_first: false }
+    }
+}
 
 /// One ledger, ready to be written.
 #[derive(Debug, Default)]
@@ -22,114 +196,14 @@ pub struct Encoded {
     /// The ledger before it. For a pipeline's first, the close time is a stand-in: its own.
     pub parent: Position,
     pub records: Records,
-    /// The rows again for Parquet, if the sink asked for them.
-    pub cells: Records,
     /// Ledgers up to this one are final, and need no undo bundle.
     pub final_through: u32,
-    /// If the ledger is live and the sink asked for it: a lake's file with only this ledger in it.
-    pub archive: Option<Bytes>,
+    /// If the ledger is live and the sink asked for it: the ledger as its undo bundle keeps it.
+    pub packed: Option<Bytes>,
 }
 
 impl Encoded {
     pub fn is_live(&self) -> bool {
         self.position.sequence > self.final_through
-    }
-}
-
-/// Where a sink stands, and what it wants of each ledger.
-#[derive(Clone, Debug)]
-pub struct Resume {
-    pub checkpoint: Checkpoint,
-    pub encoder: Encoder,
-    pub wants_cells: bool,
-    pub wants_archive: bool,
-}
-
-impl Resume {
-    /// For the checkpoint's tables and filter, with nothing else wanted.
-    pub fn new(checkpoint: Checkpoint, encoding: Encoding) -> Result<Self> {
-        let encoder =
-            Encoder { contracts: checkpoint.contract_ids()?, ..Encoder::new(encoding, checkpoint.table_ids()?) };
-        Ok(Self { checkpoint, encoder, wants_cells: false, wants_archive: false })
-    }
-}
-
-/// The records that take one ledger back.
-#[derive(Debug, Default)]
-pub struct Retraction {
-    /// The ledger's rows in history tables, of which only the keys count.
-    pub history: Records,
-    /// Its entry changes reversed: rows to restore, and removals for entries that must go.
-    pub entries: Records,
-}
-
-/// A key with its earlier value, or with none for a tombstone.
-pub type Reversal<'a> = (&'a [u8], Option<&'a [u8]>);
-
-impl Retraction {
-    /// What to write to each table.
-    pub fn records(&self) -> impl Iterator<Item = (TableId, Vec<Reversal<'_>>)> {
-        let history = self.history.tables().map(|rows| (rows.table, rows.iter().map(|row| (row.key, None)).collect()));
-        let entries = self.entries.tables().map(|rows| {
-            let mut records = Vec::new();
-            for record in rows.iter() {
-                // An entry that never was gets no `deleted` row before its tombstone.
-                if record.kind == RecordKind::Removal {
-                    records.pop();
-                }
-                records.push((record.key, record.value));
-            }
-            (rows.table, records)
-        });
-        history.chain(entries)
-    }
-}
-
-/// Works out the [`Retraction`] of a bundle that holds an [`Encoded::archive`], given the ledger that will survive.
-pub type Retract<'a> = &'a dyn Fn(&Bundle, &Resume, Position) -> Result<Retraction>;
-
-/// A destination that keeps its own checkpoint.
-///
-/// - **Order.** [`recover`](Self::recover) comes first. Then [`write`](Self::write) gets consecutive ledgers from
-///   the checkpoint's next one on, each linked to the one before.
-/// - **Atomicity.** A ledger's rows and the checkpoint that counts it become visible together or not at all, whenever
-///   the process dies. A sink never splits a ledger, and never drops a row.
-/// - **Errors.** After any error, what was written since the last commit may or may not stand, and only `recover` may
-///   be called. It tells which, and the caller writes again from there, so nothing is repeated. It is worth calling
-///   only after a `Down`.
-pub trait Sink {
-    /// Settles whatever an earlier run or a failure left open.
-    fn recover(&mut self, start: &Start) -> Result<Resume>;
-
-    /// Takes the next ledger. It need not be visible or durable yet.
-    fn write(&mut self, ledger: &Encoded) -> Result<()>;
-
-    /// Makes what was written durable and visible. Files are the exception: they wait for their batch to fill.
-    fn commit(&mut self) -> Result<()>;
-
-    /// Follows the last commit of a run, for what a commit leaves waiting.
-    fn finish(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    /// Called now and then while there is nothing to write and nothing uncommitted.
-    fn idle(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    /// Called between commits, however busy the run is, to see that what was committed still stands.
-    fn patrol(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    /// The ledgers that can be undone, newest first. Only called with nothing uncommitted.
-    fn journal(&self) -> Result<Vec<Bundle>> {
-        Ok(Vec::new())
-    }
-
-    /// Takes back `bundles`, which are the first of [`journal`](Self::journal), and moves the checkpoint to the
-    /// parent of the last: all atomically. Returns where the sink then stands.
-    fn undo(&mut self, _bundles: &[Bundle], _retract: Retract) -> Result<Resume> {
-        anyhow::bail!("this sink cannot undo")
     }
 }

@@ -1,17 +1,17 @@
-//! Where a pipeline stands, and what about it must not change unasked.
+//! Where a pipeline stands, and the terms under which it got there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::journal::Journal;
+use super::epochs::{Epoch, Epochs};
 use crate::error::fault;
-use crate::ledger::{Network, Position, Strkey};
-use crate::source::lake::FIRST_LEDGER;
+use crate::ledger::Position;
+use crate::schema::Revision;
 use crate::tables::TableId;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What a pipeline writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,74 +44,110 @@ impl Format {
             Self::Avro | Self::AvroConfluent | Self::Json => "start a new pipeline with another --topic-prefix",
         }
     }
-}
 
-/// The tables that a run asks for.
-#[derive(Clone, Debug, Default)]
-pub struct TableChoice {
-    /// What a new pipeline takes if none are listed.
-    pub default: Vec<TableId>,
-    pub listed: Option<Vec<TableId>>,
-    /// The only ways in which a pipeline's set may change.
-    pub add: Vec<TableId>,
-    pub drop: Vec<TableId>,
-}
-
-impl TableChoice {
-    /// The tables of a pipeline that has `current` so far, which for a new one are none.
-    pub fn wanted(&self, current: &[TableId]) -> Vec<TableId> {
-        let base = self.listed.as_deref().unwrap_or(if current.is_empty() { &self.default } else { current });
-        let is_wanted =
-            |table: &TableId| (base.contains(table) || self.add.contains(table)) && !self.drop.contains(table);
-        TableId::ALL.iter().copied().filter(is_wanted).collect()
+    /// Whether it is one of Kafka's, where several pipelines can share a prefix.
+    pub fn is_kafka(self) -> bool {
+        matches!(self, Self::Avro | Self::AvroConfluent | Self::Json)
     }
-}
-
-/// What a run asks of a pipeline.
-#[derive(Clone, Debug)]
-pub struct Terms {
-    pub network: Network,
-    pub format: Format,
-    pub tables: TableChoice,
-    pub contracts: Vec<[u8; 32]>,
-    /// For a shard, its ledgers.
-    pub shard: Option<(u32, u32)>,
-}
-
-/// Where a run was asked to begin.
-pub struct Start<'a> {
-    /// The ledger, if the user named one.
-    pub number: Option<u32>,
-    /// Finds the first ledger of a pipeline that has written none, given the one that an earlier run chose. It may ask
-    /// the lake.
-    pub resolve: &'a dyn Fn(Option<u32>) -> Result<u32>,
-    /// Refuses a checkpoint, with its journal, that the source does not continue. It is for a sink to ask before it
-    /// disturbs another instance; the run itself looks again afterwards.
-    pub vet: &'a dyn Fn(&Checkpoint, Journal) -> Result<()>,
-}
-
-impl Start<'_> {
-    /// For work that reads no lake, on a pipeline that keeps its first ledger.
-    pub const KEPT: Start<'static> =
-        Start { number: None, resolve: &|chosen| Ok(chosen.unwrap_or(FIRST_LEDGER)), vet: &|_, _| Ok(()) };
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableMark {
+    /// From where on it has been written without a gap.
     pub first_ledger: u32,
     /// Its topic's partitions. Keys are placed by their number.
     pub partitions: u32,
     /// The records that were committed to it, which its topic's offsets can never fall below.
     pub records: u64,
+    /// Set once a snapshot has filled it. Watched subjects that joined after this ledger still lack their entries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub complete_for: Option<u32>,
+}
+
+/// The ledgers that a pipeline has reserved for its tables, from its next one on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    /// `None` for a run without an end.
+    pub last_ledger: Option<u32>,
+}
+
+/// What a pipeline is about to claim, if no other has asked for it first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bid {
+    pub tables: BTreeSet<String>,
+    pub first_ledger: u32,
+    pub last_ledger: Option<u32>,
+}
+
+/// A writer's sign of life. Only `status` reads its clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Life {
+    /// When it was given, in Unix milliseconds.
+    pub at: i64,
+    /// Another is due within this time.
+    pub lease_ms: u64,
+    /// The newest ledger that the writer has seen in its source.
+    pub tip: u32,
+    /// The ledgers that it has lately committed in a minute.
+    pub ledgers_per_minute: u32,
+}
+
+/// What the checkpoint has of a watchlist. The subjects are kept beside it, so that it does not grow with them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WatchMark {
+    /// How many are watched now.
+    pub subjects: usize,
+    /// The first ledger of the list as it is now.
+    pub first_ledger: u32,
+    /// The latest ledger at which one of them joined.
+    pub last_joined: u32,
+    /// Of all spans, so that a reader knows when it has them whole.
+    pub digest: String,
+    /// Entries may remain that the list has excluded from this ledger on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep_from: Option<u32>,
+}
+
+/// Present if the compacted tables are to hold every live entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotMark {
+    pub loading: Option<Load>,
+    /// The last load that was finished.
+    pub loaded: Option<Loaded>,
+}
+
+/// A snapshot that has begun.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Load {
+    /// The archive's checkpoint.
+    pub checkpoint: u32,
+    /// It is for the watched subjects that had joined by this ledger.
+    pub complete_for: u32,
+    /// Its tables, with the rows that each has got.
+    pub rows: BTreeMap<String, u64>,
+    /// The last entry that was written or passed over: its `LedgerKey`'s XDR, in base64.
+    pub last_key: Option<String>,
+    /// Thousandths of the archive that are done.
+    pub done: u16,
+    pub seconds_left: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Loaded {
+    pub checkpoint: u32,
+    /// The ledger of its end marker.
+    pub ledger: u32,
 }
 
 /// A stored format: JSON, the same in sled and in the `checkpoint` topic.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
+    /// The version that it was read in. It is always written in this release's.
+    #[serde(serialize_with = "current_version")]
     version: u32,
     /// Made at random when the pipeline first starts.
     pub id: String,
-    /// Rises with every commit, undos too.
+    /// Rises with every commit, undos and signs of life too.
     pub counter: u64,
     /// The process that last claimed the pipeline.
     pub instance: String,
@@ -124,12 +160,62 @@ pub struct Checkpoint {
     pub ledger: Option<Position>,
     pub format: Format,
     /// The hex ids of the contracts that `--contract` keeps.
-    contracts: BTreeSet<String>,
+    pub contracts: BTreeSet<String>,
     pub shard: Option<(u32, u32)>,
+    /// The tables in force.
     pub tables: BTreeMap<String, TableMark>,
+    #[serde(default)]
+    pub epochs: Epochs,
+    /// After a snapshot from before the ledger that was asked for: that ledger, where the tables without one begin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history_from: Option<u32>,
+    /// For each entry table that was dropped, the first ledger whose changes its topic lacks; 0 if that is not known.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped: BTreeMap<String, u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<Claim>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bid: Option<Bid>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watchlist: Option<WatchMark>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<SnapshotMark>,
+    /// `None` once the writer has given its lease up.
+    #[serde(default)]
+    pub writer: Option<Life>,
+}
+
+fn current_version<S: serde::Serializer>(_: &u32, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_u32(VERSION)
 }
 
 impl Checkpoint {
+    /// Of a pipeline that has no tables yet.
+    pub fn new(network: &str, format: Format, start_ledger: u32) -> Self {
+        Self {
+            version: VERSION,
+            id: random_id(),
+            counter: 0,
+            instance: String::new(),
+            network: network.to_owned(),
+            start_ledger,
+            start_hash: None,
+            ledger: None,
+            format,
+            contracts: BTreeSet::new(),
+            shard: None,
+            tables: BTreeMap::new(),
+            epochs: Epochs::default(),
+            history_from: None,
+            dropped: BTreeMap::new(),
+            claim: None,
+            bid: None,
+            watchlist: None,
+            snapshot: None,
+            writer: None,
+        }
+    }
+
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -140,14 +226,28 @@ impl Checkpoint {
         if version > VERSION {
             fault!(
                 Mismatch,
-                "the checkpoint has format version {version}, and this release reads up to {VERSION}: upgrade ledgertap"
+                "the checkpoint has format version {version}, and this release reads up to {VERSION}";
+                "upgrade ledgertap"
             );
         }
-        serde_json::from_slice(bytes).context("the checkpoint is not whole")
+        let mut checkpoint: Self = serde_json::from_slice(bytes).context("the checkpoint is not whole")?;
+        if version == 1 {
+            checkpoint.epochs = Epochs::of_format_1(checkpoint.start_ledger, &checkpoint.tables);
+        }
+        if checkpoint.revision() > Revision::LATEST {
+            let revision = checkpoint.revision();
+            fault!(Mismatch, "the checkpoint has schema revision {revision}, which this release lacks"; "upgrade ledgertap");
+        }
+        Ok(checkpoint)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("a checkpoint's keys are strings")
+    }
+
+    /// Whether its last writer is known to have stopped. One of format 1 never said so.
+    pub fn is_given_up(&self) -> bool {
+        self.version > 1 && self.writer.is_none()
     }
 
     /// The ledger to write next.
@@ -155,31 +255,50 @@ impl Checkpoint {
         self.ledger.map_or(self.start_ledger, |last| last.sequence.saturating_add(1))
     }
 
+    /// The schema revision in force.
+    pub fn revision(&self) -> Revision {
+        self.epochs.last().map_or(Revision::FIRST, |epoch| epoch.revision)
+    }
+
+    /// The tables in force.
     pub fn table_ids(&self) -> Result<Vec<TableId>> {
-        let mut ids = Vec::new();
-        for name in self.tables.keys() {
-            let Some(id) = TableId::named(name) else {
-                fault!(Mismatch, "the checkpoint has a table {name}, which this release lacks: upgrade ledgertap");
-            };
-            ids.push(id);
-        }
-        ids.sort();
-        Ok(ids)
+        table_ids(self.tables.keys())
+    }
+
+    /// The tables that got the rows of `ledger`, or will.
+    pub fn tables_at(&self, ledger: u32) -> Result<Vec<TableId>> {
+        let mut tables = self.epochs.at(ledger).map_or(Ok(Vec::new()), Epoch::table_ids)?;
+        tables.retain(|table| table.has_snapshot() || self.history_from.is_none_or(|first| first <= ledger));
+        Ok(tables)
     }
 
     pub fn contract_ids(&self) -> Result<Vec<[u8; 32]>> {
         self.contracts.iter().map(|id| const_hex::decode_to_array(id).context("the checkpoint is not whole")).collect()
     }
 
-    /// The terms under which the pipeline goes on as it is.
-    pub fn terms(&self) -> Result<Terms> {
-        let (network, tables) = (Network::new(&self.network), TableChoice::default());
-        Ok(Terms { network, format: self.format, tables, contracts: self.contract_ids()?, shard: self.shard })
+    pub fn loading(&self) -> Option<&Load> {
+        self.snapshot.as_ref()?.loading.as_ref()
     }
 
-    /// Whether the table had rows written for `ledger`.
-    pub fn covers(&self, table: TableId, ledger: u32) -> bool {
-        self.tables.get(table.name()).is_some_and(|mark| mark.first_ledger <= ledger)
+    /// Whether the snapshot that the pipeline begins with is unfinished, so that no ledger may be written yet.
+    pub fn awaits_snapshot(&self) -> bool {
+        self.loading().is_some() && self.next_ledger() == self.start_ledger
+    }
+
+    /// Whether a snapshot was asked for, and has yet to bring some table's entries.
+    pub fn lacks_entries(&self) -> Result<bool> {
+        let lacks = |table: &TableId| {
+            let joined =
+                self.watchlist.as_ref().filter(|_| table.is_filtered_by_watchlist()).map_or(0, |list| list.last_joined);
+            table.has_snapshot() && self.tables[table.name()].complete_for.is_none_or(|ledger| ledger < joined)
+        };
+        Ok(self.snapshot.is_some() && self.table_ids()?.iter().any(lacks))
+    }
+
+    /// The newest checkpoint that rows were loaded from. No undo may go below it.
+    pub fn snapshot_floor(&self) -> Option<u32> {
+        let loaded = self.snapshot.as_ref()?.loaded.map(|loaded| loaded.checkpoint);
+        loaded.max(self.loading().map(|load| load.checkpoint))
     }
 
     pub fn advance(&mut self, ledger: Position) {
@@ -189,137 +308,30 @@ impl Checkpoint {
         self.ledger = Some(ledger);
     }
 
-    pub fn rewind(&mut self, survivor: Position) {
-        self.ledger = Some(survivor);
-        let next = self.next_ledger();
-        self.start_hash.take_if(|_| next <= self.start_ledger);
-        self.tables.values_mut().for_each(|mark| mark.first_ledger = mark.first_ledger.min(next));
+    /// Notes that `table` has got more records, if it is in force.
+    pub fn count(&mut self, table: TableId, records: usize) {
+        if let Some(mark) = self.tables.get_mut(table.name()) {
+            mark.records += records as u64;
+        }
     }
+}
 
-    /// The checkpoint from which a run with these terms goes on, or the reason why it must not.
-    pub fn settle(stored: Option<Self>, terms: &Terms, start: &Start) -> Result<Self> {
-        let mut checkpoint = match stored {
-            Some(stored) if stored.ledger.is_some() => stored.check(terms, start).map(|()| stored)?,
-            // Nothing was written under the old terms, so a mistake in them can still be mended.
-            unused => {
-                let earlier = unused.as_ref().filter(|old| old.network == terms.network.passphrase());
-                let start_ledger = (start.resolve)(earlier.map(|old| old.start_ledger))?;
-                let (id, counter, instance, tables) = match unused {
-                    Some(old) => (old.id, old.counter, old.instance, old.tables),
-                    None => (random_id(), 0, String::new(), BTreeMap::new()),
-                };
-                let mark = TableMark { first_ledger: start_ledger, ..TableMark::default() };
-                Self {
-                    version: VERSION,
-                    id,
-                    counter,
-                    instance,
-                    network: terms.network.passphrase().to_owned(),
-                    start_ledger,
-                    start_hash: None,
-                    ledger: None,
-                    format: terms.format,
-                    contracts: hex_set(&terms.contracts),
-                    shard: terms.shard,
-                    tables: tables.into_keys().map(|name| (name, mark.clone())).collect(),
-                }
-            }
+/// The tables with these names, in their usual order.
+pub(super) fn table_ids<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<Vec<TableId>> {
+    let mut ids = Vec::new();
+    for name in names {
+        let Some(id) = TableId::named(name) else {
+            fault!(Mismatch, "the checkpoint has a table {name}, which this release lacks"; "upgrade ledgertap");
         };
-        checkpoint.choose_tables(&terms.tables)?;
-        Ok(checkpoint)
+        ids.push(id);
     }
-
-    fn check(&self, terms: &Terms, start: &Start) -> Result<()> {
-        let anew = self.format.start_anew();
-        if self.network != terms.network.passphrase() {
-            let (ours, theirs) = (&self.network, terms.network.passphrase());
-            fault!(
-                Mismatch,
-                "the pipeline is of the network {ours:?}, but the source is of {theirs:?}: mend --source, or {anew}"
-            );
-        }
-        if self.format != terms.format {
-            let (was, is) = (self.format.describe(), terms.format.describe());
-            fault!(
-                Mismatch,
-                "the pipeline writes {was}, and this run would write {is}: use the same format, or {anew}"
-            );
-        }
-        if self.contracts != hex_set(&terms.contracts) {
-            let flags: Vec<_> =
-                self.contract_ids()?.iter().map(|id| format!("--contract {}", Strkey::Contract(id))).collect();
-            let was = if flags.is_empty() { "no --contract".to_owned() } else { flags.join(" ") };
-            fault!(Mismatch, "the pipeline runs with {was}, and this run has another filter: use the same, or {anew}");
-        }
-        if let Some((first, last)) = self.shard.filter(|_| self.shard != terms.shard) {
-            fault!(
-                Mismatch,
-                "this shard has ledgers {first} to {last}, and this run gives it others: use the same range, or {anew}"
-            );
-        }
-        let (first, next) = (self.start_ledger, self.next_ledger());
-        match start.number {
-            Some(asked) if asked < first => fault!(
-                Mismatch,
-                "--start-ledger {asked} is before ledger {first}, where the pipeline began: leave it out to go on \
-                 from {next}, or {anew}"
-            ),
-            Some(asked) if asked > next => fault!(
-                Mismatch,
-                "--start-ledger {asked} would skip ledgers, since the pipeline's next is {next}: leave it out to go \
-                 on from there, or {anew}"
-            ),
-            _ => Ok(()),
-        }
-    }
-
-    fn choose_tables(&mut self, choice: &TableChoice) -> Result<()> {
-        let current = self.table_ids()?;
-        let wanted = choice.wanted(&current);
-        if wanted.is_empty() {
-            fault!(Usage, "no table is left to write");
-        }
-        let added =
-            TableId::list(wanted.iter().filter(|table| !current.contains(table) && !choice.add.contains(table)));
-        let dropped =
-            TableId::list(current.iter().filter(|table| !wanted.contains(table) && !choice.drop.contains(table)));
-        let changes =
-            [("--add-tables", added), ("--drop-tables", dropped)].into_iter().filter(|(_, names)| !names.is_empty());
-        let flags: Vec<_> = changes.map(|(flag, names)| format!("{flag} {names}")).collect();
-        let (first_ledger, mut marks) = (self.next_ledger(), std::mem::take(&mut self.tables));
-        if self.ledger.is_some() && !flags.is_empty() {
-            let way = match self.format {
-                Format::Files => format!("export those, or {}", self.format.start_anew()),
-                _ => format!(
-                    "leave out --tables to keep those, or change them from ledger {first_ledger} on with {}",
-                    flags.join(" ")
-                ),
-            };
-            fault!(
-                Mismatch,
-                "the pipeline's tables are {}, and this run asks for others: {way}",
-                TableId::list(&current)
-            );
-        }
-        let mark = |table: &TableId| {
-            (
-                table.name().to_owned(),
-                marks.remove(table.name()).unwrap_or(TableMark { first_ledger, ..Default::default() }),
-            )
-        };
-        self.tables = wanted.iter().map(mark).collect();
-        Ok(())
-    }
+    ids.sort();
+    Ok(ids)
 }
 
 /// 128 random bits, in hex.
 pub fn random_id() -> String {
-    use std::hash::{BuildHasher, RandomState};
-    // The standard library seeds these from the operating system.
-    let half = || RandomState::new().hash_one(std::time::SystemTime::now());
-    format!("{:016x}{:016x}", half(), half())
-}
-
-fn hex_set(ids: &[[u8; 32]]) -> BTreeSet<String> {
-    ids.iter().map(const_hex::encode).collect()
+    let mut bits = [0; 16];
+    getrandom::fill(&mut bits).expect("the system has a source of randomness");
+    const_hex::encode(bits)
 }

@@ -1,7 +1,11 @@
 //! The undo journal: one bundle for each live ledger.
 //!
-//! A bundle is a version byte, then the ledger's hash and close time, its parent's hash and close time, and a
-//! compressed payload that only its sink reads. Keys ascend, because sled leaks disk under descending ones.
+//! A bundle is a version byte, then the ledger's hash and close time, its parent's hash and close time, and a zstd
+//! payload. Keys ascend, because sled leaks disk under descending ones.
+//!
+//! For Kafka, the payload is the ledger itself, as a batch of one. For the embedded store it is what the ledger
+//! overwrote: for each write, its key's length and bytes, then the same for the earlier row, which is empty if there
+//! was none.
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -11,6 +15,7 @@ use crate::error::fault;
 use crate::ledger::Position;
 
 const PREFIX: &str = "xu:";
+const LATE_PREFIX: &str = "xb:";
 const VERSION: u8 = 1;
 const POSITION_BYTES: usize = 32 + 8;
 
@@ -19,22 +24,18 @@ const POSITION_BYTES: usize = 32 + 8;
 pub struct Bundle {
     pub ledger: Position,
     pub parent: Position,
-    stored: Bytes,
+    pub payload: Bytes,
+    /// Keys that the ledger found without a row, only because a snapshot had not come to them yet, with that row.
+    pub late_rows: Vec<(Bytes, Bytes)>,
 }
 
-/// Reads the bundles of the ledgers that can be undone, newest first.
-pub type Journal<'a> = &'a dyn Fn() -> Result<Vec<Bundle>>;
-
 impl Bundle {
-    pub fn payload(&self) -> &[u8] {
-        &self.stored[1 + 2 * POSITION_BYTES..]
-    }
-
     fn parse(sequence: u32, stored: Bytes) -> Result<Self> {
         if let Some(version) = stored.first().filter(|&&version| version > VERSION) {
             fault!(
                 Mismatch,
-                "the undo journal has format version {version}, and this release reads up to {VERSION}: upgrade ledgertap"
+                "the undo journal has format version {version}, and this release reads up to {VERSION}";
+                "upgrade ledgertap"
             );
         }
         let position = |sequence, at: usize| {
@@ -44,12 +45,48 @@ impl Bundle {
         let positions = position(sequence, 1).zip(position(sequence.saturating_sub(1), 1 + POSITION_BYTES));
         let (ledger, parent) =
             positions.with_context(|| format!("the undo bundle of ledger {sequence} is not whole"))?;
-        Ok(Self { ledger, parent, stored })
+        Ok(Self { ledger, parent, payload: stored.slice(1 + 2 * POSITION_BYTES..), late_rows: Vec::new() })
+    }
+
+    /// For the embedded store: each key with the row to put back, in the order in which to do it.
+    pub fn overwritten(&self) -> Result<Vec<(Bytes, Option<Bytes>)>> {
+        fn part(payload: &mut Bytes) -> Option<Bytes> {
+            let length = u32::from_be_bytes(*payload.first_chunk()?) as usize;
+            (payload.len() - 4 >= length).then(|| payload.split_to(4 + length).slice(4..))
+        }
+        let damaged = || format!("the undo bundle of ledger {} is damaged", self.ledger.sequence);
+        let mut payload = Bytes::from(zstd::decode_all(&*self.payload).with_context(damaged)?);
+        let mut writes = Vec::new();
+        while !payload.is_empty() {
+            let key = part(&mut payload).with_context(damaged)?;
+            let earlier = part(&mut payload).with_context(damaged)?;
+            writes.push((key, Some(earlier).filter(|row| !row.is_empty())));
+        }
+        writes.reverse();
+        writes.extend(self.late_rows.iter().map(|(key, row)| (key.clone(), Some(row.clone()))));
+        Ok(writes)
     }
 }
 
-fn key(sequence: u32) -> Vec<u8> {
-    format!("{PREFIX}{sequence:08x}").into_bytes()
+/// The payload of a bundle of the embedded store, in the making.
+#[derive(Default)]
+pub struct Overwritten(Vec<u8>);
+
+impl Overwritten {
+    pub fn push(&mut self, key: &[u8], earlier: Option<&[u8]>) {
+        for part in [key, earlier.unwrap_or_default()] {
+            self.0.extend((part.len() as u32).to_be_bytes());
+            self.0.extend(part);
+        }
+    }
+
+    pub fn into_payload(self) -> Result<Vec<u8>> {
+        Ok(zstd::bulk::compress(&self.0, 1)?)
+    }
+}
+
+fn key(prefix: &str, sequence: u32) -> Vec<u8> {
+    format!("{prefix}{sequence:08x}").into_bytes()
 }
 
 /// Fails if an entry of the database is a bundle that this release cannot read.
@@ -58,19 +95,31 @@ pub(super) fn check((key, stored): (Bytes, Bytes)) -> Result<()> {
     Bundle::parse(u32::from_str_radix(str::from_utf8(digits)?, 16)?, stored).map(drop)
 }
 
-pub fn insert(batch: &mut Changes, ledger: Position, parent: Position, payload: &[u8]) {
-    let (closed_at, parent_closed_at) = (ledger.closed_at.to_be_bytes(), parent.closed_at.to_be_bytes());
+pub fn insert(changes: &mut Changes, ledger: Position, parent: Position, payload: &[u8]) {
+    let closed_at = ledger.closed_at.to_be_bytes();
+    let parent_closed_at = parent.closed_at.to_be_bytes();
     let bundle = [&[VERSION][..], &ledger.hash, &closed_at, &parent.hash, &parent_closed_at, payload].concat();
-    batch.insert(key(ledger.sequence), bundle);
+    changes.insert(key(PREFIX, ledger.sequence), bundle);
+}
+
+/// Adds to the [`late_rows`](Bundle::late_rows) of `ledger`.
+pub fn insert_late_row(changes: &mut Changes, ledger: u32, row_key: &[u8], row: &[u8]) {
+    changes.insert([&key(LATE_PREFIX, ledger), row_key].concat(), row);
 }
 
 impl State {
     /// The bundles that chain back from `top`, newest first. Any others are left over from work that was not committed.
     pub fn bundles(&self, top: Option<Position>) -> Result<Vec<Bundle>> {
-        let (mut bundles, mut wanted) = (Vec::new(), top);
+        let mut bundles = Vec::new();
+        let mut wanted = top;
         while let Some(position) = wanted.take().filter(|position| position.sequence > 0) {
-            let bundle = self.get(&key(position.sequence))?.map(|stored| Bundle::parse(position.sequence, stored));
-            if let Some(bundle) = bundle.transpose()?.filter(|bundle| bundle.ledger.hash == position.hash) {
+            let stored = self.get(&key(PREFIX, position.sequence))?;
+            let bundle = stored.map(|stored| Bundle::parse(position.sequence, stored)).transpose()?;
+            if let Some(mut bundle) = bundle.filter(|bundle| bundle.ledger.hash == position.hash) {
+                let prefix = key(LATE_PREFIX, position.sequence);
+                let late =
+                    self.scan(&prefix, None).map(|entry| entry.map(|(key, row)| (key.slice(prefix.len()..), row)));
+                bundle.late_rows = late.collect::<Result<_>>()?;
                 wanted = Some(bundle.parent);
                 bundles.push(bundle);
             }
@@ -78,8 +127,14 @@ impl State {
         Ok(bundles)
     }
 
-    /// Adds the removal of the bundles of `ledgers` to `batch`, with one range scan.
-    pub fn remove_bundles(&self, ledgers: std::ops::RangeInclusive<u32>, batch: &mut Changes) -> Result<()> {
-        self.remove_range(&key(*ledgers.start()), &key(*ledgers.end()), batch)
+    /// Adds to `changes` the removal of the bundles that are final, and of those from ledger `next` on.
+    pub fn prune_bundles(&self, final_through: u32, next: u32, changes: &mut Changes) -> Result<()> {
+        for prefix in [PREFIX, LATE_PREFIX] {
+            for (first, last) in [(0, final_through), (next, u32::MAX)] {
+                let above_its_rows = [key(prefix, last), vec![u8::MAX]].concat();
+                self.remove_range(&key(prefix, first), &above_its_rows, changes)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,17 +1,29 @@
-//! What a pipeline keeps in sled.
+//! What a pipeline remembers: its checkpoint, its watchlist's spans, and its undo journal.
 //!
-//! | Key | Value |
+//! | Key in sled | Value |
 //! |---|---|
 //! | `xc` | The [`Checkpoint`] |
 //! | `xu:<ledger, 8 hex digits>` | That ledger's undo bundle: see [`journal`] |
+//! | `xb:<ledger, 8 hex digits><row's key>` | With `--sink kv`, a snapshot's row that the ledger had already overwritten |
+//! | `xw:<subject>:<first ledger>` | Without Kafka, a [`Span`]'s last ledger, or nothing while it is open |
 //! | `xp` | For an export, the files that the checkpoint counts but that may not have their names yet |
 //! | `k<table>/<key>` | With `--sink kv`, the latest row of an entry; for an export, an asset that it has written |
 
 mod checkpoint;
 mod db;
+mod epochs;
+mod history;
 pub mod journal;
+mod local;
+mod spans;
 #[cfg(test)]
 mod tests;
 
-pub use checkpoint::{Checkpoint, Format, Start, TableChoice, Terms, random_id};
+pub use checkpoint::{
+    Bid, Checkpoint, Claim, Format, Life, Load, Loaded, SnapshotMark, TableMark, WatchMark, random_id,
+};
 pub use db::{Changes, IfDamaged, Locked, State, row_key};
+pub use epochs::{Epoch, RELEASE};
+pub use history::History;
+pub use local::Local;
+pub use spans::{Span, SpanChange, Spans};

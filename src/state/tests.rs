@@ -16,6 +16,18 @@ const CHECKPOINT_1: &str = concat!(
     r#""contracts":["cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc"],"shard":[250,300],"#,
     r#""tables":{"trades":{"first_ledger":252,"partitions":3,"records":17}}}"#
 );
+const CHECKPOINT_2: &str = concat!(
+    r#"{"version":2,"id":"0f","counter":9,"instance":"1e","network":"n","start_ledger":64,"start_hash":null,"ledger":null,"#,
+    r#""format":"json","contracts":[],"shard":null,"#,
+    r#""tables":{"accounts":{"first_ledger":64,"partitions":3,"records":17,"complete_for":64}},"#,
+    r#""epochs":[{"first_ledger":64,"tables":["accounts"],"watched":true,"revision":2,"release":"0.2.0","forgotten":true}],"#,
+    r#""history_from":70,"dropped":{"offers":66},"claim":{"last_ledger":null},"#,
+    r#""bid":{"tables":["trades"],"first_ledger":70,"last_ledger":80},"#,
+    r#""watchlist":{"subjects":2,"first_ledger":66,"last_joined":65,"digest":"00ff","sweep_from":66},"#,
+    r#""snapshot":{"loading":{"checkpoint":127,"complete_for":128,"rows":{"accounts":5},"last_key":"AAAA","done":500,"#,
+    r#""seconds_left":3},"loaded":{"checkpoint":63,"ledger":63}},"#,
+    r#""writer":{"at":5000,"lease_ms":15000,"tip":130,"ledgers_per_minute":12}}"#
+);
 const LEDGER: Position = Position { sequence: 255, hash: [0xaa; 32], closed_at: 5_000 };
 const PARENT: Position = Position { sequence: 254, hash: [0xbb; 32], closed_at: 256 };
 
@@ -32,7 +44,14 @@ fn reopened(folder: &Path, entries: &[(&str, &[u8])], if_damaged: IfDamaged) -> 
 }
 
 #[test]
-fn version_1_is_read_and_written_byte_for_byte() {
+fn version_2_is_read_and_written_byte_for_byte() {
+    let checkpoint = Checkpoint::from_bytes(CHECKPOINT_2.as_bytes()).unwrap();
+
+    assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), CHECKPOINT_2);
+}
+
+#[test]
+fn version_1_is_read_whole_and_written_as_version_2() {
     let folder = tempfile::tempdir().unwrap();
     let entries = [("xc", CHECKPOINT_1.as_bytes()), ("xu:000000ff", &bundle(1))];
     let store = reopened(folder.path(), &entries, IfDamaged::Fail).unwrap();
@@ -40,11 +59,20 @@ fn version_1_is_read_and_written_byte_for_byte() {
     let checkpoint = store.checkpoint().unwrap().unwrap();
     assert_eq!((checkpoint.ledger, checkpoint.counter, checkpoint.format), (Some(LEDGER), 9, Format::AvroConfluent));
     assert_eq!(checkpoint.contract_ids().unwrap(), [[0xcc; 32]]);
-    assert!(checkpoint.covers(TableId::Trades, 252) && !checkpoint.covers(TableId::Trades, 251));
-    assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), CHECKPOINT_1);
+    assert_eq!(
+        (checkpoint.tables_at(251).unwrap(), checkpoint.tables_at(252).unwrap()),
+        (vec![], vec![TableId::Trades])
+    );
+    assert!(!checkpoint.is_given_up());
+    let epochs = concat!(
+        r#","epochs":[{"first_ledger":250,"tables":[],"watched":false,"revision":1,"release":"0.1.0"},"#,
+        r#"{"first_ledger":252,"tables":["trades"],"watched":false,"revision":1,"release":"0.1.0"}],"writer":null}"#
+    );
+    let fields = CHECKPOINT_1.strip_suffix('}').unwrap().replace(r#""version":1"#, r#""version":2"#);
+    assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), fields + epochs);
 
     let bundles = store.bundles(checkpoint.ledger).unwrap();
-    let read: Vec<_> = bundles.iter().map(|bundle| (bundle.ledger, bundle.parent, bundle.payload())).collect();
+    let read: Vec<_> = bundles.iter().map(|bundle| (bundle.ledger, bundle.parent, &bundle.payload[..])).collect();
     assert_eq!(read, [(LEDGER, PARENT, &b"payload"[..])]);
 
     let mut batch = Changes::default();
@@ -55,13 +83,13 @@ fn version_1_is_read_and_written_byte_for_byte() {
 
 #[test]
 fn a_newer_version_is_refused_and_left_as_it_is() {
-    for entry in [("xc", &br#"{"version":2}"#[..]), ("xu:000000ff", &bundle(2))] {
+    for entry in [("xc", &br#"{"version":3}"#[..]), ("xu:000000ff", &bundle(3))] {
         let folder = tempfile::tempdir().unwrap();
 
         let error = reopened(folder.path(), &[entry], IfDamaged::Replace).unwrap_err();
 
         assert_eq!(crate::error::exit_status(&error), 4, "{error:#}");
-        assert!(format!("{error:#}").contains("format version 2"), "{error:#}");
+        assert!(format!("{error:#}").contains("format version 3"), "{error:#}");
         assert!(!folder.path().join("sled.damaged").exists());
     }
 }

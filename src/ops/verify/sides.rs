@@ -8,11 +8,11 @@ use anyhow::Result;
 use rdkafka::Message;
 use rdkafka::message::BorrowedMessage;
 
-use crate::engine::{Pipeline, StartLedger, Summary};
+use crate::engine::Reader;
 use crate::format::{Encoding, RecordKind};
 use crate::kafka::{Client, Decoder, LEDGER_HEADER, REASON_HEADER, Reason, Topic, header};
+use crate::sink::Encoded;
 use crate::sink::kafka::Target;
-use crate::sink::{Encoded, VisitSink};
 use crate::state::{Checkpoint, Format};
 
 /// One pipeline, or one shard, with the ledgers of it that are to be compared.
@@ -53,7 +53,8 @@ pub struct Place {
 }
 
 pub struct Sides {
-    pub pipeline: Pipeline,
+    pub reader: Reader,
+    pub shutdown: crate::shutdown::Shutdown,
     pub client: Client,
     pub target: Target,
     pub parts: Vec<Part>,
@@ -82,7 +83,9 @@ impl Sides {
             }
             let each_ledger = |encoded: &Encoded| {
                 let (ledger, mut counts) = (encoded.position.sequence, BTreeMap::new());
-                for rows in encoded.records.tables().filter(|rows| part.checkpoint.covers(rows.table, ledger)) {
+                for rows in encoded.records.tables().filter(|rows| {
+                    part.checkpoint.tables.get((rows.table).name()).is_some_and(|mark| mark.first_ledger <= ledger)
+                }) {
                     counts.insert(rows.table.to_string(), rows.rows());
                     let Some(topic) = self.topics.iter().position(|&topic| topic == Topic::Table(rows.table)) else {
                         continue;
@@ -107,12 +110,11 @@ impl Sides {
                 );
                 Ok(())
             };
-            let mut terms = part.checkpoint.terms()?;
-            terms.tables.listed = Some(part.checkpoint.table_ids()?);
-            let encoding = if terms.format == Format::Json { Encoding::Json } else { Encoding::Avro(BTreeMap::new()) };
-            (self.pipeline.start, self.pipeline.end) = (Some(StartLedger::Number(first)), Some(last));
-            self.pipeline.run(&mut VisitSink { terms, encoding, visit: each_ledger }, &mut Summary::default())?;
-            self.pipeline.shutdown.check()?;
+            let encoding =
+                if part.checkpoint.format == Format::Json { Encoding::Json } else { Encoding::Avro(BTreeMap::new()) };
+            let history = crate::state::History { checkpoint: part.checkpoint.clone(), spans: Default::default() };
+            let encoder = history.encoder_at(part.checkpoint.next_ledger(), encoding)?;
+            self.reader.derive(first..=last, &encoder, &self.shutdown, each_ledger)?;
         }
         Ok(())
     }
@@ -182,7 +184,7 @@ impl Sides {
 impl Part {
     fn wrote(&self, topic: Topic, ledger: u32) -> bool {
         self.ledgers.contains(&ledger)
-            && !matches!(topic, Topic::Table(table) if !self.checkpoint.covers(table, ledger))
+            && !matches!(topic, Topic::Table(table) if !self.checkpoint.tables.get((table).name()).is_some_and(|mark| mark.first_ledger <= ledger))
     }
 }
 

@@ -9,16 +9,17 @@ mod publish;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{Encoded, Resume, Sink};
+use super::{Demand, Encoded, Interest, Session, Sink, Stored};
 use crate::error::stdout_error;
 use crate::failpoint::failpoint;
 use crate::format::parquet::ParquetWriter;
-use crate::format::{Encoding, ExtraFields, TableRecords};
+use crate::format::{Encoder, Encoding, ExtraFields, TableRecords};
 use crate::schema::Kind;
-use crate::state::{Changes, Checkpoint, Start, State, Terms, row_key};
+use crate::state::{Changes, Checkpoint, Local, SpanChange, State, row_key};
 use crate::tables::TableId;
 use output::Output;
 pub use publish::{Destination, Upload};
@@ -35,19 +36,48 @@ pub struct FileOptions {
     pub lenient: bool,
 }
 
+/// It can be claimed once: no error of a file is worth another try.
 pub struct FileSink {
+    options: Option<FileOptions>,
+    local: Option<Local>,
+}
+
+impl FileSink {
+    /// Without a state folder, every run begins anew.
+    pub fn new(options: FileOptions, local: Option<Local>) -> Self {
+        Self { options: Some(options), local }
+    }
+}
+
+impl Sink for FileSink {
+    fn inspect(&mut self, _: &Interest) -> Result<Stored> {
+        self.local.as_ref().map_or_else(|| Ok(Stored::default()), Stored::in_folder)
+    }
+
+    fn claim(&mut self, _: &Checkpoint) -> Result<Box<dyn Session>> {
+        Ok(Box::new(FileSession {
+            options: self.options.take().context("the export has failed")?,
+            state: self.local.as_ref().map(Local::held).transpose()?,
+            batch: None,
+            seen: HashSet::new(),
+            changes: Changes::default(),
+        }))
+    }
+}
+
+struct FileSession {
     options: FileOptions,
-    terms: Terms,
-    store: Option<State>,
-    checkpoint: Option<Checkpoint>,
+    state: Option<Arc<State>>,
     batch: Option<OpenBatch>,
     /// The keys of the sightings that were written: files have each only once.
     seen: HashSet<Vec<u8>>,
-    newly_seen: Changes,
+    /// What goes into the state with the next cursor.
+    changes: Changes,
 }
 
 struct OpenBatch {
     first: u32,
+    last: u32,
     files: Vec<TableFiles>,
 }
 
@@ -57,25 +87,7 @@ struct TableFiles {
     parquet: Option<(Hidden, ParquetWriter<Output>)>,
 }
 
-impl FileSink {
-    /// Without a `store`, every run begins anew.
-    pub fn new(options: FileOptions, terms: Terms, store: Option<State>) -> Self {
-        Self {
-            options,
-            terms,
-            store,
-            checkpoint: None,
-            batch: None,
-            seen: HashSet::new(),
-            newly_seen: Changes::default(),
-        }
-    }
-
-    /// The first ledger that has not been written, once the sink is recovered.
-    pub fn next_ledger(&self) -> Option<u32> {
-        self.checkpoint.as_ref().map(Checkpoint::next_ledger)
-    }
-
+impl FileSession {
     fn destinations(&self) -> impl Iterator<Item = &Destination> {
         self.options.json.iter().chain(&self.options.parquet)
     }
@@ -90,7 +102,7 @@ impl FileSink {
             let json = self.options.json.as_ref().map(|to| to.create(first, table));
             Ok(TableFiles { table, json: json.transpose()?, parquet: parquet.transpose()? })
         };
-        Ok(OpenBatch { first, files: ledger.records.tables().map(open).collect::<Result<_>>()? })
+        Ok(OpenBatch { first, last: first, files: ledger.records.tables().map(open).collect::<Result<_>>()? })
     }
 
     /// For a table of sightings, which of its rows are the first with their key.
@@ -98,7 +110,7 @@ impl FileSink {
         let is_new = |key: Vec<u8>| {
             let is_new = !self.seen.contains(&key);
             if is_new {
-                self.newly_seen.insert(key.as_slice(), b"");
+                self.changes.insert(key.as_slice(), b"");
                 self.seen.insert(key);
             }
             is_new
@@ -108,7 +120,6 @@ impl FileSink {
     }
 
     fn write_rows(&mut self, batch: &mut OpenBatch, ledger: &Encoded) -> Result<()> {
-        let mut cells = ledger.cells.tables();
         for (rows, files) in ledger.records.tables().zip(&mut batch.files) {
             let fresh = self.first_sightings(&rows);
             let write_json = |out: &mut dyn Write| match &fresh {
@@ -119,18 +130,18 @@ impl FileSink {
                 Some((path, file)) => write_json(file).with_context(|| cannot_write(path))?,
                 None => write_json(&mut io::stdout().lock()).map_err(stdout_error)?,
             }
-            if let (Some((path, parquet)), Some(cells)) = (&mut files.parquet, cells.next()) {
-                kept(&cells, fresh.as_deref())
-                    .try_for_each(|row| parquet.write(row))
-                    .with_context(|| cannot_write(path))?;
+            if let Some((path, parquet)) = &mut files.parquet {
+                let mut cells =
+                    rows.cells().enumerate().filter(|(index, _)| fresh.as_ref().is_none_or(|fresh| fresh[*index]));
+                cells.try_for_each(|(_, row)| parquet.write(row)).with_context(|| cannot_write(path))?;
             }
         }
         Ok(())
     }
 
-    fn close_batch(&mut self) -> Result<()> {
-        let (Some(batch), Some(checkpoint)) = (self.batch.take(), &mut self.checkpoint) else { return Ok(()) };
-        let range = (batch.first, checkpoint.ledger.map_or(batch.first, |last| last.sequence));
+    fn close_batch(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let Some(batch) = self.batch.take() else { return Ok(()) };
+        let range = (batch.first, batch.last);
         let mut whole = Vec::new();
         for TableFiles { table, json, parquet } in batch.files {
             if let Some((path, file)) = json {
@@ -144,14 +155,13 @@ impl FileSink {
         }
         io::stdout().flush().map_err(stdout_error)?;
         let pending: Vec<_> = whole.into_iter().map(|(path, table)| path.keep(range, table)).collect::<Result<_>>()?;
-        let mut changes = std::mem::take(&mut self.newly_seen);
-        if let Some(store) = &self.store {
+        let mut changes = std::mem::take(&mut self.changes);
+        if let Some(state) = &self.state {
             // The cursor must not count a file whose entry in its folder a power cut could lose.
             self.options.json.iter().chain(&self.options.parquet).try_for_each(Destination::sync)?;
             failpoint("before-commit")?;
             changes.insert(PENDING, serde_json::to_vec(&pending)?);
-            checkpoint.counter += 1;
-            store.commit(changes, checkpoint)?;
+            state.commit(changes, checkpoint)?;
             failpoint("after-commit")?;
         }
         self.publish(&pending)
@@ -159,11 +169,11 @@ impl FileSink {
 
     fn publish(&self, pending: &[Pending]) -> Result<()> {
         publish::publish(pending, &self.destinations().collect::<Vec<_>>())?;
-        let Some(store) = &self.store else { return Ok(()) };
+        let Some(state) = &self.state else { return Ok(()) };
         failpoint("after-rename")?;
         let mut done = Changes::default();
         done.remove(PENDING);
-        store.apply(done)
+        state.apply(done)
     }
 }
 
@@ -174,48 +184,55 @@ fn kept<'a>(rows: &TableRecords<'a>, fresh: Option<&'a [bool]>) -> impl Iterator
         .filter_map(|(_, row)| row.value)
 }
 
-impl Sink for FileSink {
-    fn recover(&mut self, start: &Start) -> Result<Resume> {
-        let stored = self.store.as_ref().map(State::checkpoint).transpose()?.flatten();
-        let checkpoint = Checkpoint::settle(stored, &self.terms, start)?;
+impl Session for FileSession {
+    fn adopt(&mut self, checkpoint: &Checkpoint) -> Result<Demand> {
         self.destinations().try_for_each(Destination::prepare)?;
-        if let Some(store) = &self.store {
-            if let Some(pending) = store.get(PENDING)? {
+        if let Some(state) = &self.state {
+            if let Some(pending) = state.get(PENDING)? {
                 self.publish(
                     &serde_json::from_slice::<Vec<_>>(&pending).context("the list of unnamed files is damaged")?,
                 )?;
             }
-            self.seen = store.scan(b"k", None).map(|entry| Ok(entry?.0.to_vec())).collect::<Result<_>>()?;
-            store.commit(Changes::default(), &checkpoint)?;
-            let next = checkpoint.next_ledger();
-            self.options
-                .json
-                .iter_mut()
-                .chain(&mut self.options.parquet)
-                .try_for_each(|to| to.note_files_from(next))?;
+            self.seen = state.scan(b"k", None).map(|entry| Ok(entry?.0.to_vec())).collect::<Result<_>>()?;
+            let mut destinations = self.options.json.iter_mut().chain(&mut self.options.parquet);
+            destinations.try_for_each(|to| to.note_files_from(checkpoint.next_ledger()))?;
         }
-        self.checkpoint = Some(checkpoint.clone());
-        let encoding = Encoding::JsonLines(self.options.extra_fields.clone());
-        let mut resume = Resume { wants_cells: self.options.parquet.is_some(), ..Resume::new(checkpoint, encoding)? };
-        resume.encoder.lenient = self.options.lenient;
-        Ok(resume)
+        let demand = Demand::of(Encoding::JsonLines(self.options.extra_fields.clone()));
+        let encoder =
+            Encoder { lenient: self.options.lenient, with_cells: self.options.parquet.is_some(), ..demand.encoder };
+        Ok(Demand { encoder, ..demand })
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         let mut batch = self.batch.take().map_or_else(|| self.open_batch(ledger), Ok)?;
         self.write_rows(&mut batch, ledger)?;
-        self.checkpoint.as_mut().context("the export was not recovered")?.advance(ledger.position);
-        let is_full = ledger.position.sequence - batch.first >= self.options.batch_size - 1;
-        self.batch = Some(batch);
-        if is_full { self.close_batch() } else { Ok(()) }
+        self.batch = Some(OpenBatch { last: ledger.position.sequence, ..batch });
+        Ok(())
     }
 
-    fn commit(&mut self) -> Result<()> {
-        // With no files to fill, a batch is only the distance between two writes of the cursor.
-        if self.destinations().next().is_none() { self.close_batch() } else { Ok(()) }
+    fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()> {
+        changes.iter().filter(|_| self.state.is_some()).for_each(|change| change.add_to(&mut self.changes));
+        Ok(())
     }
 
-    fn finish(&mut self) -> Result<()> {
-        self.close_batch()
+    fn is_full(&self) -> bool {
+        self.batch.as_ref().is_some_and(|batch| batch.last - batch.first >= self.options.batch_size - 1)
+    }
+
+    fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        match (&self.batch, &self.state) {
+            (None, Some(state)) => state.commit(std::mem::take(&mut self.changes), checkpoint),
+            // With no files to fill, a batch is only the distance between two writes of the cursor.
+            _ if self.is_full() || self.destinations().next().is_none() => self.close_batch(checkpoint),
+            _ => Ok(()),
+        }
+    }
+
+    fn note(&mut self, _: &Checkpoint) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.close_batch(checkpoint)
     }
 }

@@ -1,11 +1,12 @@
-//! Whether the topics are still the ones that the checkpoint counts: there, with their rows, and no wider.
+//! Whether the topics are still the ones that the checkpoint counts: there, with their rows, no wider, and kept.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{KafkaSink, Topic};
+use super::{KafkaSink, Target};
 use crate::error::{Cause, fault};
+use crate::kafka::Topic;
 use crate::state::Checkpoint;
 
 /// The shortest and the longest pause between two of a patrol's looks.
@@ -25,72 +26,146 @@ impl Patrol {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    pub partitions: u32,
+    /// The sum of its end offsets, if that was asked for.
+    pub records: u64,
+}
+
+/// The records that the pipeline has committed to `topic`, at least.
+fn committed_records(topic: Topic, checkpoint: &Checkpoint) -> u64 {
+    match checkpoint.tables.get(topic.suffix()) {
+        Some(mark) => mark.records,
+        None if topic == Topic::Commits => checkpoint.next_ledger().saturating_sub(checkpoint.start_ledger).into(),
+        None => 0,
+    }
+}
+
 impl KafkaSink {
-    /// Whether `topic` exists. One that does not fit `checkpoint` is refused, and a new one's partitions are noted there.
-    pub(super) fn check_topic(&self, topic: Topic, checkpoint: &mut Checkpoint) -> Result<bool> {
-        let (has_rows, anew) = (checkpoint.ledger.is_some(), checkpoint.format.start_anew());
-        let ledgers = checkpoint.next_ledger().saturating_sub(checkpoint.start_ledger);
-        let (name, mark) = (self.target.topic(topic), checkpoint.tables.get_mut(topic.suffix()));
-        let records = match &mark {
-            Some(mark) => mark.records,
-            None if topic == Topic::Commits => ledgers.into(),
-            None => 0,
-        };
-        let was_written = has_rows && mark.as_ref().is_none_or(|mark| mark.partitions > 0);
+    /// `None` if the topic does not exist.
+    pub(super) fn look_at(&self, topic: Topic, with_records: bool) -> Result<Option<Found>> {
+        let name = self.target.topic(topic);
+        let Some(partitions) = self.client.partitions(&name)? else { return Ok(None) };
+        let offsets = if with_records { self.client.uncommitted()?.offsets(&name, partitions)? } else { Vec::new() };
+        Ok(Some(Found { partitions, records: offsets.iter().map(|(_, end)| end.unsigned_abs()).sum() }))
+    }
+
+    /// Refuses topics that do not fit `planned`, notes new ones' partitions there, and returns those that are missing.
+    pub(super) fn check_topics(
+        &self,
+        topics: &[Topic],
+        planned: &mut Checkpoint,
+        stored: Option<&Checkpoint>,
+    ) -> Result<Vec<Topic>> {
+        self.client.uncommitted()?;
+        // Side by side, or a far broker's round trips would add up.
+        let found: Vec<_> = std::thread::scope(|scope| {
+            let planned = &*planned;
+            let look = |&topic| scope.spawn(move || self.look_at(topic, committed_records(topic, planned) > 0));
+            let looks: Vec<_> = topics.iter().map(look).collect();
+            looks.into_iter().map(|look| look.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        });
+        let mut missing = Vec::new();
+        for (&topic, found) in topics.iter().zip(found) {
+            let found = found?;
+            let is_gained = topic == Topic::Watchlist && stored.is_none_or(|stored| stored.watchlist.is_none());
+            if !is_gained || found.is_some() {
+                self.check_topic(topic, found, planned)?;
+            }
+            match (found, planned.tables.get_mut(topic.suffix())) {
+                (Some(found), Some(mark)) => mark.partitions = found.partitions,
+                (Some(_), None) => {}
+                (None, _) => missing.push(topic),
+            }
+        }
+        Ok(missing)
+    }
+
+    fn check_topic(&self, topic: Topic, found: Option<Found>, checkpoint: &Checkpoint) -> Result<()> {
+        let name = self.target.topic(topic);
+        let mark = checkpoint.tables.get(topic.suffix());
+        let was_written = checkpoint.ledger.is_some() && mark.is_none_or(|mark| mark.partitions > 0);
+        let anew = checkpoint.format.start_anew();
         let way = match topic {
             Topic::Table(table) => format!("go on without it with --drop-tables {table}, or {anew}"),
             _ => anew.to_owned(),
         };
-        match (self.client.partitions(&name)?, mark) {
-            (None, _) if was_written => fault!(Mismatch, "the topic {name} was deleted, and its rows with it: {way}"),
-            (None, _) => return Ok(false),
-            (Some(count), Some(mark)) if was_written && count != mark.partitions => fault!(
+        match (found, mark) {
+            (None, _) if was_written => fault!(Mismatch, "the topic {name} was deleted, and its rows with it"; "{way}"),
+            (Some(Found { partitions, .. }), Some(mark)) if was_written && partitions != mark.partitions => fault!(
                 Mismatch,
-                "the topic {name} had {} partitions and now has {count}, which moves its keys: {way}",
-                mark.partitions
+                "the topic {name} had {} partitions and now has {partitions}, which moves its keys", mark.partitions;
+                "{way}"
             ),
-            (Some(count), _) if !self.has_records(&name, count, records)? => {
-                fault!(Mismatch, "the topic {name} was deleted and made again, without its rows: {way}")
+            (Some(Found { records, .. }), _) if records < committed_records(topic, checkpoint) => {
+                fault!(Mismatch, "the topic {name} was deleted and made again, without its rows"; "{way}")
             }
-            (Some(count), Some(mark)) => mark.partitions = count,
-            (Some(1), None) => {}
-            (Some(count), None) => {
-                fault!(Mismatch, "the topic {name} has {count} partitions, and must have one: make it again")
+            (Some(Found { partitions: partitions @ 2.., .. }), None) => {
+                fault!(Mismatch, "the topic {name} has {partitions} partitions, and must have one"; "make it again")
             }
+            _ => Ok(()),
         }
-        Ok(true)
     }
 
-    /// Whether a topic's offsets have come as far as `records` would have taken them.
-    pub(super) fn has_records(&self, topic: &str, partitions: u32, records: u64) -> Result<bool> {
-        let ends = || self.client.uncommitted()?.offsets(topic, partitions);
-        Ok(records == 0 || ends()?.iter().map(|(_, end)| end.unsigned_abs()).sum::<u64>() >= records)
+    /// Retention would delete live entries, or the checkpoint. To stop a pipeline that runs on such a topic already
+    /// would save nothing, so that gets a warning.
+    pub(super) fn check_policies(&mut self, present: &[Topic], stored: Option<&Checkpoint>) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        if self.policies.is_none() {
+            self.policies = Some(self.client.deleting_policies(&self.target.prefix, present).or_else(|error| {
+                self.client.shutdown.check()?;
+                warnings
+                    .push(format!("cannot see whether the compacted topics have cleanup.policy=compact: {error:#}"));
+                anyhow::Ok(Vec::new())
+            })?);
+        }
+        let in_use = stored.filter(|stored| stored.ledger.is_some()).map_or(Ok(Vec::new()), Target::topics_of)?;
+        let mut refused = Vec::new();
+        let mut hidden = Vec::new();
+        for (topic, policy) in self.policies.iter().flatten() {
+            let name = self.target.topic(*topic);
+            match policy
+                .as_ref()
+                .map(|policy| format!("{name} has cleanup.policy={policy}, which deletes rows that still count"))
+            {
+                None => hidden.push(name),
+                Some(finding) if in_use.contains(topic) => warnings.push(format!("{finding}: set it to compact")),
+                Some(finding) => refused.push(finding),
+            }
+        }
+        if !refused.is_empty() {
+            fault!(Mismatch, "{}", refused.join("; "); "set it to compact");
+        }
+        if !hidden.is_empty() {
+            warnings.push(format!(
+                "cannot see the cleanup.policy of {}, which must be compact: grant DescribeConfigs to have it checked",
+                hidden.join(", ")
+            ));
+        }
+        Ok(warnings)
     }
 
     /// Checks the next topic, if that is due. A producer would write on to one that was made again, without an error.
     ///
     /// A broker that has just started may not know a topic yet, so a finding only ends the session. The verdict is the
     /// next claim's.
-    pub(super) fn check_next_topic(&mut self) -> Result<()> {
+    pub(super) fn check_next_topic(&mut self, committed: &Checkpoint) -> Result<()> {
         let started = Instant::now();
-        let Some(session) = self.session.as_ref().filter(|session| session.patrol.due <= started) else {
+        if started < self.patrol.due {
             return Ok(());
-        };
-        let (mut checkpoint, looks) = (session.resume.checkpoint.clone(), session.patrol.looks);
-        let topics = Topic::all(&checkpoint.table_ids()?);
-        let outcome = self.check_topic(topics[looks % topics.len()], &mut checkpoint);
-        self.in_session(|session, _| {
-            let pause = (started.elapsed() * PAUSE_FACTOR).clamp(PAUSE.0, PAUSE.1);
-            session.patrol = Patrol { looks: looks + 1, due: Instant::now() + pause };
-            match outcome {
-                Err(error) if Cause::of(&error) == Some(Cause::Mismatch) => {
-                    fault!(Down(Kafka), "it seems that {error}")
-                }
-                // An outage is for the commits to find. It may be of a topic that they seldom need.
-                Err(error) => tracing::debug!("{error:#}"),
-                Ok(_) => {}
-            }
-            Ok(())
-        })
+        }
+        let topics = Target::topics_of(committed)?;
+        let topic = topics[self.patrol.looks % topics.len()];
+        let found = self.look_at(topic, committed_records(topic, committed) > 0);
+        let pause = (started.elapsed() * PAUSE_FACTOR).clamp(PAUSE.0, PAUSE.1);
+        self.patrol = Patrol { looks: self.patrol.looks + 1, due: Instant::now() + pause };
+        match found.and_then(|found| self.check_topic(topic, found, committed)) {
+            Err(error) if Cause::of(&error) == Some(Cause::Mismatch) => fault!(Down(Kafka), "it seems that {error}"),
+            // An outage is for the commits to find. It may be of a topic that they seldom need.
+            Err(error) => tracing::debug!("{error:#}"),
+            Ok(()) => {}
+        }
+        Ok(())
     }
 }

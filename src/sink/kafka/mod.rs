@@ -1,208 +1,184 @@
 //! Kafka, exactly once.
 //!
 //! A transaction holds whole ledgers, their `commits` records, and the pipeline's checkpoint. So the checkpoint that a
-//! `read_committed` reader finds is exactly as far as the rows, and writing on from it repeats and skips nothing.
-//! sled gets a copy after each commit. It never decides where to go on: it tells when topics were replaced, and it
-//! holds the undo journal.
+//! `read_committed` reader finds is exactly as far as the rows, and writing on from it repeats and skips nothing. The
+//! claim is `init_transactions`: no earlier producer can commit after it, and what one left open is settled.
 //!
-//! [`claim`] has the steps of a start, which are also those of a recovery from any error.
+//! sled gets a copy of the checkpoint after each commit. It never decides where to go on: it tells when topics were
+//! replaced, and it holds the undo journal.
 
-mod claim;
 mod intact;
-mod writer;
+mod lanes;
+mod session;
+mod spans;
+mod target;
 
-use anyhow::{Context, Result, bail};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::{Encoded, Resume, Retract, Sink};
-use crate::failpoint::failpoint;
-use crate::format::RecordKind;
-use crate::kafka::{Checkpoints, Client, KafkaConfig, Reason, Registry, Topic, TopicOptions};
-use crate::observe::metrics::METRICS;
+use anyhow::Result;
+
+use super::{Interest, Neighbour, Session, Sink, Stored};
+use crate::error::fault;
+use crate::kafka::producer::Producer;
+use crate::kafka::{Checkpoints, Client, Topic, size_batches};
+use crate::ledger::Position;
 use crate::shutdown::Shutdown;
-use crate::state::journal::{self, Bundle};
-use crate::state::{Changes, Checkpoint, Start, State, Terms, random_id};
+use crate::state::journal::Bundle;
+use crate::state::{Checkpoint, Format, Local, Spans};
+use crate::tables::TableId;
 use intact::Patrol;
-use writer::Writer;
-
-/// A pipeline's place in a cluster.
-#[derive(Clone)]
-pub struct Target {
-    pub config: KafkaConfig,
-    pub registry: Option<Registry>,
-    pub prefix: String,
-    pub pipeline: String,
-    pub topics: TopicOptions,
-}
-
-impl Target {
-    /// A pipeline's name has no dot, so no two targets share one.
-    pub fn transactional_id(&self) -> String {
-        format!("{}.{}", self.prefix, self.pipeline)
-    }
-
-    pub fn topic(&self, topic: Topic) -> String {
-        topic.name(&self.prefix)
-    }
-
-    /// What can be read of the checkpoint topic without waiting for anyone, or disturbing them.
-    pub fn read_checkpoints(&self, client: &Client) -> Result<Checkpoints> {
-        let mut checkpoints = Checkpoints::new(self.topic(Topic::Checkpoint));
-        checkpoints.refresh(client).map(|()| checkpoints)
-    }
-
-    /// The names and checkpoints of the pipeline and of its shards, of which there must be one.
-    pub fn with_shards(&self, client: &Client) -> Result<Vec<(String, Checkpoint)>> {
-        let (Self { prefix, pipeline, .. }, checkpoints) = (self, self.read_checkpoints(client)?);
-        let shard_prefix = format!("{pipeline}-shard-");
-        let all = checkpoints.all()?.into_iter().map(|(name, checkpoint)| (name.to_owned(), checkpoint));
-        let (ours, others): (Vec<_>, Vec<_>) =
-            all.partition(|(name, _)| name == pipeline || name.starts_with(&shard_prefix));
-        if ours.is_empty() {
-            let others: Vec<_> = others.into_iter().map(|(name, _)| name).collect();
-            let others = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
-            bail!("{prefix} has no pipeline {pipeline} (it has {others}): check --topic-prefix and --pipeline");
-        }
-        Ok(ours)
-    }
-}
+use session::KafkaSession;
+use spans::SpanTopic;
+pub use target::Target;
 
 pub struct KafkaSink {
     target: Target,
-    terms: Terms,
-    store: State,
-    client: Client,
+    local: Local,
+    client: Arc<Client>,
     checkpoints: Checkpoints,
-    /// This process's id in its claims.
-    instance: String,
-    /// Whether a claim of this process is known to be committed. Any other after it is a rival's.
-    has_claimed: bool,
-    session: Option<Session>,
-}
-
-/// What lives from one recovery to the next error.
-struct Session {
-    writer: Writer,
-    /// Its checkpoint is as the open transaction will commit it.
-    resume: Resume,
-    bundles: Option<Changes>,
-    final_through: u32,
+    /// The same topic with its uncommitted records, which another pipeline's open transaction cannot hold back.
+    pulses: Checkpoints,
+    spans: SpanTopic,
+    /// The topics that the last [`admit`](Sink::admit) did not find.
+    missing: Vec<Topic>,
+    /// The compacted topics whose `cleanup.policy` deletes or is hidden. They are asked for once.
+    policies: Option<Vec<(Topic, Option<String>)>>,
     patrol: Patrol,
 }
 
-impl Session {
-    fn count(&mut self, table: &str, records: usize) {
-        if let Some(mark) = self.resume.checkpoint.tables.get_mut(table) {
-            mark.records += records as u64;
-        }
-    }
-
-    /// Commits the open transaction with the checkpoint, and then `changes` with sled's copy.
-    fn commit(&mut self, store: &State, changes: Changes) -> Result<()> {
-        let checkpoint = &mut self.resume.checkpoint;
-        checkpoint.counter += 1;
-        self.writer.commit(checkpoint)?;
-        store.commit(changes, checkpoint)
-    }
-}
-
 impl KafkaSink {
-    pub fn new(target: Target, terms: Terms, store: State, shutdown: &Shutdown) -> Result<Self> {
-        let client = Client::new(&target.config, shutdown)?;
-        let (checkpoints, instance) = (Checkpoints::new(target.topic(Topic::Checkpoint)), random_id());
-        Ok(Self { target, terms, store, client, checkpoints, instance, has_claimed: false, session: None })
+    pub fn new(target: Target, local: Local, shutdown: &Shutdown) -> Result<Self> {
+        Ok(Self {
+            client: Arc::new(Client::new(&target.config, shutdown)?),
+            checkpoints: Checkpoints::new(target.topic(Topic::Checkpoint)),
+            pulses: Checkpoints::new(target.topic(Topic::Checkpoint)),
+            spans: SpanTopic::new(&target, &target.pipeline),
+            missing: Vec::new(),
+            policies: None,
+            patrol: Patrol::new(),
+            target,
+            local,
+        })
     }
 
-    /// Runs `work` in the session, which ends if it fails.
-    fn in_session<T>(&mut self, work: impl FnOnce(&mut Session, &State) -> Result<T>) -> Result<T> {
-        let outcome = work(self.session.as_mut().context("the Kafka sink was not recovered")?, &self.store);
-        if outcome.is_err() {
-            METRICS.sink_up.set(0);
-            self.session = None;
+    /// For a broker that does not describe its topics, and would let a question about them wait.
+    pub fn trusting_policies(self) -> Self {
+        Self { policies: Some(Vec::new()), ..self }
+    }
+
+    /// sled's copy of the checkpoint. One that is only looked at may be half-written, and is then passed over.
+    fn local_checkpoint(&self) -> Result<Option<Checkpoint>> {
+        self.local.checkpoint().or_else(|error| if self.local.held().is_ok() { Err(error) } else { Ok(None) })
+    }
+
+    /// Why Kafka seems to have lost the checkpoint, if it does.
+    fn loss(&self) -> Result<Option<(String, String)>> {
+        let topic = self.target.topic(Topic::Checkpoint);
+        if let Some(local) = self.local_checkpoint()?.filter(|local| local.ledger.is_some()) {
+            let lack = match self.checkpoints.get(&self.target.pipeline)? {
+                None => "has no record of it",
+                Some(stored) if stored.id != local.id => "has the record of another pipeline with that name",
+                Some(stored) if stored.counter < local.counter => "has only an older record",
+                Some(_) => return Ok(None),
+            };
+            let folder = self.local.folder().display();
+            let loss = format!(
+                "the state in {folder} has pipeline {} at ledger {}, but {topic} {lack}, so the topics were deleted or \
+                 replaced, or --brokers names another cluster",
+                self.target.pipeline,
+                local.next_ledger() - 1,
+            );
+            return Ok(Some((loss, format!("to go on from what Kafka has, delete {folder}"))));
         }
-        outcome
+        // A claim is committed before any ledger, so `commits` is never written to under an empty checkpoint topic.
+        let commits = self.target.topic(Topic::Commits);
+        let is_orphaned =
+            self.checkpoints.is_empty() && self.look_at(Topic::Commits, true)?.is_some_and(|found| found.records > 0);
+        Ok(is_orphaned.then(|| {
+            let loss = format!(
+                "{commits} has records, but {topic} was deleted or has expired, so rows could be written twice"
+            );
+            (loss, format!("delete the other topics too, or {}", Format::Avro.start_anew()))
+        }))
+    }
+
+    /// Those of `tables` that the pipeline does not hold, and whose topics have records.
+    fn occupied(&self, tables: &[TableId], stored: Option<&Checkpoint>) -> Result<BTreeSet<TableId>> {
+        let is_held =
+            |table: &TableId| stored.is_some_and(|own| own.ledger.is_some() && own.tables.contains_key(table.name()));
+        let has_past = stored.is_some_and(|own| own.ledger.is_some()) || self.neighbours().next().is_some();
+        let mut occupied = BTreeSet::new();
+        for &table in tables.iter().filter(|table| has_past && !is_held(table)) {
+            let topic = self.target.topic(Topic::Table(table));
+            let offsets = self.client.offsets(&topic, self.client.partitions(&topic)?.unwrap_or(0))?;
+            occupied.extend(offsets.iter().any(|(first, end)| first < end).then_some(table));
+        }
+        Ok(occupied)
+    }
+
+    fn neighbours(&self) -> impl Iterator<Item = Neighbour> {
+        let own =
+            self.checkpoints.records().find(|(name, ..)| *name == self.target.pipeline).map(|(_, offset, _)| offset);
+        self.checkpoints.records().filter(|(name, ..)| *name != self.target.pipeline).map(
+            move |(name, offset, record)| Neighbour {
+                name: name.to_owned(),
+                record: record.clone(),
+                is_earlier: own.is_none_or(|own| offset < own),
+            },
+        )
     }
 }
 
 impl Sink for KafkaSink {
-    fn recover(&mut self, start: &Start) -> Result<Resume> {
-        self.session = None;
-        let session = self.claim(start)?;
-        Ok(self.session.insert(session).resume.clone())
+    fn inspect(&mut self, interest: &Interest) -> Result<Stored> {
+        if interest.settled { self.checkpoints.settle(&self.client) } else { self.checkpoints.refresh(&self.client) }?;
+        // What seems to be lost may only be hidden behind an open transaction.
+        if self.loss()?.is_some() {
+            self.checkpoints.settle(&self.client)?;
+        }
+        if let Some((loss, way)) = self.loss()? {
+            fault!(Mismatch, "{loss}"; "{way}");
+        }
+        let mut checkpoint = self.checkpoints.get(&self.target.pipeline)?;
+        let mut spans = Spans::default();
+        if interest.watchlist || checkpoint.as_ref().is_some_and(|stored| stored.watchlist.is_some()) {
+            (checkpoint, spans) = self.spans.read_with(&mut self.checkpoints, &self.client)?;
+        }
+        let occupied = self.occupied(&interest.tables, checkpoint.as_ref())?;
+        Ok(Stored { checkpoint, spans, neighbours: self.neighbours().collect(), occupied })
     }
 
-    fn write(&mut self, ledger: &Encoded) -> Result<()> {
-        self.in_session(|session, _| {
-            let (sequence, mut counts) = (ledger.position.sequence, Vec::new());
-            session.writer.lend(ledger.records.all_values())?;
-            for table in ledger.records.tables() {
-                for record in table.iter() {
-                    let reason = match record.kind {
-                        RecordKind::Row => None,
-                        RecordKind::Removal | RecordKind::Unwatched => Some((Reason::Removed, sequence)),
-                        RecordKind::Eviction => Some((Reason::Evicted, sequence)),
-                    };
-                    session.writer.send(table.table, record.key, record.value, reason)?;
-                }
-                session.count(table.table.name(), table.iter().len());
-                counts.push((table.table.name(), table.rows()));
-            }
-            session.writer.hold("mid-transaction")?;
-            session.writer.send_commit(&ledger.position, &counts, false)?;
-            if let Some(archive) = &ledger.archive {
-                journal::insert(session.bundles.get_or_insert_default(), ledger.position, ledger.parent, archive);
-            }
-            session.final_through = ledger.final_through;
-            session.resume.checkpoint.advance(ledger.position);
-            Ok(())
-        })
+    fn admit(&mut self, planned: &mut Checkpoint, stored: Option<&Checkpoint>) -> Result<Vec<String>> {
+        let topics = Target::topics_of(planned)?;
+        self.missing = self.check_topics(&topics, planned, stored)?;
+        let present: Vec<_> = topics.into_iter().filter(|topic| !self.missing.contains(topic)).collect();
+        self.check_policies(&present, stored)
     }
 
-    fn commit(&mut self) -> Result<()> {
-        self.in_session(|session, store| {
-            // Bundles go first: a committed ledger without one could not be undone, while a bundle without its
-            // ledger does not chain back from the checkpoint and is ignored.
-            session.bundles.take().map_or(Ok(()), |bundles| store.apply(bundles))?;
-            let mut pruned = Changes::default();
-            store.remove_bundles(0..=session.final_through, &mut pruned)?;
-            session.commit(store, pruned)
-        })
+    fn journal(&self, top: Option<Position>) -> Result<Vec<Bundle>> {
+        self.local.read(|state| state.bundles(top))
     }
 
-    /// An instance with nothing to write would otherwise learn neither of a rival nor of a lost broker.
-    fn idle(&mut self) -> Result<()> {
-        let outcome = self.checkpoints.refresh(&self.client);
-        METRICS.sink_up.set(outcome.is_ok().into());
-        outcome.and_then(|()| self.stored_checkpoint().map(drop))
+    fn pulse(&mut self) -> Result<Option<Checkpoint>> {
+        self.pulses.refresh(self.client.uncommitted()?)?;
+        self.pulses.get(&self.target.pipeline)
     }
 
-    fn patrol(&mut self) -> Result<()> {
-        self.check_next_topic()
+    fn claim(&mut self, planned: &Checkpoint) -> Result<Box<dyn Session>> {
+        let state = self.local.held()?;
+        let encoding = self.target.register_schemas(planned, &self.client.shutdown)?;
+        self.client.create_topics(&self.target.prefix, &self.missing, &self.target.topics, false)?;
+        // The checkpoint's topic has no say, since a commit sends it one record.
+        let batched = Target::topics_of(planned)?.into_iter().filter(|&topic| topic != Topic::Checkpoint);
+        let names = Vec::from_iter(batched.map(|topic| self.target.topic(topic)));
+        size_batches(&mut self.target.config, &self.client, &names)?;
+        let producer = Producer::start(&self.target.config, &self.target.transactional_id(), &self.client.shutdown)?;
+        self.patrol = Patrol::new();
+        Ok(Box::new(KafkaSession::new(producer, self.target.clone(), encoding, self.client.clone(), state)?))
     }
 
-    fn journal(&self) -> Result<Vec<Bundle>> {
-        self.store.bundles(self.session.as_ref().and_then(|session| session.resume.checkpoint.ledger))
-    }
-
-    fn undo(&mut self, bundles: &[Bundle], retract: Retract) -> Result<Resume> {
-        self.in_session(|session, store| {
-            let survivor = bundles.last().context("there is nothing to undo")?.parent;
-            for bundle in bundles {
-                let (retraction, mut counts) = (retract(bundle, &session.resume, survivor)?, Vec::new());
-                for (table, records) in retraction.records() {
-                    for (key, value) in &records {
-                        session.writer.send(table, key, *value, Some((Reason::Undone, bundle.ledger.sequence)))?;
-                    }
-                    session.count(table.name(), records.len());
-                    counts.push((table.name(), records.len() as u32));
-                }
-                session.writer.send_commit(&bundle.ledger, &counts, true)?;
-            }
-            session.resume.checkpoint.rewind(survivor);
-            let mut undone = Changes::default();
-            store.remove_bundles(session.resume.checkpoint.next_ledger()..=u32::MAX, &mut undone)?;
-            failpoint("before-undo")?;
-            session.commit(store, undone)?;
-            Ok(session.resume.clone())
-        })
+    fn patrol(&mut self, committed: &Checkpoint) -> Result<()> {
+        self.check_next_topic(committed)
     }
 }

@@ -1,169 +1,163 @@
 //! The embedded store: the latest row of each ledger entry, in sled.
 //!
-//! Rows, undo bundles and the cursor change in one atomic batch. A bundle's payload is what the ledger overwrote: for
-//! each key, its length and bytes, then the same for its earlier value, which is empty if there was none.
+//! Rows, undo bundles, spans and the checkpoint change in one atomic write. The state folder's lock is the claim.
 
 pub mod read;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use bytes::Bytes;
+use anyhow::Result;
 
-use super::{Encoded, Resume, Retract, Sink};
+use super::{Demand, Encoded, Interest, Keyed, Purpose, Row, Scanner, Session, Sink, Stored};
 use crate::failpoint::failpoint;
 use crate::format::Encoding;
-use crate::observe::metrics::METRICS;
-use crate::state::journal::{self, Bundle};
-use crate::state::{Changes, Checkpoint, Start, State, Terms, row_key};
+use crate::ledger::Position;
+use crate::shutdown::Shutdown;
+use crate::state::journal::{self, Bundle, Overwritten};
+use crate::state::{Changes, Checkpoint, Local, SpanChange, State, row_key};
+use crate::tables::TableId;
 
-pub struct KvSink {
-    store: Arc<State>,
-    terms: Terms,
-    open: Option<Open>,
-}
+/// The rows that a commit holds in memory. Larger ones are quicker for each row.
+const COMMIT_BYTES: usize = 32 << 20;
 
-/// The checkpoint as the next commit will have it, and what goes with it.
-struct Open {
-    checkpoint: Checkpoint,
-    rows: foldhash::HashMap<Vec<u8>, Option<Bytes>>,
-    bundles: Changes,
-    final_through: u32,
-}
-
-impl KvSink {
-    pub fn new(store: Arc<State>, terms: Terms) -> Self {
-        Self { store, terms, open: None }
-    }
-
-    fn resume_at(&mut self, mut checkpoint: Checkpoint, batch: Changes) -> Result<Resume> {
-        checkpoint.counter += 1;
-        self.store.commit(batch, &checkpoint)?;
-        METRICS.sink_up.set(1);
-        self.open = Some(Open {
-            checkpoint: checkpoint.clone(),
-            rows: Default::default(),
-            bundles: Changes::default(),
-            final_through: 0,
-        });
-        Resume::new(checkpoint, Encoding::Json)
-    }
-}
-
-const NOT_RECOVERED: &str = "the store was not recovered";
+pub struct KvSink(pub Local);
 
 impl Sink for KvSink {
-    fn recover(&mut self, start: &Start) -> Result<Resume> {
-        let stored = self.store.checkpoint()?;
-        let checkpoint = Checkpoint::settle(stored.clone(), &self.terms, start)?;
-        // The rows of a dropped table would only grow stale.
-        let mut batch = Changes::default();
-        for table in
-            stored.iter().flat_map(|old| old.tables.keys()).filter(|name| !checkpoint.tables.contains_key(*name))
-        {
-            for row in self.store.scan(&row_key(table, b""), None) {
-                batch.remove(row?.0);
-            }
+    fn inspect(&mut self, _: &Interest) -> Result<Stored> {
+        Stored::in_folder(&self.0)
+    }
+
+    fn journal(&self, top: Option<Position>) -> Result<Vec<Bundle>> {
+        self.0.read(|state| state.bundles(top))
+    }
+
+    fn claim(&mut self, _: &Checkpoint) -> Result<Box<dyn Session>> {
+        let state = self.0.held()?;
+        Ok(Box::new(KvSession {
+            state,
+            changes: Changes::default(),
+            final_through: 0,
+            has_rows: false,
+            is_tidy: false,
+        }))
+    }
+}
+
+struct KvSession {
+    state: Arc<State>,
+    changes: Changes,
+    final_through: u32,
+    /// Whether `changes` has the rows of a ledger or of a snapshot.
+    has_rows: bool,
+    /// Whether the rows of dropped tables, which would only grow stale, are gone.
+    is_tidy: bool,
+}
+
+impl KvSession {
+    fn set(&mut self, key: Vec<u8>, row: Option<&[u8]>) {
+        match row {
+            Some(row) => self.changes.insert(key, row),
+            None => self.changes.remove(key),
         }
-        self.resume_at(checkpoint, batch)
+    }
+
+    /// Deletes the rows of every table that `checkpoint` lacks. That is not atomic, and so is done again at each claim.
+    fn tidy(&self, checkpoint: Option<&Checkpoint>) -> Result<()> {
+        let mut unheld =
+            TableId::ALL.iter().filter(|table| checkpoint.is_none_or(|held| !held.tables.contains_key(table.name())));
+        unheld.try_for_each(|table| self.state.clear_prefix(&row_key(table.name(), b"")))
+    }
+}
+
+impl Session for KvSession {
+    fn adopt(&mut self, _: &Checkpoint) -> Result<Demand> {
+        self.tidy(self.state.checkpoint()?.as_ref())?;
+        Ok(Demand { sweeps_first: true, ..Demand::of(Encoding::Json) })
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
-        let open = self.open.as_mut().context(NOT_RECOVERED)?;
-        let mut overwritten = Vec::new();
+        let mut overwritten = ledger.is_live().then(Overwritten::default);
         for table in ledger.records.tables() {
             for record in table.iter() {
                 let key = row_key(table.table.name(), record.key);
-                if ledger.is_live() {
-                    let earlier = open.rows.get(&key).map_or_else(|| self.store.get(&key), |row| Ok(row.clone()))?;
-                    for part in [&key, earlier.as_deref().unwrap_or_default()] {
-                        overwritten.extend((part.len() as u32).to_be_bytes());
-                        overwritten.extend(part);
-                    }
+                if let Some(overwritten) = &mut overwritten {
+                    let earlier =
+                        self.changes.get(&key).map_or_else(|| self.state.get(&key), |row| Ok(row.cloned()))?;
+                    overwritten.push(&key, earlier.as_deref());
                 }
-                open.rows.insert(key, record.value.map(Bytes::copy_from_slice));
+                self.set(key, record.value);
             }
         }
-        if ledger.is_live() {
-            journal::insert(&mut open.bundles, ledger.position, ledger.parent, &zstd::bulk::compress(&overwritten, 1)?);
+        if let Some(overwritten) = overwritten {
+            journal::insert(&mut self.changes, ledger.position, ledger.parent, &overwritten.into_payload()?);
         }
-        open.final_through = ledger.final_through;
-        open.checkpoint.advance(ledger.position);
+        self.final_through = ledger.final_through;
+        self.has_rows = true;
         Ok(())
     }
 
-    fn commit(&mut self) -> Result<()> {
-        let open = self.open.as_mut().context(NOT_RECOVERED)?;
-        let mut batch = std::mem::take(&mut open.bundles);
-        self.store.remove_bundles(0..=open.final_through, &mut batch)?;
-        for (key, row) in open.rows.drain() {
-            set(&mut batch, &key, row);
+    fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()> {
+        changes.iter().for_each(|change| change.add_to(&mut self.changes));
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        self.changes.bytes() >= COMMIT_BYTES
+    }
+
+    fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let has_rows = std::mem::take(&mut self.has_rows);
+        let pause = |point| if has_rows { failpoint(point) } else { Ok(()) };
+        let mut changes = std::mem::take(&mut self.changes);
+        self.state.prune_bundles(self.final_through, checkpoint.next_ledger(), &mut changes)?;
+        pause("before-commit")?;
+        self.state.commit(changes, checkpoint)?;
+        if !std::mem::replace(&mut self.is_tidy, true) {
+            self.tidy(Some(checkpoint))?;
         }
-        open.checkpoint.counter += 1;
-        failpoint("before-commit")?;
-        self.store.commit(batch, &open.checkpoint)?;
-        failpoint("after-commit")
+        pause("after-commit")
     }
 
-    fn journal(&self) -> Result<Vec<Bundle>> {
-        self.store.bundles(self.open.as_ref().context(NOT_RECOVERED)?.checkpoint.ledger)
+    fn note(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.state.commit(Changes::default(), checkpoint)
     }
 
-    fn undo(&mut self, bundles: &[Bundle], _: Retract) -> Result<Resume> {
-        let mut checkpoint = self.open.take().context(NOT_RECOVERED)?.checkpoint;
-        let prefixes: Vec<_> = checkpoint.tables.keys().map(|table| row_key(table, b"")).collect();
-        let mut batch = Changes::default();
-        for bundle in bundles {
-            // In a batch the last write of a key wins, which is thus its oldest row.
-            for_each_overwritten(bundle, |key, earlier| {
-                if prefixes.iter().any(|prefix| key.starts_with(prefix)) {
-                    set(&mut batch, key, earlier.map(Bytes::copy_from_slice));
-                }
-            })?;
-            checkpoint.rewind(bundle.parent);
+    fn keyed(&mut self) -> Option<&mut dyn Keyed> {
+        Some(self)
+    }
+}
+
+impl Keyed for KvSession {
+    fn put(&mut self, rows: &[Row], purpose: Purpose, _: u32) -> Result<()> {
+        rows.iter().for_each(|row| self.set(row_key(row.table.name(), row.key), row.value));
+        self.has_rows |= purpose == Purpose::Snapshot;
+        Ok(())
+    }
+
+    fn mark(&mut self, _: Purpose, _: &Position, _: &[(&str, u32)]) -> Result<()> {
+        Ok(())
+    }
+
+    fn pass_over(&mut self, row: Row<'_>, ledger: u32) {
+        if let Some(value) = row.value.filter(|_| ledger > self.final_through) {
+            journal::insert_late_row(&mut self.changes, ledger, &row_key(row.table.name(), row.key), value);
         }
-        self.store.remove_bundles(checkpoint.next_ledger()..=u32::MAX, &mut batch)?;
-        failpoint("before-undo")?;
-        self.resume_at(checkpoint, batch)
+    }
+
+    fn scanner(&self, stop: &Shutdown) -> Result<Box<dyn Scanner>> {
+        Ok(Box::new(StoreScanner(self.state.clone(), stop.clone())))
     }
 }
 
-/// How many rows of each table undoing `bundle` sets back or removes.
-pub fn undone_rows(bundle: &Bundle) -> Result<BTreeMap<String, usize>> {
-    let mut counts = BTreeMap::new();
-    for_each_overwritten(bundle, |key, _| {
-        let table = key.get(1..).unwrap_or_default().split(|&byte| byte == b'/').next().unwrap_or_default();
-        *counts.entry(String::from_utf8_lossy(table).into_owned()).or_default() += 1;
-    })?;
-    Ok(counts)
-}
+struct StoreScanner(Arc<State>, Shutdown);
 
-/// Calls `visit` with each write of a bundle's ledger, last first: its key, and the row that was there.
-fn for_each_overwritten(bundle: &Bundle, mut visit: impl FnMut(&[u8], Option<&[u8]>)) -> Result<()> {
-    let damaged = || format!("the undo bundle of ledger {} is damaged", bundle.ledger.sequence);
-    let payload = zstd::decode_all(bundle.payload()).with_context(damaged)?;
-    for (key, earlier) in overwritten(&payload).with_context(damaged)?.into_iter().rev() {
-        visit(key, Some(earlier).filter(|row| !row.is_empty()));
+impl Scanner for StoreScanner {
+    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        let prefix = row_key(table.name(), b"");
+        self.0.scan(&prefix, None).try_for_each(|entry| {
+            self.1.check()?;
+            let (key, value) = entry?;
+            visit(Row { table, key: &key[prefix.len()..], value: Some(&value) })
+        })
     }
-    Ok(())
-}
-
-fn set(batch: &mut Changes, key: &[u8], row: Option<Bytes>) {
-    match row {
-        Some(row) => batch.insert(key, row),
-        None => batch.remove(key),
-    }
-}
-
-fn overwritten(mut payload: &[u8]) -> Option<Vec<(&[u8], &[u8])>> {
-    fn part<'a>(payload: &mut &'a [u8]) -> Option<&'a [u8]> {
-        let length = u32::from_be_bytes(payload.split_off(..4)?.try_into().ok()?);
-        payload.split_off(..length as usize)
-    }
-    let mut pairs = Vec::new();
-    while !payload.is_empty() {
-        pairs.push((part(&mut payload)?, part(&mut payload)?));
-    }
-    Some(pairs)
 }

@@ -135,8 +135,8 @@ fn a_checkpoint_of_a_newer_release_or_of_no_release_is_refused() {
     scene.catch_up("");
     let ours = scene.checkpoint().to_string();
 
-    scene.topics.put("checkpoint", "default", r#"{"version": 2, "all": "else has changed"}"#);
-    scene.stream("").run().exited(4).said(&["format version 2", "upgrade ledgertap"]);
+    scene.topics.put("checkpoint", "default", r#"{"version": 3, "all": "else has changed"}"#);
+    scene.stream("").run().exited(4).said(&["format version 3", "upgrade ledgertap"]);
     scene.topics.put("checkpoint", "default", "hello");
     scene.stream("").run().exited(4).said(&["not one of ledgertap's", &scene.topics.name("checkpoint")]);
 

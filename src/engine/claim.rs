@@ -1,0 +1,122 @@
+//! Taking a pipeline over, at the start and after any error.
+//!
+//! 1. Plan from what is stored, without disturbing anyone. A run with wrong settings thus never fences a healthy one,
+//!    and an instance that was fenced finds its rival's claim and leaves. A start tries the source too.
+//! 2. Claim the sink. No earlier writer can commit after this, and what one left open is settled.
+//! 3. Plan again. Only this reading counts.
+//! 4. If the plan takes tables or ledgers that the pipeline does not hold yet, store a bid and plan a third time. Of
+//!    two pipelines that bid together, the later sees the earlier, and withdraws.
+//! 5. Commit the plan with this process's id: the claim.
+//!
+//! A fenced writer and a timed-out one fail alike, so only the checkpoint tells them apart. If step 1 misses a
+//! rival's claim, step 2 fences the rival once and step 3 finds the claim: we leave, and the rival, whose own claim is
+//! still the last, recovers.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::pace::Pace;
+use super::plan::{self, Origin, Plan};
+use super::writer::Writer;
+use super::{Request, Summary};
+use crate::error::{Cause, fault};
+use crate::failpoint::failpoint;
+use crate::schema::Kind;
+use crate::sink::{Interest, Session, Sink, Stored};
+use crate::state::{Checkpoint, random_id};
+
+/// One process's part in a pipeline, from session to session.
+pub struct Claimant {
+    pub request: Request,
+    pub lease: Duration,
+    pub summary: Summary,
+    pub(super) instance: String,
+    /// The counter of this process's last commit that is known to stand. A later one by another is a rival's.
+    pub(super) counter: Option<u64>,
+    pub(super) pace: Pace,
+}
+
+impl Claimant {
+    pub fn new(request: Request, lease: Duration) -> Self {
+        Self {
+            request,
+            lease,
+            summary: Summary::default(),
+            instance: random_id(),
+            counter: None,
+            pace: Pace::default(),
+        }
+    }
+
+    /// What is stored, unless it is a rival's claim.
+    pub fn inspect(&self, sink: &mut dyn Sink, settled: bool) -> Result<Stored> {
+        let choice = &self.request.tables;
+        let mut tables = choice.wanted(&[]);
+        tables.retain(|table| table.schema().kind == Kind::Entry);
+        let stored = sink.inspect(&Interest { tables, watchlist: self.request.watchlist.is_some(), settled })?;
+        // Our own claim may be hidden behind an open transaction, so an older record by another instance proves nothing.
+        if let Some((last, ours)) = stored.checkpoint.as_ref().zip(self.counter)
+            && last.instance != self.instance
+            && last.counter > ours
+        {
+            fault!(Fenced, "a newer instance has taken over pipeline {}; this one is fenced", self.request.name);
+        }
+        Ok(stored)
+    }
+
+    /// The plan for what was inspected, if the sink admits it.
+    pub fn plan(&self, sink: &mut dyn Sink, stored: &Stored, origin: Option<Origin>) -> Result<Plan> {
+        let mut plan = plan::plan(stored, &self.request, origin)?;
+        plan.warnings.extend(sink.admit(&mut plan.history.checkpoint, stored.checkpoint.as_ref())?);
+        Ok(plan)
+    }
+
+    /// Steps 2 to 5, for the plan of step 1.
+    pub fn claim<'w>(&'w mut self, sink: &'w mut dyn Sink, preview: &Plan) -> Result<Writer<'w>> {
+        let mut session = sink.claim(&preview.history.checkpoint)?;
+        let stored = self.inspect(sink, true)?;
+        let mut plan = self.plan(sink, &stored, preview.origin)?;
+        let terms = |plan: &Plan| {
+            let checkpoint = &plan.history.checkpoint;
+            (Vec::from_iter(checkpoint.tables.keys().cloned()), checkpoint.revision(), checkpoint.watchlist.is_some())
+        };
+        if terms(&plan) != terms(preview) {
+            fault!(Down(Kafka), "the pipeline's terms changed while it was starting");
+        }
+        failpoint("before-claim")?;
+        if let Some(bid) = plan.bid.take() {
+            plan.history.checkpoint.counter = self.bid(sink, &mut *session, bid, stored, &plan)?;
+        }
+        let (joined, left) = plan.list_change;
+        let writer = Writer::claim(self, sink, session, plan)?;
+        if joined + left > 0 {
+            writer.announce_list(joined, left);
+        }
+        Ok(writer)
+    }
+
+    /// Step 4. Returns the counter that the bid has left.
+    fn bid(
+        &mut self,
+        sink: &mut dyn Sink,
+        session: &mut dyn Session,
+        mut bid: Checkpoint,
+        before: Stored,
+        plan: &Plan,
+    ) -> Result<u64> {
+        bid.instance.clone_from(&self.instance);
+        bid.counter += 1;
+        bid.writer = Some(super::writer::life(self.lease));
+        session.note(&bid)?;
+        let neighbours = self.inspect(sink, true)?.neighbours;
+        match plan::plan(&Stored { neighbours, ..before }, &self.request, plan.origin) {
+            Err(refusal) if Cause::of(&refusal) == Some(Cause::Mismatch) => {
+                (bid.bid, bid.writer) = (None, None);
+                bid.counter += 1;
+                session.note(&bid).and(Err(refusal))
+            }
+            outcome => outcome.map(|_| bid.counter),
+        }
+    }
+}

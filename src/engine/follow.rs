@@ -1,0 +1,176 @@
+//! One session: ledgers go from the workers to the writer, with the chores in between.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::chores::Chores;
+use super::pool::Polled;
+use super::workers::{Event, Recipe, Workers};
+use super::writer::Writer;
+use super::{Engine, TICK};
+use crate::error::{Cause, Phase, Policy};
+use crate::observe::progress::Progress;
+use crate::retry::Retry;
+
+/// Why a reading of the source ended. In every case the sink is well.
+enum Interruption {
+    /// The range is written, or a stop was requested.
+    Done,
+    /// The next ledger has other terms.
+    NewTerms,
+    /// The next ledger does not follow the last that was written.
+    Unlinked,
+    Source(anyhow::Error),
+}
+
+impl Engine {
+    /// Returns when the run is over. Unless the error is the sink's, all before it is committed and the lease given up.
+    pub(super) fn follow(&self, writer: &mut Writer, retry: &mut Retry) -> Result<()> {
+        let mut chores = Chores::new(self, writer)?;
+        let mut progress = Progress::new(writer.checkpoint().next_ledger(), self.request.range.end);
+        let mut interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source);
+        let outcome = loop {
+            let next = writer.checkpoint().next_ledger();
+            let ended = interruption.take().map_or_else(|| self.read(writer, &mut chores, &mut progress), Ok)?;
+            writer.commit()?;
+            if writer.checkpoint().next_ledger() > next {
+                retry.reset();
+            }
+            let next = writer.checkpoint().next_ledger();
+            let error = match ended {
+                Interruption::Done => break Ok(()),
+                Interruption::NewTerms => continue,
+                Interruption::Source(error) => error,
+                Interruption::Unlinked => match self.compare_chains(writer, &mut chores)? {
+                    Some(error) => error,
+                    // The first source has not turned, so the one that is serving is wrong.
+                    None if self.reader.source.authority().is_some() && next == writer.checkpoint().next_ledger() => {
+                        self.reader.unlinked(next)
+                    }
+                    None => continue,
+                },
+            };
+            match self.outlast(error, writer, retry)? {
+                Ok(true) => interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source),
+                Ok(false) => {}
+                Err(error) => break Err(error),
+            }
+        };
+        drop(chores);
+        writer.finish().and(outcome)
+    }
+
+    /// Undoes what a fork has made void. Returns the source's error, if there is one.
+    fn compare_chains<'e>(&'e self, writer: &mut Writer, chores: &mut Chores<'e>) -> Result<Option<anyhow::Error>> {
+        let checkpoint = writer.checkpoint().clone();
+        let doubt = writer.attend(&self.shutdown, |stop| {
+            if self.reader.prefetch.track_tip {
+                stop.block_on(self.reader.source.newest(Some(checkpoint.next_ledger())))?;
+            }
+            self.doubt(&checkpoint, stop)
+        })?;
+        let doubt = match doubt {
+            Ok(Some(doubt)) => doubt,
+            outcome => return Ok(outcome.err()),
+        };
+        let journal = writer.journal()?;
+        let forked = match writer.attend(&self.shutdown, |stop| self.forked(doubt, &checkpoint, journal, stop))? {
+            Ok(forked) => forked,
+            Err(error) => return Ok(Some(error)),
+        };
+        if let Some(oldest) = forked.last() {
+            tracing::warn!("{} has forked after ledger {}", self.reader.source.name(), oldest.parent.sequence);
+            writer.undo(&forked)?;
+            *chores = Chores::new(self, writer)?;
+        }
+        Ok(None)
+    }
+
+    /// Returns when the source is worth another try, and says whether it was down meanwhile. The inner error ends the
+    /// run; a run with an end waits for no source.
+    fn outlast(&self, error: anyhow::Error, writer: &mut Writer, retry: &mut Retry) -> Result<Result<bool>> {
+        if matches!(Cause::of(&error), Some(Cause::Mismatch | Cause::Stopped)) {
+            return Ok(Err(error));
+        }
+        let next = writer.checkpoint().next_ledger();
+        let patience = self.request.range.end.is_none().then_some(self.reader.prefetch.idle_timeout);
+        let remedied =
+            writer.attend(&self.shutdown, |stop| stop.block_on(self.reader.source.remedy(next, error, patience)))?;
+        match remedied {
+            Err(error) if patience.is_some() && matches!(Policy::of(&error, Phase::Running), Policy::Retry(_)) => {
+                let pause = self.tempo.of(retry.report(&error));
+                writer.attend(&self.shutdown, |stop| stop.sleep(pause).map(|()| true))
+            }
+            outcome => Ok(outcome.map(|()| false)),
+        }
+    }
+
+    /// One reading of the source. An error ends the session.
+    fn read(&self, writer: &mut Writer, chores: &mut Chores, progress: &mut Progress) -> Result<Interruption> {
+        let end = self.request.range.end;
+        let mut workers = None;
+        let mut is_busy = false;
+        loop {
+            if self.shutdown.is_requested() {
+                return Ok(Interruption::Done);
+            }
+            if let Some(list) = self.list_changes.as_ref().and_then(|changed| changed())
+                && writer.watch(list)?
+            {
+                chores.take_new_list(writer)?;
+                return Ok(Interruption::NewTerms);
+            }
+            let next = writer.checkpoint().next_ledger();
+            let is_over = end.is_some_and(|end| end < next);
+            if is_over || chores.come_first(writer) {
+                chores.is_caught_up |= is_over;
+                if !chores.step(writer, TICK, is_over)? && is_over && chores.are_done() {
+                    return Ok(Interruption::Done);
+                }
+                writer.tend()?;
+                continue;
+            }
+            let workers = match &mut workers {
+                Some(workers) => workers,
+                None => {
+                    let recipe = Recipe {
+                        encoder: writer.encoder()?,
+                        undo_depth: self.undo_depth,
+                        packed: writer.demand.packed,
+                    };
+                    workers.insert(Workers::start(&self.reader, next, end, recipe)?)
+                }
+            };
+            let wait = if is_busy { Duration::ZERO } else { chores.patience().unwrap_or(TICK) };
+            let at_tip = match workers.poll(self.tempo.of(wait)) {
+                Polled::Ready(Ok(Event::Ledger { mut ledger, at_tip })) => {
+                    match writer.checkpoint().ledger {
+                        Some(last) if last.hash != ledger.parent.hash => return Ok(Interruption::Unlinked),
+                        Some(last) => ledger.parent = last,
+                        None => {}
+                    }
+                    writer.write(&ledger)?;
+                    chores.note(&ledger);
+                    progress.reached(next);
+                    workers.recycle(*ledger);
+                    if writer.checkpoint().history_from == Some(next + 1) {
+                        return Ok(Interruption::NewTerms);
+                    }
+                    at_tip
+                }
+                Polled::Ready(Ok(Event::Waiting)) => true,
+                Polled::Ready(Err(error)) => return Ok(Interruption::Source(error)),
+                Polled::Pending => false,
+                Polled::End => anyhow::bail!("{} ended before ledger {next}", self.reader.source.name()),
+            };
+            writer.tip = self.reader.source.known_tip();
+            if at_tip {
+                chores.is_caught_up = true;
+                writer.commit()?;
+            }
+            is_busy = chores.step(writer, Duration::ZERO, false)?;
+            writer.tend()?;
+        }
+    }
+}

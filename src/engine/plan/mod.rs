@@ -1,0 +1,251 @@
+//! What is stored and what a run asks for give a plan, or a refusal. Nothing here reads or writes anything.
+
+mod neighbours;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Request;
+use crate::error::fault;
+use crate::ledger::Strkey;
+use crate::schema::Revision;
+use crate::sink::Stored;
+use crate::state::{Bid, Checkpoint, Claim, Format, History, SnapshotMark, SpanChange, Spans};
+use crate::tables::TableId;
+pub use neighbours::Neighbours;
+
+/// The first revision whose `commits` can mark the end of a snapshot.
+const SNAPSHOT_REVISION: Revision = Revision::SECOND;
+
+/// Where a pipeline that has written nothing begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub first_ledger: u32,
+    /// An earlier checkpoint of the archive, whose entries come first.
+    pub snapshot: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// As the claim will commit it.
+    pub history: History,
+    pub span_changes: Vec<SpanChange>,
+    /// What to store before that, if the claim takes anything that another pipeline could be taking too.
+    pub bid: Option<Checkpoint>,
+    pub origin: Option<Origin>,
+    /// The subjects that join and leave.
+    pub list_change: (usize, usize),
+    pub warnings: Vec<String>,
+}
+
+/// The first ledger that an earlier run chose for a pipeline that has written nothing.
+pub fn chosen_start(stored: &Stored, request: &Request) -> Option<u32> {
+    let earlier = stored.checkpoint.as_ref().filter(|old| old.network == request.network.passphrase())?;
+    Some(earlier.history_from.unwrap_or(earlier.start_ledger))
+}
+
+/// Whether [`plan`] needs an [`Origin`].
+pub fn is_new(stored: &Stored) -> bool {
+    stored.checkpoint.as_ref().is_none_or(|checkpoint| checkpoint.ledger.is_none())
+}
+
+pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Result<Plan> {
+    let mut warnings = Vec::new();
+    let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut warnings);
+    let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), Checkpoint::table_ids)?;
+    let mut history = match (&stored.checkpoint, origin) {
+        (Some(checkpoint), _) if !is_new(stored) => {
+            check_fit(checkpoint, request)?;
+            History { checkpoint: checkpoint.clone(), spans: stored.spans.clone() }
+        }
+        (unused, Some(origin)) => {
+            History { checkpoint: fresh(unused.as_ref(), request, origin), spans: Spans::default() }
+        }
+        (_, None) => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
+    };
+    let tables = choose_tables(&history.checkpoint, &current, request)?;
+    let revision = choose_revision(stored, request, &neighbours, &mut warnings)?;
+    let before = history.checkpoint.clone();
+    history.set_terms(&tables, revision)?;
+
+    // Without the flag a pipeline keeps its list, even one that it has never used.
+    let kept: Option<Vec<_>> = (is_new(stored)
+        && stored.checkpoint.as_ref().is_some_and(|old| old.watchlist.is_some()))
+    .then(|| stored.spans.open().map(|span| span.subject.clone()).collect());
+    let subjects = request.watchlist.as_ref().map(|list| list.subjects()).or(kept.as_deref());
+    let list_change = subjects.map_or((0, 0), |subjects| history.watch(subjects));
+    if request.snapshot {
+        if !tables.iter().any(|table| table.has_snapshot()) {
+            fault!(
+                Usage,
+                "--snapshot fills the tables of ledger entries, and none is among {}",
+                TableId::list(&tables)
+            );
+        }
+        history.checkpoint.snapshot.get_or_insert_with(SnapshotMark::default);
+    }
+    if let Some(at) = origin.and_then(|origin| origin.snapshot).filter(|_| is_new(stored)) {
+        history.begin_snapshot(at)?;
+    }
+    history.checkpoint.claim = Some(Claim { last_ledger: request.range.end });
+    history.checkpoint.bid = None;
+
+    let checkpoint = &history.checkpoint;
+    let gained: Vec<_> = tables.iter().copied().filter(|table| !before.tables.contains_key(table.name())).collect();
+    neighbours.check(checkpoint, stored.checkpoint.as_ref(), &mut warnings)?;
+    for &table in gained.iter().filter(|table| stored.occupied.contains(table)) {
+        neighbours.check_gap(table, &before, list_change != (0, 0), &mut warnings)?;
+    }
+    let bid = (checkpoint.format.is_kafka() && !holds(stored.checkpoint.as_ref(), checkpoint)).then(|| {
+        let tables = checkpoint.tables.keys().cloned().collect();
+        let bid = Some(Bid { tables, first_ledger: checkpoint.next_ledger(), last_ledger: request.range.end });
+        // The stored spans stay until the claim, so the mark that they are checked by must stay too.
+        let watchlist = stored.checkpoint.as_ref().and_then(|old| old.watchlist.clone());
+        let mut bidding = before;
+        (bidding.bid, bidding.watchlist) = (bid, watchlist);
+        bidding
+    });
+    Ok(Plan { span_changes: history.spans.changes_since(&stored.spans), history, bid, origin, list_change, warnings })
+}
+
+/// Nothing was written under an earlier run's terms, so a mistake in them can still be mended.
+fn fresh(unused: Option<&Checkpoint>, request: &Request, origin: Origin) -> Checkpoint {
+    let start_ledger = origin.snapshot.map_or(origin.first_ledger, |at| at + 1);
+    let mut checkpoint = Checkpoint::new(request.network.passphrase(), request.format, start_ledger);
+    if let Some(unused) = unused {
+        checkpoint.id.clone_from(&unused.id);
+        checkpoint.counter = unused.counter;
+    }
+    checkpoint.history_from = (start_ledger < origin.first_ledger).then_some(origin.first_ledger);
+    checkpoint.contracts = hex_set(&request.contracts);
+    checkpoint.shard = request.range.shard;
+    checkpoint
+}
+
+/// Whether the stored claim already reserves all that the planned one does.
+fn holds(stored: Option<&Checkpoint>, planned: &Checkpoint) -> bool {
+    let reach = |checkpoint: &Checkpoint| checkpoint.claim.map(|claim| claim.last_ledger.unwrap_or(u32::MAX));
+    stored.is_some_and(|stored| {
+        (&stored.network, stored.format) == (&planned.network, planned.format)
+            && stored.next_ledger() <= planned.next_ledger()
+            && reach(stored) >= reach(planned)
+            && planned.tables.keys().all(|name| stored.tables.contains_key(name))
+    })
+}
+
+fn check_fit(stored: &Checkpoint, request: &Request) -> Result<()> {
+    let anew = stored.format.start_anew();
+    if stored.network != request.network.passphrase() {
+        let theirs = request.network.passphrase();
+        fault!(
+            Mismatch,
+            "the pipeline is of the network {:?}, but the source is of {theirs:?}", stored.network;
+            "mend --source, or {anew}"
+        );
+    }
+    if stored.format != request.format {
+        fault!(
+            Mismatch,
+            "the pipeline writes {}, and this run would write {}", stored.format.describe(), request.format.describe();
+            "use the same format, or {anew}"
+        );
+    }
+    if stored.contracts != hex_set(&request.contracts) {
+        let flags: Vec<_> =
+            stored.contract_ids()?.iter().map(|id| format!("--contract {}", Strkey::Contract(id))).collect();
+        let was = if flags.is_empty() { "no --contract".to_owned() } else { flags.join(" ") };
+        fault!(Mismatch, "the pipeline runs with {was}, and this run has another filter"; "use the same, or {anew}");
+    }
+    if let Some((first, last)) = stored.shard.filter(|_| stored.shard != request.range.shard) {
+        fault!(
+            Mismatch,
+            "this shard has ledgers {first} to {last}, and this run gives it others";
+            "use the same range, or {anew}"
+        );
+    }
+    let first = stored.start_ledger;
+    let next = stored.next_ledger();
+    match request.range.start_number() {
+        Some(asked) if asked < first => fault!(
+            Mismatch,
+            "--start-ledger {asked} is before ledger {first}, where the pipeline began";
+            "leave it out to go on from {next}, or {anew}"
+        ),
+        Some(asked) if asked > next.max(stored.history_from.unwrap_or(0)) => fault!(
+            Mismatch,
+            "--start-ledger {asked} would skip ledgers, since the pipeline's next is {next}";
+            "leave it out to go on from there, or {anew}"
+        ),
+        _ => Ok(()),
+    }
+}
+
+fn choose_tables(checkpoint: &Checkpoint, current: &[TableId], request: &Request) -> Result<Vec<TableId>> {
+    let choice = &request.tables;
+    let wanted = choice.wanted(current);
+    if wanted.is_empty() {
+        fault!(Usage, "no table is left to write");
+    }
+    let added = TableId::list(wanted.iter().filter(|table| !current.contains(table) && !choice.add.contains(table)));
+    let dropped = TableId::list(current.iter().filter(|table| !wanted.contains(table) && !choice.drop.contains(table)));
+    let changes =
+        [("--add-tables", added), ("--drop-tables", dropped)].into_iter().filter(|(_, names)| !names.is_empty());
+    let flags: Vec<_> = changes.map(|(flag, names)| format!("{flag} {names}")).collect();
+    if checkpoint.ledger.is_none() || flags.is_empty() {
+        return Ok(wanted);
+    }
+    let way = match checkpoint.format {
+        Format::Files => format!("export those, or {}", checkpoint.format.start_anew()),
+        _ => format!(
+            "leave out --tables to keep those, or change them from ledger {} on with {}",
+            checkpoint.next_ledger(),
+            flags.join(" ")
+        ),
+    };
+    fault!(Mismatch, "the pipeline's tables are {}, and this run asks for others", TableId::list(current); "{way}")
+}
+
+fn choose_revision(
+    stored: &Stored,
+    request: &Request,
+    neighbours: &Neighbours,
+    warnings: &mut Vec<String>,
+) -> Result<Revision> {
+    let own = stored.checkpoint.as_ref().filter(|own| !own.tables.is_empty()).map(Checkpoint::revision);
+    let theirs = neighbours.revision();
+    let inherited = if is_new(stored) { theirs.or(own.filter(|_| !request.snapshot)) } else { own };
+    let first_choice = if request.snapshot { Revision::LATEST } else { Revision::FIRST };
+    let revision = request.revision.or(inherited).unwrap_or(first_choice);
+    if let Some(own) = own.filter(|&own| revision < own && !is_new(stored)) {
+        fault!(
+            Mismatch,
+            "the pipeline writes schema revision {own}, and a revision cannot be lowered to {revision}";
+            "leave out --schema-revision, or {}", request.format.start_anew()
+        );
+    }
+    if request.snapshot && revision < SNAPSHOT_REVISION {
+        let need = format!("--snapshot needs schema revision {SNAPSHOT_REVISION}");
+        if request.revision.is_some() {
+            fault!(Usage, "{need}"; "give --schema-revision latest");
+        }
+        fault!(
+            Mismatch,
+            "{need}, and the rows that are there have revision {revision}";
+            "once their readers are ready for it, raise it with --schema-revision latest"
+        );
+    }
+    if let Some(theirs) = theirs.filter(|&theirs| theirs != revision) {
+        warnings.push(format!(
+            "this pipeline writes schema revision {revision}, and another under the same prefix writes {theirs}: \
+             readers of the topics that they share must take both"
+        ));
+    }
+    Ok(revision)
+}
+
+fn hex_set(ids: &[[u8; 32]]) -> BTreeSet<String> {
+    ids.iter().map(const_hex::encode).collect()
+}

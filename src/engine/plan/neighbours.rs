@@ -1,0 +1,225 @@
+//! What the other pipelines under a prefix leave to this one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::engine::Shard;
+use crate::error::{Cause, fault};
+use crate::schema::{Kind, Revision};
+use crate::sink::Neighbour;
+use crate::state::Checkpoint;
+use crate::tables::TableId;
+
+pub struct Neighbours(Vec<Footprint>);
+
+/// What one other pipeline has written or reserved.
+#[derive(Default)]
+struct Footprint {
+    name: String,
+    /// Whether it is our pipeline or one of its shards.
+    is_family: bool,
+    checkpoint: Option<Checkpoint>,
+    /// Why the record is only partly understood, if so.
+    doubt: Option<String>,
+    /// The tables that it holds now.
+    tables: BTreeSet<String>,
+    covers: Vec<(RangeInclusive<u32>, BTreeSet<String>)>,
+}
+
+/// The fields that every format of the checkpoint documents.
+#[derive(Deserialize)]
+struct Outline {
+    tables: BTreeMap<String, IgnoredAny>,
+    #[serde(default)]
+    start_ledger: u32,
+    #[serde(default)]
+    shard: Option<(u32, u32)>,
+}
+
+impl Footprint {
+    fn read(neighbour: &Neighbour, own_name: &str) -> Self {
+        let is_family = Shard::family(&neighbour.name) == Shard::family(own_name);
+        let footprint = Self { name: neighbour.name.clone(), is_family, ..Self::default() };
+        match Checkpoint::from_bytes(&neighbour.record) {
+            Ok(checkpoint) => footprint.of_checkpoint(checkpoint, neighbour.is_earlier),
+            Err(error) => footprint.of_unknown(&neighbour.record, &error),
+        }
+    }
+
+    fn of_checkpoint(mut self, checkpoint: Checkpoint, is_earlier: bool) -> Self {
+        let next = checkpoint.next_ledger();
+        let history_from = checkpoint.history_from.unwrap_or(0);
+        let written = checkpoint.epochs.up_to(next.saturating_sub(1));
+        self.covers.extend(written.map(|(ledgers, epoch)| (ledgers, epoch.tables.clone())));
+        self.tables = checkpoint.tables.keys().cloned().collect();
+        self.covers
+            .extend(checkpoint.claim.map(|claim| (next..=claim.last_ledger.unwrap_or(u32::MAX), self.tables.clone())));
+        // Of two bids, the later yields, so a later one is no obstacle.
+        if let Some(bid) = checkpoint.bid.as_ref().filter(|_| is_earlier) {
+            self.tables.extend(bid.tables.clone());
+            self.covers.push((bid.first_ledger..=bid.last_ledger.unwrap_or(u32::MAX), bid.tables.clone()));
+        }
+        self.covers.iter_mut().for_each(|(ledgers, _)| *ledgers = history_from.max(*ledgers.start())..=*ledgers.end());
+        Self { checkpoint: Some(checkpoint), ..self }
+    }
+
+    /// A record that cannot be read is taken to cover whatever it does not rule out. Only a newer release's, or one
+    /// under a name of our own family, is taken for a pipeline's at all.
+    fn of_unknown(mut self, record: &[u8], error: &anyhow::Error) -> Self {
+        let is_newer = Cause::of(error) == Some(Cause::Mismatch);
+        let every_table = || TableId::ALL.iter().map(|table| table.name().to_owned()).collect();
+        let (ledgers, tables) = match serde_json::from_slice::<Outline>(record) {
+            Ok(Outline { tables, start_ledger, shard }) => {
+                (start_ledger..=shard.map_or(u32::MAX, |(_, last)| last), tables.into_keys().collect())
+            }
+            Err(_) if is_newer || self.is_family => (0..=u32::MAX, every_table()),
+            Err(_) => (0..=u32::MAX, BTreeSet::new()),
+        };
+        self.covers.push((ledgers, tables.clone()));
+        Self { tables, doubt: Some(format!("{error:#}")), ..self }
+    }
+
+    fn caveat(&self) -> String {
+        self.doubt.as_ref().map_or_else(String::new, |doubt| format!(", for all that its record tells ({doubt})"))
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.covers.iter().any(|(_, tables)| !tables.is_empty())
+    }
+
+    /// The ledgers and history tables that it shares with the rest of `planned`'s claim.
+    fn overlap(&self, planned: &Checkpoint, history: &[TableId]) -> Option<(RangeInclusive<u32>, String)> {
+        let first = planned.next_ledger().max(planned.history_from.unwrap_or(0));
+        let last = planned.claim?.last_ledger.unwrap_or(u32::MAX);
+        let mut found: Option<RangeInclusive<u32>> = None;
+        let mut tables = BTreeSet::new();
+        for (ledgers, theirs) in &self.covers {
+            let shared: Vec<_> = history.iter().filter(|table| theirs.contains(table.name())).collect();
+            let both = first.max(*ledgers.start())..=last.min(*ledgers.end());
+            if !shared.is_empty() && !both.is_empty() {
+                tables.extend(shared);
+                let so_far = found.unwrap_or(both.clone());
+                found = Some(*so_far.start().min(both.start())..=*so_far.end().max(both.end()));
+            }
+        }
+        Some((found?, TableId::list(tables)))
+    }
+}
+
+impl Neighbours {
+    pub fn read(neighbours: &[Neighbour], own_name: &str, warnings: &mut Vec<String>) -> Self {
+        let footprints: Vec<_> = neighbours.iter().map(|neighbour| Footprint::read(neighbour, own_name)).collect();
+        for Footprint { name, doubt, .. } in &footprints {
+            let warning = |doubt| format!("the record {name:?} in the checkpoint topic is not understood: {doubt}");
+            warnings.extend(doubt.as_ref().map(warning));
+        }
+        Self(footprints)
+    }
+
+    fn in_use(&self) -> impl Iterator<Item = (&str, &Checkpoint)> {
+        let in_use = self.0.iter().filter(|other| other.is_in_use());
+        in_use.filter_map(|other| Some((other.name.as_str(), other.checkpoint.as_ref()?)))
+    }
+
+    /// The newest revision that any of them writes.
+    pub fn revision(&self) -> Option<Revision> {
+        self.in_use().filter(|(_, theirs)| !theirs.tables.is_empty()).map(|(_, theirs)| theirs.revision()).max()
+    }
+
+    /// Refuses a claim on what another has. What the pipeline has written or holds already is not judged again.
+    pub fn check(&self, planned: &Checkpoint, stored: Option<&Checkpoint>, warnings: &mut Vec<String>) -> Result<()> {
+        if planned.ledger.is_none() {
+            self.check_prefix(planned)?;
+        }
+        let tables = planned.table_ids()?;
+        let is_held = |table: &TableId| {
+            stored.is_some_and(|stored| stored.ledger.is_some() && stored.tables.contains_key(table.name()))
+        };
+        let history: Vec<_> = tables.iter().copied().filter(|table| table.schema().kind == Kind::History).collect();
+        for other in &self.0 {
+            let (name, caveat) = (&other.name, other.caveat());
+            // With two writers, a compacted topic could keep an entry's older state.
+            let shared = tables.iter().filter(|table| table.schema().kind.is_compacted() && !is_held(table));
+            let shared = TableId::list(shared.filter(|table| other.tables.contains(table.name())));
+            if !shared.is_empty() {
+                fault!(
+                    Mismatch,
+                    "pipeline {name} already writes {shared} under this prefix{caveat}, and a compacted topic has one writer";
+                    "leave them out with --tables, use another --topic-prefix, or release them by running {name} with \
+                     --drop-tables"
+                );
+            }
+            let Some((ledgers, shared)) = other.overlap(planned, &history) else { continue };
+            let ledgers = match ledgers.into_inner() {
+                (first, u32::MAX) => format!("the ledgers from {first} on"),
+                (first, last) if first == last => format!("ledger {first}"),
+                (first, last) => format!("ledgers {first} to {last}"),
+            };
+            let overlap = format!("pipeline {name} covers {ledgers} of {shared}{caveat}");
+            if other.is_family {
+                fault!(
+                    Mismatch,
+                    "{overlap}, so this run would write their rows twice";
+                    "choose a range apart from it, or the same shards as before. To write them again on purpose, give \
+                     another --pipeline"
+                );
+            }
+            warnings.push(format!("{overlap} too, so their rows will be in the topics twice"));
+        }
+        Ok(())
+    }
+
+    /// Pipelines under one prefix share `commits` at least.
+    fn check_prefix(&self, planned: &Checkpoint) -> Result<()> {
+        for (name, theirs) in self.in_use() {
+            if theirs.network != planned.network {
+                fault!(
+                    Mismatch,
+                    "pipeline {name} writes the network {:?} under this prefix, and the source is of {:?}", theirs.network, planned.network;
+                    "mend --source, or use another --topic-prefix"
+                );
+            }
+            if theirs.format != planned.format {
+                fault!(
+                    Mismatch,
+                    "pipeline {name} writes {} under this prefix, and this run would write {}", theirs.format.describe(), planned.format.describe();
+                    "use the same format, or another --topic-prefix"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses to take up an entry table whose rows have missed changes. `own` is the checkpoint without the table.
+    pub fn check_gap(
+        &self,
+        table: TableId,
+        own: &Checkpoint,
+        list_changes: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let next = own.next_ledger();
+        let theirs = self.0.iter().filter_map(|other| other.checkpoint.as_ref()?.dropped.get(table.name()).copied());
+        let ours = own.dropped.get(table.name()).map(|&first| if list_changes { 0 } else { first });
+        let missed = match theirs.chain(ours).max() {
+            Some(first) if next <= first => return Ok(()),
+            Some(first @ 1..) => format!("ledgers {first} to {}", next - 1),
+            None if own.ledger.is_none() => {
+                let doubt =
+                    format!("the topic of {table} has rows already: those of entries that changed since stay stale");
+                warnings.extend(self.in_use().next().map(|_| doubt));
+                return Ok(());
+            }
+            _ => "the time since it was last written".to_owned(),
+        };
+        fault!(
+            Mismatch,
+            "the topic of {table} lacks the changes of {missed}, so it would show old entries as if they were current";
+            "delete that topic first, and add --snapshot to fill it again"
+        )
+    }
+}

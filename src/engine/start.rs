@@ -1,0 +1,209 @@
+//! A start up to its claim: where a new pipeline begins, and whether the source can serve the plan.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::chain::Links;
+use super::claim::Claimant;
+use super::fork::SourceLinks;
+use super::plan::{self, Origin, Plan};
+use super::{Engine, StartLedger};
+use crate::error::{Cause, fault};
+use crate::sink::Sink;
+use crate::state::{Checkpoint, Format};
+use crate::tables::TableId;
+
+const POLL: Duration = Duration::from_millis(250);
+/// No archive has a checkpoint before this ledger's.
+const FIRST_CHECKPOINT: u32 = 63;
+
+impl Engine {
+    /// What a run would do, or why it would refuse. It changes nothing, and `check` is no more than this.
+    pub fn preview(&self, sink: &mut dyn Sink) -> Result<Plan> {
+        let mut plan = self.plan(sink, &Claimant::new(self.request.clone(), self.lease))?;
+        self.try_source(sink, &mut plan)?;
+        Ok(plan)
+    }
+
+    pub(super) fn plan(&self, sink: &mut dyn Sink, claimant: &Claimant) -> Result<Plan> {
+        let stored = claimant.inspect(sink, false)?;
+        let origin =
+            plan::is_new(&stored).then(|| self.origin(plan::chosen_start(&stored, &self.request))).transpose()?;
+        let mut plan = claimant.plan(sink, &stored, origin)?;
+        let checkpoint = &plan.history.checkpoint;
+        if checkpoint.lacks_entries()? && self.archive.is_none() {
+            let way = "give --snapshot, with --archive as before";
+            if checkpoint.awaits_snapshot() {
+                fault!(Mismatch, "the snapshot that the pipeline begins with is unfinished"; "{way}");
+            }
+            plan.warnings.push(format!("the tables lack entries that only a snapshot can bring: {way}"));
+        }
+        Ok(plan)
+    }
+
+    /// Fails if the run would stop before its first ledger, so that it does not fence a healthy one first.
+    pub(super) fn try_source(&self, sink: &mut dyn Sink, plan: &mut Plan) -> Result<()> {
+        let checkpoint = &plan.history.checkpoint;
+        let next = checkpoint.next_ledger();
+        let forked = self.doubt(checkpoint, &self.shutdown).and_then(|doubt| match doubt {
+            Some(doubt) => self.forked(doubt, checkpoint, sink.journal(checkpoint.ledger)?, &self.shutdown),
+            None => Ok(Vec::new()),
+        });
+        let outcome = forked.and_then(|forked| match forked.last() {
+            Some(oldest) => {
+                let (name, ancestor) = (self.reader.source.name(), oldest.parent.sequence);
+                Ok(Some(format!(
+                    "{name} has forked after ledger {ancestor}: {} ledgers are to be undone",
+                    forked.len()
+                )))
+            }
+            None => self.try_next_ledger(checkpoint),
+        });
+        match outcome {
+            Ok(warning) => plan.warnings.extend(warning),
+            // A run without an end waits for a newest file that may only be half-written.
+            Err(error) if Cause::of(&error) == Some(Cause::Damaged) && self.may_wait_at(next)? => {
+                plan.warnings.push(format!("{error:#}"));
+            }
+            Err(error) if matches!(Cause::of(&error), Some(Cause::Mismatch | Cause::Stopped) | None) => {
+                return Err(error);
+            }
+            Err(error) => self.shutdown.block_on(self.reader.source.remedy(next, error, None))?,
+        }
+        Ok(())
+    }
+
+    /// Whether the run would wait at `next`, because the source keeps nothing newer apart from it.
+    fn may_wait_at(&self, next: u32) -> Result<bool> {
+        let source = &self.reader.source;
+        let is_last = |newest| newest <= next || source.locate(newest) == source.locate(next);
+        Ok(self.request.range.end.is_none() && self.shutdown.block_on(source.newest(Some(next)))?.is_none_or(is_last))
+    }
+
+    /// Returns a warning if the run would have to wait at a hole.
+    fn try_next_ledger(&self, checkpoint: &Checkpoint) -> Result<Option<String>> {
+        let source = &*self.reader.source;
+        let next = checkpoint.next_ledger();
+        let end = self.request.range.end;
+        if end.is_some_and(|end| end < next) || SourceLinks(source, &self.shutdown).link(next)?.is_some() {
+            return Ok(None);
+        }
+        let missing = self.shutdown.block_on(async { Ok(source.explain_missing(next).await) })?;
+        match Cause::of(&missing) {
+            Some(Cause::NotYet) if end.is_none() => Ok((next < source.known_tip()).then(|| format!("{missing:#}"))),
+            _ => Err(missing),
+        }
+    }
+
+    fn origin(&self, chosen: Option<u32>) -> Result<Origin> {
+        let first_ledger = self.first_ledger(chosen)?;
+        let snapshot = if self.request.snapshot { self.first_checkpoint(first_ledger)? } else { None };
+        Ok(Origin { first_ledger, snapshot })
+    }
+
+    /// The newest checkpoint before `first`. `None` if the entries can only come later, in the background.
+    fn first_checkpoint(&self, first: u32) -> Result<Option<u32>> {
+        let archive = self.archive.as_ref().context("--snapshot needs an --archive")?;
+        let source = &self.reader.source;
+        let newest = archive.newest(0..=first - 1, &self.shutdown)?;
+        let lack = match newest {
+            Some(at) if at + 1 == first || self.shutdown.block_on(source.has(at + 1))? => return Ok(newest),
+            Some(at) => {
+                format!("{} lacks ledger {}, which follows the archive's checkpoint {at}", source.name(), at + 1)
+            }
+            None => format!("the archive has no checkpoint before ledger {first}"),
+        };
+        let end = self.request.range.end;
+        let is_coming = end.is_none() && first <= FIRST_CHECKPOINT;
+        if !is_coming && archive.newest(first..=end.unwrap_or(u32::MAX), &self.shutdown)?.is_none() {
+            bail!(
+                "{lack}, and the archive has no later one in the range: check --archive, or give another --start-ledger"
+            );
+        }
+        tracing::info!("{lack}, so the entries will come from a later checkpoint, in the background");
+        Ok(None)
+    }
+
+    /// What an earlier run has `chosen` stands unless this one asks for another; `latest` does so only if the source
+    /// lacks that ledger, so that a restart skips none.
+    fn first_ledger(&self, chosen: Option<u32>) -> Result<u32> {
+        let range = &self.request.range;
+        let first = match (chosen, range.start) {
+            (Some(chosen), None) => return Ok(chosen),
+            (Some(chosen), Some(StartLedger::Latest)) if self.shutdown.block_on(self.reader.source.has(chosen))? => {
+                return Ok(chosen);
+            }
+            (_, start) => self.shutdown.block_on(self.find(start.unwrap_or(range.default_start)))?,
+        };
+        match range.end {
+            Some(end) if end < first => {
+                fault!(Usage, "--end-ledger {end} is before the start, ledger {first}"; "give --start-ledger")
+            }
+            _ => Ok(first),
+        }
+    }
+
+    /// In a source that is still empty, this is its first ledger, once there is one.
+    async fn find(&self, start: StartLedger) -> Result<u32> {
+        let source = &self.reader.source;
+        let end = self.request.range.end;
+        let found = match start {
+            StartLedger::Number(number) => Some(number),
+            StartLedger::Earliest => source.oldest(end).await?,
+            StartLedger::Latest => source.newest(end).await?,
+        };
+        match found {
+            Some(first) => return Ok(first),
+            None if end.is_some() || !source.knows_bounds().await? => {
+                bail!("no ledger was found in {}: check --source, or give --start-ledger a number", source.name())
+            }
+            None => tracing::info!("{} has no ledger yet; waiting for its first", source.name()),
+        }
+        let mut warned = Instant::now();
+        loop {
+            tokio::time::sleep(self.tempo.of(POLL)).await;
+            if let Some(first) = source.oldest(None).await? {
+                return Ok(first);
+            }
+            if warned.elapsed() >= self.reader.prefetch.idle_timeout {
+                warned = Instant::now();
+                tracing::warn!("{} still has no ledger", source.name());
+            }
+        }
+    }
+
+    /// Logs what the run is about to do.
+    pub(super) fn announce(&self, checkpoint: &Checkpoint) -> Result<()> {
+        let next = checkpoint.next_ledger();
+        let source = format!("{} ({})", self.reader.source.name(), self.request.network.name());
+        let range = &self.request.range;
+        let end = range.end.map_or_else(|| "without end".to_owned(), |end| format!("up to ledger {end}"));
+        if checkpoint.ledger.is_none() {
+            tracing::info!("reading {source} from ledger {next}, {end}");
+        } else {
+            let overruled = if range.start.is_some() { "; the checkpoint wins over --start-ledger" } else { "" };
+            tracing::info!("resuming {source} from the checkpoint at ledger {next}, {end}{overruled}");
+        }
+        if let Some(first) = checkpoint.history_from.filter(|&first| next < first) {
+            tracing::info!("the tables without a snapshot begin at ledger {first}");
+        }
+        if checkpoint.format != Format::Files {
+            let revision = checkpoint.revision();
+            tracing::info!(
+                "the rows have schema revision {revision}: see ledgertap schema --schema-revision {revision}"
+            );
+        }
+        if let Some(list) = &checkpoint.watchlist {
+            let stored = if self.request.watchlist.is_none() { " of the stored list" } else { "" };
+            let mut whole = checkpoint.table_ids()?;
+            whole.retain(|table| !table.is_filtered_by_watchlist());
+            let whole = match whole.is_empty() {
+                true => String::new(),
+                false => format!("; {} keep everything, since their rows have no owner", TableId::list(&whole)),
+            };
+            tracing::info!("watching {} subjects{stored}{whole}", list.subjects);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,309 @@
+//! A claimed pipeline: everything that writes to it, and so moves its checkpoint.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use prometheus_client::metrics::gauge::Gauge;
+
+use super::claim::Claimant;
+use super::plan::Plan;
+use super::undo::{self, Retractor};
+use super::{Summary, TICK};
+use crate::failpoint::failpoint;
+use crate::format::Encoder;
+use crate::observe::metrics::{METRICS, metric};
+use crate::shutdown::Shutdown;
+use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Session, Sink};
+use crate::state::journal::Bundle;
+use crate::state::{Checkpoint, History, Life};
+use crate::tables::TableId;
+use crate::watch::Watchlist;
+
+metric!(pub WRITER: Gauge = "writer", "1 while this instance holds the pipeline, 0 while it waits");
+metric!(SUBJECTS: Gauge = "watchlist_subjects", "Subjects on the watchlist that is in force");
+
+/// A sign of life is due this many times in a lease.
+const SIGNS_PER_LEASE: u32 = 3;
+/// The rate that `status` shows is of at least this long.
+const RATE_WINDOW: Duration = Duration::from_secs(3);
+
+/// After any error it must be dropped.
+pub struct Writer<'w> {
+    /// As the next commit will have it.
+    pub history: History,
+    pub demand: Demand,
+    /// The newest ledger that the source is known to have.
+    pub tip: u32,
+    claimant: &'w mut Claimant,
+    sink: &'w mut dyn Sink,
+    session: Box<dyn Session>,
+    open: Option<Transaction>,
+    stored_at: Instant,
+    /// When the present window began and at which ledger, and the ledgers a minute in the one before.
+    rate: (Instant, u32, u32),
+}
+
+/// What has been written since the last commit.
+struct Transaction {
+    since: Instant,
+    bytes: usize,
+    summary: Summary,
+    /// Rows and their bytes.
+    tables: BTreeMap<TableId, (u64, u64)>,
+}
+
+impl Transaction {
+    fn count(&mut self, table: TableId, rows: u64, bytes: usize) {
+        let counts = self.tables.entry(table).or_default();
+        counts.0 += rows;
+        counts.1 += bytes as u64;
+        self.summary.rows += rows;
+    }
+}
+
+pub(super) fn life(lease: Duration) -> Life {
+    Life {
+        at: chrono::Utc::now().timestamp_millis(),
+        lease_ms: lease.as_millis() as u64,
+        tip: 0,
+        ledgers_per_minute: 0,
+    }
+}
+
+impl<'w> Writer<'w> {
+    /// Commits `plan` as this process's claim.
+    pub(super) fn claim(
+        claimant: &'w mut Claimant,
+        sink: &'w mut dyn Sink,
+        mut session: Box<dyn Session>,
+        plan: Plan,
+    ) -> Result<Self> {
+        let mut history = plan.history;
+        history.checkpoint.instance.clone_from(&claimant.instance);
+        let demand = session.adopt(&history.checkpoint)?;
+        session.write_spans(&plan.span_changes)?;
+        let rate = (Instant::now(), history.checkpoint.next_ledger(), 0);
+        let mut writer =
+            Self { history, demand, tip: 0, claimant, sink, session, open: None, stored_at: Instant::now(), rate };
+        writer.store(Session::commit)?;
+        WRITER.set(1);
+        Ok(writer)
+    }
+
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.history.checkpoint
+    }
+
+    /// The bundles of the ledgers that can be undone, newest first. Nothing may be uncommitted.
+    pub fn journal(&self) -> Result<Vec<Bundle>> {
+        self.sink.journal(self.checkpoint().ledger)
+    }
+
+    /// What makes the next ledger's rows.
+    pub fn encoder(&self) -> Result<Encoder> {
+        let next = self.checkpoint().next_ledger();
+        let terms = self.history.unwatched_encoder_at(next, self.demand.encoder.encoding.clone())?;
+        Ok(Encoder {
+            tables: terms.tables,
+            contracts: terms.contracts,
+            revision: terms.revision,
+            watchlist: self.claimant.request.watchlist.clone().or_else(|| self.history.list_at(next)),
+            ..self.demand.encoder.clone()
+        })
+    }
+
+    fn transaction(&mut self) -> &mut Transaction {
+        self.open.get_or_insert_with(|| Transaction {
+            since: Instant::now(),
+            bytes: 0,
+            summary: Summary::default(),
+            tables: BTreeMap::new(),
+        })
+    }
+
+    pub fn write(&mut self, ledger: &Encoded) -> Result<()> {
+        let open = self.transaction();
+        open.bytes += ledger.records.size();
+        open.summary.ledgers += 1;
+        open.summary.tally += ledger.records.tally;
+        ledger.records.tables().for_each(|rows| open.count(rows.table, rows.rows().into(), rows.values().len()));
+        for reason in &ledger.records.skipped {
+            tracing::error!("skipped input of ledger {}: {reason}", ledger.position.sequence);
+        }
+        self.session.write(ledger)?;
+        let checkpoint = &mut self.history.checkpoint;
+        ledger.records.tables().for_each(|rows| checkpoint.count(rows.table, rows.iter().len()));
+        checkpoint.advance(ledger.position);
+        Ok(())
+    }
+
+    pub fn keyed(&mut self) -> Result<&mut dyn Keyed> {
+        self.session.keyed().context("this sink can only append ledgers")
+    }
+
+    /// Writes records that belong to no new ledger. Even without any, the next commit stores the checkpoint.
+    pub fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()> {
+        self.transaction();
+        for rows in rows.chunk_by(|a, b| a.table == b.table) {
+            let value_bytes = rows.iter().filter_map(|row| row.value).map(<[u8]>::len).sum();
+            self.history.checkpoint.count(rows[0].table, rows.len());
+            let open = self.transaction();
+            open.bytes += value_bytes + rows.iter().map(|row| row.key.len()).sum::<usize>();
+            if purpose == Purpose::Snapshot {
+                open.count(rows[0].table, rows.len() as u64, value_bytes);
+            }
+        }
+        self.keyed()?.put(rows, purpose, ledger)
+    }
+
+    /// Puts `list` in force from the next ledger on. Returns whether it differs from the one before.
+    pub fn watch(&mut self, list: std::sync::Arc<Watchlist>) -> Result<bool> {
+        self.claimant.request.watchlist = Some(list.clone());
+        let earlier = self.history.spans.clone();
+        let (joined, left) = self.history.watch(list.subjects());
+        if joined + left > 0 {
+            self.session.write_spans(&self.history.spans.changes_since(&earlier))?;
+            self.commit_checkpoint()?;
+            self.announce_list(joined, left);
+        }
+        Ok(joined + left > 0)
+    }
+
+    pub(super) fn announce_list(&self, joined: usize, left: usize) {
+        let ledger = self.checkpoint().next_ledger();
+        let subjects = self.checkpoint().watchlist.as_ref().map_or(0, |list| list.subjects);
+        tracing::info!("the watchlist has {subjects} subjects from ledger {ledger} on: {joined} joined, {left} left");
+    }
+
+    /// Takes back `bundles`, which are the first of the [`journal`](Self::journal), in one transaction.
+    pub fn undo(&mut self, bundles: &[Bundle]) -> Result<()> {
+        let Some(survivor) = bundles.last().map(|oldest| oldest.parent) else { return Ok(()) };
+        undo::check_floor(self.checkpoint(), survivor.sequence)?;
+        let before = self.history.clone();
+        let mut retractor = Retractor::new(&before, self.demand.encoder.encoding.clone())?;
+        for bundle in bundles {
+            let retraction = retractor.retract(bundle, survivor)?;
+            self.put(&Vec::from_iter(retraction.rows()), Purpose::Undo, bundle.ledger.sequence)?;
+            let counts: Vec<_> = retraction.counts().map(|(table, count)| (table.name(), count as u32)).collect();
+            self.keyed()?.mark(Purpose::Undo, &bundle.ledger, &counts)?;
+        }
+        self.history.rewind(survivor);
+        self.session.write_spans(&self.history.spans.changes_since(&before.spans))?;
+        failpoint("before-undo")?;
+        self.commit()?;
+        METRICS.undos.inc();
+        METRICS.undone_ledgers.inc_by(bundles.len() as u64);
+        tracing::warn!("undid {} ledgers; the pipeline stands at ledger {}", bundles.len(), survivor.sequence);
+        Ok(())
+    }
+
+    /// The longest that a transaction should take: well within its own time-out, and within the lease.
+    fn target(&self) -> Duration {
+        let lease = self.claimant.lease / SIGNS_PER_LEASE;
+        self.demand.deadline.map_or(lease, |deadline| lease.min(deadline / 4))
+    }
+
+    /// Commits if that is due, and shows life if nothing else has lately. To be called several times a second.
+    pub fn tend(&mut self) -> Result<()> {
+        match &self.open {
+            Some(open)
+                if self.session.is_full()
+                    || self.claimant.pace.is_due(open.bytes, open.since.elapsed(), self.target()) =>
+            {
+                self.commit()?;
+            }
+            Some(_) => return Ok(()),
+            None if self.stored_at.elapsed() >= self.claimant.lease / SIGNS_PER_LEASE => self.store(Session::note)?,
+            None => {}
+        }
+        self.sink.patrol(&self.history.checkpoint)
+    }
+
+    /// Runs `work`, which may block on the source, and keeps showing life meanwhile. An outer error is the sink's.
+    pub fn attend<T: Send>(&mut self, shutdown: &Shutdown, work: impl FnOnce(&Shutdown) -> T + Send) -> Result<T> {
+        let stop = shutdown.child();
+        let (sender, receiver) = std::sync::mpsc::channel();
+        std::thread::scope(|scope| {
+            let stop = &stop;
+            scope.spawn(move || sender.send(work(stop)).is_ok());
+            loop {
+                match receiver.recv_timeout(TICK) {
+                    Err(std::sync::mpsc::RecvTimeoutError::Timeout) => self.tend().inspect_err(|_| stop.request())?,
+                    outcome => return outcome.context("a bug stopped the work on the source; please report it"),
+                }
+            }
+        })
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        let Some(since) = self.open.as_ref().map(|open| open.since) else { return Ok(()) };
+        let started = Instant::now();
+        self.store(Session::commit)?;
+        METRICS.commit_seconds.observe(started.elapsed().as_secs_f64());
+        let target = self.target();
+        if let Some(open) = self.open.take() {
+            self.claimant.pace.committed(open.bytes, since.elapsed(), started.elapsed(), target);
+            open.tables.into_iter().for_each(|(table, (rows, bytes))| METRICS.count_rows(table.name(), rows, bytes));
+            self.claimant.summary += open.summary;
+        }
+        tracing::debug!(ledger = self.checkpoint().next_ledger() - 1, "committed");
+        Ok(())
+    }
+
+    /// Commits a change of the checkpoint, with whatever is open.
+    pub fn commit_checkpoint(&mut self) -> Result<()> {
+        self.transaction();
+        self.commit()
+    }
+
+    /// Commits what is open, and gives the lease up.
+    pub fn finish(&mut self) -> Result<()> {
+        self.commit()?;
+        let checkpoint = &mut self.history.checkpoint;
+        checkpoint.counter += 1;
+        checkpoint.writer = None;
+        self.session.finish(checkpoint)
+    }
+
+    fn store(&mut self, how: fn(&mut (dyn Session + 'static), &Checkpoint) -> Result<()>) -> Result<()> {
+        let checkpoint = &mut self.history.checkpoint;
+        let (since, from, _) = self.rate;
+        if since.elapsed() >= RATE_WINDOW {
+            let ledgers = f64::from(checkpoint.next_ledger().saturating_sub(from));
+            self.rate =
+                (Instant::now(), checkpoint.next_ledger(), (ledgers * 60.0 / since.elapsed().as_secs_f64()) as u32);
+        }
+        checkpoint.counter += 1;
+        checkpoint.writer = Some(Life { tip: self.tip, ledgers_per_minute: self.rate.2, ..life(self.claimant.lease) });
+        how(&mut *self.session, checkpoint)?;
+        self.claimant.counter = Some(checkpoint.counter);
+        self.claimant.summary.next_ledger = Some(checkpoint.next_ledger());
+        self.stored_at = Instant::now();
+        show(checkpoint);
+        Ok(())
+    }
+
+    /// Learns from the error that ends the session, and adds what only the size of the transaction tells.
+    pub fn failed(&mut self, error: anyhow::Error) -> anyhow::Error {
+        let Some(open) = self.open.take() else { return error };
+        let was_late = self.demand.deadline.filter(|&deadline| open.since.elapsed() >= deadline * 3 / 4);
+        self.claimant.pace.failed(open.bytes, was_late.is_some());
+        match was_late {
+            Some(deadline) if open.summary.ledgers == 1 => error.context(format!(
+                "even a single ledger of {} bytes was not acknowledged within {} s. If the link is slow or the broker has \
+                 a quota, raise transaction.timeout.ms with -X",
+                open.bytes,
+                deadline.as_secs()
+            )),
+            _ => error,
+        }
+    }
+}
+
+/// Sets the metrics that follow from a stored checkpoint.
+pub(super) fn show(checkpoint: &Checkpoint) {
+    METRICS.sink_up.set(1);
+    checkpoint.ledger.inspect(|last| METRICS.committed(last.sequence, last.closed_at));
+    SUBJECTS.set(checkpoint.watchlist.as_ref().map_or(0, |list| list.subjects as i64));
+}

@@ -1,0 +1,198 @@
+//! `check`: a stream's own plan without its claim, and a probe of each thing that the claim would then depend on.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use crate::engine::{Engine, Plan};
+use crate::error::Cause;
+use crate::format::{Encoder, Encoding, Records, avro};
+use crate::kafka::{Client, MAX_RECORD_BYTES, Topic, setting_number};
+use crate::ledger::Ledger;
+use crate::schema::Revision;
+use crate::shutdown::Shutdown;
+use crate::sink::Sink;
+use crate::sink::kafka::Target;
+use crate::source::{self, Source};
+use crate::tables::TableId;
+
+/// Below this `max.message.bytes`, a row of today's network may be refused.
+const SMALL_MESSAGE: u64 = 4 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Ok,
+    Warning,
+    Failure,
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub subject: &'static str,
+    pub text: String,
+}
+
+/// Each step adds its findings. Only an error in the flags ends the check.
+#[derive(Debug, Default)]
+pub struct Report(pub Vec<Finding>);
+
+impl Report {
+    pub fn failures(&self) -> usize {
+        self.0.iter().filter(|finding| finding.verdict == Verdict::Failure).count()
+    }
+
+    /// Notes what one step found, and passes its result on.
+    pub fn step<T>(&mut self, subject: &'static str, outcome: Result<(T, String)>) -> Result<Option<T>> {
+        let (verdict, found, text) = match outcome {
+            Ok((found, text)) => (Verdict::Ok, Some(found), text),
+            Err(error) if Cause::of(&error) == Some(Cause::Usage) => return Err(error),
+            Err(error) => (Verdict::Failure, None, format!("{error:#}")),
+        };
+        self.0.push(Finding { verdict, subject, text });
+        Ok(found)
+    }
+
+    fn say(&mut self, subject: &'static str, outcome: Result<String>) -> Result<bool> {
+        self.step(subject, outcome.map(|text| ((), text))).map(|found| found.is_some())
+    }
+
+    fn warn(&mut self, subject: &'static str, text: String) {
+        self.0.push(Finding { verdict: Verdict::Warning, subject, text });
+    }
+
+    /// Reads a source's newest ledger, and makes every table of it. `hint` is one that it may have.
+    pub fn source(
+        &mut self,
+        opened: Result<std::sync::Arc<dyn Source>>,
+        hint: Option<u32>,
+        shutdown: &Shutdown,
+    ) -> Result<bool> {
+        let read = |source: &dyn Source| {
+            let name = source.name();
+            let Some(newest) = shutdown.block_on(source.newest(hint))? else {
+                bail!("no ledger was found in {name}: check --source")
+            };
+            let encoder = Encoder::new(Encoding::Json, TableId::ALL.to_vec());
+            let convert = source::inspect(source, newest, |meta| {
+                encoder.encode(&Ledger::new(meta, source.network()), &mut Records::default())
+            });
+            shutdown.block_on(convert)?.transpose().with_context(|| format!("cannot convert ledger {newest}"))?;
+            Ok(format!("{name} ({}) ends at ledger {newest}, which reads well", source.network().name()))
+        };
+        self.say("lake", opened.and_then(|source| read(&*source)))
+    }
+
+    pub fn state(&mut self, folder: &Path) -> Result<bool> {
+        let mut ancestors = folder.ancestors().map(|path| if path == "" { Path::new(".") } else { path });
+        let probe = tempfile::tempfile_in(ancestors.find(|path| path.exists()).unwrap_or(folder));
+        let cannot = || format!("cannot write in {}: give a --state-dir that this user may write in", folder.display());
+        self.say("state", probe.with_context(cannot).map(|_| format!("{} can be written", folder.display())))
+    }
+
+    /// What the engine would watch, and where its entries would come from.
+    pub fn inputs(&mut self, engine: &Engine) -> Result<()> {
+        if let Some(list) = &engine.request.watchlist {
+            self.say("watchlist", Ok(format!("it has {} subjects: {}", list.len(), list.counts())))?;
+        }
+        if let Some(archive) = &engine.archive {
+            let newest = archive.newest(0..=u32::MAX, &engine.shutdown);
+            let newest = newest.and_then(|newest| newest.context("the archive has no checkpoint: check --archive"));
+            self.say("archive", newest.map(|newest| format!("its newest checkpoint is ledger {newest}")))?;
+        }
+        Ok(())
+    }
+
+    pub fn plan(&mut self, engine: &Engine, sink: &mut dyn Sink) -> Result<Option<Plan>> {
+        let describe = |plan: Plan| {
+            let checkpoint = &plan.history.checkpoint;
+            let start = if checkpoint.ledger.is_some() {
+                "the pipeline would go on from"
+            } else {
+                "a new pipeline would start at"
+            };
+            let snapshot =
+                checkpoint.loading().map(|load| format!(", with the snapshot of checkpoint {}", load.checkpoint));
+            let text = format!("{start} ledger {}{}", checkpoint.next_ledger(), snapshot.unwrap_or_default());
+            (plan, text)
+        };
+        let plan = self.step("checkpoint", engine.preview(sink).map(describe))?;
+        plan.iter().flat_map(|plan| &plan.warnings).for_each(|warning| self.warn("checkpoint", warning.clone()));
+        Ok(plan)
+    }
+
+    pub fn broker(&mut self, client: &Client, target: &Target) -> Result<bool> {
+        let probe = || {
+            let (brokers, settings) = client.broker_settings(&target.topic(Topic::Checkpoint))?;
+            for name in ["transaction.state.log.replication.factor", "transaction.state.log.min.isr"] {
+                if let Some(needed) = setting_number(&settings, name).filter(|&needed| needed > brokers as u64) {
+                    bail!(
+                        "{name} is {needed}, but there are {brokers} brokers, so no transaction can start: lower it on the brokers"
+                    );
+                }
+            }
+            Ok(format!("{} answers, for a cluster of {brokers}", target.config.brokers()))
+        };
+        self.say("broker", probe())
+    }
+
+    /// Whether the missing ones can be made, and the others take large rows.
+    pub fn topics(&mut self, client: &Client, target: &Target, topics: &[Topic]) -> Result<bool> {
+        let mut small = Vec::new();
+        let mut probe = || {
+            let mut present = Vec::new();
+            let mut missing = Vec::new();
+            for &topic in topics {
+                if client.partitions(&target.topic(topic))?.is_some() {
+                    present.push(topic)
+                } else {
+                    missing.push(topic)
+                }
+            }
+            client.create_topics(&target.prefix, &missing, &target.topics, true)?;
+            let tables = present.iter().filter(|topic| matches!(topic, Topic::Table(_)));
+            let names: Vec<_> = tables.map(|&topic| target.topic(topic)).collect();
+            let limits = client
+                .topic_settings(&names)?
+                .into_iter()
+                .map(|settings| setting_number(&settings, "max.message.bytes"));
+            small.extend(
+                names
+                    .into_iter()
+                    .zip(limits)
+                    .filter(|(_, limit)| limit.is_some_and(|limit| limit < SMALL_MESSAGE))
+                    .map(|(name, _)| name),
+            );
+            Ok(format!("{} exist under {}, and {} can be made", present.len(), target.prefix, missing.len()))
+        };
+        let outcome = probe();
+        if !small.is_empty() {
+            let advice = format!("a large row would stop the stream, so raise max.message.bytes to {MAX_RECORD_BYTES}");
+            self.warn("topics", format!("{advice} on {}", small.join(", ")));
+        }
+        self.say("topics", outcome)
+    }
+
+    pub fn registry(
+        &mut self,
+        target: &Target,
+        topics: &[Topic],
+        revision: Revision,
+        shutdown: &Shutdown,
+    ) -> Result<()> {
+        let Some(registry) = &target.registry else { return Ok(()) };
+        let schemas: Vec<_> = topics.iter().filter_map(|&topic| Some((target.topic(topic), topic.schema()?))).collect();
+        let probe = async {
+            let mut known = 0;
+            for (topic, schema) in &schemas {
+                known += usize::from(registry.check(topic, &avro::schema_text(schema, revision)).await?);
+            }
+            Ok(format!(
+                "{} has {known} of the {} schemas, and holds none against the others",
+                registry.url(),
+                schemas.len()
+            ))
+        };
+        self.say("registry", shutdown.block_on(probe)).map(drop)
+    }
+}

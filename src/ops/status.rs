@@ -1,0 +1,138 @@
+//! `status`: what a checkpoint tells an operator.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::ledger::{Network, Strkey};
+use crate::schema::{Civil, Revision, Text};
+use crate::state::{Checkpoint, Epoch, Format};
+
+/// A writer that is fewer ledgers behind than this is not catching up, but waiting for the next.
+const AT_TIP: u32 = 3;
+
+/// One pipeline or shard. `--format json` prints it as it is.
+#[derive(Serialize)]
+pub struct Status {
+    pub pipeline: String,
+    pub network: String,
+    pub format: Format,
+    pub start_ledger: u32,
+    /// A shard's last ledger.
+    pub end_ledger: Option<u32>,
+    pub ledger: Option<u32>,
+    pub ledger_hash: Option<String>,
+    pub closed_at: Option<String>,
+    pub lake_tip: Option<u32>,
+    /// To the source's tip, or to a shard's end.
+    pub lag_ledgers: Option<u32>,
+    pub lag_seconds: Option<i64>,
+    pub tables: Vec<String>,
+    /// From this ledger on, the terms are as this status gives them.
+    pub terms_from_ledger: u32,
+    pub schema_revision: Revision,
+    /// Those of `--contract`.
+    pub contracts: Vec<String>,
+    pub watchlist: Option<WatchStatus>,
+    pub snapshot: Option<SnapshotStatus>,
+    /// Whether a writer has shown life within its lease, by this machine's clock. Null if the writer's release shows none.
+    pub writer_alive: Option<bool>,
+    pub writer_seen_seconds_ago: Option<i64>,
+    /// These two are given while a writer is catching up.
+    pub ledgers_per_second: Option<f64>,
+    pub seconds_left: Option<u64>,
+    pub epochs: Vec<Epoch>,
+}
+
+#[derive(Serialize)]
+pub struct WatchStatus {
+    pub subjects: usize,
+    /// The first ledger of the list in force.
+    pub first_ledger: u32,
+    /// Whether entries of subjects that have left are still being removed.
+    pub sweeping: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum SnapshotStatus {
+    /// For a checkpoint of the archive, or for the stream to catch up.
+    Waiting,
+    Loading {
+        checkpoint: u32,
+        rows: u64,
+        done: f64,
+        seconds_left: Option<u64>,
+    },
+    Complete {
+        checkpoint: u32,
+        ledger: u32,
+    },
+}
+
+impl Status {
+    /// `tip` is the source's, if it was asked. `now` is in Unix milliseconds.
+    pub fn new(pipeline: String, checkpoint: Checkpoint, tip: Option<u32>, now: i64) -> Result<Self> {
+        let last = checkpoint.ledger;
+        let end_ledger = checkpoint.shard.map(|(_, end)| end);
+        let silence = checkpoint.writer.map(|life| (now - life.at).max(0));
+        let living = checkpoint.writer.filter(|life| now - life.at <= life.lease_ms.cast_signed());
+        let lake_tip = tip.or(living.map(|life| life.tip).filter(|&tip| tip > 0));
+        let behind = |goal: u32| goal.saturating_sub(checkpoint.next_ledger() - 1);
+        let left = checkpoint
+            .claim
+            .and_then(|claim| claim.last_ledger)
+            .or(lake_tip)
+            .map(behind)
+            .filter(|&left| left >= AT_TIP);
+        let rate = living
+            .filter(|life| life.ledgers_per_minute > 0 && left.is_some())
+            .map(|life| f64::from(life.ledgers_per_minute) / 60.0);
+        let terms_from_ledger = checkpoint.epochs.last().map_or(checkpoint.start_ledger, |epoch| epoch.first_ledger);
+        Ok(Self {
+            pipeline,
+            network: Network::new(&checkpoint.network).name(),
+            format: checkpoint.format,
+            start_ledger: checkpoint.start_ledger,
+            end_ledger,
+            ledger: last.map(|last| last.sequence),
+            ledger_hash: last.map(|last| const_hex::encode(last.hash)),
+            closed_at: last.map(|last| (Civil::from_unix(last.closed_at / 1000), "Z").to_text()),
+            lake_tip,
+            lag_ledgers: end_ledger.or(lake_tip).map(behind),
+            lag_seconds: last.map(|last| (now - last.closed_at).max(0) / 1000),
+            tables: checkpoint.tables.keys().cloned().collect(),
+            terms_from_ledger,
+            schema_revision: checkpoint.revision(),
+            contracts: checkpoint.contract_ids()?.iter().map(|id| Strkey::Contract(id).to_string()).collect(),
+            watchlist: checkpoint.watchlist.as_ref().map(|list| WatchStatus {
+                subjects: list.subjects,
+                first_ledger: list.first_ledger,
+                sweeping: list.sweep_from.is_some(),
+            }),
+            writer_alive: (checkpoint.writer.is_some() || checkpoint.is_given_up()).then_some(living.is_some()),
+            writer_seen_seconds_ago: silence.map(|millis| millis / 1000),
+            ledgers_per_second: rate,
+            seconds_left: left.zip(rate).map(|(left, rate)| (f64::from(left) / rate) as u64),
+            epochs: checkpoint.epochs.up_to(u32::MAX).map(|(_, epoch)| epoch.clone()).collect(),
+            snapshot: SnapshotStatus::of(&checkpoint)?,
+        })
+    }
+}
+
+impl SnapshotStatus {
+    fn of(checkpoint: &Checkpoint) -> Result<Option<Self>> {
+        let Some(snapshot) = checkpoint.snapshot.clone() else { return Ok(None) };
+        Ok(Some(match (snapshot.loading, snapshot.loaded) {
+            (Some(load), _) => Self::Loading {
+                checkpoint: load.checkpoint,
+                rows: load.rows.values().sum(),
+                done: f64::from(load.done) / 1000.0,
+                seconds_left: load.seconds_left,
+            },
+            (None, Some(loaded)) if !checkpoint.lacks_entries()? => {
+                Self::Complete { checkpoint: loaded.checkpoint, ledger: loaded.ledger }
+            }
+            (None, _) => Self::Waiting,
+        }))
+    }
+}

@@ -1,0 +1,246 @@
+//! One transactional producer's life.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rdkafka::Message;
+
+use super::Target;
+use super::lanes::Lane;
+use crate::error::fault;
+use crate::failpoint::{self, failpoint};
+use crate::format::{Encoding, RecordKind, avro};
+use crate::kafka::commits::{CommitRow, Commits};
+use crate::kafka::producer::Producer;
+use crate::kafka::watchlist::{Watchlist, WatchlistRow};
+use crate::kafka::{Client, Decoder, Reason, Topic};
+use crate::ledger::Position;
+use crate::schema::{Declared, Revision};
+use crate::shutdown::Shutdown;
+use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Scanner, Session};
+use crate::state::{Changes, Checkpoint, Format, SpanChange, State, journal};
+use crate::tables::TableId;
+
+pub(super) struct KafkaSession {
+    producer: Producer,
+    target: Target,
+    client: Arc<Client>,
+    state: Arc<State>,
+    encoding: Encoding,
+    revision: Revision,
+    checkpoint: Lane,
+    /// By the topic's suffix. `None` for a dropped table whose topic is gone.
+    lanes: BTreeMap<&'static str, Option<Lane>>,
+    bundles: Changes,
+    final_through: u32,
+}
+
+impl KafkaSession {
+    pub fn new(
+        mut producer: Producer,
+        target: Target,
+        encoding: Encoding,
+        client: Arc<Client>,
+        state: Arc<State>,
+    ) -> Result<Self> {
+        let checkpoint =
+            Lane { topic: producer.open(target.topic(Topic::Checkpoint))?, partitions: 1, fingerprint: None };
+        Ok(Self {
+            producer,
+            target,
+            client,
+            state,
+            encoding,
+            revision: Revision::FIRST,
+            checkpoint,
+            lanes: BTreeMap::new(),
+            bundles: Changes::default(),
+            final_through: 0,
+        })
+    }
+
+    fn lane<'l>(lanes: &'l BTreeMap<&str, Option<Lane>>, suffix: &str) -> Result<&'l Lane> {
+        lanes.get(suffix).and_then(Option::as_ref).with_context(|| format!("the pipeline has not claimed {suffix}"))
+    }
+
+    /// Sends a record of a topic that is no table's.
+    fn send<T: Declared>(&mut self, row: &T::Row<'_>, is_deleted: bool, reason: Option<(Reason, u32)>) -> Result<()> {
+        let mut key = Vec::new();
+        T::write_key(row, &mut key);
+        let value = (!is_deleted).then(|| self.encoding.encode_one::<T>(row, self.revision));
+        Self::lane(&self.lanes, T::SCHEMA.name)?.send(&mut self.producer, &key, value.as_deref(), reason)
+    }
+
+    /// An undo reaches tables that were dropped since. They get only tombstones, which need no schema.
+    fn open_dropped(&mut self, table: TableId) -> Result<()> {
+        let name = self.target.topic(Topic::Table(table));
+        let open =
+            |partitions| anyhow::Ok(Lane { topic: self.producer.open(name.clone())?, partitions, fingerprint: None });
+        self.lanes.insert(table.name(), self.client.partitions(&name)?.map(open).transpose()?);
+        Ok(())
+    }
+
+    fn send_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.checkpoint.send(&mut self.producer, self.target.pipeline.as_bytes(), Some(&checkpoint.to_bytes()), None)
+    }
+
+    /// A failpoint at which the broker already has what was sent.
+    fn hold(&mut self, point: &str) -> Result<()> {
+        if failpoint::is_set(point) {
+            self.producer.flush()?;
+        }
+        failpoint(point)
+    }
+}
+
+impl Session for KafkaSession {
+    fn adopt(&mut self, checkpoint: &Checkpoint) -> Result<Demand> {
+        self.revision = checkpoint.revision();
+        for topic in Target::topics_of(checkpoint)? {
+            let Some(schema) = topic.schema() else { continue };
+            let partitions = checkpoint.tables.get(topic.suffix()).map_or(1, |mark| mark.partitions);
+            if partitions == 0 {
+                fault!(Down(Kafka), "the pipeline's topics changed while it was starting");
+            }
+            let is_bare = checkpoint.format == Format::Avro;
+            let fingerprint =
+                is_bare.then(|| avro::fingerprint(&avro::schema_text(schema, self.revision))).transpose()?;
+            let lane = Lane { topic: self.producer.open(self.target.topic(topic))?, partitions, fingerprint };
+            self.lanes.insert(topic.suffix(), Some(lane));
+        }
+        if checkpoint.ledger.is_some() && self.state.checkpoint()?.is_none_or(|local| local.ledger != checkpoint.ledger)
+        {
+            tracing::info!("repairing the state in {} from Kafka's checkpoint", self.state.folder().display());
+        }
+        Ok(Demand {
+            packed: true,
+            deadline: Some(self.target.config.transaction_timeout()?),
+            ..Demand::of(self.encoding.clone())
+        })
+    }
+
+    fn write(&mut self, ledger: &Encoded) -> Result<()> {
+        let sequence = ledger.position.sequence;
+        let mut counts = Vec::new();
+        self.producer.lend(ledger.records.all_values())?;
+        for table in ledger.records.tables() {
+            let lane = Self::lane(&self.lanes, table.table.name())?;
+            for record in table.iter() {
+                let reason = match record.kind {
+                    RecordKind::Row => None,
+                    RecordKind::Removal => Some((Reason::Removed, sequence)),
+                    RecordKind::Eviction => Some((Reason::Evicted, sequence)),
+                    RecordKind::Unwatched => Some((Reason::Unwatched, sequence)),
+                };
+                lane.send(&mut self.producer, record.key, record.value, reason)?;
+            }
+            counts.push((table.table.name(), table.rows()));
+        }
+        self.hold("mid-transaction")?;
+        let pipeline = self.target.pipeline.clone();
+        self.send::<Commits>(&CommitRow::new(&pipeline, &ledger.position, &counts, false), false, None)?;
+        if let Some(packed) = &ledger.packed {
+            journal::insert(&mut self.bundles, ledger.position, ledger.parent, packed);
+        }
+        self.final_through = ledger.final_through;
+        Ok(())
+    }
+
+    fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()> {
+        let pipeline = self.target.pipeline.clone();
+        changes.iter().try_for_each(|change| {
+            let (SpanChange::Put(span) | SpanChange::Delete(span)) = change;
+            let subject = span.subject.to_string();
+            let row = WatchlistRow {
+                pipeline: &pipeline,
+                subject: &subject,
+                first_ledger: span.first_ledger,
+                last_ledger: span.last_ledger,
+            };
+            self.send::<Watchlist>(&row, matches!(change, SpanChange::Delete(_)), None)
+        })
+    }
+
+    fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        // Bundles go first: a committed ledger without one could not be undone, while a bundle without its ledger does
+        // not chain back from the checkpoint and is ignored.
+        if !self.bundles.is_empty() {
+            self.state.apply(std::mem::take(&mut self.bundles))?;
+        }
+        self.send_checkpoint(checkpoint)?;
+        self.hold("before-commit")?;
+        self.producer.commit()?;
+        failpoint("after-commit")?;
+        let mut pruned = Changes::default();
+        self.state.prune_bundles(self.final_through, checkpoint.next_ledger(), &mut pruned)?;
+        self.state.commit(pruned, checkpoint)
+    }
+
+    fn note(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.send_checkpoint(checkpoint)?;
+        self.producer.commit()
+    }
+
+    fn keyed(&mut self) -> Option<&mut dyn Keyed> {
+        Some(self)
+    }
+}
+
+fn reason(purpose: Purpose) -> Reason {
+    match purpose {
+        Purpose::Undo => Reason::Undone,
+        Purpose::Snapshot => Reason::Snapshot,
+        Purpose::Sweep => Reason::Unwatched,
+    }
+}
+
+impl Keyed for KafkaSession {
+    fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()> {
+        for rows in rows.chunk_by(|a, b| a.table == b.table) {
+            let table = rows[0].table;
+            if !self.lanes.contains_key(table.name()) {
+                self.open_dropped(table)?;
+            }
+            let Some(Some(lane)) = self.lanes.get(table.name()) else { continue };
+            rows.iter().try_for_each(|row| {
+                lane.send(&mut self.producer, row.key, row.value, Some((reason(purpose), ledger)))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn mark(&mut self, purpose: Purpose, ledger: &Position, counts: &[(&str, u32)]) -> Result<()> {
+        let pipeline = self.target.pipeline.clone();
+        let row = match purpose {
+            Purpose::Snapshot => CommitRow::end_of_snapshot(&pipeline, ledger, counts),
+            Purpose::Undo => CommitRow::new(&pipeline, ledger, counts, true),
+            Purpose::Sweep => return Ok(()),
+        };
+        self.send::<Commits>(&row, false, Some((reason(purpose), ledger.sequence)))
+    }
+
+    fn scanner(&self, stop: &Shutdown) -> Result<Box<dyn Scanner>> {
+        Ok(Box::new(TopicScanner { client: self.client.another(stop)?, prefix: self.target.prefix.clone() }))
+    }
+}
+
+struct TopicScanner {
+    client: Client,
+    prefix: String,
+}
+
+impl Scanner for TopicScanner {
+    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        let topic = Topic::Table(table).name(&self.prefix);
+        let decoder = Decoder::new(Topic::Table(table), None);
+        self.client.await_open_transactions(&topic)?;
+        self.client.read_all(&topic, false, |message| {
+            if let Some(message) = message {
+                visit(Row { table, key: message.key().unwrap_or_default(), value: decoder.json(message)?.as_deref() })?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+}

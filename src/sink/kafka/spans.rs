@@ -1,0 +1,84 @@
+//! Reading a pipeline's spans from the `watchlist` topic.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use anyhow::{Context, Result};
+use rdkafka::Message;
+use serde::Deserialize;
+
+use super::Target;
+use crate::error::fault;
+use crate::kafka::{Checkpoints, Client, Decoder, Topic};
+use crate::state::{Checkpoint, Format, Span, Spans};
+
+/// How often the two topics are read before they are taken to disagree for good.
+const READINGS: usize = 4;
+
+pub(super) struct SpanTopic {
+    topic: String,
+    pipeline: String,
+    /// What was read, and up to which offset.
+    known: Option<(Spans, i64)>,
+}
+
+impl SpanTopic {
+    pub fn new(target: &Target, pipeline: &str) -> Self {
+        Self { topic: target.topic(Topic::Watchlist), pipeline: pipeline.to_owned(), known: None }
+    }
+
+    /// The pipeline's checkpoint with the spans that it counts. One transaction does not show in both topics at the
+    /// same instant, and a writer may change the list between two readings, so they are read until they agree.
+    pub fn read_with(&mut self, checkpoints: &mut Checkpoints, client: &Client) -> Result<(Option<Checkpoint>, Spans)> {
+        for _ in 0..READINGS {
+            let checkpoint = checkpoints.get(&self.pipeline)?;
+            let spans = self.read(client)?;
+            let mark = checkpoint.as_ref().and_then(|checkpoint| checkpoint.watchlist.as_ref());
+            if mark.is_none_or(|mark| mark.digest == spans.digest()) {
+                return Ok((checkpoint, spans));
+            }
+            checkpoints.settle(client)?;
+            client.await_open_transactions(&self.topic)?;
+        }
+        fault!(
+            Mismatch,
+            "{} does not have the subjects that pipeline {} has watched: it was deleted, or written to", self.topic, self.pipeline;
+            "{}", Format::Avro.start_anew()
+        )
+    }
+
+    fn read(&mut self, client: &Client) -> Result<Spans> {
+        #[derive(Deserialize)]
+        struct Value {
+            last_ledger: Option<u32>,
+        }
+        let Some(&(first, end)) = client.offsets(&self.topic, client.partitions(&self.topic)?.unwrap_or(0))?.first()
+        else {
+            return Ok(Spans::default());
+        };
+        if let Some((spans, _)) = self.known.as_ref().filter(|(_, up_to)| *up_to == end) {
+            return Ok(spans.clone());
+        }
+        let decoder = Decoder::new(Topic::Watchlist, None);
+        let prefix = format!("{}:", self.pipeline);
+        let mut last_ledgers = HashMap::new();
+        client.read(&self.topic, &[first], false, |message| {
+            let key = message.and_then(|message| str::from_utf8(message.key()?).ok()?.strip_prefix(&prefix));
+            if let Some((message, key)) = message.zip(key) {
+                let span = Span::parse(key, None).with_context(|| format!("cannot read {}", self.topic))?;
+                match decoder.json(message)? {
+                    Some(json) => last_ledgers
+                        .insert((span.subject, span.first_ledger), serde_json::from_slice::<Value>(&json)?.last_ledger),
+                    None => last_ledgers.remove(&(span.subject, span.first_ledger)),
+                };
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        let spans = last_ledgers.into_iter().map(|((subject, first_ledger), last_ledger)| Span {
+            subject,
+            first_ledger,
+            last_ledger,
+        });
+        Ok(self.known.insert((spans.collect(), end)).0.clone())
+    }
+}
