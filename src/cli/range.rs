@@ -9,9 +9,9 @@ use super::source::SourceArgs;
 use super::{print_line, values};
 use crate::error::fault;
 use crate::shutdown::Shutdown;
-use crate::source::lake::Lake;
+use crate::source::{Source, bounds, close_time, first_closed_from};
 
-/// A time this far past the newest ledger still means that ledger, since the lake is always a little behind.
+/// A time this far past the newest ledger still means that ledger, since a source is always a little behind.
 const TOLERANCE_SECONDS: i64 = 10;
 
 #[derive(Args)]
@@ -37,9 +37,9 @@ impl RangeFromTimesArgs {
         if self.end_time < self.start_time {
             fault!(Usage, "--end-time is before --start-time");
         }
-        let lake = self.source.open(false, shutdown)?;
-        let start = shutdown.block_on(ledger_at(&lake, "--start-time", self.start_time))?;
-        let end = shutdown.block_on(ledger_at(&lake, "--end-time", self.end_time))?;
+        let source = self.source.open_source(false, shutdown)?;
+        let start = shutdown.block_on(ledger_at(&*source, "--start-time", self.start_time))?;
+        let end = shutdown.block_on(ledger_at(&*source, "--end-time", self.end_time))?;
         let line = serde_json::json!({"start": start, "end": end}).to_string();
         if matches!(self.output.as_str(), "" | "-") {
             return print_line(line);
@@ -51,14 +51,14 @@ impl RangeFromTimesArgs {
     }
 }
 
-async fn ledger_at(lake: &Lake, flag: &str, time: i64) -> Result<u32> {
-    if let Some(ledger) = lake.first_closed_from(time).await? {
+async fn ledger_at(source: &dyn Source, flag: &str, time: i64) -> Result<u32> {
+    if let Some(ledger) = first_closed_from(source, time).await? {
         return Ok(ledger);
     }
-    let (_, newest) = lake.range().await?;
-    let late = time - lake.close_time(newest).await?;
+    let (_, newest) = bounds(source).await?;
+    let late = time - close_time(source, newest).await?;
     if late > TOLERANCE_SECONDS {
-        bail!("{flag} is {late} s after the close of ledger {newest}, the newest in {}", lake.location());
+        bail!("{flag} is {late} s after the close of ledger {newest}, the newest in {}", source.name());
     }
     Ok(newest)
 }

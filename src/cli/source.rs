@@ -1,34 +1,49 @@
 //! The flags that name the sources of ledgers.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::values;
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::{Access, Location, Objects};
+use crate::observe::secrets;
 use crate::shutdown::Shutdown;
 use crate::source::lake::Lake;
-use crate::source::{Prefetch, Source};
-
-const PUBLIC_LAKE: &str = "s3://aws-public-blockchain/v1.1/stellar/ledgers/pubnet";
-const SDF_DATASTORE: &str = "sdf-ledger-close-meta/v1/ledgers";
+use crate::source::{Address, Origin, Origins, Prefetch, Source, default_lake, has_google_credentials};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Source")]
 pub struct SourceArgs {
-    /// The lake's root: a folder, or a file://, s3://, gs://, http:// or https:// URL [default: the public lake on AWS]
+    /// A lake's root, as a folder or a file://, s3://, gs://, http:// or https:// URL; or an RPC server, as rpc+https://… or rpc+http://… [default: the public lake on AWS]
     #[arg(long, value_name = "ROOT")]
     source: Option<String>,
+
+    /// A header for the web or RPC server of --source alone. Repeat it for more
+    #[arg(long, value_name = "NAME: VALUE")]
+    source_header: Vec<String>,
+
+    /// A lake or an RPC server to read when those before it cannot serve. Repeat it for more
+    #[arg(long, value_name = "SOURCE")]
+    fallback: Vec<String>,
+
+    /// A header for the Nth --fallback alone, counting from 1. With one fallback, N= can be left out
+    #[arg(long, value_name = "N=NAME: VALUE")]
+    fallback_header: Vec<String>,
+
+    /// The most requests a second to each RPC server, such as 1 or 0.5 [default: no limit]
+    #[arg(long, value_parser = rate, value_name = "N")]
+    rpc_rate: Option<f64>,
 
     /// As in stellar-etl: a bucket and prefix on GCS, under which each network has a lake. --source wins over it
     #[arg(long, value_name = "PATH")]
     datastore_path: Option<String>,
 
-    /// Read testnet; without --source, from SDF's bucket
+    /// Read testnet; without --source, from SDF's bucket if there are Google credentials, and else from the public lake on AWS
     #[arg(long)]
     testnet: bool,
 
@@ -97,20 +112,49 @@ impl SourceArgs {
     pub fn network(&self, shutdown: &Shutdown) -> Result<Network> {
         match self.named_network() {
             Some(network) => Ok(network),
-            None if self.source.is_some() => Ok(self.open(false, shutdown)?.network().clone()),
+            None if self.source.is_some() => Ok(self.open_source(false, shutdown)?.network().clone()),
             None => Ok(Network::pubnet()),
         }
     }
 
-    fn root(&self) -> Result<String> {
+    fn address(&self) -> Result<Address> {
         let network = self.named_network().unwrap_or_else(Network::pubnet);
-        Ok(match (&self.source, &self.datastore_path) {
-            (Some(source), _) => source.clone(),
-            (None, Some(path)) => format!("gs://{}/{}", path.trim().trim_start_matches("gs://"), network.name()),
-            (None, None) if network == Network::pubnet() => PUBLIC_LAKE.to_owned(),
-            (None, None) if self.network_passphrase.is_none() => format!("gs://{SDF_DATASTORE}/{}", network.name()),
+        match (&self.source, &self.datastore_path) {
+            (Some(source), _) => Address::parse(source),
+            (None, Some(path)) => {
+                Address::parse(&format!("gs://{}/{}", path.trim().trim_start_matches("gs://"), network.name()))
+            }
+            (None, None) if self.network_passphrase.is_none() || network == Network::pubnet() => {
+                default_lake(&network, has_google_credentials())
+            }
             (None, None) => fault!(Usage, "--network-passphrase needs --source"),
-        })
+        }
+    }
+
+    fn origins(&self) -> Result<Origins> {
+        let origin =
+            |address| Origin { address, headers: HeaderMap::new(), access: self.access(), rate: self.rpc_rate };
+        let mut first = origin(self.address()?);
+        for header in &self.source_header {
+            add_header(&mut first, "--source-header", header)?;
+        }
+        let fallbacks = self.fallback.iter().map(|text| Address::parse(text).map(origin));
+        let mut fallbacks = fallbacks.collect::<Result<Vec<_>>>()?;
+        let count = fallbacks.len();
+        for text in &self.fallback_header {
+            let numbered =
+                text.split_once('=').and_then(|(number, header)| Some((number.trim().parse().ok()?, header)));
+            match numbered.or((count == 1).then_some((1, text))) {
+                Some((number, header)) if (1..=count).contains(&number) => {
+                    add_header(&mut fallbacks[number - 1], "--fallback-header", header)?;
+                }
+                _ => fault!(
+                    Usage,
+                    "--fallback-header takes 'N=Name: value', where N counts the {count} --fallback flags from 1"
+                ),
+            }
+        }
+        Ok(Origins { first, fallbacks, network: self.named_network() })
     }
 
     pub fn access(&self) -> Access {
@@ -123,33 +167,23 @@ impl SourceArgs {
         }
     }
 
-    /// Opens the lake. With `wait`, an empty folder is taken for a lake that is about to be written.
+    /// Opens the lake, once it is there.
     pub fn open(&self, wait: bool, shutdown: &Shutdown) -> Result<Lake> {
-        let (store, network) = (Objects::open(Location::parse(&self.root()?)?, &self.access())?, self.named_network());
-        let mut warned: Option<Instant> = None;
-        loop {
-            match shutdown.block_on(Lake::in_store(&store, network.as_ref()))? {
-                Some(lake) => return Ok(lake),
-                None if !wait => bail!("{} is not a lake: it is empty; check --source", store.location()),
-                None if warned.is_some_and(|at| at.elapsed() < self.unbounded_idle_timeout) => {}
-                None => {
-                    tracing::warn!("{} is empty; waiting for a lake to appear there", store.location());
-                    warned = Some(Instant::now());
-                }
-            }
-            shutdown.sleep(Duration::from_millis(100))?;
-        }
+        let store = Objects::open(Location::parse(&self.open_source(wait, shutdown)?.name())?, &self.access());
+        let store =
+            if let Address::Lake(location) = self.address()? { Objects::open(location, &self.access()) } else { store };
+        shutdown.block_on(Lake::in_store(&store?, self.named_network().as_ref()))?.context("the lake is empty")
     }
 
-    /// Opens the source, with its fallbacks. With `wait`, an empty folder is taken for a lake that is about to be written.
+    /// Opens the source, with its fallbacks. With `wait`, an empty folder or server is taken for one that is about to begin.
     pub fn open_source(&self, wait: bool, shutdown: &Shutdown) -> Result<Arc<dyn Source>> {
-        Ok(Arc::new(self.open(wait, shutdown)?))
+        shutdown.block_on(self.origins()?.open(wait.then_some(self.unbounded_idle_timeout)))
     }
 
     /// Opens the source and each fallback on its own, in their order, and gives each outcome with a name to print.
     pub fn open_each(&self, shutdown: &Shutdown) -> Vec<(String, Result<Arc<dyn Source>>)> {
-        let name = self.root().and_then(|root| Location::parse(&root));
-        vec![(name.map_or_else(|_| "--source".to_owned(), |name| name.to_string()), self.open_source(false, shutdown))]
+        let outcomes = shutdown.block_on(async { Ok(self.origins()?.open_each().await) });
+        outcomes.unwrap_or_else(|error| vec![("--source".to_owned(), Err(error))])
     }
 
     pub fn prefetch(&self) -> Prefetch {
@@ -166,6 +200,30 @@ impl SourceArgs {
     }
 }
 
+/// No error quotes `text`, which may be a key. That is also why clap does not parse it.
+fn add_header(origin: &mut Origin, flag: &str, text: &str) -> Result<()> {
+    if !origin.address.takes_headers() {
+        fault!(Usage, "{flag} is for a web or RPC server, and {} is neither", origin.address);
+    }
+    let Some((name, value)) = text.split_once(':') else { fault!(Usage, "{flag} takes 'Name: value'") };
+    let (Ok(name), Ok(mut header)) = (name.trim().parse::<HeaderName>(), value.trim().parse::<HeaderValue>()) else {
+        fault!(Usage, "{flag} has a character that a header cannot have");
+    };
+    // The words before the last name a scheme, as in `Bearer …`.
+    secrets::register(value.split_whitespace().last().unwrap_or_default());
+    header.set_sensitive(true);
+    origin.headers.append(name, header);
+    Ok(())
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|rate| (0.001..=1e6).contains(rate))
+        .ok_or("expected a number from 0.001 to 1000000")
+}
+
 #[cfg(test)]
 mod tests {
     use clap::Parser;
@@ -178,13 +236,38 @@ mod tests {
         source: SourceArgs,
     }
 
+    fn origins(flags: &str) -> Result<Origins> {
+        Flags::parse_from(format!("x {flags}").split_whitespace()).source.origins()
+    }
+
     #[test]
     fn the_flags_choose_the_source_as_stellar_etl_users_expect() {
-        let root = |flags: &str| Flags::parse_from(format!("x {flags}").split_whitespace()).source.root().unwrap();
-        assert_eq!(root(""), PUBLIC_LAKE);
-        assert_eq!(root("--futurenet --testnet"), "gs://sdf-ledger-close-meta/v1/ledgers/testnet");
+        let root = |flags| origins(flags).unwrap().first.address.to_string();
+        assert!(matches!(origins("").unwrap().first.address, Address::Public(_)));
+        assert_eq!(root(""), "s3://aws-public-blockchain/v1.1/stellar/ledgers/pubnet");
+        assert!(root("--futurenet --testnet").ends_with("/ledgers/testnet"));
         assert_eq!(root("--datastore-path mine/ledgers"), "gs://mine/ledgers/pubnet");
         assert_eq!(root("--datastore-path mine --futurenet"), "gs://mine/futurenet");
         assert_eq!(root("--datastore-path mine --source /lake"), "/lake");
+    }
+
+    #[test]
+    fn a_header_needs_a_form_and_one_server_to_go_to_and_is_never_quoted() {
+        let one = origins("--fallback rpc+http://a --fallback-header Key:c2VzYW1l==").unwrap();
+        assert_eq!(one.fallbacks[0].headers["key"], "c2VzYW1l==");
+        assert!(one.first.headers.is_empty());
+
+        for flags in [
+            "--source rpc+http://a --source-header sesame",
+            "--source rpc+http://a --source-header K(y:sesame",
+            "--source /lake --source-header Key:sesame",
+            "--fallback-header Key:sesame",
+            "--fallback rpc+http://a --fallback-header 0=Key:sesame",
+            "--fallback rpc+http://a --fallback rpc+http://b --fallback-header Key:sesame",
+        ] {
+            let error = origins(flags).unwrap_err();
+            assert_eq!(crate::error::exit_status(&error), 2, "{flags}");
+            assert!(!error.to_string().contains("sesame"), "{error}");
+        }
     }
 }

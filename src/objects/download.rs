@@ -11,10 +11,6 @@ use object_store::{Error, GetOptions, GetRange, GetResult, ObjectStoreExt};
 use super::{Objects, explain};
 use crate::error::{Cause, Fault, Service, fault};
 
-/// Marks a request whose answer is passed on as it comes, even if it does not say how long it is.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Streamed;
-
 impl Objects {
     /// An object's length, if it is there. It is 0 if the server does not say.
     pub async fn size_once(&self, key: &str) -> Result<Option<u64>> {
@@ -67,8 +63,7 @@ impl Objects {
     }
 
     async fn start(&self, key: &str, offset: u64) -> Result<object_store::Result<GetResult>> {
-        let mut options = GetOptions { range: (offset > 0).then_some(GetRange::Offset(offset)), ..Default::default() };
-        options.extensions.insert(Streamed);
+        let options = GetOptions { range: (offset > 0).then_some(GetRange::Offset(offset)), ..Default::default() };
         Ok(self.0.objects.get_opts(&self.path(key)?, options).await)
     }
 

@@ -1,28 +1,36 @@
 //! Objects in a folder, a bucket or on a web server, with retries.
 
+mod client;
 mod download;
+mod echo;
+pub mod http;
+mod list;
 mod location;
-mod sized;
+mod retry;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use bytes::Bytes;
-use object_store::aws::AmazonS3Builder;
-use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder};
-use object_store::list::{PaginatedListOptions, PaginatedListStore};
+use futures::StreamExt;
+use object_store::list::PaginatedListStore;
 use object_store::path::Path;
-use object_store::{ClientOptions, Error, ObjectStore, ObjectStoreExt, RetryConfig};
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use object_store::{Error, GetResult, ObjectStore, ObjectStoreExt};
+use reqwest::header::HeaderMap;
 use tokio::sync::OnceCell;
 
 use crate::error::{Cause, Fault, Service, fault};
 use crate::observe::metrics::{ErrorKind, METRICS};
-use crate::source::lake::MAX_FILE_BYTES;
+pub use client::{aws_credentials, client_options, web_headers};
+pub use echo::Echoes;
 pub use location::Location;
-use sized::SizedConnector;
+use retry::explain;
+pub use retry::{Health, Retries};
+
+/// The most that a file may hold, stored or inflated.
+pub const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// How to reach a lake.
 #[derive(Clone, Debug)]
@@ -47,12 +55,23 @@ impl Default for Access {
     }
 }
 
-use crate::schema::{Base64, Text};
+/// What sets one store apart from the others that share an [`Access`].
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// For a web server, and never for one that it redirects to.
+    pub headers: HeaderMap,
+    pub health: Health,
+    /// Whether to pass over the `AWS_` variables, which describe the user's own buckets.
+    pub ignores_environment: bool,
+    pub is_for_uploads: bool,
+    /// A file of Google credentials to use in place of the environment's.
+    pub service_account: Option<String>,
+}
 
-/// The bucket of the public lake, which needs no credentials, and its region.
-const PUBLIC_BUCKET: (&str, &str) = ("aws-public-blockchain", "us-east-2");
-/// A request that has been silent for this long counts as failed.
-const STALL: Duration = Duration::from_secs(10);
+/// A download was given up because its caller has no room for it now.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no room for it")]
+pub struct NoRoom;
 
 /// The objects under one root.
 #[derive(Clone)]
@@ -60,20 +79,12 @@ pub struct Objects(Arc<Inner>);
 
 struct Inner {
     location: Location,
-    access: Access,
+    retries: Retries,
     objects: Arc<dyn ObjectStore>,
     pages: Option<Arc<dyn PaginatedListStore>>,
     prefix: String,
     can_list: OnceCell<bool>,
     was_forbidden: AtomicBool,
-}
-
-/// One page of a folder's names, in the store's order.
-#[derive(Debug, Default)]
-pub struct Page {
-    pub folders: Vec<String>,
-    pub files: Vec<String>,
-    pub next: Option<String>,
 }
 
 impl std::fmt::Debug for Objects {
@@ -84,77 +95,34 @@ impl std::fmt::Debug for Objects {
 
 impl Objects {
     pub fn open(location: Location, access: &Access) -> Result<Self> {
-        let client = client_options(&location, access)?.with_read_timeout(STALL);
-        Self::connect(location, access, client, None)
+        Self::open_with(location, access, &Options::default())
     }
 
     /// `service_account` is a file of Google credentials to use in place of the environment's.
-    ///
-    /// A server is silent until it has all of an upload, so here silence is not taken for a stall.
     pub fn open_for_uploads(location: Location, access: &Access, service_account: Option<&str>) -> Result<Self> {
-        let client = client_options(&location, access)?;
-        Self::connect(location, access, client, service_account)
+        let service_account = service_account.map(str::to_owned);
+        Self::open_with(location, access, &Options { is_for_uploads: true, service_account, ..Default::default() })
     }
 
-    fn connect(
-        location: Location,
-        access: &Access,
-        client: ClientOptions,
-        service_account: Option<&str>,
-    ) -> Result<Self> {
-        let cannot_open = || format!("cannot open {location}");
-        // A blip is retried at once by the client. What outlasts that waits for `--retry-wait`.
-        let retry =
-            RetryConfig { max_retries: access.retry_limit.min(2) as usize, retry_timeout: STALL, ..Default::default() };
-        let (objects, pages, prefix): (Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>, &str) =
-            match &location {
-                Location::Folder(path) => {
-                    ensure!(path.is_dir(), "{location} is not a folder");
-                    (
-                        Arc::new(
-                            object_store::local::LocalFileSystem::new_with_prefix(path).with_context(cannot_open)?,
-                        ),
-                        None,
-                        "",
-                    )
-                }
-                Location::S3 { bucket, prefix } => {
-                    let builder =
-                        s3(AmazonS3Builder::from_env(), bucket, access).with_retry(retry).with_client_options(client);
-                    let store = Arc::new(builder.build().with_context(cannot_open)?);
-                    (store.clone(), Some(store), prefix)
-                }
-                Location::Gcs { bucket, prefix } => {
-                    let mut builder = GoogleCloudStorageBuilder::from_env().with_bucket_name(bucket);
-                    if let Some(file) = service_account {
-                        builder = builder.with_service_account_path(file);
-                    }
-                    if access.anonymous {
-                        // The client's writes ignore `skip_signature`, and would look for credentials.
-                        let none = object_store::StaticCredentialProvider::new(GcpCredential { bearer: String::new() });
-                        builder = builder.with_skip_signature(true).with_credentials(Arc::new(none));
-                    }
-                    let store = Arc::new(
-                        builder.with_retry(retry).with_client_options(client).build().with_context(cannot_open)?,
-                    );
-                    (store.clone(), Some(store), prefix)
-                }
-                Location::Http { url, .. } => {
-                    let builder = object_store::http::HttpBuilder::new()
-                        .with_url(url.as_str())
-                        .with_http_connector(SizedConnector);
-                    (
-                        Arc::new(
-                            builder.with_retry(retry).with_client_options(client).build().with_context(cannot_open)?,
-                        ),
-                        None,
-                        "",
-                    )
-                }
-            };
-        let prefix = if prefix.is_empty() { String::new() } else { format!("{prefix}/") };
-        let (can_list, was_forbidden) = Default::default();
-        Ok(Self(Arc::new(Inner { location, access: access.clone(), objects, pages, prefix, can_list, was_forbidden })))
+    pub fn open_with(location: Location, access: &Access, options: &Options) -> Result<Self> {
+        let (objects, pages) = client::connect(&location, access, options)?;
+        let prefix = match &location {
+            Location::S3 { prefix, .. } | Location::Gcs { prefix, .. } if !prefix.is_empty() => format!("{prefix}/"),
+            _ => String::new(),
+        };
+        Ok(Self(Arc::new(Inner {
+            location,
+            retries: Retries::new(access, options.health.clone()),
+            objects,
+            pages,
+            prefix,
+            can_list: OnceCell::new(),
+            was_forbidden: AtomicBool::new(false),
+        })))
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.0.retries.health
     }
 
     pub fn location(&self) -> &Location {
@@ -181,13 +149,20 @@ impl Objects {
 
     /// An object's bytes, if it is there.
     pub async fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        self.get_if(key, &|_| true).await
+    }
+
+    /// Like [`get`](Self::get), but fails with [`NoRoom`] unless `fits` allows each size that the download grows to.
+    pub async fn get_if(&self, key: &str, fits: &(dyn Fn(usize) -> bool + Sync)) -> Result<Option<Bytes>> {
         let path = self.path(key)?;
-        let download = || async {
-            let object = self.0.objects.get(&path).await?;
-            if object.meta.size > MAX_FILE_BYTES as u64 { Ok(None) } else { object.bytes().await.map(Some) }
+        let admit = |size: u64| match usize::try_from(size) {
+            Ok(size @ ..=MAX_FILE_BYTES) if fits(size) => Ok(()),
+            Ok(..=MAX_FILE_BYTES) => Err(NoRoom.into()),
+            _ => {
+                fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), MAX_FILE_BYTES >> 20)
+            }
         };
-        let too_large = || anyhow!("{} is larger than the limit of {} MiB", self.describe(key), MAX_FILE_BYTES >> 20);
-        self.look_up(key, download).await?.map(|bytes| bytes.ok_or_else(too_large)).transpose()
+        self.look_up(key, || async { collect(self.0.objects.get(&path).await?, &admit).await }).await?.transpose()
     }
 
     pub async fn exists(&self, key: &str) -> Result<bool> {
@@ -233,154 +208,44 @@ impl Objects {
     where
         F: Future<Output = Result<T>>,
     {
-        let Access { retry_limit, retry_wait, .. } = self.0.access;
-        let mut tries = 0;
-        loop {
-            let error = match request().await {
-                Ok(answer) => {
-                    METRICS.lake_up.set(1);
-                    return Ok(answer);
-                }
-                Err(error) => error,
-            };
-            METRICS.count_request("failed");
-            METRICS.count_error(ErrorKind::Down(Service::Source));
-            let (name, cause) = (self.describe(key), explain(&error));
-            if matches!(self.0.location, Location::Folder(_)) {
-                return Err(anyhow!("cannot read {name}: {cause}"));
-            }
-            if tries == retry_limit {
-                METRICS.lake_up.set(0);
-                fault!(Down(Source), "no luck with {name} in {} tries (--retry-limit): {cause}", tries + 1);
-            }
-            tries += 1;
-            tracing::warn!("{name}: {cause}; trying again in {}", humantime::format_duration(retry_wait));
-            tokio::time::sleep(retry_wait).await;
+        if matches!(self.0.location, Location::Folder(_)) {
+            return request().await.map_err(|error| {
+                METRICS.count_request("failed");
+                METRICS.count_error(ErrorKind::Down(Service::Source));
+                anyhow!("cannot read {}: {}", self.describe(key), explain(&error))
+            });
         }
-    }
-
-    /// Whether folders can be listed. Asks the store once.
-    pub async fn can_list(&self) -> Result<bool> {
-        let ask = || async {
-            let Some(pages) = &self.0.pages else { return Ok(matches!(self.0.location, Location::Folder(_))) };
-            let options = PaginatedListOptions { delimiter: Some("/".into()), max_keys: Some(1), ..Default::default() };
-            match pages.list_paginated(Some(&self.0.prefix), options).await {
-                Ok(_) => Ok(true),
-                Err(error) if is_refusal(&error) => Ok(false),
-                Err(error) => Err(Fault::new(Cause::Down(Service::Source), explain(&error.into())).into()),
-            }
+        let judge = |error: anyhow::Error| match status_is_among(&error, &[401, 403]) {
+            true => Fault::new(Cause::Denied(Service::Source), explain(&error)).into(),
+            false => error,
         };
-        self.0.can_list.get_or_try_init(ask).await.copied()
-    }
-
-    /// A page of the names in `folder`, which is empty or ends with a slash. `None` if the store cannot list.
-    pub async fn list(&self, folder: &str, page_token: Option<String>) -> Result<Option<Page>> {
-        if !self.retrying(folder, || self.can_list()).await? {
-            return Ok(None);
-        }
-        let Some(pages) = &self.0.pages else { return self.list_folder(folder).map(Some) };
-        let prefix = format!("{}{folder}", self.0.prefix);
-        let options = PaginatedListOptions { delimiter: Some("/".into()), page_token, ..Default::default() };
-        let page =
-            self.retrying(folder, || async { Ok(pages.list_paginated(Some(&prefix), options.clone()).await?) }).await?;
-        METRICS.count_request("listed");
-        let name = |path: &Path| path.filename().map(str::to_owned);
-        Ok(Some(Page {
-            folders: page.result.common_prefixes.iter().filter_map(name).collect(),
-            files: page.result.objects.iter().filter_map(|object| name(&object.location)).collect(),
-            next: page.page_token,
-        }))
-    }
-
-    /// object_store would ask for each file's metadata, and fail on one odd name.
-    fn list_folder(&self, folder: &str) -> Result<Page> {
-        let Location::Folder(root) = &self.0.location else { return Ok(Page::default()) };
-        let mut page = Page::default();
-        let cannot_list = || format!("cannot list {}", self.describe(folder));
-        for entry in std::fs::read_dir(root.join(folder)).with_context(cannot_list)? {
-            let entry = entry.with_context(cannot_list)?;
-            let is_folder =
-                entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()));
-            let names = if is_folder { &mut page.folders } else { &mut page.files };
-            names.push(entry.file_name().to_string_lossy().into_owned());
-        }
-        Ok(page)
+        self.0.retries.run(|| self.describe(key), || async { request().await.map_err(judge) }).await
     }
 }
 
-/// The AWS credentials that the client of a private bucket would use. Nothing is asked for until they are.
-pub fn aws_credentials() -> Result<object_store::aws::AwsCredentialProvider> {
-    let builder = AmazonS3Builder::from_env().with_bucket_name("none").with_skip_signature(false);
-    Ok(builder.build().context("cannot read the AWS_ variables")?.credentials().clone())
+/// An object's bytes. The inner error is `admit`'s, which is asked before memory is taken.
+async fn collect(object: GetResult, admit: &impl Fn(u64) -> Result<()>) -> object_store::Result<Result<Bytes>> {
+    if object.meta.size > 0 {
+        return match admit(object.meta.size) {
+            Ok(()) => object.bytes().await.map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        };
+    }
+    let mut pieces = object.into_stream();
+    let mut bytes = Vec::new();
+    while let Some(piece) = pieces.next().await.transpose()? {
+        if let Err(refusal) = admit((bytes.len() + piece.len()) as u64) {
+            return Ok(Err(refusal));
+        }
+        bytes.extend_from_slice(&piece);
+    }
+    Ok(Ok(bytes.into()))
 }
 
-fn s3(mut builder: AmazonS3Builder, bucket: &str, access: &Access) -> AmazonS3Builder {
-    let is_public = bucket == PUBLIC_BUCKET.0;
-    if is_public {
-        builder = builder.with_region(PUBLIC_BUCKET.1);
-    }
-    if access.anonymous || is_public {
-        builder = builder.with_skip_signature(true);
-    }
-    if access.requester_pays {
-        builder = builder.with_request_payer(true);
-    }
-    builder.with_bucket_name(bucket)
-}
-
-fn client_options(location: &Location, access: &Access) -> Result<ClientOptions> {
-    let mut headers = HeaderMap::new();
-    match (location, &access.billing_project) {
-        (Location::Http { credentials: Some((user, password)), .. }, _) => {
-            let mut basic = HeaderValue::try_from(("Basic ", Base64(format!("{user}:{password}"))).to_text())?;
-            basic.set_sensitive(true);
-            headers.insert(AUTHORIZATION, basic);
-        }
-        (Location::Gcs { .. }, Some(project)) => {
-            headers.insert("x-goog-user-project", project.parse().context("--billing-project is not a project's id")?);
-        }
-        (Location::Gcs { .. }, None) if access.requester_pays => {
-            fault!(Usage, "on Google Cloud Storage, --requester-pays needs --billing-project")
-        }
-        _ => {}
-    }
-    Ok(ClientOptions::new()
-        .with_user_agent(HeaderValue::from_static(concat!("ledgertap/", env!("CARGO_PKG_VERSION"))))
-        .with_default_headers(headers)
-        .with_allow_http(true)
-        .with_timeout(Duration::from_secs(600)))
-}
-
-/// object_store gives every failure of a listing the same kind, so only its text tells a refusal from an outage.
-fn is_refusal(error: &Error) -> bool {
+/// object_store gives every failure of a listing or an upload the same kind, so only its text has the status.
+fn status_is_among(error: &dyn std::fmt::Display, statuses: &[u16]) -> bool {
     let text = error.to_string();
-    [401, 403, 405, 501].iter().any(|status| text.contains(&format!("status code: {status} ")))
-}
-
-/// One line that has both what the client was doing and the root cause, which its own text often leaves out.
-fn explain(error: &anyhow::Error) -> String {
-    let (outer, root) = (error.to_string(), error.root_cause().to_string());
-    let line = outer.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(400).collect::<String>();
-    if outer.contains(&root) { line } else { format!("{line}: {root}") }
-}
-
-#[cfg(test)]
-mod tests {
-    use object_store::aws::AmazonS3ConfigKey;
-
-    use super::*;
-
-    #[test]
-    fn only_the_public_bucket_is_read_anonymously_and_in_its_own_region_unasked() {
-        let value = |builder: &AmazonS3Builder, key| builder.get_config_value(&key).unwrap();
-        let elsewhere = || AmazonS3Builder::new().with_region("eu-west-1");
-
-        let public = s3(elsewhere(), PUBLIC_BUCKET.0, &Access::default());
-        assert_eq!(value(&public, AmazonS3ConfigKey::Region), "us-east-2");
-        assert_eq!(value(&public, AmazonS3ConfigKey::SkipSignature), "true");
-
-        let own = s3(elsewhere(), "mine", &Access::default());
-        assert_eq!(value(&own, AmazonS3ConfigKey::Region), "eu-west-1");
-        assert_eq!(value(&own, AmazonS3ConfigKey::SkipSignature), "false");
-    }
+    text.split_once("status code: ")
+        .and_then(|(_, rest)| rest.get(..3)?.parse().ok())
+        .is_some_and(|status| statuses.contains(&status))
 }

@@ -3,8 +3,9 @@
 use anyhow::{Result, bail, ensure};
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
-/// The most that a file may hold once it is inflated.
-pub const MAX_FILE_BYTES: usize = 1 << 30;
+use crate::objects::MAX_FILE_BYTES;
+use crate::observe::secrets;
+
 /// A file that inflates to more than this is measured before memory is given to it.
 const TRUSTED_BYTES: usize = 32 << 20;
 const MAGIC: [u8; 4] = 0xFD2F_B528u32.to_le_bytes();
@@ -62,12 +63,17 @@ pub fn measure(file: &[u8]) -> Result<usize> {
 
 fn damaged(file: &[u8], error: &std::io::Error) -> Unfinished {
     let opening = file.trim_ascii_start();
-    let opening = &opening[..opening.len().min(60)];
+    // A page may quote the request. A secret that is cut would no longer be known for one.
+    let quote = |length: usize| {
+        let text = secrets::scrub(&String::from_utf8_lossy(&opening[..opening.len().min(8 << 10)]));
+        let bytes = if text.contains("***") { text.as_bytes() } else { opening };
+        bytes[..bytes.len().min(length)].escape_ascii().to_string()
+    };
     Unfinished(if file.starts_with(&MAGIC) {
         format!("its zstd data is damaged: {error}")
     } else if opening.starts_with(b"<") {
-        format!("it is not zstd data but an HTML or XML page, which begins \"{}\"", opening.escape_ascii())
+        format!("it is not zstd data but an HTML or XML page, which begins \"{}\"", quote(60))
     } else {
-        format!("it is not zstd data: it begins \"{}\"", opening[..opening.len().min(16)].escape_ascii())
+        format!("it is not zstd data: it begins \"{}\"", quote(16))
     })
 }

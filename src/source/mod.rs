@@ -1,10 +1,14 @@
 //! Where ledgers come from. Nothing outside this module knows what a file is.
 
 pub mod archive;
+mod failover;
 mod inflate;
 pub mod lake;
 mod lookup;
+mod open;
 mod outlet;
+mod public;
+mod rpc;
 mod undecoded;
 
 use std::time::Duration;
@@ -16,6 +20,8 @@ use tokio::sync::mpsc;
 use crate::ledger::Network;
 pub use inflate::Inflater;
 pub use lookup::{bounds, close_time, first_closed_from, inspect};
+pub use open::{Address, Origin, Origins};
+pub use public::{default_lake, has_google_credentials};
 pub use undecoded::Undecoded;
 
 /// The first ledger that a network closes. Ledger 1 is its genesis, and has no meta.

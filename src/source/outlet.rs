@@ -1,11 +1,15 @@
-//! The sending end of a reading, which bounds the bytes that wait in it.
+//! What every reading needs: a sending end that bounds the bytes in it, and work and signs that end with it.
 
 use std::collections::VecDeque;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
 use anyhow::Result;
 use tokio::sync::mpsc;
+use tokio::task::{JoinError, JoinHandle};
 
 use super::{Delivery, Undecoded};
+use crate::objects::Health;
 use crate::shutdown::RUNTIME;
 
 /// The bytes that may wait for a worker, and as many again that may be on their way. A larger ledger waits alone.
@@ -62,5 +66,44 @@ impl Outlet {
         self.make_room(size).await;
         self.sizes.push_front(size);
         let _ = self.sender.send(Ok(delivery)).await;
+    }
+}
+
+/// Work that goes on while a reading waits for other things, and ends when it is dropped.
+pub struct Task<T>(JoinHandle<T>);
+
+impl<T: Send + 'static> Task<T> {
+    pub fn spawn(work: impl Future<Output = T> + Send + 'static) -> Self {
+        Self(RUNTIME.spawn(work))
+    }
+}
+
+impl<T> Future for Task<T> {
+    type Output = Result<T, JoinError>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context)
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+/// Shows a hole for as long as it is kept.
+pub struct HoleGauge(Health);
+
+impl HoleGauge {
+    pub fn at(health: &Health, ledger: u32) -> Self {
+        health.hole.set(ledger.into());
+        Self(health.clone())
+    }
+}
+
+impl Drop for HoleGauge {
+    fn drop(&mut self) {
+        self.0.hole.set(0);
     }
 }

@@ -224,3 +224,59 @@ fn credentials_in_a_url_are_sent_and_never_printed() {
         assert!(["hunter", "sesame", "YW5uOmh1"].iter().all(|secret| !failed.stderr.contains(secret)), "{failed:?}");
     }
 }
+
+#[test]
+fn a_server_that_echoes_the_request_gets_no_credential_and_no_control_byte_into_the_log() {
+    let lake = TestLake::up_to(3);
+    let server = Server::of(lake.path(""));
+    let export = || lake.beside("export_ledgers -e 3 -o - --retry-limit 0 --log-level trace");
+    let root = format!("http://ann:hunter2@{}/lake?token=open-sesame", server.address);
+
+    for status in [400, 401, 500] {
+        server.answer(move |_| Answer::Echo(status));
+        let web = export().flag("--source", &root).flag("--source-header", "X-Key: swordfish");
+        let bucket = server.as_cloud(export().words("--source s3://lake")).env("AWS_SESSION_TOKEN", "Fwo/swordfish+1");
+        for command in [web, bucket] {
+            let log = command.run().exited(1).said(&["refused"]).stderr;
+            assert!(["YW5uOmh1", "sesame", "swordfish", "\x1b"].iter().all(|secret| !log.contains(secret)), "{log}");
+        }
+    }
+}
+
+#[test]
+fn a_redirect_to_another_server_is_followed_without_any_credential() {
+    let lake = TestLake::up_to(3);
+    let [first, target] = [(); 2].map(|()| Server::of(lake.path("")));
+    let port = target.port();
+    first.answer(move |_| Answer::MovedTo(port));
+    let export = lake.beside("export_ledgers -e 3 -o - --source-header X-Key:sesame");
+
+    let export = export.flag("--source", format!("http://ann:sesame@{}/lake?token=sesame", first.address)).ok();
+
+    assert_eq!(sequences(&export.stdout), [2, 3]);
+    let sent = format!("{:?}", target.requests());
+    assert!(["sesame", "referer", "authorization"].iter().all(|secret| !sent.contains(secret)), "{sent}");
+}
+
+#[test]
+fn credentials_that_never_worked_are_not_tried_again() {
+    let lake = TestLake::up_to(3);
+    let server = Server::of(lake.path(""));
+    server.answer(|_| Answer::Status(401));
+
+    let refused =
+        over_http(&lake, &server, "export_ledgers -o -").run().exited(1).said(&["401", "check the credentials"]);
+
+    assert!(!refused.stderr.contains("trying again"), "{refused:?}");
+}
+
+#[test]
+fn a_transfer_that_drips_is_given_up() {
+    let lake = TestLake::up_to(3);
+    let server = Server::of(lake.path(""));
+    server.answer(|request| if request.is_for(3) { Answer::Drip } else { Answer::Usual });
+
+    let export = over_http(&lake, &server, "export_ledgers -e 3 -o - --retry-limit 0");
+
+    export.run().exited(1).said(&["ledger 3", "slower than 10 KiB in 10 s"]);
+}

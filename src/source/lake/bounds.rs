@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Lake;
 use super::layout::{FIRST_LEDGER, Span};
-use crate::error::{Cause, Fault, fault};
+use crate::error::{Cause, Fault, Service, fault};
 
 /// How many batches past a missing file a probe looks, to tell a hole from the tip.
 const LOOK_AHEAD: [u32; 8] = [1, 2, 3, 8, 32, 256, 4_096, 65_536];
@@ -75,8 +75,10 @@ impl Lake {
             },
             Err(error) => Err(error),
         };
-        let error = why.map_or_else(|error| error, |why| Fault::new(Cause::NotYet, why).into());
         let hint = self.0.store.forbidden_hint();
+        let denies_all = !hint.is_empty() && self.known_tip() == 0;
+        let cause = if denies_all { Cause::Denied(Service::Source) } else { Cause::NotYet };
+        let error = why.map_or_else(|error| error, |why| Fault::new(cause, why).into());
         error.context(format!("ledger {ledger} is missing: there is no {}{hint}", self.file_name(ledger)))
     }
 

@@ -49,8 +49,8 @@ impl Manifest {
         let (root, below) = (store.location(), lakes_below(store).await?);
         ensure!(
             below.is_empty(),
-            "{root} is not a lake, but has some below it; give one as --source:\n  {}",
-            below.join("\n  ")
+            "{root} is not a lake, but has some below it; give one as --source: {}",
+            below.join(", ")
         );
         bail!("{root} is not a lake: it has neither a {} nor files of ledgers; check --source", Self::KEY)
     }

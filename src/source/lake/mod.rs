@@ -11,11 +11,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::Prefetch;
-pub(crate) use super::inflate::{Inflater, MAX_FILE_BYTES, Unfinished};
+pub(crate) use super::inflate::{Inflater, Unfinished};
 use crate::ledger::{Batch, Ledger, Meta, Network, on_deep_stack};
 use crate::objects::{Access, Location, Objects};
 use crate::observe::metrics::METRICS;
@@ -122,11 +122,11 @@ impl Lake {
         &self.0.network
     }
 
-    /// The lake in `store`; `None` if that is a folder with nothing in it yet. `expected` is the network that the
-    /// user named, if any.
-    pub(crate) async fn in_store(store: &Objects, expected: Option<&Network>) -> Result<Option<Self>> {
+    /// The lake in `store`; `None` if that is a folder with nothing in it yet. `assumed` is its network unless
+    /// it names one.
+    pub(crate) async fn in_store(store: &Objects, assumed: Option<&Network>) -> Result<Option<Self>> {
         let Some(manifest) = Manifest::find(store).await? else { return Ok(None) };
-        if manifest.network.is_none() && expected.is_none() {
+        if manifest.network.is_none() && assumed.is_none() {
             tracing::warn!(
                 "{} names no network{}; taking it for pubnet. If it is another, give --testnet, --futurenet or \
                  --network-passphrase",
@@ -134,12 +134,7 @@ impl Lake {
                 store.forbidden_hint()
             );
         }
-        let network = match (manifest.network, expected) {
-            (Some(found), Some(expected)) if found != *expected => {
-                bail!("{} is a lake of {}, not of {} as the flags say", store.location(), found.name(), expected.name())
-            }
-            (found, _) => found.or(expected.cloned()).unwrap_or_else(Network::pubnet),
-        };
+        let network = manifest.network.or(assumed.cloned()).unwrap_or_else(Network::pubnet);
         let (older_names, mixed_names, tip) = Default::default();
         let (store, layout) = (store.clone(), manifest.layout);
         Ok(Some(Self(Arc::new(Shared { store, layout, network, older_names, mixed_names, tip }))))
@@ -155,8 +150,8 @@ impl Lake {
     }
 
     fn saw(&self, ledger: u32) {
-        let before = self.0.tip.fetch_max(ledger, Ordering::Relaxed);
-        METRICS.tip_ledger.set(before.max(ledger).into());
+        self.0.tip.fetch_max(ledger, Ordering::Relaxed);
+        METRICS.tip_ledger.inner().fetch_max(ledger.into(), Ordering::Relaxed);
     }
 
     /// Where the file that holds `ledger` should be.

@@ -55,7 +55,7 @@ impl Lake {
                     reader.send(Err(error)).await;
                 }
             }
-            METRICS.hole_ledger.set(0);
+            reader.lake.0.store.health().hole.set(0);
         });
         receiver
     }
@@ -143,10 +143,12 @@ impl Reader {
                     let missing = || format!("ledger {ledger} is missing: there is no {}", lake.file_name(ledger));
                     lake.explain_gap(ledger, later).await.with_context(missing)?;
                     METRICS.count_error(ErrorKind::Hole);
-                    next_warning = asked;
+                    if lake.0.store.health().is_alone {
+                        next_warning = asked;
+                    }
                 }
                 hole = later;
-                METRICS.hole_ledger.set(hole.map_or(0, |_| ledger.into()));
+                lake.0.store.health().hole.set(hole.map_or(0, |_| ledger.into()));
             }
             if asked >= next_warning {
                 next_warning = asked + idle.max(SLOW_POLL.1);
@@ -154,7 +156,7 @@ impl Reader {
             }
         };
         if hole.is_some() {
-            METRICS.hole_ledger.set(0);
+            lake.0.store.health().hole.set(0);
             tracing::info!(ledger, "the hole in the lake is filled");
         }
         Ok(file)

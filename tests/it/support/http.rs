@@ -52,6 +52,12 @@ pub enum Answer {
     CutRange,
     /// No body, but a `Content-Length` of this.
     Length(u64),
+    /// The usual one, a byte a second.
+    Drip,
+    /// This status, with the request's query and headers as the reason.
+    Echo(u16),
+    /// A redirect to the same path on this port.
+    MovedTo(u16),
 }
 
 type Script = Box<dyn FnMut(&Request) -> Answer + Send>;
@@ -87,6 +93,10 @@ impl Server {
         *self.shared.script.lock().unwrap() = Box::new(script);
     }
 
+    pub fn port(&self) -> u16 {
+        self.address.rsplit(':').next().unwrap().parse().unwrap()
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().unwrap().clone()
     }
@@ -115,6 +125,14 @@ impl Shared {
         let (status, body) = match answer {
             Answer::Reset => return Ok(()),
             Answer::Status(status) => (status, b"<html>no</html>".to_vec()),
+            Answer::Echo(status) => {
+                let words: Vec<_> = request.query.values().chain(request.headers.values()).cloned().collect();
+                (status, format!("<Error><Message>\x1b[2Jrefused {0}</Message>{0}</Error>", words.join(" ")).into())
+            }
+            Answer::MovedTo(port) => {
+                let location = format!("Location: http://127.0.0.1:{port}/{}", request.path);
+                return write!(stream, "HTTP/1.1 302 Found\r\n{location}\r\nConnection: close\r\n\r\n");
+            }
             Answer::IfMissing(status) => self.usual(&request, &upload).map_or((status, Vec::new()), |body| (200, body)),
             _ => self.usual(&request, &upload).map_or((404, Vec::new()), |body| (200, body)),
         };
@@ -139,6 +157,13 @@ impl Shared {
         let head = format!("HTTP/1.1 {status} Status\r\n{framing}\r\n{fixed}\r\n\r\n");
         let sent = match answer {
             _ if request.method == "HEAD" => 0,
+            Answer::Drip => {
+                stream.write_all(head.as_bytes())?;
+                return body.chunks(1).try_for_each(|byte| {
+                    std::thread::sleep(std::time::Duration::from_secs(1));
+                    stream.write_all(byte)
+                });
+            }
             Answer::Cut | Answer::Stall => body.len() / 2,
             Answer::CutRange if body.len() > 1024 => body.len() / 2,
             _ => body.len(),
@@ -157,7 +182,7 @@ impl Shared {
     }
 }
 
-fn read_request(stream: &TcpStream) -> io::Result<(Request, Vec<u8>)> {
+pub fn read_request(stream: &TcpStream) -> io::Result<(Request, Vec<u8>)> {
     let mut reader = BufReader::new(stream);
     let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut words = head.first().into_iter().flat_map(|line| line.split(' '));

@@ -8,6 +8,7 @@ pub mod lake;
 pub mod process;
 pub mod proxy;
 pub mod registry;
+pub mod rpc;
 pub mod scripts;
 
 use std::time::{Duration, Instant};

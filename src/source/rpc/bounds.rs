@@ -1,0 +1,117 @@
+//! Where a server begins and ends, and why it lacks a ledger.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use super::reply::{Bounds, Refusal};
+use super::{Absence, OPINIONS, Rpc};
+use crate::error::{Cause, Fault, Service, fault};
+use crate::source::{FIRST_LEDGER, Source, Undecoded};
+
+const KEPT_FOR: Duration = Duration::from_secs(120);
+
+/// The server's first ledgers. It drops one every few seconds, which is sooner than a start comes to read them.
+#[derive(Default)]
+pub struct Kept(Option<(Vec<Undecoded>, Instant)>);
+
+impl Kept {
+    pub fn get(&mut self, start: u32, count: u32) -> Option<Vec<Undecoded>> {
+        self.0.take_if(|(_, since)| since.elapsed() > KEPT_FOR);
+        let ledgers = &self.0.as_ref()?.0;
+        let from = ledgers.iter().position(|ledger| ledger.sequence == start)?;
+        Some(ledgers[from..].iter().take(count as usize).cloned().collect())
+    }
+}
+
+impl Rpc {
+    /// What one node says of itself; `None` if it is empty.
+    async fn bounds(&self) -> Result<Option<Bounds>> {
+        let bounds = match self.0.client.ask::<Bounds>("getHealth").await? {
+            Ok(bounds) => bounds,
+            Err(Refusal::Empty) => return Ok(None),
+            // A stale node names its bounds only when it refuses a start.
+            Err(_) => match self.0.client.page(i32::MAX as u32, 1, 1 << 20).await? {
+                Err(Refusal::Outside(bounds)) => bounds,
+                Err(Refusal::Empty) => return Ok(None),
+                _ => bail!("{} does not say which ledgers it has: give --start-ledger a number", self.name()),
+            },
+        };
+        self.saw(bounds.latest);
+        Ok(Some(bounds))
+    }
+
+    pub(super) async fn find_newest(&self) -> Result<Option<u32>> {
+        for _ in 0..if self.known_tip() == 0 { OPINIONS } else { 1 } {
+            self.bounds().await?;
+        }
+        Ok(Some(self.known_tip()).filter(|&tip| tip > 0))
+    }
+
+    pub(super) async fn find_oldest(&self) -> Result<Option<u32>> {
+        for _ in 0..OPINIONS {
+            let Some(bounds) = self.bounds().await? else { return Ok(None) };
+            let oldest = self.search_below(bounds).await?;
+            if let Ok(ledgers) = self.ask(oldest, u32::MAX).await? {
+                *self.0.oldest.lock() = Kept(Some((ledgers, Instant::now())));
+                return Ok(Some(oldest));
+            }
+        }
+        fault!(Down(Source), "{} does not serve the ledger that it calls its oldest", self.name())
+    }
+
+    /// A server with a lake behind it serves more than it says, so only asking shows its oldest ledger.
+    async fn search_below(&self, bounds: Bounds) -> Result<u32> {
+        let serves = async |ledger| self.ask(ledger, 1).await.map(|found| found.is_ok());
+        if bounds.oldest <= FIRST_LEDGER {
+            if serves(FIRST_LEDGER).await? {
+                return Ok(FIRST_LEDGER);
+            }
+        } else if !serves(bounds.oldest - 1).await? {
+            return Ok(bounds.oldest);
+        } else if serves(FIRST_LEDGER).await? {
+            return Ok(FIRST_LEDGER);
+        }
+        let mut absent = FIRST_LEDGER;
+        let mut present = if bounds.oldest <= FIRST_LEDGER { bounds.latest } else { bounds.oldest - 1 };
+        while present > absent + 1 {
+            let middle = present.midpoint(absent);
+            *(if serves(middle).await? { &mut present } else { &mut absent }) = middle;
+        }
+        Ok(present)
+    }
+
+    /// The error for a ledger that is absent: `Gone`, `NotYet`, or `Down` if only the nodes that have it do not answer.
+    pub(super) async fn explain(&self, ledger: u32, absence: Absence) -> anyhow::Error {
+        let gone = |oldest| {
+            let hint = "start there (--start-ledger earliest), or add a --fallback that reaches further back";
+            Fault::new(Cause::Gone, format!("the server's oldest ledger is {oldest}")).with_hint(hint)
+        };
+        let tip = self.known_tip();
+        let fault = match absence {
+            Absence::Before(oldest) => gone(oldest),
+            Absence::After(_) if tip == 0 => Fault::new(Cause::NotYet, "the server has no ledger yet"),
+            Absence::After(_) if ledger <= tip => Fault::new(
+                Cause::Down(Service::Source),
+                format!("the server has been at ledger {tip}, but the nodes that answer now are behind"),
+            ),
+            Absence::After(_) => Fault::new(
+                Cause::NotYet,
+                format!("the server ends at ledger {tip}; lower --end-ledger, or leave it out to wait"),
+            ),
+            Absence::Hole => match self.oldest_above(ledger).await {
+                Ok(Some(oldest)) => gone(oldest),
+                Ok(None) => Fault::new(Cause::NotYet, "the lake behind the server has a hole there"),
+                Err(error) => return error,
+            },
+        };
+        anyhow::Error::new(fault).context(format!("ledger {ledger} is missing from {}", self.name()))
+    }
+
+    async fn oldest_above(&self, ledger: u32) -> Result<Option<u32>> {
+        if ledger > FIRST_LEDGER && self.ask(ledger - 1, 1).await?.is_ok() {
+            return Ok(None);
+        }
+        Ok(self.find_oldest().await?.filter(|&oldest| oldest > ledger))
+    }
+}
