@@ -132,7 +132,7 @@ fn a_root_that_is_too_high_lists_the_lakes_below_it() {
 
     for root in ["data", "s3://data"] {
         let export = server.as_cloud(lake.beside("export_ledgers -e 2")).flag("--source", root);
-        export.run().exited(1).said(&["is not a lake", &format!("\n  {root}/v1/testnet")]);
+        export.run().exited(1).said(&["is not a lake", &format!("--source: {root}/v1/testnet")]);
     }
     lake.beside("export_ledgers -e 2 --source nowhere").run().exited(1).said(&["nowhere is not a folder"]);
 }
