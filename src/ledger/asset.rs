@@ -110,6 +110,13 @@ pub enum Holding<'a> {
     PoolShares([u8; 32]),
 }
 
+impl<'a> Holding<'a> {
+    /// The asset, unless it is pool shares.
+    pub fn asset(self) -> Option<Asset<'a>> {
+        if let Self::Asset(asset) = self { Some(asset) } else { None }
+    }
+}
+
 impl<'a> From<&'a xdr::TrustLineAsset> for Holding<'a> {
     fn from(line: &'a xdr::TrustLineAsset) -> Self {
         match line {

@@ -1,6 +1,9 @@
 //! The elements of a list of changes, paired into before and after.
 
-use anyhow::{Result, bail};
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result};
+use foldhash::HashMap;
 use stellar_xdr as xdr;
 use stellar_xdr::{LedgerEntryChange as Element, LedgerEntryData as Data};
 
@@ -32,32 +35,135 @@ pub struct Change<'a> {
     pub entry: &'a xdr::LedgerEntry,
 }
 
-/// Pairs a list's elements, in the list's order.
-pub(super) fn paired(list: &[Element]) -> impl Iterator<Item = Result<Change<'_>>> {
-    list.iter().enumerate().filter_map(|(index, element)| {
-        let new = |kind, entry| Ok(Change { kind, before: None, after: Some(entry), entry });
-        let before = |of: xdr::LedgerEntryType| match list[..index].last() {
-            Some(Element::State(entry) | Element::Restored(entry)) if entry.data.discriminant() == of => Ok(entry),
-            _ => bail!("the meta changes a {of} entry without giving its earlier state"),
+impl<'a> Change<'a> {
+    fn new(kind: ChangeKind, entry: &'a xdr::LedgerEntry) -> Self {
+        Self { kind, before: None, after: Some(entry), entry }
+    }
+
+    /// What `element` does to an entry whose earlier state is `before`. A `STATE` does nothing.
+    fn of(element: &'a Element, before: Option<&'a xdr::LedgerEntry>) -> Option<Result<Self>> {
+        let before = || {
+            let of = entry_type(element);
+            before.with_context(|| format!("the meta changes a {of} entry without giving its earlier state"))
         };
         Some(match element {
             Element::State(_) => return None,
-            Element::Created(entry) => new(ChangeKind::Created, entry),
-            Element::Restored(entry) => new(ChangeKind::Restored, entry),
-            Element::Updated(entry) => before(entry.data.discriminant()).map(|before| Change {
-                kind: ChangeKind::Updated,
-                before: Some(before),
-                after: Some(entry),
-                entry,
-            }),
-            Element::Removed(key) => before(key.discriminant()).map(|entry| Change {
-                kind: ChangeKind::Removed,
-                before: Some(entry),
-                after: None,
-                entry,
-            }),
+            Element::Created(entry) => Ok(Self::new(ChangeKind::Created, entry)),
+            Element::Restored(entry) => Ok(Self::new(ChangeKind::Restored, entry)),
+            Element::Updated(entry) => {
+                before().map(|before| Self { before: Some(before), ..Self::new(ChangeKind::Updated, entry) })
+            }
+            Element::Removed(_) => {
+                before().map(|entry| Self { kind: ChangeKind::Removed, before: Some(entry), after: None, entry })
+            }
         })
-    })
+    }
+}
+
+/// Pairs each change with its entry's earlier state, in the list's order. A restoration comes before the other changes
+/// of its entry, wherever it is listed.
+pub(super) fn paired(list: &[Element]) -> impl Iterator<Item = Result<Change<'_>>> {
+    // Nearly every list has each state just ahead of its change, and needs no map.
+    let (in_place, scattered) = match out_of_place(list).next() {
+        None => (list, Vec::new()),
+        Some(_) => (&[][..], paired_by_key(list)),
+    };
+    let neighbours = in_place.iter().enumerate();
+    neighbours.filter_map(|(index, element)| Change::of(element, state_ahead(list, index))).chain(scattered)
+}
+
+fn paired_by_key(list: &[Element]) -> Vec<Result<Change<'_>>> {
+    let mut states = HashMap::default();
+    let mut restorations = HashMap::default();
+    for element in list.iter().rev() {
+        match element {
+            Element::State(entry) => drop(states.insert(entry.to_key(), entry)),
+            Element::Restored(entry) => drop(restorations.insert(entry.to_key(), entry)),
+            Element::Created(_) | Element::Updated(_) | Element::Removed(_) => {}
+        }
+    }
+    let mut changes = Vec::with_capacity(list.len());
+    for element in list {
+        let key = key_of(element);
+        if let Some(entry) = restorations.remove(&key) {
+            changes.push(Ok(Change::new(ChangeKind::Restored, entry)));
+            states.insert(key.clone(), entry);
+        }
+        if matches!(element, Element::Restored(_)) {
+            continue;
+        }
+        changes.extend(Change::of(element, states.remove(&key)));
+        states.extend(image(element).map(|entry| (key, entry)));
+    }
+    changes
+}
+
+/// The type of each element that its neighbour does not explain: a change without its entry's state just ahead of it,
+/// or a restoration after another element of its entry.
+pub(super) fn out_of_place(list: &[Element]) -> impl Iterator<Item = xdr::LedgerEntryType> {
+    let first_places = OnceCell::<HashMap<_, _>>::new();
+    let is_misplaced = move |&(index, element): &(usize, &Element)| match element {
+        Element::State(_) | Element::Created(_) => false,
+        Element::Updated(_) | Element::Removed(_) => {
+            !state_ahead(list, index).is_some_and(|state| is_of(element, state))
+        }
+        Element::Restored(entry) => {
+            let first = first_places.get_or_init(|| {
+                list.iter().enumerate().rev().map(|(index, element)| (key_of(element), index)).collect()
+            });
+            first.get(&entry.to_key()) != Some(&index)
+        }
+    };
+    list.iter().enumerate().filter(is_misplaced).map(|(_, element)| entry_type(element))
+}
+
+fn state_ahead(list: &[Element], index: usize) -> Option<&xdr::LedgerEntry> {
+    match list[..index].last()? {
+        Element::State(entry) | Element::Restored(entry) => Some(entry),
+        Element::Created(_) | Element::Updated(_) | Element::Removed(_) => None,
+    }
+}
+
+/// Whether `element` is about the same entry as `entry`.
+fn is_of(element: &Element, entry: &xdr::LedgerEntry) -> bool {
+    if entry_type(element) != entry.data.discriminant() {
+        return false;
+    }
+    let Some(own) = image(element) else { return key_of(element) == entry.to_key() };
+    match (&own.data, &entry.data) {
+        // Its `EntryKey` is the only one that allocates.
+        (Data::ContractData(a), Data::ContractData(b)) => {
+            (&a.contract, a.durability, &a.key) == (&b.contract, b.durability, &b.key)
+        }
+        _ => EntryKey::from(own) == EntryKey::from(entry),
+    }
+}
+
+fn image(element: &Element) -> Option<&xdr::LedgerEntry> {
+    match element {
+        Element::State(entry) | Element::Created(entry) | Element::Updated(entry) | Element::Restored(entry) => {
+            Some(entry)
+        }
+        Element::Removed(_) => None,
+    }
+}
+
+fn key_of(element: &Element) -> xdr::LedgerKey {
+    match element {
+        Element::State(entry) | Element::Created(entry) | Element::Updated(entry) | Element::Restored(entry) => {
+            entry.to_key()
+        }
+        Element::Removed(key) => key.clone(),
+    }
+}
+
+pub(super) fn entry_type(element: &Element) -> xdr::LedgerEntryType {
+    match element {
+        Element::State(entry) | Element::Created(entry) | Element::Updated(entry) | Element::Restored(entry) => {
+            entry.data.discriminant()
+        }
+        Element::Removed(key) => key.discriminant(),
+    }
 }
 
 /// An entry's identity. It sorts as the XDR of its `LedgerKey` does, and is cheaper to make.

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
-use super::change::{Change, ChangeKind, EntryKey, paired};
+use super::change::{Change, ChangeKind, EntryKey, entry_type, out_of_place, paired};
 use super::decode::Meta;
 use super::transaction::change_lists;
 
@@ -73,12 +73,44 @@ fn live_until(entry: &xdr::LedgerEntry) -> Option<u32> {
 
 /// The ledger's net changes, sorted by key.
 pub(super) fn net_changes<'a>(meta: &'a Meta<'a>) -> Result<Vec<NetChange<'a>>> {
-    let protocol = meta.header.value.header.ledger_version;
+    compact(lists(meta)).context("cannot read its entry changes")
+}
+
+/// Every list of changes that took effect, in the order in which they were made.
+fn lists<'a>(meta: &'a Meta<'a>) -> impl Iterator<Item = &'a [xdr::LedgerEntryChange]> {
+    let protocol = meta.applied_protocol();
     let fees = meta.applied.iter().map(|applied| applied.fee_changes.value.as_slice());
-    let transactions = meta.applied.iter().flat_map(|applied| change_lists(applied, protocol));
+    let transactions = meta.applied.iter().flat_map(move |applied| change_lists(applied, protocol));
     let refunds = meta.applied.iter().map(|applied| applied.post_fee_changes.as_slice());
     let upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
-    compact(fees.chain(transactions).chain(refunds).chain(upgrades)).context("cannot read its entry changes")
+    fees.chain(transactions).chain(refunds).chain(upgrades)
+}
+
+impl Meta<'_> {
+    /// The types of the entries whose earlier state is not listed just ahead of their change.
+    pub(crate) fn types_out_of_place(&self) -> Vec<xdr::LedgerEntryType> {
+        lists(self).flat_map(out_of_place).collect()
+    }
+
+    /// The types of the entries whose listed changes stand by the header's protocol, but not by the one that ran.
+    pub(crate) fn types_rolled_back_before_upgrade(&self) -> Vec<xdr::LedgerEntryType> {
+        let in_header = self.header.value.header.ledger_version;
+        let rolled_back = self.applied.iter().flat_map(|applied| {
+            change_lists(applied, in_header).skip(change_lists(applied, self.applied_protocol()).count())
+        });
+        rolled_back.flatten().map(entry_type).collect()
+    }
+}
+
+/// The value with which each entry came back from the archive.
+pub(super) fn restorations<'a>(meta: &'a Meta<'a>) -> foldhash::HashMap<EntryKey<'a>, &'a xdr::LedgerEntry> {
+    let mut first = foldhash::HashMap::default();
+    for element in lists(meta).flatten() {
+        if let xdr::LedgerEntryChange::Restored(entry) = element {
+            first.entry(entry.into()).or_insert(entry);
+        }
+    }
+    first
 }
 
 fn compact<'a>(lists: impl Iterator<Item = &'a [xdr::LedgerEntryChange]>) -> Result<Vec<NetChange<'a>>> {

@@ -22,6 +22,15 @@ impl<'a> Memo<'a> {
         }
     }
 
+    /// The name of its XDR `MemoType`.
+    pub(crate) fn type_name(self) -> &'static str {
+        match self {
+            Self::Text(_) => "Text",
+            Self::Id(_) => "Id",
+            Self::Hash(_) => "Hash",
+        }
+    }
+
     /// The number, if it is one.
     pub fn id(self) -> Option<u64> {
         if let Self::Id(id) = self { Some(id) } else { None }

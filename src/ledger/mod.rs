@@ -1,6 +1,7 @@
 //! One view of a ledger over every version of its meta: transactions, operations, entry changes, ids and assets.
 
 mod asset;
+mod calls;
 mod change;
 mod compact;
 mod decode;
@@ -11,6 +12,7 @@ mod network;
 mod operation;
 mod outcome;
 mod pool;
+mod protocol;
 mod strkey;
 mod toid;
 mod token;
@@ -25,6 +27,7 @@ use stellar_xdr::WriteXdr;
 
 pub use asset::{Asset, Holding};
 pub(crate) use asset::{account_id, credit_asset};
+pub(crate) use calls::Outcome as CallOutcome;
 pub use change::{Change, ChangeKind, EntryKey};
 pub use compact::NetChange;
 pub use decode::{Batch, MAX_DEPTH, MAX_LEDGER_BYTES, MAX_PROTOCOL, Meta, Raw, STACK_BYTES};
@@ -62,14 +65,23 @@ pub struct Ledger<'a> {
     reversed: bool,
     transactions: OnceCell<Result<Vec<Transaction<'a>>>>,
     entry_changes: OnceCell<Result<Vec<NetChange<'a>>>>,
+    restorations: OnceCell<foldhash::HashMap<EntryKey<'a>, &'a xdr::LedgerEntry>>,
     assets: RefCell<asset::AssetCache<'a>>,
 }
 
 impl<'a> Ledger<'a> {
     /// A view of `meta`.
     pub fn new(meta: &'a Meta<'a>, network: &'a Network) -> Self {
-        let (transactions, entry_changes, assets) = Default::default();
-        Self { meta, network, position: meta.position, reversed: false, transactions, entry_changes, assets }
+        Self {
+            meta,
+            network,
+            position: meta.position,
+            reversed: false,
+            transactions: OnceCell::new(),
+            entry_changes: OnceCell::new(),
+            restorations: OnceCell::new(),
+            assets: RefCell::default(),
+        }
     }
 
     /// A view whose entry changes take this ledger's back, stamped with the ledger that survives.
@@ -84,8 +96,7 @@ impl<'a> Ledger<'a> {
 
     /// The newest protocol that its transactions can have run under. An upgrade follows them, yet shows in the header.
     pub fn applied_protocol(&self) -> u32 {
-        let upgraded = self.meta.upgrades.iter().any(|meta| matches!(meta.upgrade, xdr::LedgerUpgrade::Version(_)));
-        self.header().ledger_version.saturating_sub(upgraded.into())
+        self.meta.applied_protocol()
     }
 
     /// The transactions in apply order, failed ones too.
@@ -103,6 +114,13 @@ impl<'a> Ledger<'a> {
         }))?;
         let from = &all[all.partition_point(|change| change.entry_type() < of)..];
         Ok(&from[..from.partition_point(|change| change.entry_type() == of)])
+    }
+
+    /// The value with which the entry that has the key of `like` came back from the archive, if it did in this ledger.
+    pub(crate) fn restored_entry(&self, like: &xdr::LedgerEntry) -> Result<Option<&'a xdr::LedgerEntry>> {
+        let restorations: &foldhash::HashMap<EntryKey, _> =
+            self.restorations.get_or_init(|| compact::restorations(self.meta));
+        Ok(restorations.get(&like.into()).copied())
     }
 
     /// The keys of the entries that were evicted when the ledger closed.

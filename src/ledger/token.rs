@@ -52,6 +52,23 @@ pub struct TokenEvent<'a> {
     pub asset: Option<xdr::Asset>,
 }
 
+impl<'a> TokenEvent<'a> {
+    /// The receiver's muxed id, from the event's data or else from its topic.
+    pub fn to_muxed_id(&self) -> Option<u64> {
+        self.to_memo.and_then(Memo::id).or_else(|| self.to?.muxed_id())
+    }
+
+    /// The receiver, with that id if it is an account or a contract.
+    pub fn muxed_receiver(&self) -> Option<Strkey<'a>> {
+        let to = self.to?;
+        Some(match (to.unmuxed(), self.to_muxed_id()) {
+            (Strkey::Account(key), Some(id)) => Strkey::Muxed(key, id),
+            (Strkey::Contract(contract), Some(id)) => Strkey::MuxedContract(contract, id),
+            _ => to,
+        })
+    }
+}
+
 impl<'a> Ledger<'a> {
     /// The movements that an operation's events report, in order.
     pub fn token_events(&self, operation: &Operation<'_, 'a>) -> impl Iterator<Item = TokenEvent<'a>> {

@@ -235,6 +235,7 @@ pub(super) fn change_lists<'a>(applied: &'a Applied, protocol: u32) -> impl Iter
 /// Finds each result's envelope by its hash.
 pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Transaction<'a>>> {
     let by_hash: foldhash::HashMap<_, _> = meta.envelopes.iter().map(|raw| (hash(raw, network), raw)).collect();
+    let protocol = meta.applied_protocol();
     let pair_one = |(index, applied): (usize, &'a Applied<'a>)| {
         let hash = &applied.result.value.transaction_hash.0;
         let envelope = by_hash.get(hash).with_context(|| {
@@ -254,7 +255,7 @@ pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Tran
             fee_changes: &applied.fee_changes,
             meta: &applied.meta,
             post_fee_changes: &applied.post_fee_changes,
-            changes_stand: changes_stand(applied, meta.header.value.header.ledger_version),
+            changes_stand: changes_stand(applied, protocol),
         })
     };
     meta.applied.iter().enumerate().map(pair_one).collect()

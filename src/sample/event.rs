@@ -36,6 +36,16 @@ pub fn fn_return(callee: &ContractId, function: &str, value: ScVal) -> ContractE
     diagnostic(Some(callee), [val::symbol("fn_return"), val::symbol(function)], value)
 }
 
+/// The diagnostic of an error, in the contract that is `running` if any is.
+pub fn error(running: Option<&ContractId>, error: ScError, message: &str) -> ContractEvent {
+    diagnostic(running, [val::symbol("error"), ScVal::Error(error)], val::string(message))
+}
+
+/// The diagnostic that says why an operation's host function failed.
+pub fn host_fn_failed(error: ScError) -> ContractEvent {
+    diagnostic(None, [val::symbol("host_fn_failed"), ScVal::Error(error)], ScVal::Void)
+}
+
 /// Turns a token event's data into the map of `amount` and `to_muxed_id`.
 pub fn with_muxed_id(mut event: ContractEvent, id: ScVal) -> ContractEvent {
     let ContractEventBody::V0(body) = &mut event.body;

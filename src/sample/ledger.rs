@@ -36,6 +36,8 @@ pub struct LedgerBuilder {
     passphrase: String,
     close_ms: u64,
     meta_version: Option<u8>,
+    /// The protocol that the transactions run under, if not the header's.
+    upgraded_from: Option<u32>,
     transactions: Vec<Tx>,
     set_order: SetOrder,
     /// Stages, and clusters in each.
@@ -63,6 +65,7 @@ pub fn ledger(sequence: u32) -> LedgerBuilder {
         passphrase: PASSPHRASE.to_owned(),
         close_ms: FIRST_CLOSE_MS + CLOSE_INTERVAL_MS * u64::from(sequence.saturating_sub(2)),
         meta_version: None,
+        upgraded_from: None,
         transactions: Vec::new(),
         set_order: SetOrder::AsApplied,
         parallel: None,
@@ -86,6 +89,12 @@ impl LedgerBuilder {
     /// Also picks the forms that this protocol writes: of the ledger's meta, the transactions' and the close time.
     pub fn protocol(self, version: u32) -> Self {
         self.header(|header| header.ledger_version = version)
+    }
+
+    /// Runs the transactions under the protocol set so far, and then upgrades to `version`, which the header shows.
+    pub fn upgrade_protocol(self, version: u32) -> Self {
+        let upgraded_from = Some(self.header.ledger_version);
+        Self { upgraded_from, ..self }.protocol(version).upgrade(LedgerUpgrade::Version(version), [])
     }
 
     /// Sets the other fields of the header. `scp_value` and `tx_set_result_hash` are always computed.
@@ -157,7 +166,8 @@ impl LedgerBuilder {
     }
 
     pub fn build(mut self) -> LedgerCloseMeta {
-        let (sequence, protocol) = (self.header.ledger_seq, self.header.ledger_version);
+        let sequence = self.header.ledger_seq;
+        let protocol = self.upgraded_from.unwrap_or(self.header.ledger_version);
         let version = self.meta_version.unwrap_or(match protocol {
             ..20 => 0,
             20..23 => 1,

@@ -28,6 +28,8 @@ table! {
         ledger_sequence: u32,
         /// The address of its contract on this network, deployed or not.
         contract_id: Strkey<'a> => stream_only(),
+        /// The asset as `native` or `CODE:ISSUER`.
+        token: Option<Asset<'a>> => since(2),
     }
 }
 
@@ -51,6 +53,7 @@ impl Table for Assets {
                         closed_at: ledger.closed_at(),
                         ledger_sequence: ledger.position.sequence,
                         contract_id: Strkey::Contract(&ledger.asset_contract(asset)),
+                        token: Some(asset),
                     });
                 }
                 Ok(())

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use stellar_xdr as xdr;
+use stellar_xdr::TransactionEventStage as Stage;
 
 use super::scval::{write_json, write_json_array};
 use super::{EnumName, Numbered, Out, SnakeName, Table, Xdr};
 use crate::ledger::{Ledger, Strkey, Toid, Transaction, event_name, write_xdr};
-use crate::schema::{Bytes, Declared, Form, Hex, Json, JsonWriter, List, Lossy, Time, columns, table};
+use crate::schema::{Bytes, Form, Hex, Json, JsonWriter, List, Lossy, Time, columns, table};
 
 table! {
     /// One row for each event of a transaction or an operation, as far as the meta was made with them. As in
@@ -84,14 +85,31 @@ columns! {
 impl Table for ContractEvents {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut buffers = Buffers::default();
-        out.each_transaction(ledger, |out, transaction| {
-            let in_files = out.form() == Form::Files;
-            let events = consensus_events(transaction).chain(diagnostic_events(transaction).take_while(|_| in_files));
-            buffers.push_all(ledger, transaction, events, out, |out, number, event| {
-                out.push(&ContractEventRow { number, event });
+        let mut push = |out: &mut Out<Self>, transaction: &Transaction, (number, listed): (u32, Listed)| {
+            out.push_of(listed.contract(), |out| {
+                out.push(&ContractEventRow { number, event: buffers.columns(ledger, transaction, &listed) });
             });
+        };
+        if out.form() == Form::Files {
+            return out.each_transaction(ledger, |out, transaction| {
+                let events = own_events(transaction).chain(operation_events(transaction));
+                (0..).zip(events.chain(diagnostic_events(transaction))).for_each(|event| push(out, transaction, event));
+                Ok(())
+            });
+        }
+        // The stream has them in the order in which they happened (CAP-67), under the numbers of the meta's order.
+        for transaction in out.transactions(ledger)? {
+            at_stage(transaction, Stage::BeforeAllTxs).for_each(|event| push(out, transaction, event));
+        }
+        out.each_transaction(ledger, |out, transaction| {
+            let of_operations = (transaction.events().len() as u32..).zip(operation_events(transaction));
+            of_operations.chain(at_stage(transaction, Stage::AfterTx)).for_each(|event| push(out, transaction, event));
             Ok(())
-        })
+        })?;
+        for transaction in out.transactions(ledger)? {
+            at_stage(transaction, Stage::AfterAllTxs).for_each(|event| push(out, transaction, event));
+        }
+        Ok(())
     }
 }
 
@@ -99,9 +117,11 @@ impl Table for DiagnosticEvents {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut buffers = Buffers::default();
         out.each_transaction(ledger, |out, transaction| {
-            buffers.push_all(ledger, transaction, diagnostic_events(transaction), out, |out, number, event| {
-                out.push(&DiagnosticEventRow { number, event });
-            });
+            for (number, listed) in (0..).zip(diagnostic_events(transaction)) {
+                out.push_of(listed.contract(), |out| {
+                    out.push(&DiagnosticEventRow { number, event: buffers.columns(ledger, transaction, &listed) });
+                });
+            }
             Ok(())
         })
     }
@@ -113,22 +133,34 @@ struct Listed<'a> {
     in_successful_call: bool,
     operation_id: Option<Toid>,
     operation_type: Option<SnakeName>,
-    stage: Option<SnakeName>,
+    stage: Option<Stage>,
 }
 
 impl<'a> Listed<'a> {
     fn new(event: &'a xdr::ContractEvent) -> Self {
         Self { event, in_successful_call: true, operation_id: None, operation_type: None, stage: None }
     }
+
+    fn contract(&self) -> Option<Strkey<'a>> {
+        self.event.contract_id.as_ref().map(Strkey::from)
+    }
 }
 
-fn consensus_events<'a>(transaction: &Transaction<'a>) -> impl Iterator<Item = Listed<'a>> {
-    let own = transaction.events().iter();
-    let of_operations = transaction.operations().flat_map(|operation| {
-        let (operation_id, operation_type) = (Some(operation.id), Some(operation.type_name()));
+fn own_events<'a>(transaction: &Transaction<'a>) -> impl Iterator<Item = Listed<'a>> {
+    transaction.events().iter().map(|own| Listed { stage: Some(own.stage), ..Listed::new(&own.event) })
+}
+
+/// The transaction's own events of one stage, each with its number.
+fn at_stage<'a>(transaction: &Transaction<'a>, stage: Stage) -> impl Iterator<Item = (u32, Listed<'a>)> {
+    (0..).zip(own_events(transaction)).filter(move |(_, listed)| listed.stage == Some(stage))
+}
+
+fn operation_events<'a>(transaction: &Transaction<'a>) -> impl Iterator<Item = Listed<'a>> {
+    transaction.operations().flat_map(|operation| {
+        let operation_id = Some(operation.id);
+        let operation_type = Some(operation.type_name());
         operation.events().iter().map(move |event| Listed { operation_id, operation_type, ..Listed::new(event) })
-    });
-    own.map(|own| Listed { stage: Some(SnakeName(own.stage.name())), ..Listed::new(&own.event) }).chain(of_operations)
+    })
 }
 
 fn diagnostic_events<'a>(transaction: &Transaction<'a>) -> impl Iterator<Item = Listed<'a>> {
@@ -149,23 +181,6 @@ struct Buffers {
 }
 
 impl Buffers {
-    fn push_all<'a, T: Declared>(
-        &mut self,
-        ledger: &Ledger,
-        transaction: &Transaction,
-        events: impl Iterator<Item = Listed<'a>>,
-        out: &mut Out<T>,
-        push: impl Fn(&mut Out<T>, u32, EventColumns),
-    ) {
-        for (number, listed) in (0..).zip(events) {
-            if out.keeps(listed.event.contract_id.as_ref().map(Strkey::from)) {
-                push(out, number, self.columns(ledger, transaction, &listed));
-            } else {
-                out.pass_over();
-            }
-        }
-    }
-
     fn columns<'a>(
         &'a mut self,
         ledger: &Ledger,
@@ -185,7 +200,7 @@ impl Buffers {
             ledger_sequence: ledger.position.sequence,
             closed_at: ledger.closed_at(),
             in_successful_contract_call: listed.in_successful_call,
-            contract_id: event.contract_id.as_ref().map(Strkey::from),
+            contract_id: listed.contract(),
             type_code: event.type_ as i32,
             type_string: EnumName("ContractEventType", event.type_.name()),
             topics: List(&body.topics, Xdr),
@@ -195,7 +210,7 @@ impl Buffers {
             contract_event_xdr: Bytes(&self.whole),
             event_name: event_name(event).map(Lossy),
             operation_type: listed.operation_type,
-            stage: listed.stage,
+            stage: listed.stage.map(|stage| SnakeName(stage.name())),
         }
     }
 }

@@ -3,6 +3,9 @@
 //! Adding a table takes one file, and one line in the registry below.
 
 mod assets;
+mod call_events;
+mod contract_calls;
+pub(crate) mod corrections;
 mod effects;
 mod entries;
 mod events;
@@ -11,6 +14,7 @@ mod ledger_transaction;
 mod ledgers;
 mod nested;
 mod operations;
+mod plain;
 mod rows;
 mod scval;
 mod stored;
@@ -25,12 +29,14 @@ use anyhow::Result;
 
 use crate::ledger::Ledger;
 use crate::schema::{Declared, Form, Kind, Schema};
+pub use effects::EffectTokens;
 pub(crate) use entries::Snapshot;
 pub use entries::config_settings::SettingValues;
 pub use entries::{EntryState, KeyOf};
 pub use events::EventColumns;
 pub(crate) use filter::Filter;
-pub use operations::TraceCode;
+pub use operations::{OperationTokens, TraceCode};
+pub use plain::PlainText;
 pub(crate) use rows::RowSink;
 pub use rows::{Out, Rows, Update};
 pub(crate) use stored::keeps_stored;
@@ -125,6 +131,8 @@ registry! {
     entries::config_settings => ConfigSettings, ConfigSettingRow;
     entries::ttl => Ttl, TtlRow;
     entries::restored_key => RestoredKey, RestoredKeyRow;
+    contract_calls => ContractCalls, ContractCallRow;
+    call_events => CallEvents, CallEventRow;
 }
 
 impl TableId {

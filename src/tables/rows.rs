@@ -169,16 +169,6 @@ impl<'o, T: Declared> Out<'o, T> {
         self.filter.transactions(ledger)
     }
 
-    /// Whether `--contract` keeps this contract's rows. Call [`pass_over`](Self::pass_over) for each that it drops.
-    pub(crate) fn keeps(&self, contract: Option<Strkey>) -> bool {
-        self.filter.keeps_contract(contract)
-    }
-
-    /// Uses up a rank, so that a row's `position` is the same with and without a filter.
-    pub(crate) fn pass_over(&mut self) {
-        self.rank += 1;
-    }
-
     /// Converts one unit of input. These are what an export's last line counts, and what a lenient one may skip.
     pub(crate) fn attempt(&mut self, convert: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.rows.begin_attempt();

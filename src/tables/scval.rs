@@ -14,10 +14,7 @@ pub(super) fn write_json(json: &mut JsonWriter, value: &ScVal) {
     match value {
         ScVal::Bool(value) => tagged(json, "bool", *value),
         ScVal::Void => json.value("void"),
-        ScVal::Error(error) => tagged_with(json, "error", |json| match error_code(error) {
-            Ok(code) => tagged(json, SnakeName(error.name()), SnakeName(code.name())),
-            Err(number) => tagged(json, "contract", number),
-        }),
+        ScVal::Error(error) => tagged_with(json, "error", |json| write_error(json, error)),
         ScVal::U32(number) => tagged(json, "u32", *number),
         ScVal::I32(number) => tagged(json, "i32", *number),
         ScVal::U64(number) => tagged(json, "u64", Digits(*number)),
@@ -54,6 +51,14 @@ pub(super) fn write_json_array<'a>(json: &mut JsonWriter, values: impl Iterator<
     json.array(|list| values.for_each(|value| list.item_with(|json| write_json(json, value))));
 }
 
+/// Appends an error as an object of its type and its code.
+pub(super) fn write_error(json: &mut JsonWriter, error: &ScError) {
+    match error_code(error) {
+        Ok(code) => tagged(json, SnakeName(error.name()), SnakeName(code.name())),
+        Err(number) => tagged(json, "contract", number),
+    }
+}
+
 fn write_json_map(json: &mut JsonWriter, map: Option<&xdr::ScMap>) {
     let Some(map) = map else { return json.value(NULL) };
     json.array(|list| {
@@ -66,7 +71,7 @@ fn write_json_map(json: &mut JsonWriter, map: Option<&xdr::ScMap>) {
     });
 }
 
-fn write_json_executable(json: &mut JsonWriter, executable: &ContractExecutable) {
+pub(super) fn write_json_executable(json: &mut JsonWriter, executable: &ContractExecutable) {
     match executable {
         ContractExecutable::Wasm(hash) => tagged(json, "wasm", Hex(&hash.0)),
         ContractExecutable::StellarAsset => json.value("stellar_asset"),

@@ -82,13 +82,17 @@ table! {
         base_amount: Amount => stream_only(),
         /// How much of the counter asset changed hands.
         counter_amount: Amount => stream_only(),
+        /// The asset that the selling side gave, as `native` or `CODE:ISSUER`.
+        selling_token: Option<Asset<'a>> => since(2),
+        /// The asset that it got in return, likewise.
+        buying_token: Option<Asset<'a>> => since(2),
     }
 }
 
 impl Table for Trades {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut prices = Prices::default();
-        let successful = ledger.transactions()?.iter().filter(|transaction| transaction.successful);
+        let successful = out.transactions(ledger)?.filter(|transaction| transaction.successful);
         for operation in successful.flat_map(|transaction| transaction.operations()) {
             let seller_is_exact = match operation.body {
                 Body::ManageSellOffer(_) | Body::ManageBuyOffer(_) | Body::CreatePassiveSellOffer(_) => None,
@@ -167,6 +171,8 @@ fn row<'a>(
         counter_asset: counter.0,
         base_amount: Amount(base.1),
         counter_amount: Amount(counter.1),
+        selling_token: Some(sold),
+        buying_token: Some(bought),
     })
 }
 

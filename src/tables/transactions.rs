@@ -184,9 +184,10 @@ fn row<'a>(ledger: &Ledger, transaction: &Transaction<'a>) -> Result<Transaction
 }
 
 const RESULT_CODE: &str = "TransactionResultCode";
+pub(super) const MEMO_TYPE: &str = "MemoTypeMemo";
 
 pub(super) fn memo_type(memo: &xdr::Memo) -> EnumName {
-    EnumName("MemoTypeMemo", memo.name())
+    EnumName(MEMO_TYPE, memo.name())
 }
 
 #[derive(Clone, Copy)]
@@ -202,8 +203,7 @@ fn fees(ledger: &Ledger, transaction: &Transaction) -> Result<Option<SorobanFees
     let Some(resource_fee) = envelope.soroban.map(|data| i128::from(data.resource_fee)) else { return Ok(None) };
     let bid = envelope.fee_bump.map_or(envelope.max_fee.into(), |outer| i128::from(outer.fee));
     let refund = transaction.fee_refund();
-    // Protocol 20 left a fee bump's refund out of its result.
-    let unreported = if envelope.fee_bump.is_some() && ledger.header().ledger_version < 21 { refund } else { 0 };
+    let unreported = if result_omits_refund(ledger, transaction) { refund } else { 0 };
     let narrow = |stroops: i128| i64::try_from(stroops).ok().context("its fees are out of range");
     Ok(Some(SorobanFees {
         inclusion_bid: narrow(bid - resource_fee)?,
@@ -211,6 +211,14 @@ fn fees(ledger: &Ledger, transaction: &Transaction) -> Result<Option<SorobanFees
         refund: narrow(refund)?,
         net: narrow(i128::from(transaction.result.value.result.fee_charged) - unreported)?,
     }))
+}
+
+/// Protocol 20 left a fee bump's refund out of its result.
+pub(super) fn result_omits_refund(ledger: &Ledger, transaction: &Transaction) -> bool {
+    // Where an upgrade skips 21, only the figures tell which protocol it came from.
+    let is_gross = || i128::from(transaction.result.value.result.fee_charged) == transaction.fee_debit();
+    let under_20 = ledger.applied_protocol() < 21 || (ledger.meta.upgrades_protocol() && is_gross());
+    transaction.envelope.fee_bump.is_some() && under_20
 }
 
 /// A range of times or ledgers, shown as `[min,max)`.

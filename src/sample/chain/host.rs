@@ -191,8 +191,7 @@ impl World {
             ),
             Err(Fault::Trap(code, message)) => (InvokeHostFunctionResult::Trapped, ScError::Contract(code), message),
         };
-        let topics = [val::symbol("error"), ScVal::Error(error)];
-        self.host.diagnostics.push(event::diagnostic(self.host.stack.last(), topics, val::string(message)));
+        self.host.diagnostics.push(event::error(self.host.stack.last(), error, message));
         op.fails(OperationResultTr::InvokeHostFunction(result))
     }
 

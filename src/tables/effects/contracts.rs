@@ -2,32 +2,62 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::payments::amount_keys;
-use super::{Effect, Recorder};
-use crate::ledger::{ChangeKind, Strkey};
+use super::{Effect, EffectTokens, Recorder};
+use crate::ledger::{Asset, ChangeKind, Holding, Operation, Strkey};
+use crate::schema::Form;
 use crate::tables::KeyOf;
+use crate::tables::nested::account_keys;
 
 impl Recorder<'_, '_, '_> {
     pub(super) fn asset_contract_events(&mut self) {
         let (ledger, operation) = (self.ledger, self.operation);
+        let in_stream = self.out.form() == Form::Stream;
         for event in ledger.token_events(&operation) {
-            let Some(asset) = &event.asset else { continue };
+            let Some(asset) = event.asset.as_ref().map(Asset::from) else { continue };
+            let to = if in_stream { event.muxed_receiver() } else { event.to };
             for (party, of_account, of_contract) in [
                 (event.from, Effect::AccountDebited, Effect::ContractDebited),
-                (event.to, Effect::AccountCredited, Effect::ContractCredited),
+                (to, Effect::AccountCredited, Effect::ContractCredited),
             ] {
                 // An effect's address is always an account, so a contract's effect goes under the source.
                 let (effect, address, contract) = match party {
                     None => continue,
                     Some(account @ Strkey::Account(_)) => (of_account, account, None),
+                    Some(account @ Strkey::Muxed(..)) if in_stream => (of_account, account, None),
                     Some(other) => (of_contract, self.source, Some(other)),
                 };
-                self.add(effect, address, |details| {
-                    amount_keys(details, "", asset.into(), event.amount);
+                self.add_about(EffectTokens::one(asset), effect, address, |details| {
+                    amount_keys(details, "", asset, event.amount);
                     details.field("contract_event_type", event.action.name());
-                    details.optional("contract", contract);
+                    match contract {
+                        Some(contract) if in_stream => account_keys(details, "contract", contract),
+                        other => details.optional("contract", other),
+                    }
                 });
             }
         }
+    }
+
+    /// Only the stream has these. They come last, so that the other effects have the ids that they have in files.
+    pub(super) fn entries_created_by_calls(&mut self) -> Result<()> {
+        if self.out.form() == Form::Files {
+            return Ok(());
+        }
+        for entry in created_by_calls(&self.operation)? {
+            match &entry.data {
+                xdr::LedgerEntryData::Account(account) => {
+                    let address = Strkey::from(&account.account_id);
+                    self.account_created(address, account.balance);
+                    self.signer(Effect::SignerCreated, address, address, Some(1));
+                }
+                xdr::LedgerEntryData::Trustline(line) => {
+                    let owner = Strkey::from(&line.account_id);
+                    self.trustline(Effect::TrustlineCreated, owner, Holding::from(&line.asset), line.limit);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn lifetimes(&mut self, effect: Effect, extend_to: Option<u32>) -> Result<()> {
@@ -39,4 +69,17 @@ impl Recorder<'_, '_, '_> {
         });
         Ok(())
     }
+}
+
+/// The accounts and trustlines that an operation's contract calls created (CAP-73).
+pub(in crate::tables) fn created_by_calls<'a>(operation: &Operation<'_, 'a>) -> Result<Vec<&'a xdr::LedgerEntry>> {
+    if !matches!(operation.body, xdr::OperationBody::InvokeHostFunction(_)) {
+        return Ok(Vec::new());
+    }
+    let created = operation.changes_where(|change| {
+        let is_classic =
+            matches!(change.entry.data, xdr::LedgerEntryData::Account(_) | xdr::LedgerEntryData::Trustline(_));
+        change.kind == ChangeKind::Created && is_classic
+    })?;
+    Ok(created.iter().map(|change| change.entry).collect())
 }

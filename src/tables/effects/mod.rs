@@ -7,6 +7,7 @@ mod kind;
 mod payments;
 mod pools;
 mod sponsorship;
+mod tokens;
 mod trades;
 mod trust;
 
@@ -16,7 +17,9 @@ use stellar_xdr::OperationBody as Body;
 use super::{Numbered, Out, SnakeName, Table};
 use crate::ledger::{Ledger, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonObject, JsonWriter, Time, table};
+pub(super) use contracts::created_by_calls;
 pub(super) use kind::Effect;
+pub use tokens::EffectTokens;
 
 table! {
     /// What each successful operation did, one row for each party and consequence. Fees have no rows. Only files have
@@ -49,6 +52,7 @@ table! {
         id: Numbered,
         /// The transaction's hash, in hex.
         transaction_hash: Hex<&'a [u8; 32]> => stream_only(),
+        ..tokens: EffectTokens<'a>,
     }
 }
 
@@ -103,16 +107,28 @@ impl Recorder<'_, '_, '_> {
             Body::RestoreFootprint(_) => self.lifetimes(Effect::RestoreFootprint, None)?,
         }
         self.sponsorships()?;
-        self.pools_created_and_removed()
+        self.pools_created_and_removed()?;
+        self.entries_created_by_calls()
     }
 
     fn add(&mut self, effect: Effect, party: Strkey, details: impl FnOnce(&mut JsonObject)) {
+        self.add_about(EffectTokens::default(), effect, party, details);
+    }
+
+    /// Adds an effect that names assets.
+    fn add_about(
+        &mut self,
+        tokens: EffectTokens,
+        effect: Effect,
+        party: Strkey,
+        details: impl FnOnce(&mut JsonObject),
+    ) {
         self.json.build(|json| json.object(details));
-        self.push(effect, party);
+        self.push(tokens, effect, party);
     }
 
     /// Pushes a row with the details that were built last. It is apart from `add` so that it is compiled only once.
-    fn push(&mut self, effect: Effect, party: Strkey) {
+    fn push(&mut self, tokens: EffectTokens, effect: Effect, party: Strkey) {
         self.out.push(&EffectRow {
             address: party.unmuxed(),
             address_muxed: party.if_muxed(),
@@ -125,6 +141,7 @@ impl Recorder<'_, '_, '_> {
             index: self.index,
             id: Numbered(self.operation.id, self.index),
             transaction_hash: Hex(self.operation.transaction.hash),
+            tokens,
         });
         self.index += 1;
     }

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{Effect, Recorder};
+use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Asset, Strkey};
 use crate::schema::{AmountText, JsonObject};
 use crate::tables::nested::asset_keys;
@@ -9,11 +9,15 @@ use crate::tables::nested::asset_keys;
 impl<'a> Recorder<'_, '_, 'a> {
     pub(super) fn create_account(&mut self, op: &xdr::CreateAccountOp) {
         let account = Strkey::from(&op.destination);
-        self.add(Effect::AccountCreated, account, |details| {
-            details.field("starting_balance", AmountText(op.starting_balance.into()));
-        });
+        self.account_created(account, op.starting_balance);
         self.debit(self.source, Asset::Native, op.starting_balance);
         self.signer(Effect::SignerCreated, account, account, Some(1));
+    }
+
+    pub(super) fn account_created(&mut self, account: Strkey, balance: i64) {
+        self.add_about(EffectTokens::one(Asset::Native), Effect::AccountCreated, account, |details| {
+            details.field("starting_balance", AmountText(balance.into()));
+        });
     }
 
     pub(super) fn payment(&mut self, op: &'a xdr::PaymentOp) {
@@ -54,11 +58,15 @@ impl<'a> Recorder<'_, '_, 'a> {
     }
 
     pub(super) fn credit(&mut self, party: Strkey, asset: impl Into<Asset<'a>>, amount: impl Into<i128>) {
-        self.add(Effect::AccountCredited, party, |details| amount_keys(details, "", asset.into(), amount.into()));
+        self.movement(Effect::AccountCredited, party, asset.into(), amount.into());
     }
 
     pub(super) fn debit(&mut self, party: Strkey, asset: impl Into<Asset<'a>>, amount: impl Into<i128>) {
-        self.add(Effect::AccountDebited, party, |details| amount_keys(details, "", asset.into(), amount.into()));
+        self.movement(Effect::AccountDebited, party, asset.into(), amount.into());
+    }
+
+    fn movement(&mut self, effect: Effect, party: Strkey, asset: Asset, amount: i128) {
+        self.add_about(EffectTokens::one(asset), effect, party, |details| amount_keys(details, "", asset, amount));
     }
 }
 

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{Effect, Recorder};
+use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Asset, Claim, PoolChange};
 use crate::schema::{AmountText, Digits, Hex, JsonObject};
 use crate::tables::BalanceId;
@@ -26,7 +26,10 @@ impl Recorder<'_, '_, '_> {
     }
 
     pub(super) fn pool_trade(&mut self, claim: &Claim, id: &[u8; 32]) -> Result<()> {
-        self.pool(Effect::LiquidityPoolTrade, &self.operation.pool_change(id)?, |details| {
+        let change = self.operation.pool_change(id)?;
+        let tokens = EffectTokens::trade(claim.asset_sold, claim.asset_bought).in_pool(&change.pool.params);
+        self.add_about(tokens, Effect::LiquidityPoolTrade, self.source, |details| {
+            details.object("liquidity_pool", |object| pool_state(object, &change));
             details.object("sold", |sold| holding_keys(sold, claim.asset_sold, claim.amount_sold.into()));
             details.object("bought", |bought| holding_keys(bought, claim.asset_bought, claim.amount_bought.into()));
         });
@@ -76,7 +79,7 @@ impl Recorder<'_, '_, '_> {
 
     /// Adds an effect whose details are the pool and then what `more` adds.
     fn pool(&mut self, effect: Effect, change: &PoolChange, more: impl FnOnce(&mut JsonObject)) {
-        self.add(effect, self.source, |details| {
+        self.add_about(EffectTokens::default().in_pool(&change.pool.params), effect, self.source, |details| {
             details.object("liquidity_pool", |object| pool_state(object, change));
             more(details);
         });

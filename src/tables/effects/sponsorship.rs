@@ -2,9 +2,9 @@ use anyhow::Result;
 use stellar_xdr::LedgerEntryData as Data;
 
 use super::Effect::{self, *};
-use super::Recorder;
 use super::accounts::signer_changes;
-use crate::ledger::{Change, Holding, Strkey, entry};
+use super::{EffectTokens, Recorder};
+use crate::ledger::{Asset, Change, Holding, Strkey, entry};
 use crate::schema::{Hex, JsonObject, Lossy};
 use crate::tables::BalanceId;
 
@@ -28,26 +28,31 @@ impl Recorder<'_, '_, '_> {
             match &change.entry.data {
                 Data::Account(account) => {
                     let owner = Strkey::from(&account.account_id);
-                    self.sponsorship(ACCOUNT, owner, sponsors, |_| {});
+                    self.sponsorship(ACCOUNT, owner, None, sponsors, |_| {});
                     for (key, before, after) in signer_changes(&change, |signer| signer.sponsor) {
-                        self.sponsorship(SIGNER, owner, [before, after], |details| details.field("signer", key));
+                        self.sponsorship(SIGNER, owner, None, [before, after], |details| details.field("signer", key));
                     }
                 }
-                Data::Trustline(line) => self.sponsorship(TRUSTLINE, (&line.account_id).into(), sponsors, |details| {
-                    match Holding::from(&line.asset) {
-                        Holding::Asset(asset) => details.field("asset", asset),
-                        Holding::PoolShares(pool) => {
-                            details.field("asset_type", "liquidity_pool");
-                            details.field("liquidity_pool_id", Hex(pool));
+                Data::Trustline(line) => {
+                    let holding = Holding::from(&line.asset);
+                    self.sponsorship(TRUSTLINE, (&line.account_id).into(), holding.asset(), sponsors, |details| {
+                        match holding {
+                            Holding::Asset(asset) => details.field("asset", asset),
+                            Holding::PoolShares(pool) => {
+                                details.field("asset_type", "liquidity_pool");
+                                details.field("liquidity_pool_id", Hex(pool));
+                            }
                         }
-                    }
-                }),
-                Data::Data(data) => self.sponsorship(DATA, self.source, sponsors, |details| {
+                    });
+                }
+                Data::Data(data) => self.sponsorship(DATA, self.source, None, sponsors, |details| {
                     details.field("data_name", Lossy(&data.data_name));
                 }),
-                Data::ClaimableBalance(balance) => self.sponsorship(BALANCE, self.source, sponsors, |details| {
-                    details.field("balance_id", BalanceId(&balance.balance_id));
-                }),
+                Data::ClaimableBalance(balance) => {
+                    self.sponsorship(BALANCE, self.source, Some((&balance.asset).into()), sponsors, |details| {
+                        details.field("balance_id", BalanceId(&balance.balance_id));
+                    });
+                }
                 Data::Offer(_)
                 | Data::LiquidityPool(_)
                 | Data::ContractData(_)
@@ -63,6 +68,7 @@ impl Recorder<'_, '_, '_> {
         &mut self,
         family: Family,
         party: Strkey,
+        token: Option<Asset>,
         sponsors: Sponsors,
         subject: impl FnOnce(&mut JsonObject),
     ) {
@@ -73,7 +79,7 @@ impl Recorder<'_, '_, '_> {
             [Some(_), Some(_)] => (updated, "new_sponsor"),
             [Some(_), None] => (removed, ""),
         };
-        self.add(effect, party, |details| {
+        self.add_about(EffectTokens::one(token), effect, party, |details| {
             details.optional("former_sponsor", before);
             details.optional(key_of_new, after);
             subject(details);

@@ -2,7 +2,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::payments::amount_keys;
-use super::{Effect, Recorder};
+use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Claim, Maker, Strkey};
 use crate::schema::Form;
 use crate::tables::nested::account_keys;
@@ -31,7 +31,7 @@ impl Recorder<'_, '_, '_> {
                     self.index += 1;
                     continue;
                 }
-                self.add(effect, party, |details| {
+                self.add_about(EffectTokens::trade(gave.0, got.0), effect, party, |details| {
                     details.field("offer_id", offer_id);
                     account_keys(details, "seller", other);
                     amount_keys(details, "bought_", got.0, got.1.into());

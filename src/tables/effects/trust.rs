@@ -2,7 +2,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::accounts::flag_keys;
-use super::{Effect, Recorder};
+use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Asset, ChangeKind, Holding, Strkey};
 use crate::schema::AmountText;
 use crate::tables::nested::{asset_keys, pool_keys};
@@ -27,9 +27,14 @@ impl Recorder<'_, '_, '_> {
             Some(ChangeKind::Updated) => Effect::TrustlineUpdated,
             Some(ChangeKind::Removed) => Effect::TrustlineRemoved,
         };
-        self.add(effect, self.source, |details| {
-            details.field("limit", AmountText(op.limit.into()));
-            match Holding::from(&op.line) {
+        self.trustline(effect, self.source, Holding::from(&op.line), op.limit);
+        Ok(())
+    }
+
+    pub(super) fn trustline(&mut self, effect: Effect, owner: Strkey, holding: Holding, limit: i64) {
+        self.add_about(EffectTokens::one(holding.asset()), effect, owner, |details| {
+            details.field("limit", AmountText(limit.into()));
+            match holding {
                 Holding::Asset(asset) => asset_keys(details, "", asset),
                 Holding::PoolShares(pool) => {
                     details.field("asset_type", "liquidity_pool_shares");
@@ -37,7 +42,6 @@ impl Recorder<'_, '_, '_> {
                 }
             }
         });
-        Ok(())
     }
 
     pub(super) fn allow_trust(&mut self, op: &xdr::AllowTrustOp) -> Result<()> {
@@ -56,7 +60,7 @@ impl Recorder<'_, '_, '_> {
     }
 
     fn trust_flags(&mut self, trustor: &xdr::AccountId, asset: Asset, set: u32, cleared: u32) {
-        self.add(Effect::TrustlineFlagsUpdated, self.source, |details| {
+        self.add_about(EffectTokens::one(asset), Effect::TrustlineFlagsUpdated, self.source, |details| {
             details.field("trustor", Strkey::from(trustor));
             asset_keys(details, "", asset);
             flag_keys(details, &FLAGS, set, cleared);

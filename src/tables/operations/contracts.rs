@@ -3,7 +3,7 @@ use stellar_xdr::{HostFunction, OperationBody as Body, ScVal};
 
 use super::Details;
 use crate::ledger::{Asset, Network, Operation, Strkey, hash_xdr};
-use crate::schema::{AmountText, Hex, Value};
+use crate::schema::{AmountText, Digits, Form, Hex, Value};
 use crate::tables::nested::{NULL, asset_keys};
 use crate::tables::scval::{Printed, parameter_type, write_json_array};
 use crate::tables::{EnumName, Xdr};
@@ -60,11 +60,13 @@ impl Details<'_, '_, '_> {
             }
             HostFunction::CreateContract(creation) => {
                 self.origin(&creation.contract_id_preimage);
+                self.constructor_balance_changes();
                 "create_contract"
             }
             HostFunction::CreateContractV2(creation) => {
                 self.origin(&creation.contract_id_preimage);
                 self.parameters(creation.constructor_args.iter());
+                self.constructor_balance_changes();
                 "create_contract_v2"
             }
             HostFunction::UploadContractWasm(_) => "upload_wasm",
@@ -126,16 +128,27 @@ impl Details<'_, '_, '_> {
         });
     }
 
+    /// Both ways of creating a contract run its constructor.
+    fn constructor_balance_changes(&mut self) {
+        if self.form == Form::Stream && self.ledger.token_events(&self.operation).any(|event| event.asset.is_some()) {
+            self.balance_changes();
+        }
+    }
+
     fn balance_changes(&mut self) {
+        let in_stream = self.form == Form::Stream;
+        let shown = |party| if in_stream { Strkey::unmuxed(party) } else { party };
         self.object.array("asset_balance_changes", |list| {
             for event in self.ledger.token_events(&self.operation) {
                 let Some(asset) = &event.asset else { continue };
                 list.object(|change| {
                     change.field("type", event.action.name());
-                    change.optional("from", event.from);
-                    change.optional("to", event.to);
+                    change.optional("from", event.from.map(shown));
+                    change.optional("to", event.to.map(shown));
                     change.field("amount", AmountText(event.amount));
                     asset_keys(change, "", asset.into());
+                    let muxed_id = event.to.and(event.to_muxed_id()).filter(|_| in_stream);
+                    change.optional("destination_muxed_id", muxed_id.map(Digits));
                 });
             }
         });

@@ -7,6 +7,7 @@ mod offers;
 mod payments;
 mod pools;
 mod sponsorship;
+mod tokens;
 mod trust;
 
 use anyhow::{Context, Result};
@@ -16,7 +17,8 @@ use stellar_xdr::{OperationBody as Body, OperationResultTr as Outcome};
 use super::nested::{account_keys, asset_keys};
 use super::{EnumName, Out, SnakeName, Table};
 use crate::ledger::{Asset, Ledger, Operation, Strkey, Toid};
-use crate::schema::{Digits, Hex, Json, JsonObject, JsonWriter, Lossy, Text, Time, table};
+use crate::schema::{Digits, Form, Hex, Json, JsonObject, JsonWriter, Lossy, Text, Time, table};
+pub use tokens::OperationTokens;
 
 table! {
     /// One row for each operation, also those of failed transactions.
@@ -58,13 +60,14 @@ table! {
         contract_id: Option<Strkey<'a>> => stream_only(),
         /// The function that it calls. No value if it calls no contract.
         function_name: Option<Lossy<'a>> => stream_only(),
+        ..tokens: OperationTokens<'a>,
     }
 }
 
 impl Table for Operations {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut json = JsonWriter::default();
-        for operation in ledger.transactions()?.iter().flat_map(|transaction| transaction.operations()) {
+        for operation in out.transactions(ledger)?.flat_map(|transaction| transaction.operations()) {
             out.attempt(|out| push(ledger, operation, &mut json, out).with_context(|| operation.describe()))?;
         }
         Ok(())
@@ -79,8 +82,9 @@ fn push<'a>(
 ) -> Result<()> {
     let contract = contracts::subject(&operation, ledger.network);
     let contract_id = contract.as_ref().map(Strkey::from);
+    let form = out.form();
     let (details, written) =
-        json.build(|json| json.object(|object| Details { ledger, operation, object }.write(contract_id)));
+        json.build(|json| json.object(|object| Details { ledger, operation, form, object }.write(contract_id)));
     written?;
     out.push(&OperationRow {
         source_account: operation.source.unmuxed(),
@@ -98,6 +102,7 @@ fn push<'a>(
         transaction_hash: Hex(operation.transaction.hash),
         contract_id,
         function_name: contracts::function_name(&operation).map(Lossy),
+        tokens: if form == Form::Stream { OperationTokens::of(&operation)? } else { OperationTokens::default() },
     });
     Ok(())
 }
@@ -106,6 +111,7 @@ fn push<'a>(
 struct Details<'d, 'w, 'a> {
     ledger: &'d Ledger<'a>,
     operation: Operation<'d, 'a>,
+    form: Form,
     object: &'d mut JsonObject<'w>,
 }
 

@@ -40,7 +40,7 @@ fn the_stream_differs_from_the_files_in_exactly_these_columns() {
             ledger_max_read_bytes ledger_max_read_ledger_entries tx_max_read_bytes tx_max_read_ledger_entries \
             write_fee_1kb_bucket_list_high write_fee_1kb_bucket_list_low"],
     });
-    for &table in TableId::ALL {
+    for &table in TableId::RELEASED {
         let (streamed, in_files) = (names(table, Form::Stream), names(table, Form::Files));
         let differences = [&streamed - &in_files, &in_files - &streamed].map(|names| Vec::from_iter(names).join(" "));
         assert_eq!(&json!(differences), expected.get(table.name()).unwrap_or(&json!(["", ""])), "{table}");

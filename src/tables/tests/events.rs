@@ -48,19 +48,31 @@ fn the_stream_keeps_diagnostics_apart() {
     let meta = with_tx(traced(call()));
     let (events, diagnostics) =
         (output(&meta, ContractEvents, Form::Stream), output(&meta, DiagnosticEvents, Form::Stream));
-    assert_eq!(events.keys(), [0, 1, 2].map(|number| format!("{TRANSACTION}-{number}")));
+    assert_eq!(events.keys(), [0, 2, 1].map(|number| format!("{TRANSACTION}-{number}")));
     assert_eq!(diagnostics.keys(), [format!("{TRANSACTION}-0")]);
     assert_rows(
         &events.rows(),
         json!([
             { "event_name": "fee", "operation_type": null, "stage": "before_all_txs" },
-            { "event_name": "fee", "stage": "after_all_txs" },
             { "event_name": "ping", "operation_type": "invoke_host_function", "stage": null },
+            { "event_name": "fee", "stage": "after_all_txs" },
         ]),
     );
     let expected = json!([{ "event_name": null, "operation_type": "invoke_host_function", "contract_id": null }]);
     assert_rows(&diagnostics.rows(), expected);
     assert_eq!(files(&meta, DiagnosticEvents), files(&meta, ContractEvents)[3..]);
+}
+
+#[test]
+fn the_stream_has_events_in_the_order_in_which_they_happened() {
+    let early = [(0, 0), (1, 0), (0, 2), (0, 1), (1, 2), (1, 1)];
+    let late = [(0, 0), (1, 0), (0, 2), (1, 2), (0, 1), (1, 1)];
+    for (protocol, keys) in [(22, early), (23, late)] {
+        let txs = [traced(call()), traced(call())].map(|tx| tx.meta_version(4));
+        let events = output(&ledger(SEQUENCE).protocol(protocol).txs(txs).build(), ContractEvents, Form::Stream);
+        assert_eq!(events.keys(), keys.map(|(place, number)| format!("{}-{number}", TRANSACTION + (place << 12))));
+        assert!(events.records.iter().map(|record| record.rank).eq(0..6));
+    }
 }
 
 #[test]
@@ -96,6 +108,10 @@ fn a_contract_filter_drops_other_contracts_rows_and_changes_no_key_or_rank() {
         if [ContractEvents, DiagnosticEvents, ContractData, TokenTransfer].contains(&table) {
             all.records.retain(|record| record.row["contract_id"] == address(&wanted));
             assert_eq!(kept.records.len(), if table == ContractData { 2 } else { 1 }, "{table}");
+        }
+        if table == ContractData {
+            // An entry's row has no `position`, and so its rank shows nowhere.
+            all.records.iter_mut().zip(0..).for_each(|(record, rank)| record.rank = rank);
         }
         assert_eq!(kept.records, all.records, "{table}");
     }

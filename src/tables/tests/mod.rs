@@ -1,9 +1,14 @@
 //! Each test builds a ledger, and reads a table's rows back as JSON.
 
+mod call_traces;
+mod calls_and_classic;
 mod compaction;
 pub(crate) mod conservation;
+mod contract_calls;
 mod contract_values;
+mod corrections;
 mod declarations;
+mod earlier_state;
 mod effects;
 mod entries;
 mod events;
@@ -11,10 +16,12 @@ mod ledgers;
 mod mutations;
 mod operations;
 mod stories;
+mod token_columns;
 mod token_transfer;
 mod trades;
 mod transactions;
 mod undo;
+mod upgrades;
 
 use anyhow::Result;
 use proptest::test_runner::{Config, RngSeed};

@@ -92,7 +92,7 @@ fn memos_of_every_kind_keep_their_bytes() {
         &stream(&meta, Transactions),
         json!([
             {
-                "memo_type": "MemoTypeMemoText", "memo": "a\u{fffd}\u{fffd}\0\"z",
+                "memo_type": "MemoTypeMemoText", "memo": "a\u{fffd}\u{fffd}\u{fffd}\"z",
                 "memo_bytes": base64(b"a\xe2\x82\0\"z"),
             },
             { "memo_type": "MemoTypeMemoText", "memo": "", "memo_bytes": "" },

@@ -5,10 +5,11 @@ mod movements;
 
 use anyhow::{Context, Result};
 
-use super::transactions::memo_type;
+use super::transactions::{MEMO_TYPE, memo_type};
 use super::{EnumName, Numbered, Out, SnakeName, Table};
 use crate::ledger::{Asset, Ledger, Memo, Operation, Strkey, Toid, TokenEvent, Transaction};
-use crate::schema::{Bytes, Digits, Hex, Lossy, Text, Time, WideAmount, table};
+use crate::schema::{Bytes, Digits, Form, Hex, Lossy, Text, Time, WideAmount, table};
+pub(super) use movements::LATE_REFUNDS;
 use movements::{Cause, Fees};
 
 table! {
@@ -74,23 +75,29 @@ table! {
         /// The text, or the hash in base64, that is meant for the receiver in place of `to_muxed_id`. No value if there
         /// is none.
         to_memo: Option<Memo<'a>> => stream_only(),
+        /// The asset as `native` or `CODE:ISSUER`. No value for a custom token, which `contract_id` names.
+        token: Option<Asset<'a>> => since(2),
+        /// The kind of `to_memo`: `MemoTypeMemoText`, or `MemoTypeMemoHash` for bytes. A text and bytes that look alike
+        /// are different receivers. No value without `to_memo`.
+        to_memo_type: Option<EnumName> => since(2),
+        /// The exact bytes of `to_memo`. No value without it.
+        to_memo_bytes: Option<Bytes<'a>> => since(2),
+        /// The sender's muxed id, in decimal. No value unless a token's event names the sender by a muxed address.
+        from_muxed_id: Option<Digits<u64>> => since(2),
     }
 }
-
-/// From this protocol on, refunds are paid when all transactions have been applied.
-const LATE_REFUNDS: u32 = 23;
 
 impl Table for TokenTransfer {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.attempt(|out| {
-            let transactions = ledger.transactions()?.iter();
+            let transactions = out.transactions(ledger)?;
             let mut all =
                 transactions.map(|transaction| Pending::new(ledger, transaction)).collect::<Result<Vec<_>>>()?;
             let mut events = Vec::new();
             all.iter_mut().for_each(|pending| pending.push_charge(out));
             for pending in &mut all {
                 pending.push_operations(&mut events, out)?;
-                if ledger.header().ledger_version < LATE_REFUNDS {
+                if !pending.fees.is_refund_late {
                     pending.push_refund(out);
                 }
             }
@@ -138,21 +145,27 @@ impl<'p, 'a> Pending<'p, 'a> {
     }
 
     fn push(&mut self, event: &TokenEvent, operation: Option<&Operation>, cause: Cause, out: &mut Out<TokenTransfer>) {
-        let (number, contract_id) = (self.next_number, Strkey::Contract(&event.contract));
+        out.push_of(Some(Strkey::Contract(&event.contract)), |out| self.push_row(event, operation, cause, out));
         self.next_number += 1;
-        if !out.keeps(Some(contract_id)) {
-            return out.pass_over();
-        }
-        let (asset, to_muxed_id) = (event.asset.as_ref().map(Asset::from), event.to_memo.and_then(Memo::id));
+    }
+
+    fn push_row(&self, event: &TokenEvent, operation: Option<&Operation>, cause: Cause, out: &mut Out<TokenTransfer>) {
+        let asset = event.asset.as_ref().map(Asset::from);
+        // Files keep a muxed address in a topic whole, as stellar-etl does.
+        let (from, to, to_muxed_id) = match out.form() {
+            Form::Files => (event.from, event.to, event.to_memo.and_then(Memo::id)),
+            Form::Stream => (event.from.map(Strkey::unmuxed), event.to.map(Strkey::unmuxed), event.to_muxed_id()),
+        };
+        let to_memo = event.to_memo.filter(|memo| memo.id().is_none());
         let memo = Memo::of(self.transaction.envelope.memo);
         out.push(&TokenTransferRow {
-            number,
+            number: self.next_number,
             transaction_hash: Hex(self.transaction.hash),
             transaction_id: self.transaction.id,
             operation_id: operation.map(|operation| operation.id),
             event_topic: event.action.name(),
-            from: event.from,
-            to: event.to,
+            from,
+            to,
             asset: asset.map(TypedAsset),
             asset_type: asset.map(Asset::type_name),
             asset_code: asset.and_then(Asset::code_text),
@@ -160,10 +173,10 @@ impl<'p, 'a> Pending<'p, 'a> {
             amount_raw: Digits(event.amount),
             amount: WideAmount(event.amount),
             known_amount: asset.and(WideAmount::checked(event.amount)),
-            contract_id,
+            contract_id: Strkey::Contract(&event.contract),
             ledger_sequence: self.ledger.position.sequence,
             closed_at: self.ledger.closed_at(),
-            to_muxed: match (event.to, to_muxed_id) {
+            to_muxed: match (to, to_muxed_id) {
                 // stellar-etl gives no address for the all-zero key, which nobody holds.
                 (Some(Strkey::Account(key)), Some(id)) if *key != [0; 32] => Some(Strkey::Muxed(key, id)),
                 _ => None,
@@ -174,7 +187,11 @@ impl<'p, 'a> Pending<'p, 'a> {
             memo_type: memo_type(self.transaction.envelope.memo),
             memo,
             memo_bytes: memo.and_then(Memo::bytes).map(Bytes),
-            to_memo: event.to_memo.filter(|_| to_muxed_id.is_none()),
+            to_memo,
+            token: asset,
+            to_memo_type: to_memo.map(|memo| EnumName(MEMO_TYPE, memo.type_name())),
+            to_memo_bytes: to_memo.and_then(Memo::bytes).map(Bytes),
+            from_muxed_id: event.from.and_then(Strkey::muxed_id).map(Digits),
         });
     }
 }

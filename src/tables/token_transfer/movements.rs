@@ -9,6 +9,9 @@ use stellar_xdr::{OperationBody as Body, ScVal};
 use super::derive::{self, classic};
 use crate::ledger::{Asset, Ledger, Operation, Strkey, TokenAction, TokenEvent, Transaction, entry, event_name};
 
+/// From this protocol on, refunds are paid when all transactions have been applied.
+pub(in crate::tables) const LATE_REFUNDS: u32 = 23;
+
 /// Why value moved.
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
@@ -74,18 +77,22 @@ impl Cause {
 pub(super) struct Fees<'a> {
     pub charge: Option<TokenEvent<'a>>,
     pub refund: Option<TokenEvent<'a>>,
+    /// Whether the refund was paid when all transactions had been applied, and not right after its own.
+    pub is_refund_late: bool,
     /// Whether the meta has fee events, which is the sign that it has the events of classic operations too.
     pub from_events: bool,
 }
 
 impl<'a> Fees<'a> {
     pub fn of(ledger: &Ledger<'a>, transaction: &Transaction<'a>) -> Result<Self> {
-        let events = transaction.events().iter().map(|listed| &listed.event);
-        let mut fees = events.filter(|event| event_name(event) == Some(b"fee")).map(|event| read_fee(ledger, event));
+        let events = transaction.events().iter().filter(|listed| event_name(&listed.event) == Some(b"fee"));
+        let is_refund_late = ledger.applied_protocol() >= LATE_REFUNDS
+            && events.clone().all(|listed| listed.stage != xdr::TransactionEventStage::AfterTx);
+        let mut fees = events.map(|listed| read_fee(ledger, &listed.event));
         if let Some(charge) = fees.next().transpose()? {
             let refund = fees.next().transpose()?;
             ensure!(fees.next().is_none(), "its meta has more fee events than a charge and a refund");
-            return Ok(Self { charge: Some(charge), refund, from_events: true });
+            return Ok(Self { charge: Some(charge), refund, is_refund_late, from_events: true });
         }
         let amounts = match transaction.envelope.soroban {
             Some(_) => [transaction.fee_debit(), -transaction.fee_refund()],
@@ -93,7 +100,7 @@ impl<'a> Fees<'a> {
         };
         let payer = transaction.envelope.fee_payer();
         let [charge, refund] = amounts.map(|amount| (amount != 0).then(|| fee(ledger, payer, amount)));
-        Ok(Self { charge, refund, from_events: false })
+        Ok(Self { charge, refund, is_refund_late, from_events: false })
     }
 }
 

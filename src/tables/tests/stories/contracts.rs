@@ -89,7 +89,7 @@ fn call(common: Value) -> Story {
         "parameters_json": values.each_ref().map(xdr64),
         "parameters_json_decoded": [{ "address": address(vault) }, { "symbol": "go" }, { "u32": 5 }],
         "asset_balance_changes": [
-            moved(1, json!({ "type": "transfer", "from": address(vault), "to": address("bob") })),
+            moved(1, json!({ "type": "transfer", "from": address(vault), "to": address("bob"), "destination_muxed_id": "9" })),
             moved(2, json!({ "type": "mint", "to": address(vault) })),
             moved(3, json!({ "type": "clawback", "from": address("bob") })),
             moved(4, json!({ "type": "burn", "from": address("bob") })),
@@ -101,7 +101,7 @@ fn call(common: Value) -> Story {
             "alice",
             moved(1, json!({ "contract_event_type": "transfer", "contract": address(vault) })),
         )
-        .effect("account_credited", "bob", moved(1, json!({ "contract_event_type": "transfer" })))
+        .effect("account_credited", sample::muxed("bob", 9), moved(1, json!({ "contract_event_type": "transfer" })))
         .effect(
             "contract_credited",
             "alice",
