@@ -13,6 +13,7 @@ mod rewind;
 mod sample;
 mod schema;
 mod settings;
+mod show;
 mod snapshot;
 mod source;
 mod status;
@@ -71,6 +72,8 @@ enum Command {
     Stream(stream::StreamArgs),
     /// Print a topic's committed rows as JSON
     Tail(tail::TailArgs),
+    /// Print one ledger's rows, or one transaction's, straight from the source
+    Show(show::ShowArgs),
     /// Show a pipeline's position and lag, also beside a running stream
     Status(status::StatusArgs),
     /// Try the lake, the brokers, the registry and the topics that a stream with these flags would use
@@ -155,6 +158,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Demo(args) => args.run(&shutdown),
         Command::Stream(args) => args.run(&shutdown),
         Command::Tail(args) => args.run(&shutdown),
+        Command::Show(args) => args.run(&shutdown),
         Command::Status(args) => args.run(&shutdown),
         Command::Check(args) => check::run(&args, &shutdown),
         Command::Verify(args) => verify::run(&args, &shutdown),

@@ -2,5 +2,6 @@
 
 pub mod check;
 pub mod rewind;
+pub mod show;
 pub mod status;
 pub mod verify;

@@ -1,0 +1,151 @@
+//! A ledger's rows, laid out for reading.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{Result, Write};
+
+use serde_json::value::RawValue;
+
+use crate::observe::text::printable;
+use crate::ops::show::Report;
+use crate::schema::{Civil, Column, Form, Revision, Text, Type};
+use crate::tables::TableId;
+
+/// The heading says these, or the order of the rows does.
+const IMPLIED: [&str; 4] = ["position", "ledger_sequence", "closed_at", "ledger_closed_at"];
+
+/// And these too, when there is one transaction.
+const OF_THE_TRANSACTION: [&str; 2] = ["transaction_hash", "transaction_id"];
+
+/// Longer base64 is no use to the eye.
+const MOST_BASE64: usize = 90;
+
+/// Values stay as text, so that amounts keep their digits.
+type Row<'a> = BTreeMap<&'a str, &'a RawValue>;
+
+/// Writes every table that has rows. Of those that are `left_out`, it only says how many.
+pub fn write(report: &Report, left_out: &[TableId], out: &mut impl Write) -> Result<()> {
+    let closed_at = Civil::from_unix(report.position.closed_at.div_euclid(1000)).to_text();
+    writeln!(out, "Ledger {}, closed at {closed_at}Z, protocol {}", report.position.sequence, report.protocol)?;
+    if let Some(hash) = report.transaction {
+        writeln!(out, "Transaction {}", const_hex::encode(hash))?;
+    }
+    for (table, rows) in report.tables.iter().filter(|(_, rows)| !rows.is_empty()) {
+        let heading = format!("{table}: {} {}", rows.len(), if rows.len() == 1 { "row" } else { "rows" });
+        if left_out.contains(table) {
+            writeln!(out, "\n{heading}, shown with --tables {table}")?;
+            continue;
+        }
+        writeln!(out, "\n{heading}")?;
+        let mut columns = table.schema().columns_at(Form::Stream, Revision::LATEST);
+        columns.retain(|column| {
+            let is_said = report.transaction.is_some() && OF_THE_TRANSACTION.contains(&column.name);
+            !IMPLIED.contains(&column.name) && !is_said
+        });
+        for (index, row) in rows.iter().enumerate() {
+            let row: Row = serde_json::from_str(row)?;
+            match table {
+                TableId::ContractCalls => write_call(&row, report.transaction.is_none(), out)?,
+                _ => write_row(&row, &columns, index == 0, out)?,
+            }
+        }
+    }
+    if report.tables.iter().all(|(_, rows)| rows.is_empty()) {
+        writeln!(out, "\nNo rows in these tables.")?;
+    }
+    Ok(())
+}
+
+fn write_row(row: &Row, columns: &[Column], is_first: bool, out: &mut impl Write) -> Result<()> {
+    if !is_first {
+        writeln!(out)?;
+    }
+    let width = columns.iter().map(|column| column.name.len()).max().unwrap_or(0);
+    for column in columns {
+        let Some(value) = shown(row, column.name) else { continue };
+        let value = match column.ty {
+            Type::Bytes if value.len() > MOST_BASE64 => {
+                format!("({} bytes)", value.trim_end_matches('=').len() * 3 / 4)
+            }
+            _ => value,
+        };
+        writeln!(out, "  {:width$}  {value}", column.name)?;
+    }
+    Ok(())
+}
+
+/// A call is one line, indented under the call that made it.
+fn write_call(row: &Row, names_transaction: bool, out: &mut impl Write) -> Result<()> {
+    let text = |name| shown(row, name).unwrap_or_default();
+    if text("call_index") == "0" {
+        let transaction = if names_transaction { format!(" in {}", text("transaction_hash")) } else { String::new() };
+        let caveat = if text("nested_calls_known") == "true" { "" } else { " (nested calls are unknown)" };
+        writeln!(out, "  by {}{transaction}{caveat}", text("caller"))?;
+    }
+    let ending = match (shown(row, "error"), shown(row, "error_message")) {
+        (Some(error), Some(message)) => format!(" failed with {error}: {message}"),
+        (Some(error), None) => format!(" failed with {error}"),
+        (None, _) => {
+            let result = shown(row, "result").map(|result| format!(" = {result}")).unwrap_or_default();
+            result + if text("rolled_back") == "true" { " (rolled back)" } else { "" }
+        }
+    };
+    // The host allows 100 frames, but a lake can say anything.
+    let indent = 4 + 2 * text("depth").parse().unwrap_or(0).min(100);
+    writeln!(out, "{:indent$}{}.{} {}{ending}", "", text("contract_id"), text("function_name"), text("arguments"))
+}
+
+/// A column's value on one line, a string without its quotes, and with nothing that a terminal would act on.
+fn shown(row: &Row, column: &str) -> Option<String> {
+    let json = row.get(column).map(|value| value.get()).filter(|&json| json != "null")?;
+    let text = serde_json::from_str(json).map_or(Cow::Borrowed(json), Cow::Owned);
+    Some(printable(&text).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::Position;
+
+    fn laid_out(tables: Vec<(TableId, Vec<&str>)>) -> String {
+        let owned = |(table, rows): (_, Vec<&str>)| (table, rows.into_iter().map(str::to_owned).collect());
+        let position = Position { sequence: 7, ..Position::default() };
+        let report =
+            Report { position, protocol: 23, transaction: None, tables: tables.into_iter().map(owned).collect() };
+        let mut out = Vec::new();
+        write(&report, &[TableId::DiagnosticEvents], &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn a_row_has_a_line_for_each_value_and_text_cannot_steer_the_terminal() {
+        let row = r#"{"position":1,"amount":922337203685.4775807,"to":null,"memo":"a\u001b[2J\nb\u009b"}"#;
+        let text = laid_out(vec![(TableId::TokenTransfer, vec![row]), (TableId::DiagnosticEvents, vec!["{}", "{}"])]);
+
+        let lines: Vec<_> = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        assert_eq!(
+            lines[..4],
+            [
+                "Ledger 7, closed at 1970-01-01T00:00:00Z, protocol 23",
+                "",
+                "token_transfer: 1 row",
+                "amount 922337203685.4775807"
+            ]
+        );
+        assert!(lines[4].starts_with("memo a") && lines[4].contains("[2J"), "{text}");
+        assert_eq!(lines[5..], ["", "diagnostic_events: 2 rows, shown with --tables diagnostic_events"]);
+        assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'));
+    }
+
+    #[test]
+    fn calls_are_a_tree() {
+        let outer = r#"{"call_index":0,"depth":0,"caller":"G","transaction_hash":"ab","nested_calls_known":true,"contract_id":"C1","function_name":"f","arguments":[1],"result":"5"}"#;
+        let inner = r#"{"call_index":1,"depth":1,"contract_id":"C2","function_name":"g","arguments":[],"error":{"contract":3},"error_message":"no"}"#;
+        let text = laid_out(vec![(TableId::ContractCalls, vec![outer, inner])]);
+
+        assert!(
+            text.ends_with("  by G in ab\n    C1.f [1] = 5\n      C2.g [] failed with {\"contract\":3}: no\n"),
+            "{text}"
+        );
+    }
+}

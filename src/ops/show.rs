@@ -1,0 +1,79 @@
+//! One ledger's rows, straight from the source.
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::format::{Encoder, Encoding, Records};
+use crate::ledger::{Ledger, Meta, Network, Position};
+use crate::schema::{Form, Revision};
+use crate::source::{self, Source};
+use crate::tables::TableId;
+
+/// What to show.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub ledger: u32,
+    /// A transaction's hash, or that of the one inside a fee bump.
+    pub transaction: Option<[u8; 32]>,
+    pub tables: Vec<TableId>,
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub position: Position,
+    pub protocol: u32,
+    /// The hash under which rows have the transaction that was asked for.
+    pub transaction: Option<[u8; 32]>,
+    /// Each table's rows in order, as the JSON of a topic at the latest revision.
+    pub tables: Vec<(TableId, Vec<String>)>,
+}
+
+/// Whether each of a table's rows belongs to one transaction. An entry's row is the net change of a whole ledger.
+pub fn is_by_transaction(table: TableId) -> bool {
+    table.schema().columns(Form::Stream).iter().any(|column| column.name == "transaction_hash")
+}
+
+pub async fn show(source: &dyn Source, request: &Request) -> Result<Report> {
+    match source::inspect(source, request.ledger, |meta| report(meta, source.network(), request)).await? {
+        Some(report) => report,
+        None => Err(source.explain_missing(request.ledger).await),
+    }
+}
+
+fn report(meta: &Meta, network: &Network, request: &Request) -> Result<Report> {
+    let ledger = Ledger::new(meta, network);
+    let transaction = request.transaction.map(|hash| outer_hash(&ledger, hash)).transpose()?;
+    let wanted = transaction.map(const_hex::encode);
+
+    let mut records = Records::default();
+    let encoder = Encoder { revision: Revision::LATEST, ..Encoder::new(Encoding::Json, request.tables.clone()) };
+    encoder.encode(&ledger, &mut records)?;
+    let mut tables = Vec::new();
+    for table in records.tables() {
+        let mut rows = Vec::new();
+        for row in table.iter().filter_map(|record| record.value) {
+            if wanted.is_none() || serde_json::from_slice::<Owner>(row)?.transaction_hash == wanted.as_deref() {
+                rows.push(str::from_utf8(row)?.to_owned());
+            }
+        }
+        tables.push((table.table, rows));
+    }
+    Ok(Report { position: meta.position, protocol: ledger.header().ledger_version, transaction, tables })
+}
+
+#[derive(Deserialize)]
+struct Owner<'a> {
+    transaction_hash: Option<&'a str>,
+}
+
+fn outer_hash(ledger: &Ledger, hash: [u8; 32]) -> Result<[u8; 32]> {
+    let mut transactions = ledger.transactions()?.iter();
+    match transactions.find(|each| *each.hash == hash || each.inner_hash(ledger.network) == Some(hash)) {
+        Some(transaction) => Ok(*transaction.hash),
+        None => anyhow::bail!(
+            "ledger {} has no transaction {}: check the ledger's number and the network",
+            ledger.position.sequence,
+            const_hex::encode(hash)
+        ),
+    }
+}
