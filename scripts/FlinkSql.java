@@ -60,6 +60,10 @@ public final class FlinkSql {
         for (Statement statement : statements) {
           place = args[0] + ":" + statement.line();
           executeInTime(planner, tables, statement.sql());
+          TableEnvironment before = tables;
+          if (statement.sql().matches("(?is)SET\\s+'execution\\.runtime-mode'.*")) {
+            tables = planner.submit(() -> reconnect(before)).get();
+          }
         }
       }
     } catch (Throwable error) {
@@ -127,6 +131,15 @@ public final class FlinkSql {
                 "restart-strategy.type", "none",
                 "table.dml-sync", "true",
                 "table.local-time-zone", "UTC")));
+  }
+
+  /** An environment keeps the runtime mode that it was made with, so another mode takes a new one. */
+  private static TableEnvironment reconnect(TableEnvironment before) {
+    TableEnvironment tables = TableEnvironment.create(before.getConfig().getConfiguration());
+    tables.registerCatalog("declared", before.getCatalog(before.getCurrentCatalog()).orElseThrow());
+    tables.useCatalog("declared");
+    tables.useDatabase(before.getCurrentDatabase());
+    return tables;
   }
 
   private static void executeInTime(ExecutorService planner, TableEnvironment tables, String sql)

@@ -1,14 +1,17 @@
 //! What `examples/` holds, but for ksqlDB's queries.
 
+use std::process::Command;
+
 use ledgertap::sample::{
-    self, Token, Tx, account, atom, entry, muxed, native, op, token_contract, tx, units, usd, val,
+    self, Token, Tx, account, atom, contract, entry, event, muxed, native, op, token_contract, tx, units, usd, val,
 };
+use ledgertap::xdr::{InvokeHostFunctionResult, OperationResultTr, ScError};
 use serde_json::{Value, json};
 
 use crate::support::json_lines;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
-use crate::support::process::ledgertap;
+use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::registry::real_registry;
 use crate::support::scripts::{bounded, flink, python, text_of};
 
@@ -31,11 +34,51 @@ fn payment(to: &str, lumens: i64) -> sample::Op {
     op::payment(to, &native(), units(lumens)).event(Token::asset(&native()).transfer("erin", to, units(lumens)))
 }
 
+/// What brings the exchange money that is no customer's, and what only looks like that.
+fn near_misses() -> [Tx; 6] {
+    let (lumens, dollars, pool) = (Token::asset(&native()), Token::asset(&usd()), contract("pool"));
+    // Each crosses an offer that sells 3 stroops of USD for 2 of lumens.
+    let path_payment = |from, maker| {
+        let legs =
+            [lumens.transfer(from, maker, 2), dollars.transfer(maker, from, 3), dollars.transfer(from, EXCHANGE, 3)];
+        tx(from).op(op::strict_send(EXCHANGE, (&native(), 2), (&usd(), 3)).events(legs))
+    };
+    let swap = |from| [lumens.transfer(from, &pool, 7), dollars.transfer(&pool, EXCHANGE, 8)];
+    [
+        tx(EXCHANGE).op(op::payment(EXCHANGE, &native(), 1).event(lumens.transfer(EXCHANGE, EXCHANGE, 1))),
+        path_payment(EXCHANGE, "maker"),
+        tx(EXCHANGE).op(op::invoke(&pool, "swap", []).events(swap(EXCHANGE))),
+        // These three are deposits: through the exchange's own offer, out of a customer's swap, and from the issuer.
+        path_payment("erin", EXCHANGE),
+        tx("erin").op(op::invoke(&pool, "swap", []).events(swap("erin"))),
+        tx("anchor").op(op::payment(EXCHANGE, &usd(), 9).event(dollars.mint(EXCHANGE, 9))),
+    ]
+}
+
+/// The token refuses `erin`, and then the vault, which catches that.
+fn failed_calls() -> [Tx; 2] {
+    let (token, vault) = (token_contract(), sample::vault_contract());
+    let refusal = || event::error(Some(&token), ScError::Contract(10), "not enough");
+    let trapped = OperationResultTr::InvokeHostFunction(InvokeHostFunctionResult::Trapped);
+    let caught = [
+        event::fn_call(None, &vault, "pay", &[]),
+        event::fn_call(Some(&vault), &token, "burn", &[val::amount(6)]),
+        refusal(),
+        event::fn_return(&vault, "pay", false.into()),
+    ];
+    [
+        tx("erin")
+            .op(op::invoke(&token, "burn", [val::amount(5)]).fails(trapped))
+            .diagnostics([event::fn_call(None, &token, "burn", &[val::amount(5)]), refusal()]),
+        tx("erin").op(op::invoke(&vault, "pay", [])).diagnostics(caught),
+    ]
+}
+
 /// Three ledgers, which close 10, 50 and 70 seconds after midnight.
 fn story() -> TestLake {
     let (token, saver) = (Token::custom(&token_contract()), || entry::account("saver"));
-    let to_muxed = sample::event::with_muxed_id(Token::asset(&usd()).transfer("erin", EXCHANGE, 5), 7u64.into());
-    let other_event = sample::event::contract(&sample::vault_contract(), [val::symbol("mint")], val::amount(1));
+    let to_muxed = event::with_muxed_id(Token::asset(&usd()).transfer("erin", EXCHANGE, 5), 7u64.into());
+    let other_event = event::contract(&sample::vault_contract(), [val::symbol("mint")], val::amount(1));
     let first = [
         trade(10, 20, false),
         trade(10, 40, true),
@@ -49,10 +92,15 @@ fn story() -> TestLake {
         tx("erin").op(op::invoke(token_contract(), "mint", []).events([token.mint(EXCHANGE, 9), other_event])),
     ];
     let saving = payment("saver", 1).updates(saver().balance(units(3)), saver().balance(units(4)));
-    let third = [trade(2, 10, false), tx("erin").op(saving.removes(entry::account("leaver")))];
+    let mint_to_muxed = event::with_muxed_id(token.mint("erin", 4), 1u64.into());
+    let third = [
+        trade(2, 10, false),
+        tx("erin").op(saving.removes(entry::account("leaver"))),
+        tx("erin").op(op::invoke(token_contract(), "mint", []).event(mint_to_muxed)),
+    ];
 
-    let first = sample::ledger(2).closed_at(MIDNIGHT + 10_000).txs(first).build();
-    let second = sample::ledger(3).after(&first).closed_at(MIDNIGHT + 50_000).txs(second).build();
+    let first = sample::ledger(2).closed_at(MIDNIGHT + 10_000).txs(first).txs(failed_calls()).build();
+    let second = sample::ledger(3).after(&first).closed_at(MIDNIGHT + 50_000).txs(second).txs(near_misses()).build();
     let third = sample::ledger(4).after(&second).closed_at(MIDNIGHT + 70_000).txs(third).build();
     let mut lake = TestLake::up_to(1);
     lake.writer.append([first, second, third]).unwrap();
@@ -67,31 +115,53 @@ fn columns(rows: &[Value], names: &str) -> Value {
     rows.into()
 }
 
+fn example(name: &str) -> String {
+    text_of(&format!("examples/flink/{name}.sql"))
+}
+
+/// `what` is a table's name or flags.
+fn ddl(topics: &Topics, what: &str) -> String {
+    let command =
+        ledgertap(&format!("schema flink {what} --schema-revision latest --schema-registry {}", real_registry()));
+    command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix).ok().stdout
+}
+
+fn stream(topics: &Topics, lake: &TestLake, flags: &str) -> Ledgertap {
+    topics.command(lake, &format!("stream {flags} --schema-revision latest --schema-registry {}", real_registry()))
+}
+
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
-fn the_flink_queries_find_deposits_candles_balances_and_events() {
+fn the_flink_queries_over_what_happened() {
     let (lake, topics) = (story(), Topics::new());
-    let flags =
-        format!("--tables token_transfer,trades,accounts,contract_events --schema-registry {}", real_registry());
+    let tables = "--tables token_transfer,trades,accounts,contract_events,derived";
     // More partitions than trades, so that one is idle.
-    topics.command(&lake, &format!("stream -s 2 -e 4 --partitions 6 {flags}")).ok();
-    let ddl = ledgertap(&format!("schema flink {flags} --brokers {} --topic-prefix {}", topics.brokers, topics.prefix));
-    let example = |name| text_of(&format!("examples/flink/{name}.sql"));
+    stream(&topics, &lake, &format!("-s 2 -e 4 --partitions 6 {tables}")).ok();
 
-    let mut script = ddl.ok().stdout;
-    script += &format!("SET 'runner.stop-after' = '1';\n{}SET 'runner.stop-after' = '0';\n", example("candles"));
-    script.extend(["token_transfer", "trades", "accounts_current", "contract_events"].map(bounded));
-    script.extend(["deposits", "candles", "balances", "contract_events"].map(example));
-    let [live_candles, deposits, candles, balances, events] = &flink(&script).try_into().unwrap();
+    let mut script = ddl(&topics, tables);
+    script += &format!("SET 'runner.stop-after' = '1';\n{}", example("candles"));
+    script += &format!("SET 'runner.stop-after' = '5';\n{}SET 'runner.stop-after' = '0';\n", example("deposits"));
+    let relations =
+        "token_transfer trades accounts_current contract_events contract_calls call_events balances_current";
+    script.extend(relations.split(' ').map(bounded));
+    let queries = "deposits candles balances contract_events failed_calls call_events by_asset history";
+    script.extend(queries.split(' ').map(example));
+    let [live_candles, live_deposits, deposits, candles, balances, events, failures, mints, assets, days] =
+        &flink(&script).try_into().unwrap();
 
     let (erin, dollar) = (account("erin").to_string(), format!("USD:{}", account("anchor")));
+    let (deposit, typed) = ("amount from asset to_muxed_id memo", format!("credit_alphanum4:{dollar}"));
     assert_eq!(
-        columns(deposits, "amount from asset to_muxed_id memo"),
+        columns(deposits, deposit),
         json!([
-            ["0.0000005", erin, format!("credit_alphanum4:{dollar}"), "7", null],
+            ["0.0000003", erin, typed, null, null],
+            ["0.0000005", erin, typed, "7", null],
+            ["0.0000008", contract("pool").to_string(), typed, null, null],
+            ["0.0000009", null, typed, null, null],
             ["25.0000000", erin, "native", null, "customer 12"]
         ])
     );
+    assert_eq!(columns(live_deposits, deposit), columns(deposits, deposit), "a row came that was taken back");
     let candle = "window_start base_asset counter_asset open high low close volume";
     let first = json!(["2027-01-01T00:00:00.000Z", "native", dollar, 2.0, 4.0, 0.5, 3.0, "25.0000000"]);
     let second = json!(["2027-01-01T00:01:00.000Z", "native", dollar, 5.0, 5.0, 5.0, 5.0, "2.0000000"]);
@@ -100,9 +170,24 @@ fn the_flink_queries_find_deposits_candles_balances_and_events() {
     let of =
         |name| Vec::from_iter(balances.iter().filter(|row| row["account_id"] == account(name).to_string()).cloned());
     assert_eq!(columns(&[of("saver"), of("leaver")].concat(), "balance ledger_sequence"), json!([["4.0000000", 4]]));
+    assert_eq!(events.len(), 2);
     assert_eq!(
-        columns(events, "closed_at event_name data_decoded"),
-        json!([["2027-01-01T00:00:50.000Z", "mint", r#"{"i128":"9"}"#]])
+        columns(events, "closed_at event_name data_decoded")[0],
+        json!(["2027-01-01T00:00:50.000Z", "mint", r#"{"i128":"9"}"#])
+    );
+    let error = r#"{"contract":10}"#;
+    assert_eq!(
+        columns(failures, "depth caller arguments error error_message successful"),
+        json!([
+            [0, erin, r#"["5"]"#, error, "not enough", false],
+            [1, sample::vault_contract().to_string(), r#"["6"]"#, error, "not enough", true]
+        ])
+    );
+    assert_eq!(columns(mints, "minted receiver"), json!([["4", erin], ["9", account(EXCHANGE).to_string()]]));
+    assert_eq!(columns(assets, "token held traded paid"), json!([["native", "4.0000000", "27.0000000", "29.0000001"]]));
+    assert_eq!(
+        columns(days, "day token payments paid"),
+        json!([["2027-01-01", dollar, 4, "0.0000020"], ["2027-01-01", "native", 4, "29.0000001"]])
     );
 }
 
@@ -125,4 +210,25 @@ fn the_python_consumer_prints_each_ledger_when_it_is_complete() {
         let names = "offer_id seller_id amount sponsor deleted";
         assert_eq!(columns(ledger["rows"].as_array().unwrap(), names), columns(&expected, names));
     }
+}
+
+#[test]
+#[ignore = "needs a real broker, bash and jq: run scripts/e2e"]
+fn the_recipes_print_what_their_page_says() {
+    let page = text_of("docs/recipes.md");
+    let blocks = |language| {
+        let fenced = page.split("```").skip(1).step_by(2);
+        fenced.filter_map(|block| block.strip_prefix(language)).collect::<String>()
+    };
+    let (topics, folder) = (Topics::new(), tempfile::tempdir().unwrap());
+    let binaries = std::path::Path::new(env!("CARGO_BIN_EXE_ledgertap")).parent().unwrap();
+    let mut shell = Command::new("bash");
+    shell.env_clear().current_dir(&folder).args(["-euo", "pipefail", "-c", &blocks("sh\n")]);
+    let shell = Ledgertap(shell).env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+
+    let printed =
+        shell.env("LEDGERTAP_BROKERS", &topics.brokers).env("LEDGERTAP_TOPIC_PREFIX", &topics.prefix).ok().stdout;
+
+    let lines = |text: &str| Vec::from_iter(text.lines().map(|line| line.trim().to_owned()));
+    assert_eq!(lines(&printed), lines(&blocks("text\n")));
 }

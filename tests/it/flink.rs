@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ledgertap::sample::{self, Chain, Token, entry, native, op, tx, usd};
-use ledgertap::schema::{Column, Form, Type};
+use ledgertap::schema::{Column, Form, Revision, Type};
 use ledgertap::tables::TableId;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -15,6 +15,7 @@ use crate::support::registry::real_registry;
 use crate::support::scripts::{bounded, flink};
 
 const LAST: u32 = 14;
+const EVERYTHING: &str = "--tables all,derived --schema-revision latest";
 const WIDEST: i128 = 10i128.pow(38) - 1;
 const DELETED_OFFER: i64 = 9_000;
 
@@ -67,7 +68,9 @@ fn shown(json: &RawValue, ty: Type) -> Value {
 
 /// The rows that Flink must show of a JSON topic: all of them, or the last of each key that was not removed.
 fn expected_rows(table: &str, records: &[Record], is_current: bool) -> Vec<Value> {
-    let columns = TableId::named(table).map(|table| table.schema().columns(Form::Stream)).unwrap_or_default();
+    let columns = TableId::named(table)
+        .map(|table| table.schema().columns_at(Form::Stream, Revision::LATEST))
+        .unwrap_or_default();
     let type_of =
         |name| columns.iter().find(|column| column.name == name).map_or(Type::Text, |column: &Column| column.ty);
     let row = |record: &Record| {
@@ -99,9 +102,9 @@ fn assert_rows(relation: &str, found: &[Value], json: &Topics) {
     found.iter().zip(&expected).for_each(|(found, expected)| assert_eq!(found, expected, "in {relation}"));
 }
 
-fn json_topics(lake: &TestLake) -> Topics {
+fn json_topics(lake: &TestLake, flags: &str) -> Topics {
     let topics = Topics::new();
-    topics.command(lake, &format!("stream -s 2 -e {LAST} --format json")).ok();
+    topics.command(lake, &format!("stream -s 2 -e {LAST} --format json {flags}")).ok();
     topics
 }
 
@@ -109,22 +112,21 @@ fn json_topics(lake: &TestLake) -> Topics {
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
     let (lake, topics) = (lake(), Topics::new());
-    let flags = format!("--schema-registry {}", real_registry());
+    let flags = format!("{EVERYTHING} --schema-registry {}", real_registry());
     let stream = || topics.command(&lake, &format!("stream -s 2 -e {LAST} --partitions 2 {flags}"));
     // The first commit is the claim. The second has rows, which the broker keeps though they are aborted.
     stream().env("E2E_PAUSE_AT", "before-commit:2").start().wait_for_log("paused at before-commit");
     stream().ok();
 
-    let compacted = TableId::RELEASED.iter().filter(|table| table.schema().kind.is_compacted());
-    let mut relations: Vec<_> =
-        TableId::RELEASED.iter().map(ToString::to_string).chain(["commits".to_owned()]).collect();
+    let compacted = TableId::ALL.iter().filter(|table| table.schema().kind.is_compacted());
+    let mut relations: Vec<_> = TableId::ALL.iter().map(ToString::to_string).chain(["commits".to_owned()]).collect();
     relations.extend(compacted.map(|table| format!("{table}_current")));
     let uncommitted = "SELECT * FROM ledgers /*+ OPTIONS('properties.isolation.level' = 'read_uncommitted') */;\n";
     let mut results = flink(&(read_all(&topics, &flags, &relations) + uncommitted));
 
     let with_aborted = results.pop().unwrap();
     let results: BTreeMap<_, _> = relations.iter().map(String::as_str).zip(results).collect();
-    let json = json_topics(&lake);
+    let json = json_topics(&lake, EVERYTHING);
     relations.iter().for_each(|relation| assert_rows(relation, &results[relation.as_str()], &json));
     assert!(with_aborted.len() > results["ledgers"].len(), "nothing was aborted");
 
@@ -149,7 +151,7 @@ fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
 fn flink_reads_plain_avro_and_json_which_have_the_same_keys() {
     let (lake, avro) = (lake(), Topics::new());
     avro.command(&lake, &format!("stream -s 2 -e {LAST}")).ok();
-    let json = json_topics(&lake);
+    let json = json_topics(&lake, "");
     // Between them they have every type. Not `operations`: the `json` format rounds the amounts in its `details`.
     let relations =
         ["transactions", "effects", "token_transfer", "accounts", "offers_current", "commits"].map(String::from);
