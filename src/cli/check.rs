@@ -3,14 +3,15 @@
 use anyhow::{Context, Result, ensure};
 
 use super::report_line;
-use super::stream::{self, StreamArgs};
+use super::stream::StreamArgs;
 use crate::engine::EndLedger;
 use crate::kafka::{Client, Topic};
 use crate::ledger::Network;
 use crate::observe::log::harmless;
 use crate::ops::check::{Finding, Report, Verdict};
 use crate::shutdown::Shutdown;
-use crate::sink::kafka::Target;
+use crate::sink::kafka::{KafkaSink, Target};
+use crate::sink::kv::KvSink;
 use crate::state::Local;
 
 pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
@@ -52,9 +53,13 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let client = target.as_ref().map(|target| Client::new(&target.config, shutdown)).transpose()?;
     let has_sink =
         client.as_ref().zip(target.as_ref()).map_or(Ok(true), |(client, target)| report.broker(client, target))?;
-    let plan = match engine.filter(|_| has_sink) {
-        Some(engine) => report.plan(&engine, &mut *stream::sink(target.clone(), Local::Closed(folder), shutdown)?)?,
-        None => None,
+    let local = Local::Closed(folder);
+    let plan = match (engine.filter(|_| has_sink), target.clone()) {
+        (Some(engine), Some(target)) => {
+            report.plan(&engine, &mut KafkaSink::new(target, local, shutdown)?.trusting_policies())?
+        }
+        (Some(engine), None) => report.plan(&engine, &mut KvSink(local))?,
+        (None, _) => None,
     };
     let (Some(target), Some(client)) = (target, client) else { return Ok(report) };
     let (topics, revision) = match plan.map(|plan| plan.history.checkpoint) {

@@ -50,21 +50,19 @@ impl Engine {
             Some(doubt) => self.forked(doubt, checkpoint, sink.journal(checkpoint.ledger)?, &self.shutdown),
             None => Ok(Vec::new()),
         });
-        let outcome = forked.and_then(|forked| match forked.last() {
-            Some(oldest) => {
-                let (name, ancestor) = (self.reader.source.name(), oldest.parent.sequence);
-                Ok(Some(format!(
-                    "{name} has forked after ledger {ancestor}: {} ledgers are to be undone",
-                    forked.len()
-                )))
-            }
-            None => self.try_next_ledger(checkpoint),
+        let outcome = forked.and_then(|forked| {
+            let Some(oldest) = forked.last() else { return self.try_next_ledger(checkpoint) };
+            let name = self.reader.source.name();
+            let ancestor = oldest.parent.sequence;
+            plan.warnings
+                .push(format!("{name} has forked after ledger {ancestor}: {} ledgers are to be undone", forked.len()));
+            Ok(None)
         });
         match outcome {
-            Ok(warning) => plan.warnings.extend(warning),
+            Ok(hole) => plan.obstacle = hole,
             // A run without an end waits for a newest file that may only be half-written.
             Err(error) if Cause::of(&error) == Some(Cause::Damaged) && self.may_wait_at(next)? => {
-                plan.warnings.push(format!("{error:#}"));
+                plan.obstacle = Some(format!("{error:#}"));
             }
             Err(error) if matches!(Cause::of(&error), Some(Cause::Mismatch | Cause::Stopped) | None) => {
                 return Err(error);
@@ -81,7 +79,7 @@ impl Engine {
         Ok(self.request.range.end.is_none() && self.shutdown.block_on(source.newest(Some(next)))?.is_none_or(is_last))
     }
 
-    /// Returns a warning if the run would have to wait at a hole.
+    /// Describes the hole that the run would have to wait at, if any.
     fn try_next_ledger(&self, checkpoint: &Checkpoint) -> Result<Option<String>> {
         let source = &*self.reader.source;
         let next = checkpoint.next_ledger();
@@ -91,7 +89,9 @@ impl Engine {
         }
         let missing = self.shutdown.block_on(async { Ok(source.explain_missing(next).await) })?;
         match Cause::of(&missing) {
-            Some(Cause::NotYet) if end.is_none() => Ok((next < source.known_tip()).then(|| format!("{missing:#}"))),
+            Some(Cause::NotYet) if end.is_none() => Ok((next < source.known_tip()).then(|| {
+                format!("the stream would wait at a hole: {missing:#}; give a later --start-ledger, or a fuller lake")
+            })),
             _ => Err(missing),
         }
     }

@@ -12,7 +12,7 @@ use crate::ledger::Ledger;
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
 use crate::sink::Sink;
-use crate::sink::kafka::Target;
+use crate::sink::kafka::{Policies, Target};
 use crate::source::{self, Source};
 use crate::tables::TableId;
 
@@ -116,7 +116,11 @@ impl Report {
             let text = format!("{start} ledger {}{}", checkpoint.next_ledger(), snapshot.unwrap_or_default());
             (plan, text)
         };
-        let plan = self.step("checkpoint", engine.preview(sink).map(describe))?;
+        let preview = engine.preview(sink).and_then(|plan| match plan.obstacle {
+            Some(obstacle) => bail!(obstacle),
+            None => Ok(plan),
+        });
+        let plan = self.step("checkpoint", preview.map(describe))?;
         plan.iter().flat_map(|plan| &plan.warnings).for_each(|warning| self.warn("checkpoint", warning.clone()));
         Ok(plan)
     }
@@ -136,8 +140,9 @@ impl Report {
         self.say("broker", probe())
     }
 
-    /// Whether the missing ones can be made, and the others take large rows.
+    /// Whether the missing ones can be made, and the others keep their rows and take large ones.
     pub fn topics(&mut self, client: &Client, target: &Target, topics: &[Topic]) -> Result<bool> {
+        let mut warnings = Vec::new();
         let mut small = Vec::new();
         let mut probe = || {
             let mut present = Vec::new();
@@ -163,9 +168,13 @@ impl Report {
                     .filter(|(_, limit)| limit.is_some_and(|limit| limit < SMALL_MESSAGE))
                     .map(|(name, _)| name),
             );
+            // A record that cannot be read is the plan's to report.
+            let stored = target.read_checkpoints(client)?.get(&target.pipeline).unwrap_or_default();
+            warnings = Policies::of(client, target, &present)?.judge(target, stored.as_ref())?;
             Ok(format!("{} exist under {}, and {} can be made", present.len(), target.prefix, missing.len()))
         };
         let outcome = probe();
+        warnings.into_iter().for_each(|warning| self.warn("topics", warning));
         if !small.is_empty() {
             let advice = format!("a large row would stop the stream, so raise max.message.bytes to {MAX_RECORD_BYTES}");
             self.warn("topics", format!("{advice} on {}", small.join(", ")));

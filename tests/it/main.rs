@@ -25,4 +25,5 @@ mod schema;
 mod settings;
 mod stream;
 mod support;
+mod upgrade;
 mod uploads;

@@ -39,6 +39,8 @@ pub struct Plan {
     /// The subjects that join and leave.
     pub list_change: (usize, usize),
     pub warnings: Vec<String>,
+    /// Why the run would get no further than waiting, until somebody mends the source.
+    pub obstacle: Option<String>,
 }
 
 /// The first ledger that an earlier run chose for a pipeline that has written nothing.
@@ -108,7 +110,15 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         (bidding.bid, bidding.watchlist) = (bid, watchlist);
         bidding
     });
-    Ok(Plan { span_changes: history.spans.changes_since(&stored.spans), history, bid, origin, list_change, warnings })
+    Ok(Plan {
+        span_changes: history.spans.changes_since(&stored.spans),
+        history,
+        bid,
+        origin,
+        list_change,
+        warnings,
+        obstacle: None,
+    })
 }
 
 /// Nothing was written under an earlier run's terms, so a mistake in them can still be mended.

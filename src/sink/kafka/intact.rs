@@ -1,4 +1,4 @@
-//! Whether the topics are still the ones that the checkpoint counts: there, with their rows, no wider, and kept.
+//! Whether the topics are still the ones that the checkpoint counts: there, with their rows, and no wider.
 
 use std::time::{Duration, Instant};
 
@@ -106,44 +106,6 @@ impl KafkaSink {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Retention would delete live entries, or the checkpoint. To stop a pipeline that runs on such a topic already
-    /// would save nothing, so that gets a warning.
-    pub(super) fn check_policies(&mut self, present: &[Topic], stored: Option<&Checkpoint>) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        if self.policies.is_none() {
-            self.policies = Some(self.client.deleting_policies(&self.target.prefix, present).or_else(|error| {
-                self.client.shutdown.check()?;
-                warnings
-                    .push(format!("cannot see whether the compacted topics have cleanup.policy=compact: {error:#}"));
-                anyhow::Ok(Vec::new())
-            })?);
-        }
-        let in_use = stored.filter(|stored| stored.ledger.is_some()).map_or(Ok(Vec::new()), Target::topics_of)?;
-        let mut refused = Vec::new();
-        let mut hidden = Vec::new();
-        for (topic, policy) in self.policies.iter().flatten() {
-            let name = self.target.topic(*topic);
-            match policy
-                .as_ref()
-                .map(|policy| format!("{name} has cleanup.policy={policy}, which deletes rows that still count"))
-            {
-                None => hidden.push(name),
-                Some(finding) if in_use.contains(topic) => warnings.push(format!("{finding}: set it to compact")),
-                Some(finding) => refused.push(finding),
-            }
-        }
-        if !refused.is_empty() {
-            fault!(Mismatch, "{}", refused.join("; "); "set it to compact");
-        }
-        if !hidden.is_empty() {
-            warnings.push(format!(
-                "cannot see the cleanup.policy of {}, which must be compact: grant DescribeConfigs to have it checked",
-                hidden.join(", ")
-            ));
-        }
-        Ok(warnings)
     }
 
     /// Checks the next topic, if that is due. A producer would write on to one that was made again, without an error.

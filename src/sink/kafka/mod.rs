@@ -9,6 +9,7 @@
 
 mod intact;
 mod lanes;
+mod policies;
 mod session;
 mod spans;
 mod target;
@@ -28,6 +29,7 @@ use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, Format, Local, Spans};
 use crate::tables::TableId;
 use intact::Patrol;
+pub use policies::Policies;
 use session::KafkaSession;
 use spans::SpanTopic;
 pub use target::Target;
@@ -42,8 +44,8 @@ pub struct KafkaSink {
     spans: SpanTopic,
     /// The topics that the last [`admit`](Sink::admit) did not find.
     missing: Vec<Topic>,
-    /// The compacted topics whose `cleanup.policy` deletes or is hidden. They are asked for once.
-    policies: Option<Vec<(Topic, Option<String>)>>,
+    /// They are asked for once.
+    policies: Option<Policies>,
     patrol: Patrol,
 }
 
@@ -62,9 +64,9 @@ impl KafkaSink {
         })
     }
 
-    /// For a broker that does not describe its topics, and would let a question about them wait.
+    /// For a caller that judges the [`Policies`] itself, or whose broker would let a question about them wait.
     pub fn trusting_policies(self) -> Self {
-        Self { policies: Some(Vec::new()), ..self }
+        Self { policies: Some(Policies::default()), ..self }
     }
 
     /// sled's copy of the checkpoint. One that is only looked at may be half-written, and is then passed over.
@@ -153,7 +155,8 @@ impl Sink for KafkaSink {
         let topics = Target::topics_of(planned)?;
         self.missing = self.check_topics(&topics, planned, stored)?;
         let present: Vec<_> = topics.into_iter().filter(|topic| !self.missing.contains(topic)).collect();
-        self.check_policies(&present, stored)
+        let policies = self.policies.take().map_or_else(|| Policies::of(&self.client, &self.target, &present), Ok)?;
+        self.policies.insert(policies).judge(&self.target, stored)
     }
 
     fn journal(&self, top: Option<Position>) -> Result<Vec<Bundle>> {

@@ -25,7 +25,7 @@ impl Scene {
 
     /// Requires that the topics of `tables`, folded by key, are those of a run that saw only the lake's present chain.
     #[track_caller]
-    fn assert_only_the_surviving_chain_shows(&self, tables: &str) {
+    pub(super) fn assert_only_the_surviving_chain_shows(&self, tables: &str) {
         let clean = Topics::new();
         clean.command(&self.lake, &format!("stream -s 2 -e {} {JSON} --tables {tables}", self.lake.last())).ok();
         for table in tables.split(',').map(|name| TableId::named(name).unwrap()) {

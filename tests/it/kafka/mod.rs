@@ -1,5 +1,7 @@
 //! The guarantee, against a real broker. After each fault the committed records equal an undisturbed run's.
 
+mod chaos;
+mod claims;
 mod crashes;
 mod forks;
 mod mismatches;
@@ -7,8 +9,11 @@ mod outages;
 mod rivals;
 mod security;
 mod shards;
+mod slow;
+mod standby;
 mod state;
 mod topics;
+mod watchlists;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

@@ -8,8 +8,10 @@ pub mod lake;
 pub mod process;
 pub mod proxy;
 pub mod registry;
+mod released;
 pub mod rpc;
 pub mod scripts;
+pub mod throttle;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,184 @@
+//! A transactional log with fencing, in memory: what the engine may assume of Kafka.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use crate::error::fault;
+use crate::format::Encoding;
+use crate::ledger::Position;
+use crate::shutdown::Shutdown;
+use crate::sink::{Demand, Encoded, Interest, Keyed, Purpose, Row, Scanner, Session, Sink, Stored};
+use crate::state::journal::Bundle;
+use crate::state::{Checkpoint, Span, SpanChange};
+use crate::tables::TableId;
+
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// `purpose` is `None` for a ledger's own records.
+    Record {
+        table: TableId,
+        key: Vec<u8>,
+        value: Option<Vec<u8>>,
+        purpose: Option<Purpose>,
+    },
+    Commit {
+        ledger: u32,
+        purpose: Option<Purpose>,
+        counts: BTreeMap<String, u32>,
+    },
+}
+
+#[derive(Default)]
+struct Committed {
+    /// Rises with each claim. Only the session that has the last can commit.
+    epoch: u32,
+    checkpoint: Option<Vec<u8>>,
+    log: Vec<Entry>,
+    spans: BTreeMap<String, Span>,
+    journal: BTreeMap<u32, Bundle>,
+}
+
+#[derive(Clone, Default)]
+pub struct Cluster(Arc<Mutex<Committed>>);
+
+impl Cluster {
+    pub fn log(&self) -> Vec<Entry> {
+        self.0.lock().log.clone()
+    }
+
+    pub fn delete(&self, deleted: TableId) {
+        self.0.lock().log.retain(|entry| !matches!(entry, Entry::Record { table, .. } if *table == deleted));
+    }
+}
+
+impl Sink for Cluster {
+    fn inspect(&mut self, interest: &Interest) -> Result<Stored> {
+        let committed = self.0.lock();
+        let has_records = |wanted: &TableId| {
+            committed.log.iter().any(|entry| matches!(entry, Entry::Record { table, .. } if table == wanted))
+        };
+        Ok(Stored {
+            checkpoint: committed.checkpoint.as_deref().map(Checkpoint::from_bytes).transpose()?,
+            spans: committed.spans.values().cloned().collect(),
+            neighbours: Vec::new(),
+            occupied: interest.tables.iter().copied().filter(has_records).collect(),
+        })
+    }
+
+    fn journal(&self, top: Option<Position>) -> Result<Vec<Bundle>> {
+        let committed = self.0.lock();
+        let bundle =
+            |at: Position| committed.journal.get(&at.sequence).filter(|bundle| bundle.ledger.hash == at.hash).cloned();
+        Ok(std::iter::successors(top.and_then(bundle), |newer| bundle(newer.parent)).collect())
+    }
+
+    fn pulse(&mut self) -> Result<Option<Checkpoint>> {
+        self.0.lock().checkpoint.as_deref().map(Checkpoint::from_bytes).transpose()
+    }
+
+    fn claim(&mut self, _: &Checkpoint) -> Result<Box<dyn Session>> {
+        let mut committed = self.0.lock();
+        committed.epoch += 1;
+        Ok(Box::new(Transaction {
+            cluster: self.clone(),
+            epoch: committed.epoch,
+            log: Vec::new(),
+            spans: Vec::new(),
+            bundles: Vec::new(),
+        }))
+    }
+}
+
+struct Transaction {
+    cluster: Cluster,
+    epoch: u32,
+    log: Vec<Entry>,
+    spans: Vec<SpanChange>,
+    bundles: Vec<Bundle>,
+}
+
+impl Transaction {
+    fn push(&mut self, Row { table, key, value }: Row, purpose: Option<Purpose>) {
+        self.log.push(Entry::Record { table, key: key.to_vec(), value: value.map(<[u8]>::to_vec), purpose });
+    }
+}
+
+impl Session for Transaction {
+    fn adopt(&mut self, _: &Checkpoint) -> Result<Demand> {
+        Ok(Demand { packed: true, ..Demand::of(Encoding::Json) })
+    }
+
+    fn write(&mut self, ledger: &Encoded) -> Result<()> {
+        for rows in ledger.records.tables() {
+            rows.iter()
+                .for_each(|record| self.push(Row { table: rows.table, key: record.key, value: record.value }, None));
+        }
+        self.log.push(Entry::Commit { ledger: ledger.position.sequence, purpose: None, counts: BTreeMap::new() });
+        let bundle =
+            |payload| Bundle { ledger: ledger.position, parent: ledger.parent, payload, late_rows: Vec::new() };
+        self.bundles.extend(ledger.packed.clone().map(bundle));
+        Ok(())
+    }
+
+    fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()> {
+        self.spans.extend_from_slice(changes);
+        Ok(())
+    }
+
+    fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let mut committed = self.cluster.0.lock();
+        if committed.epoch != self.epoch {
+            fault!(Down(Kafka), "the producer is fenced");
+        }
+        committed.checkpoint = Some(checkpoint.to_bytes());
+        committed.log.append(&mut self.log);
+        committed.journal.extend(self.bundles.drain(..).map(|bundle| (bundle.ledger.sequence, bundle)));
+        for change in self.spans.drain(..) {
+            match change {
+                SpanChange::Put(span) => committed.spans.insert(span.key(), span),
+                SpanChange::Delete(span) => committed.spans.remove(&span.key()),
+            };
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        assert!(self.log.is_empty() && self.spans.is_empty(), "a note was made in an open transaction");
+        self.commit(checkpoint)
+    }
+
+    fn keyed(&mut self) -> Option<&mut dyn Keyed> {
+        Some(self)
+    }
+}
+
+impl Keyed for Transaction {
+    fn put(&mut self, rows: &[Row], purpose: Purpose, _: u32) -> Result<()> {
+        rows.iter().for_each(|&row| self.push(row, Some(purpose)));
+        Ok(())
+    }
+
+    fn mark(&mut self, purpose: Purpose, ledger: &Position, counts: &[(&str, u32)]) -> Result<()> {
+        let counts = counts.iter().map(|&(table, count)| (table.to_owned(), count)).collect();
+        self.log.push(Entry::Commit { ledger: ledger.sequence, purpose: Some(purpose), counts });
+        Ok(())
+    }
+
+    fn scanner(&self, _: &Shutdown) -> Result<Box<dyn Scanner>> {
+        Ok(Box::new(self.cluster.clone()))
+    }
+}
+
+impl Scanner for Cluster {
+    fn scan(&mut self, wanted: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        self.log().iter().try_for_each(|entry| match entry {
+            Entry::Record { table, key, value, .. } if *table == wanted => {
+                visit(Row { table: wanted, key, value: value.as_deref() })
+            }
+            _ => Ok(()),
+        })
+    }
+}

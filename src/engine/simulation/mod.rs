@@ -1,0 +1,332 @@
+//! The engine between an in-memory source that forks, stalls and has holes, and a sink that fails on cue.
+//!
+//! A seed gives a schedule of restarts, kills, rivals, standbys, rewinds, snapshots, and changes of tables, revisions
+//! and watchlists. Whatever happened, a last undisturbed run must leave exactly what the surviving chain gives under
+//! each ledger's terms. Threads interleave freely, so one seed is a family of runs: repeat a failing one with
+//! `SIMULATION_SEEDS=N..M`.
+
+mod cluster;
+mod flaky;
+mod oracle;
+mod source;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use fastrand::Rng;
+use parking_lot::Mutex;
+
+use super::{Engine, OnFork, Range, Reader, Request, StartLedger, TableChoice, Tempo};
+use crate::error::{Cause, exit_status};
+use crate::ledger::{Network, on_deep_stack};
+use crate::ops::rewind::Rewind;
+use crate::sample::{self, PASSPHRASE};
+use crate::schema::{Kind, Revision};
+use crate::shutdown::Shutdown;
+use crate::sink::kv::KvSink;
+use crate::sink::{Interest, Sink};
+use crate::source::Source;
+use crate::state::{Checkpoint, Format, IfDamaged, Local};
+use crate::tables::TableId;
+use crate::watch::{Subject, Watchlist};
+use cluster::Cluster;
+use flaky::Flaky;
+use source::{Mirror, World};
+
+const START: u32 = 6;
+const LAST: u32 = 20;
+const TABLES: [TableId; 7] = [
+    TableId::Ledgers,
+    TableId::Operations,
+    TableId::Trades,
+    TableId::Accounts,
+    TableId::Trustlines,
+    TableId::Offers,
+    TableId::Balances,
+];
+const KILLED: &str = "killed on cue";
+
+/// What the operator asks for at present. Every instance is started with it.
+#[derive(Clone)]
+struct Terms {
+    tables: Vec<TableId>,
+    revision: Revision,
+    list: Option<Arc<Watchlist>>,
+    snapshot: bool,
+}
+
+enum Backend {
+    Cluster(Cluster),
+    Store(Local, #[expect(dead_code, reason = "it holds the folder")] tempfile::TempDir),
+}
+
+struct Simulation {
+    rng: Mutex<Rng>,
+    world: Arc<World>,
+    backend: Backend,
+    terms: Mutex<Terms>,
+    /// The terms that were asked for when each ledger was last committed.
+    committed_under: Mutex<std::collections::BTreeMap<u32, Terms>>,
+    /// What has happened, for the message of a failure.
+    story: Mutex<Vec<String>>,
+}
+
+fn network() -> Network {
+    Network::new(PASSPHRASE)
+}
+
+impl Simulation {
+    fn new(seed: u64) -> Result<Arc<Self>> {
+        let backend = match seed % 8 {
+            0 => {
+                let folder = tempfile::tempdir()?;
+                Backend::Store(Local::open(folder.path(), IfDamaged::Fail)?, folder)
+            }
+            _ => Backend::Cluster(Cluster::default()),
+        };
+        let terms = Terms { tables: Vec::new(), revision: Revision::FIRST, list: None, snapshot: false };
+        let simulation = Arc::new(Self {
+            rng: Mutex::new(Rng::with_seed(seed)),
+            world: World::new(START + 1),
+            backend,
+            terms: Mutex::new(terms),
+            committed_under: Mutex::default(),
+            story: Mutex::default(),
+        });
+        simulation.change_tables();
+        if simulation.one_in(3) {
+            simulation.change_list();
+        }
+        if simulation.one_in(3) {
+            simulation.ask_for_snapshot();
+        }
+        Ok(simulation)
+    }
+
+    fn tell(&self, event: impl Into<String>) {
+        self.story.lock().push(event.into());
+    }
+
+    fn pick(&self, range: std::ops::RangeInclusive<u32>) -> u32 {
+        self.rng.lock().u32(range)
+    }
+
+    fn one_in(&self, count: u32) -> bool {
+        self.pick(1..=count) == 1
+    }
+
+    fn is_kafka(&self) -> bool {
+        matches!(self.backend, Backend::Cluster(_))
+    }
+
+    fn sink(&self) -> Box<dyn Sink> {
+        match &self.backend {
+            Backend::Cluster(cluster) => Box::new(cluster.clone()),
+            Backend::Store(local, _) => Box::new(KvSink(local.clone())),
+        }
+    }
+
+    fn checkpoint(&self) -> Option<Checkpoint> {
+        self.sink().inspect(&Interest::default()).unwrap().checkpoint
+    }
+
+    fn change_tables(&self) {
+        let mut tables: Vec<_> = TABLES.into_iter().filter(|_| self.one_in(2)).collect();
+        tables.retain(|table| self.is_kafka() || table.schema().kind == Kind::Entry);
+        if !tables.iter().any(|table| table.has_snapshot()) {
+            tables.push(TableId::Offers);
+        }
+        self.tell(format!("tables {}", TableId::list(&tables)));
+        self.terms.lock().tables = tables;
+    }
+
+    fn change_list(&self) -> Arc<Watchlist> {
+        let accounts =
+            ["alice", "bob", "carol", "anchor"].map(|name| sample::account(name).to_string().parse().unwrap());
+        let all = accounts.into_iter().chain([sample::usd(), sample::eur()].map(Subject::Asset));
+        let mut subjects: Vec<_> = all.filter(|_| self.one_in(3)).collect();
+        if subjects.is_empty() {
+            subjects.push(Subject::Asset(sample::native()));
+        }
+        self.tell(format!(
+            "list {}",
+            Vec::from_iter(subjects.iter().map(|subject| subject.to_string()[..4].to_owned())).join(",")
+        ));
+        self.terms.lock().list.insert(Arc::new(Watchlist::new(&network(), subjects))).clone()
+    }
+
+    fn ask_for_snapshot(&self) {
+        self.tell("snapshot");
+        let mut terms = self.terms.lock();
+        (terms.snapshot, terms.revision) = (true, Revision::LATEST);
+    }
+
+    fn fork(&self) {
+        let ancestor = self.pick(START..=LAST);
+        if self.world.fork_after(ancestor, self.pick(1..=3)) {
+            self.tell(format!("fork after {ancestor}"));
+        }
+    }
+
+    fn engine(&self, source: Arc<dyn Source>, end: Option<u32>) -> Engine {
+        let terms = self.terms.lock().clone();
+        let drop = TABLES.into_iter().filter(|table| !terms.tables.contains(table)).collect();
+        let request = Request {
+            tables: TableChoice { default: Vec::new(), listed: Some(terms.tables.clone()), add: terms.tables, drop },
+            range: Range { start: Some(StartLedger::Number(START)), end, ..Range::default() },
+            revision: Some(terms.revision),
+            watchlist: terms.list,
+            snapshot: terms.snapshot,
+            ..Request::new(network(), if self.is_kafka() { Format::Json } else { Format::Kv }, Vec::new())
+        };
+        Engine {
+            archive: Some(self.world.clone()),
+            undo_depth: 100,
+            on_fork: OnFork::Undo,
+            lease: Duration::from_millis(30),
+            tempo: Tempo(0.002),
+            ..Engine::new(Reader { threads: 2, ..Reader::new(source) }, request, Shutdown::default())
+        }
+    }
+
+    /// An operator who is told to delete a topic does so, and starts again.
+    fn run_obediently(&self, engine: &Engine, sink: &mut dyn Sink) -> Result<()> {
+        loop {
+            let outcome = engine.run(sink).1;
+            let refusal = outcome.as_ref().err().map(ToString::to_string).unwrap_or_default();
+            let stale = TABLES.into_iter().find(|table| refusal.starts_with(&format!("the topic of {table} lacks")));
+            match (stale, &self.backend) {
+                (Some(table), Backend::Cluster(cluster)) => cluster.delete(table),
+                _ => return outcome,
+            }
+        }
+    }
+
+    /// Runs up to the tip, with a source that is well and a sink that does not fail.
+    fn run_calmly(self: &Arc<Self>) -> Result<()> {
+        self.tell(format!("run calmly to {}", self.world.tip()));
+        self.run_obediently(&self.engine(Mirror::new(&self.world), Some(self.world.tip())), &mut Flaky::new(self, 0))
+    }
+
+    /// Another instance takes the pipeline over in the middle of a run, during which the chain may turn.
+    fn run_as_rival(self: &Arc<Self>) -> Result<()> {
+        match self.run_calmly() {
+            Err(error)
+                if matches!(Cause::of(&error), Some(Cause::Damaged | Cause::NotYet)) && self.world.has_forked() =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// A run while the source grows, forks and breaks, and the sink fails.
+    fn run_disturbed(self: &Arc<Self>) -> Result<()> {
+        let first = Mirror::new(&self.world);
+        let source = first.clone();
+        let end = self.one_in(2).then(|| self.pick(START..=self.world.tip()));
+        let mut engine = self.engine(source, end);
+        engine.standby = self.is_kafka() && self.one_in(3);
+        self.tell(format!("run to {end:?}, standby {}", engine.standby));
+        let changed = Arc::new(Mutex::new(None));
+        let given = changed.clone();
+        engine.list_changes = Some(Box::new(move || given.lock().take()));
+        let mut is_hurt = false;
+        let outcome = std::thread::scope(|scope| {
+            let running = scope.spawn(|| on_deep_stack(|| self.run_obediently(&engine, &mut Flaky::new(self, 3))));
+            for _ in 0..self.pick(0..=5) {
+                first.await_progress(|| running.is_finished());
+                match self.pick(0..=7) {
+                    0 => self.fork(),
+                    1 => first.make_hole(self.pick(START..=LAST)),
+                    2 => first.go_down(),
+                    3 => first.mend(),
+                    4 if engine.request.watchlist.is_some() => *changed.lock() = Some(self.change_list()),
+                    _ => self.world.grow(self.pick(1..=3), self.one_in(2)),
+                }
+                is_hurt |= first.is_hurt();
+            }
+            first.mend();
+            if end.is_none() {
+                first.await_progress(|| running.is_finished());
+                engine.shutdown.request();
+            }
+            running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        let Err(error) = outcome else { return Ok(()) };
+        self.tell(format!("ended: {error:#}"));
+        let is_explained = match Cause::of(&error) {
+            None => format!("{error:#}").contains(KILLED),
+            Some(Cause::Stopped) => true,
+            Some(Cause::Fenced) => !engine.standby,
+            // A fork can hide behind a hole, or happen in the middle of a look at the chain.
+            Some(Cause::Mismatch) => is_hurt && format!("{error}").contains("another chain"),
+            Some(Cause::Damaged) => self.world.has_forked(),
+            Some(Cause::NotYet | Cause::Down(_)) => end.is_some(),
+            Some(Cause::Usage | Cause::Denied(_) | Cause::Gone) => false,
+        };
+        if is_explained { Ok(()) } else { Err(error) }
+    }
+
+    fn rewind(&self) -> Result<()> {
+        let Some((last, checkpoint)) = self.checkpoint().and_then(|stored| Some((stored.ledger?.sequence, stored)))
+        else {
+            return Ok(());
+        };
+        let to = last.saturating_sub(self.pick(1..=6)).max(START).min(last);
+        self.tell(format!("rewind from {last} to {to}"));
+        let mut sink = self.sink();
+        let mut rewind = Rewind { sink: &mut *sink, pipeline: "default", to };
+        let outcome = rewind.run(Duration::ZERO, &Shutdown::default());
+        if checkpoint.snapshot_floor().is_some_and(|floor| to < floor) {
+            assert_eq!(exit_status(&outcome.unwrap_err()), 4);
+            return Ok(());
+        }
+        outcome
+    }
+
+    fn play(self: &Arc<Self>) -> Result<()> {
+        for _ in 0..self.pick(3..=6) {
+            self.world.grow(self.pick(0..=3), self.one_in(2));
+            match self.pick(0..=11) {
+                0 | 1 => self.change_tables(),
+                2 | 3 => drop(self.change_list()),
+                4 => self.ask_for_snapshot(),
+                5 | 6 => self.fork(),
+                7 | 8 => self.rewind()?,
+                9 => self.terms.lock().revision = Revision::LATEST,
+                _ => {}
+            }
+            if self.one_in(4) { self.run_calmly() } else { self.run_disturbed() }?;
+        }
+        self.world.finish();
+        self.run_calmly()?;
+        oracle::check(self)
+    }
+}
+
+fn simulate(seeds: std::ops::Range<u64>) {
+    let given = std::env::var("SIMULATION_SEEDS").ok();
+    let given = given.as_ref().and_then(|seeds| seeds.split_once(".."));
+    let seeds = Mutex::new(given.map_or(seeds, |(first, end)| first.parse().unwrap()..end.parse().unwrap()));
+    let play = || loop {
+        let Some(seed) = seeds.lock().next() else { break };
+        let simulation = Simulation::new(seed).unwrap();
+        if let Err(error) = on_deep_stack(|| simulation.play()) {
+            panic!("seed {seed}: {error:#}\n  {}", simulation.story.lock().join("\n  "));
+        }
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(play))));
+}
+
+#[test]
+fn two_hundred_schedules_end_as_an_undisturbed_run_does() {
+    simulate(0..200);
+}
+
+#[test]
+#[ignore = "takes minutes even with --release"]
+fn opt_in_ten_thousand_schedules_end_as_an_undisturbed_run_does() {
+    simulate(1_000..11_000);
+}

@@ -1,0 +1,27 @@
+//! A link that cannot carry a second's worth of ledgers within a transaction's time-out.
+
+use super::Scene;
+use crate::support::broker::Cluster;
+use crate::support::kafka::{Topics, assert_same, undisturbed};
+use crate::support::lake::TestLake;
+use crate::support::throttle::Throttle;
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn transactions_shrink_to_what_the_link_delivers_and_a_ledger_that_cannot_fit_names_the_setting() {
+    let cluster = Cluster::start(600, 1);
+    let link = Throttle::start(600);
+    let scene = Scene { lake: TestLake::up_to(40), topics: Topics::on(&cluster.brokers()) };
+    let stream = |flags: &str| {
+        let words = format!("stream -s 2 -X transaction.timeout.ms=4000 -X compression.type=none {flags}");
+        scene.command(&words).flag("--brokers", &link.address)
+    };
+    stream("-e 4").ok();
+
+    link.set_rate(4_000);
+    stream("").start().wait_for_log("raise transaction.timeout.ms");
+    link.set_rate(150_000);
+    stream("-e 40").ok();
+
+    assert_same(&scene.topics.contents(), &undisturbed(&scene.lake, ""));
+}
