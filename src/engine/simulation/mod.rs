@@ -43,7 +43,7 @@ const TABLES: [TableId; 7] = [
     TableId::Accounts,
     TableId::Trustlines,
     TableId::Offers,
-    TableId::Balances,
+    TableId::ClaimableBalances,
 ];
 const KILLED: &str = "killed on cue";
 
