@@ -1,8 +1,9 @@
 # Kafka, a schema registry and ledgertap, for trying things on one machine.
 #
-#   docker compose up                     A made-up lake, offline, into stellar.sample.*
+#   docker compose up                     A made-up lake and its snapshot, offline, into stellar.sample.*
 #   LAKE=pubnet docker compose up         The public lake, into stellar.pubnet.*
 #   docker compose exec ledgertap ledgertap tail operations
+#   docker compose exec ledgertap ledgertap tail accounts --records -n 3    Rows of the snapshot
 #
 #   docker compose --profile flink up
 #   docker compose exec flink bin/sql-client.sh -i /ddl/flink.sql
@@ -21,6 +22,7 @@ x-ledgertap: &ledgertap
   environment:
     LEDGERTAP_BROKERS: kafka:9092
     LEDGERTAP_SCHEMA_REGISTRY: http://schema-registry:8081
+    LEDGERTAP_SCHEMA_REVISION: latest
 
 x-health: &health
   interval: 5s
@@ -88,11 +90,12 @@ services:
 
   sample:
     build: .
-    command: sample /var/lib/ledgertap --every 1s
-    volumes: ["lake:/var/lib/ledgertap"]
+    command: sample /var/lib/ledgertap --archive /srv/archive --checkpoint-every 8 --entries 10000 --every 1s
+    volumes: ["lake:/var/lib/ledgertap", "archive:/srv/archive"]
     healthcheck:
       <<: *health
-      test: find /var/lib/ledgertap -name '*.xdr.zst' -print -quit | grep -q .
+      # With two checkpoints in the archive, the lake's newest ledger is after one of them.
+      test: find /srv/archive/history -name '*.json' | tail -n +2 | grep -q .
 
   ledgertap:
     <<: *ledgertap
@@ -100,11 +103,11 @@ services:
       kafka: { condition: service_healthy }
       schema-registry: { condition: service_healthy }
       sample: { condition: service_healthy }
-    command: stream --start-ledger ${START_LEDGER:-latest} --listen 0.0.0.0:9464
+    command: stream --start-ledger ${START_LEDGER:-latest} --add-tables derived --listen 0.0.0.0:9464
     # No restart policy: it rides out outages itself, and a fenced instance must stay down.
     stop_grace_period: 30s
     ports: ["127.0.0.1:9464:9464"]
-    volumes: ["state:/var/lib/ledgertap", "lake:/lake:ro"]
+    volumes: ["state:/var/lib/ledgertap", "lake:/lake:ro", "archive:/archive:ro"]
     healthcheck:
       <<: *health
       test: curl --fail --silent --show-error http://127.0.0.1:9464/readyz
@@ -114,7 +117,7 @@ services:
     <<: *ledgertap
     profiles: [flink, ksqldb]
     entrypoint: [sh, -ec]
-    command: ["ledgertap schema flink >flink.sql; ledgertap schema ksqldb >ksqldb.sql"]
+    command: ["for engine in flink ksqldb; do ledgertap schema $$engine --tables all,derived >$$engine.sql; done"]
     volumes: ["ddl:/var/lib/ledgertap"]
 
   flink:
@@ -149,6 +152,8 @@ services:
       KSQL_KSQL_SCHEMA_REGISTRY_URL: http://schema-registry:8081
       # Without it ksqlDB reads aborted transactions, and sees rows twice.
       KSQL_KSQL_STREAMS_PROCESSING_GUARANTEE: exactly_once_v2
+      # The guarantee does not reach a query without EMIT CHANGES.
+      KSQL_KSQL_STREAMS_CONSUMER_ISOLATION_LEVEL: read_committed
       KSQL_KSQL_STREAMS_AUTO_OFFSET_RESET: earliest
       KSQL_KSQL_STREAMS_REPLICATION_FACTOR: 1
       KSQL_KSQL_INTERNAL_TOPIC_REPLICAS: 1
@@ -171,10 +176,11 @@ services:
       ddl: { condition: service_completed_successfully }
       ksqldb: { condition: service_healthy }
       ledgertap: { condition: service_healthy }
-    entrypoint: [ksql, --file, /ddl/ksqldb.sql, --, "http://ksqldb:8088"]
-    volumes: ["ddl:/ddl:ro"]
+    entrypoint: [bash, /ksqldb-init.sh, /ddl/ksqldb.sql, "http://ksqldb:8088"]
+    volumes: ["ddl:/ddl:ro", "./deploy/compose/ksqldb-init.sh:/ksqldb-init.sh:ro"]
 
 volumes:
+  archive:
   ddl:
   kafka:
   lake:

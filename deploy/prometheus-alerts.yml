@@ -1,5 +1,5 @@
 # Alert rules for `ledgertap stream --listen`. They suit a live stream; a backfill lags by design.
-# docs/operating.md says what to do about each.
+# Scrape each pipeline, with its standbys, as a job of its own. docs/monitoring.md says what to do about each alert.
 groups:
   - name: ledgertap
     rules:
@@ -10,50 +10,67 @@ groups:
         annotations:
           summary: No ledgertap stream is being scraped.
 
+      # The rules below pass over a standby that waits, so this one is for when they all do.
+      - alert: LedgertapNoWriter
+        expr: max by (job) (ledgertap_writer) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "No instance of {{ $labels.job }} holds the pipeline."
+
+      # A new pipeline commits no ledger until its snapshot is downloaded and loaded.
       - alert: LedgertapStalled
-        expr: changes(ledgertap_committed_ledger[5m]) == 0
+        expr: >-
+          changes(ledgertap_committed_ledger[5m]) == 0
+          unless on (job, instance) changes(ledgertap_snapshot_progress_ratio[5m]) > 0
+          unless on (job, instance) changes(ledgertap_archive_downloaded_bytes[5m]) > 0
+          unless on (job, instance) ledgertap_writer == 0
         for: 5m
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} has committed no ledger for ten minutes."
 
       - alert: LedgertapSinkDown
-        expr: ledgertap_sink_up == 0
+        expr: ledgertap_sink_up == 0 unless on (job, instance) ledgertap_writer == 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} cannot commit to Kafka."
 
       - alert: LedgertapLakeDown
-        expr: ledgertap_lake_up == 0
+        expr: ledgertap_lake_up == 0 unless on (job, instance) ledgertap_writer == 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: "The lake of {{ $labels.instance }} does not answer."
 
       - alert: LedgertapLakeHole
-        expr: ledgertap_lake_hole_ledger > 0
+        expr: ledgertap_lake_hole_ledger > 0 unless on (job, instance) ledgertap_writer == 0
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: 'The lake lacks ledger {{ $value | printf "%.0f" }}, and the stream waits for it.'
 
       - alert: LedgertapFallingBehind
-        expr: ledgertap_lag_ledgers > 60 and deriv(ledgertap_lag_ledgers[10m]) >= 0
+        expr: >-
+          ledgertap_lag_ledgers > 60 and deriv(ledgertap_lag_ledgers[10m]) >= 0
+          unless on (job, instance) ledgertap_writer == 0
         for: 10m
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} is {{ $value }} ledgers behind the lake, and not catching up."
 
       - alert: LedgertapLakeStale
-        expr: ledgertap_lag_seconds > 300 and ledgertap_lag_ledgers == 0
+        expr: >-
+          ledgertap_lag_seconds > 300 and ledgertap_lag_ledgers == 0
+          unless on (job, instance) ledgertap_writer == 0
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "The lake of {{ $labels.instance }} is {{ $value | humanizeDuration }} behind the network."
 
       - alert: LedgertapErrors
-        expr: increase(ledgertap_errors_total[15m]) > 20
+        expr: increase(ledgertap_errors_total[15m]) > 20 unless on (job, instance) ledgertap_writer == 0
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} keeps retrying after errors of kind {{ $labels.kind }}."
@@ -63,3 +80,16 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} took ledgers back. Append-only readers still have their rows."
+
+      - alert: LedgertapWatchlistRefused
+        expr: ledgertap_watchlist_file_refused == 1 unless on (job, instance) ledgertap_writer == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its watchlist's file, and keeps the list that it had."
+
+      - alert: LedgertapLogDropped
+        expr: increase(ledgertap_log_dropped_lines_total[15m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} drops log lines, because nothing reads its standard error."

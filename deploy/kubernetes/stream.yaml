@@ -1,4 +1,7 @@
-# Follows the public lake without end.
+# Follows the public lake without end, with one pod that writes and one that waits to take over.
+#
+# To upgrade, change the image. Pods are replaced one at a time, a waiting pod counts as ready,
+# and a writer hands over when it is stopped.
 apiVersion: v1
 kind: Service
 metadata:
@@ -11,14 +14,28 @@ spec:
   ports:
     - { name: http, port: 9464, targetPort: http }
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: ledgertap
+spec:
+  maxUnavailable: 1
+  # A lake or a broker that is down makes a pod unready, which must not hold up a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: { app.kubernetes.io/name: ledgertap, app.kubernetes.io/component: stream }
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: ledgertap
 spec:
   serviceName: ledgertap
-  # A pipeline has one writer: two replicas would fence each other without end.
-  replicas: 1
+  # More than one needs --standby, or they would fence each other without end.
+  replicas: 2
+  updateStrategy: { type: RollingUpdate }
+  # A new release that fails soon after its start then stops the upgrade, and the other pod writes.
+  minReadySeconds: 30
   selector:
     matchLabels: { app.kubernetes.io/name: ledgertap, app.kubernetes.io/component: stream }
   template:
@@ -30,6 +47,14 @@ spec:
       automountServiceAccountToken: false
       # Time to commit the ledgers in hand. Being killed sooner loses nothing either.
       terminationGracePeriodSeconds: 30
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: { app.kubernetes.io/name: ledgertap, app.kubernetes.io/component: stream }
       securityContext:
         runAsNonRoot: true
         fsGroup: 10001
@@ -37,9 +62,9 @@ spec:
       containers:
         - name: ledgertap
           # Built from the Dockerfile and pushed to your registry.
-          image: ledgertap:0.1.0
+          image: ledgertap:0.2.0
           # To follow on from a backfill, start at the ledger after its last.
-          args: [stream, --start-ledger=latest]
+          args: [stream, --start-ledger=latest, --standby, --lease=15s]
           env:
             - { name: LEDGERTAP_BROKERS, value: "kafka:9092" }
             - { name: LEDGERTAP_SCHEMA_REGISTRY, value: "http://schema-registry:8081" }
@@ -66,6 +91,10 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: state, mountPath: /var/lib/ledgertap }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: tmp, emptyDir: {} }
+  # Each pod has its own state, with the undo journal of the ledgers that it wrote itself.
   volumeClaimTemplates:
     - metadata:
         name: state

@@ -13,6 +13,7 @@ mod kafka;
 mod kv;
 mod lakes;
 mod monitoring;
+mod neighbours;
 mod parquet;
 mod registry;
 mod released_api;

@@ -11,6 +11,7 @@ pub mod registry;
 mod released;
 pub mod rpc;
 pub mod scripts;
+pub mod server;
 pub mod throttle;
 
 use std::time::{Duration, Instant};
