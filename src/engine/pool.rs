@@ -102,6 +102,11 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 impl<T> Pool<T> {
+    /// The request to stop, which dropping the pool then no longer makes. It is for a result that goes on using it.
+    pub fn take_stop(&mut self) -> Shutdown {
+        std::mem::take(&mut self.stop)
+    }
+
     /// Waits for the next result, for up to `timeout`.
     pub fn poll(&self, timeout: Duration) -> Polled<T> {
         let results = &self.results;

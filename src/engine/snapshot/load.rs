@@ -22,6 +22,7 @@ use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
 use crate::observe::metrics::metric;
 use crate::observe::progress::Task;
+use crate::shutdown::Shutdown;
 use crate::sink::{Purpose, Row};
 use crate::source::archive::{Chunk, Chunks};
 use crate::state::Load;
@@ -91,8 +92,8 @@ pub(super) struct Loading {
 }
 
 impl Loading {
-    /// `position` is that of the checkpoint's ledger.
-    pub fn start(engine: &Engine, writer: &Writer, position: Position, chunks: Chunks) -> Result<Self> {
+    /// `position` is that of the checkpoint's ledger, and `stop` the request that ends `chunks`.
+    pub fn start(engine: &Engine, writer: &Writer, position: Position, chunks: Chunks, stop: Shutdown) -> Result<Self> {
         let stamp = writer.checkpoint().ledger.unwrap_or(position);
         let recipe = Recipe { network: writer.history.network(), stamp, groups: Arc::new(groups(writer)?) };
         let recipe = Arc::new(Mutex::new(Arc::new(recipe)));
@@ -107,7 +108,7 @@ impl Loading {
             }
         };
         let threads = engine.reader.threads;
-        let pieces = Pool::start(chunks, (0..threads).map(worker), BUDGET_BYTES * threads, engine.shutdown.child())?;
+        let pieces = Pool::start(chunks, (0..threads).map(worker), BUDGET_BYTES * threads, stop)?;
         Ok(Self { pieces, recipe, task: Task::new("loading the snapshot") })
     }
 

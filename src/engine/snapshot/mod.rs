@@ -113,7 +113,8 @@ impl<'e> Snapshot<'e> {
             Stage::Preparing(preparation) => match preparation.poll(moment.wait) {
                 Polled::Ready(Ok(Prepared { position, written, chunks })) => {
                     self.written.extend(written);
-                    Some(Stage::Loading(Box::new(Loading::start(self.engine, writer, position, chunks)?)))
+                    let stop = preparation.take_stop();
+                    Some(Stage::Loading(Box::new(Loading::start(self.engine, writer, position, chunks, stop)?)))
                 }
                 Polled::Ready(Err(error)) => Some(self.outlast(error)?),
                 Polled::Pending | Polled::End => None,
