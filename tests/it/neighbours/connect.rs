@@ -45,7 +45,7 @@ fn columns(row: RawRow) -> BTreeMap<String, String> {
     let column = |(name, json): (String, &RawValue)| {
         let text = match serde_json::from_str::<String>(json.get()) {
             Ok(time) if name == "closed_at" => trimmed(time.trim_end_matches('Z')),
-            Ok(bytes) if name == "memo_bytes" && bytes.starts_with("\\x") => {
+            Ok(bytes) if name.ends_with("memo_bytes") && bytes.starts_with("\\x") => {
                 data_encoding::BASE64.encode(&const_hex::decode(&bytes[2..]).unwrap())
             }
             Ok(text) => text,
