@@ -28,6 +28,7 @@ impl<'f> Filter<'f> {
         TableFilter {
             contracts: if table.is_filtered_by_contract() { self.contracts } else { &[] },
             watchlist,
+            is_by_row: table == TableId::Balances,
             involved: Some(&self.involved),
         }
     }
@@ -38,6 +39,8 @@ impl<'f> Filter<'f> {
 pub(super) struct TableFilter<'f> {
     contracts: &'f [[u8; 32]],
     watchlist: Option<&'f Watchlist>,
+    /// Whether rows are judged in place of entries: of a pool's two balances, a watchlist may want one.
+    is_by_row: bool,
     involved: Option<&'f OnceCell<Vec<bool>>>,
 }
 
@@ -60,9 +63,14 @@ impl<'f> TableFilter<'f> {
 
     pub fn keeps_entry(self, entry: &xdr::LedgerEntry) -> bool {
         match &entry.data {
+            _ if self.is_by_row => true,
             xdr::LedgerEntryData::ContractData(data) => self.keeps_storage(&data.contract, &data.key),
             _ => self.watchlist.is_none_or(|watchlist| watchlist.keeps_entry(entry)),
         }
+    }
+
+    pub fn keeps_balance(self, token: Strkey, holder: Strkey) -> bool {
+        self.watchlist.is_none_or(|watchlist| watchlist.has_address(token) || watchlist.has_address(holder))
     }
 
     pub fn keeps_eviction(self, key: &xdr::LedgerKey) -> bool {
@@ -88,7 +96,13 @@ impl TableId {
     pub(crate) fn is_filtered_by_watchlist(self) -> bool {
         !matches!(
             self,
-            Self::Ledgers | Self::Assets | Self::ConfigSettings | Self::ContractCode | Self::Ttl | Self::RestoredKey
+            Self::Ledgers
+                | Self::Assets
+                | Self::ConfigSettings
+                | Self::ContractCode
+                | Self::Ttl
+                | Self::RestoredKey
+                | Self::Tokens
         )
     }
 }

@@ -131,6 +131,8 @@ registry! {
     entries::config_settings => ConfigSettings, ConfigSettingRow;
     entries::ttl => Ttl, TtlRow;
     entries::restored_key => RestoredKey, RestoredKeyRow;
+    entries::balances => Balances, BalanceRow;
+    entries::tokens => Tokens, TokenRow;
     contract_calls => ContractCalls, ContractCallRow;
     call_events => CallEvents, CallEventRow;
 }

@@ -29,6 +29,7 @@ pub(crate) fn keeps_stored(watchlist: &Watchlist, table: TableId, _key: &[u8], r
         }
         TableId::ClaimableBalances => vec![stored.claimant(), stored.asset("asset")],
         TableId::ContractData => vec![stored.storage()],
+        TableId::Balances => vec![stored.address("contract_id"), stored.address("holder")],
         _ => return true,
     };
     verdicts.into_iter().any(|is_subject| is_subject != Some(false))

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod evolution;
+mod filters;
 mod properties;
 
 use std::collections::BTreeMap;

@@ -143,8 +143,8 @@ proptest! {
 
         // The standard library puts one mark for a run of bad bytes where we put one for each.
         let Avro::String(lossy) = &values[1] else { panic!("{:?} is no string", values[1]) };
-        prop_assert_eq!(lossy.replace('\u{fffd}', ""), String::from_utf8_lossy(&bytes).replace('\u{fffd}', ""));
-        prop_assert_eq!([&values[0], &values[2]], [&Avro::String(text), &Avro::Bytes(bytes)]);
+        prop_assert_eq!(lossy.replace('\u{fffd}', ""), String::from_utf8_lossy(&bytes).replace(['\u{fffd}', '\0'], ""));
+        prop_assert_eq!([&values[0], &values[2]], [&Avro::String(text.replace('\0', "\u{fffd}")), &Avro::Bytes(bytes)]);
     }
 }
 

@@ -78,8 +78,7 @@ impl EntryTable for ContractData {
         let asset = asset_of_instance(data, view.network);
         let asset = asset.as_ref().map(Asset::from);
         // An asset contract keeps no balance in temporary storage. Files show one there, as stellar-etl's do.
-        let is_persistent = data.durability == xdr::ContractDataDurability::Persistent;
-        let balance = balance(data).filter(|_| is_persistent || out.form() == Form::Files);
+        let balance = balance(data).filter(|_| storage::persistent_owner(data).is_some() || out.form() == Form::Files);
         let row = ContractDataRow {
             contract_id: (&data.contract).into(),
             contract_key_type: EnumName("ScValTypeScv", data.key.name()),

@@ -46,7 +46,8 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
     let mut buffers = Buffers::default();
     for &of in T::TYPES {
         for change in ledger.entry_changes(of)? {
-            convert(change, &view, &mut buffers, out)?;
+            let unarchived = if T::READS_ARCHIVED { as_if_never_archived(change, ledger)? } else { None };
+            convert(unarchived.as_ref().unwrap_or(change), &view, &mut buffers, out)?;
         }
     }
     let filter = out.filter;
@@ -77,6 +78,25 @@ fn convert<'a, T: EntryTable>(
         Some(before) => out.unwatch(|out| T::convert(&created(before), view, buffers, out)),
         None => Ok(()),
     }
+}
+
+/// If `ledger` restored the entry, the change with the restored value as the entry's state before that ledger.
+fn as_if_never_archived<'a>(change: &NetChange<'a>, ledger: &Ledger<'a>) -> Result<Option<NetChange<'a>>> {
+    let lacks_earlier_state = match change.undoes {
+        None => change.before.is_none() && change.kind != ChangeKind::Created,
+        Some(undone) => change.kind == ChangeKind::Removed && undone != ChangeKind::Created,
+    };
+    if !lacks_earlier_state {
+        return Ok(None);
+    }
+    Ok(ledger.restored_entry(change.entry)?.map(|restored| {
+        let (kind, before, entry) = match (change.undoes, change.kind) {
+            (Some(_), _) => (ChangeKind::Updated, change.before, restored),
+            (None, ChangeKind::Removed) => (ChangeKind::Removed, Some(restored), restored),
+            (None, _) => (ChangeKind::Updated, Some(restored), change.entry),
+        };
+        NetChange { kind, before, entry, ..*change }
+    }))
 }
 
 /// The change that gives all of an entry's rows.

@@ -4,6 +4,7 @@
 //! reversed view that undoes it, and a snapshot.
 
 pub(super) mod accounts;
+pub(super) mod balances;
 pub(super) mod claimable_balances;
 pub(super) mod config_settings;
 pub(super) mod contract_code;
@@ -15,6 +16,7 @@ pub(super) mod offers;
 pub(super) mod restored_key;
 pub(super) mod signers;
 mod storage;
+pub(super) mod tokens;
 pub(super) mod trustlines;
 pub(super) mod ttl;
 
@@ -112,7 +114,7 @@ macro_rules! entry_tables {
 
 entry_tables! {
     Accounts, Signers, Trustlines, Offers, LiquidityPools, ClaimableBalances, DataEntries, ContractData, ContractCode,
-    ConfigSettings, Ttl, RestoredKey
+    ConfigSettings, Ttl, RestoredKey, Balances, Tokens
 }
 
 columns! {
@@ -149,6 +151,22 @@ impl EntryState {
             ledger_sequence: view.stamp.sequence,
         }
     }
+}
+
+/// What a change does to the parts of an entry that `read` picks out: each part that is new, different or gone, with the
+/// end of its row. A part must keep its place in the array for as long as the entry lives.
+fn differences<'a, P: PartialEq, const N: usize>(
+    change: &NetChange<'a>,
+    view: &View,
+    read: impl Fn(&'a xdr::LedgerEntry) -> [Option<P>; N],
+) -> impl Iterator<Item = (P, EntryState)> {
+    let parts = |entry: Option<_>| entry.map_or_else(|| std::array::from_fn(|_| None), &read);
+    let before = parts(change.before);
+    let after = parts((change.kind != ChangeKind::Removed).then_some(change.entry));
+    before.into_iter().zip(after).filter(|(before, after)| before != after).filter_map(move |pair| match pair {
+        (_, Some(part)) => Some((part, EntryState::new(view, change))),
+        (gone, None) => Some((gone?, EntryState::showing(view, ChangeKind::Removed, change.before?))),
+    })
 }
 
 /// An entry that is shown as the XDR of its `LedgerKey`.

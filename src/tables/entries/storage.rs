@@ -5,13 +5,26 @@ use stellar_xdr::ScVal;
 
 use crate::ledger::{Asset, Network, Strkey, credit_asset, symbol};
 
-/// The asset that an instance says it is the contract of, if the contract's id bears that out.
-pub fn asset_of_instance(data: &xdr::ContractDataEntry, network: &Network) -> Option<xdr::Asset> {
+/// The contract that owns the entry, unless the entry is temporary.
+pub fn persistent_owner(data: &xdr::ContractDataEntry) -> Option<&[u8; 32]> {
+    match (&data.contract, data.durability) {
+        (xdr::ScAddress::Contract(id), xdr::ContractDataDurability::Persistent) => Some(&id.0.0),
+        _ => None,
+    }
+}
+
+/// What a contract stores in its instance, if the entry is that.
+pub fn instance(data: &xdr::ContractDataEntry) -> Option<&[xdr::ScMapEntry]> {
     let (ScVal::LedgerKeyContractInstance, ScVal::ContractInstance(instance)) = (&data.key, &data.val) else {
         return None;
     };
+    Some(instance.storage.as_ref()?)
+}
+
+/// The asset that an instance says it is the contract of, if the contract's id bears that out.
+pub fn asset_of_instance(data: &xdr::ContractDataEntry, network: &Network) -> Option<xdr::Asset> {
     let is_info = |entry: &&xdr::ScMapEntry| matches!(variant(&entry.key), Some((b"AssetInfo", [])));
-    let asset = match variant(&instance.storage.as_ref()?.iter().find(is_info)?.val)? {
+    let asset = match variant(&instance(data)?.iter().find(is_info)?.val)? {
         (b"Native", []) => xdr::Asset::Native,
         (b"AlphaNum4" | b"AlphaNum12", [info]) => match fields(info, ["asset_code", "issuer"])? {
             [ScVal::String(code), ScVal::Bytes(issuer)] => credit_asset(code, issuer.as_slice().try_into().ok()?)?,
@@ -39,7 +52,7 @@ pub fn asset_balance(value: &ScVal) -> Option<(i128, bool)> {
 }
 
 /// A contract stores an enum as a vector: the variant's name, then its values.
-fn variant(value: &ScVal) -> Option<(&[u8], &[ScVal])> {
+pub fn variant(value: &ScVal) -> Option<(&[u8], &[ScVal])> {
     let ScVal::Vec(Some(items)) = value else { return None };
     let (name, values) = items.split_first()?;
     Some((symbol(name)?, values))

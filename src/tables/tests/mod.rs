@@ -1,5 +1,6 @@
 //! Each test builds a ledger, and reads a table's rows back as JSON.
 
+mod balances;
 mod call_traces;
 mod calls_and_classic;
 mod compaction;

@@ -12,7 +12,7 @@ use crate::ledger::Position;
 use crate::sample::{Chain, change, contract, entry, ledger, signer_key, units};
 use crate::schema::Kind;
 
-fn undone(meta: &LedgerCloseMeta, table: TableId) -> Output {
+pub(super) fn undone(meta: &LedgerCloseMeta, table: TableId) -> Output {
     let survivor = Position { sequence: header_of(meta).header.ledger_seq - 1, hash: [0; 32], closed_at: 1_000 };
     view(meta, |ledger| Output::of(&ledger.reversed(survivor), table, Form::Stream, &[]).unwrap())
 }
