@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 use super::stream::ValueFormat;
 use super::values::{self, Tables};
 use crate::format::sql::{self, Topics};
-use crate::format::{avro, markdown};
-use crate::kafka::{Registry, Topic, commits, watchlist};
+use crate::format::{avro, every_schema, markdown};
+use crate::kafka::{Registry, Topic};
 use crate::schema::{Revision, Schema};
 use crate::tables::TableId;
 
@@ -60,13 +60,13 @@ struct TopicArgs {
     #[arg(long, default_value = "avro", ignore_case = true)]
     format: ValueFormat,
 
-    /// The stream's schema revision, which its log and `status` give
-    #[arg(long, default_value = "1", value_name = "N|latest")]
-    schema_revision: Revision,
+    /// The stream's schema revision, which its log and `status` give [default: 1; the column reference has all]
+    #[arg(long, value_name = "N|latest")]
+    schema_revision: Option<Revision>,
 }
 
 fn schema(text: &str) -> Result<&'static Schema, String> {
-    match [commits::SCHEMA, watchlist::SCHEMA].into_iter().find(|schema| schema.name == values::normal(text)) {
+    match every_schema().find(|schema| schema.name == values::normal(text)) {
         Some(schema) => Ok(schema),
         None => values::table(text).map(TableId::schema),
     }
@@ -89,7 +89,10 @@ impl SchemaArgs {
         let TopicArgs { brokers, schema_registry, topic_prefix, format, .. } = &self.topics;
         let registry = schema_registry.as_deref().map(Registry::public_url).transpose()?;
         let is_json = *format == ValueFormat::Json;
-        let revision = self.topics.schema_revision;
+        let revision = self.topics.schema_revision.unwrap_or(match self.language {
+Language::Markdown => Revision::LATEST,
+Language::Avro | Language::Flink | Language::Ksqldb => Revision::FIRST,
+});
         let topics = Topics { brokers, registry: registry.as_deref(), prefix: topic_prefix, is_json, revision };
         let schemas = self.schemas();
         Ok(match self.language {
@@ -104,6 +107,7 @@ impl SchemaArgs {
         let listed = Tables::joined(&self.topics.tables);
         let topics = match (self.only, self.language) {
             (Some(schema), _) => return vec![schema],
+            (_, Language::Markdown) if listed.is_empty() => return every_schema().collect(),
             _ if listed.is_empty() => Topic::all(TableId::RELEASED),
             (_, Language::Flink | Language::Ksqldb) => Topic::all(&listed),
             (_, Language::Avro | Language::Markdown) => listed.into_iter().map(Topic::Table).collect(),

@@ -6,10 +6,10 @@ use crate::tables::TableId;
 const HEAD: &str = "\
 # Tables
 
-The columns, from the declarations in `src/tables`. `ledgertap schema markdown TABLE` prints one table's.
+Every table's columns, as `ledgertap schema markdown` prints them from the declarations in `src/tables`.
 
 A pipeline writes a column that is marked with a revision only at that `--schema-revision` or a later one. The tables
-of the group `derived` are written only when `--tables` names them or the group.
+of the group `derived` are written only when `--tables` names them or the group; see [schemas.md](schemas.md).
 
 **In files** is a column's type in the JSON of the `export_*` commands, and what stands there when it has no value.
 **In Kafka** is its Avro type in a topic; `--format json`, `tail` and the embedded store have the same columns. A dash

@@ -7,7 +7,16 @@ pub mod parquet;
 mod records;
 pub mod sql;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 
 pub use encoder::{Encoder, Encoding, ExtraFields};
 pub use records::{RecordKind, Records, TableRecords, Tally};
+
+use crate::kafka::{commits, watchlist};
+use crate::schema::Schema;
+use crate::tables::TableId;
+
+/// The declarations of all topics that have one.
+pub fn every_schema() -> impl Iterator<Item = &'static Schema> {
+    TableId::ALL.iter().map(|table| table.schema()).chain([commits::SCHEMA, watchlist::SCHEMA])
+}

@@ -65,3 +65,16 @@ fn the_variables_of_the_compose_file_reach_the_ddl() {
         assert!(ddl.contains(value), "{ddl}");
     }
 }
+
+#[test]
+fn later_columns_derived_tables_and_the_watchlist_are_printed_only_when_asked_for() {
+    assert!(!printed("flink offers").contains("selling_token"));
+    assert!(printed("flink offers --schema-revision latest").contains("`selling_token` STRING COMMENT"));
+    assert!(printed("flink --tables all") == text_of("schemas/flink.sql"));
+    assert!(declared(&printed("flink --tables derived")).contains(&"balances_current"));
+
+    let (flink, ksqldb) = (printed("flink watchlist"), printed("ksqldb watchlist"));
+    assert_eq!(declared(&flink), ["watchlist", "watchlist_current"]);
+    assert!(!flink.contains("closed_at") && !ksqldb.contains("CLOSED_AT"));
+    ledgertap("schema avro --schema-revision 99").run().exited(2).said(&["or latest"]);
+}

@@ -9,9 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 
 use super::{Cli, Command, settings};
-use crate::format::markdown;
-use crate::format::tests::every_schema;
-use crate::schema::Revision;
+use crate::format::every_schema;
 
 fn printed_by_schema(words: &[&str]) -> String {
     match Cli::parse_from([&["ledgertap", "schema"], words].concat()).command {
@@ -32,7 +30,7 @@ fn generated_files_are_current() {
     }
     want("schemas/flink.sql", printed_by_schema(&["flink"]));
     want("schemas/ksqldb.sql", printed_by_schema(&["ksqldb"]));
-    want("docs/tables.md", markdown::reference(&Vec::from_iter(every_schema()), Revision::LATEST));
+    want("docs/tables.md", printed_by_schema(&["markdown"]));
     want("docs/commands.md", commands::page(settings::grammar::<Cli>()));
 
     wanted.retain(|path, text| fs::read_to_string(path).ok() != *text);

@@ -8,6 +8,7 @@ use apache_avro::schema_compatibility::{Compatibility, SchemaCompatibility};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::format::every_schema;
 
 fn schemas(revision: Revision) -> BTreeMap<&'static str, Value> {
     let parse = |schema| serde_json::from_str(&avro::schema_text(schema, revision)).unwrap();
@@ -44,16 +45,21 @@ fn check_evolution(released: &Value, today: &Value) -> Result<()> {
 }
 
 #[test]
-fn the_first_revision_is_the_released_one_to_the_byte() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/released");
-    let frozen = fs::read_dir(&folder).unwrap().count();
-    let mut checked = 0;
-    for schema in every_schema() {
-        let Ok(text) = fs::read_to_string(folder.join(format!("{}.avsc", schema.name))) else { continue };
-        assert!(text == avro::schema_text(schema, Revision::FIRST), "{} has changed", schema.name);
-        checked += 1;
+fn every_revision_equals_its_frozen_copy_to_the_byte() {
+    for revision in Revision::LATEST.and_older() {
+        let name = if revision == Revision::FIRST { "released".to_owned() } else { format!("revision-{revision}") };
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas").join(name);
+        for schema in every_schema() {
+            let path = folder.join(format!("{}.avsc", schema.name));
+            let text = avro::schema_text(schema, revision);
+            if std::env::var_os("FREEZE").is_some() && !path.exists() {
+                fs::create_dir_all(&folder).and_then(|()| fs::write(&path, &text)).unwrap();
+            }
+            let frozen = fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path:?} is missing: run with FREEZE=1"));
+            assert!(text == frozen, "{path:?} is frozen: a new column needs a new revision");
+        }
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), every_schema().count(), "a table of {folder:?} is gone");
     }
-    assert_eq!(checked, frozen, "a released table is gone");
 }
 
 #[test]

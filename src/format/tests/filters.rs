@@ -1,6 +1,7 @@
 //! What an encoder makes of a watchlist, and of a snapshot's entries.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use proptest::prelude::*;
@@ -11,6 +12,9 @@ use stellar_xdr::LedgerCloseMeta;
 
 use crate::format::{Encoder, Encoding, RecordKind, Records};
 use crate::ledger::{ChangeKind, Ledger, Network, Position};
+use crate::objects::{Access, Location};
+use crate::shutdown::Shutdown;
+use crate::source::archive::{Archive, History, Scan};
 use crate::sample::{self, Chain, PASSPHRASE, contract, entry, eur, native, usd, val};
 use crate::schema::{Kind, Revision};
 use crate::tables::tests::{seeded, view_on};
@@ -189,4 +193,26 @@ fn only_balances_and_tokens_read_the_hot_archive() {
     let tables = of_entries(&encoder(TableId::ALL, None), &[], &archived).into_iter().map(|record| record.table);
 
     assert_eq!(Vec::from_iter(tables), [TableId::Balances, TableId::Tokens]);
+}
+
+#[test]
+#[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
+fn corpus_lumens_in_balances_and_the_fee_pool_are_all_there_are() {
+    let corpus = PathBuf::from(std::env::var("E2E_CORPUS").expect("E2E_CORPUS is not set"));
+    let root = Location::Folder(corpus.join("../archives/testnet-p22/archive"));
+    let archive = History::new(vec![root], None, &Access::default(), Path::new("unused"));
+    let running = Shutdown::default();
+    let header = archive.header(6463, &running).unwrap().header;
+    let scan = Scan { types: TableId::Balances.entry_types().to_vec(), archived: true, after: None };
+    let balances = encoder(&[TableId::Balances], None);
+
+    let mut lumens = 0;
+    for chunk in archive.entries(&header, &scan, &running).unwrap().map(Result::unwrap) {
+        let rows = written(|records| balances.encode_entries(&Network::testnet(), STAMP, &chunk.live, &chunk.archived, records));
+        let native = rows.iter().filter(|record| record.row["token"] == "native");
+        lumens += native.map(|record| record.row["amount_raw"].as_str().unwrap().parse::<i64>().unwrap()).sum::<i64>();
+    }
+
+    assert_eq!(lumens, 999_999_985_695_626_336);
+    assert_eq!(lumens + header.fee_pool, header.total_coins);
 }

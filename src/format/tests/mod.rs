@@ -12,17 +12,10 @@ use apache_avro::types::Value as Avro;
 use serde_json::value::RawValue;
 
 use super::avro;
-use crate::kafka::{commits, watchlist};
 use crate::schema::{Column, Form, Missing, Revision, Schema, Type};
-use crate::tables::TableId;
 
 /// A JSON object whose numbers keep their digits.
 type Object<'a> = BTreeMap<String, &'a RawValue>;
-
-/// The declarations of all topics that have one.
-pub(crate) fn every_schema() -> impl Iterator<Item = &'static Schema> {
-    TableId::ALL.iter().map(|table| table.schema()).chain([commits::SCHEMA, watchlist::SCHEMA])
-}
 
 fn parsed_schema(schema: &Schema) -> apache_avro::Schema {
     apache_avro::Schema::parse_str(&avro::schema_text(schema, Revision::LATEST)).unwrap()
