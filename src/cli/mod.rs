@@ -8,6 +8,7 @@ mod generated;
 mod kafka;
 mod kv;
 mod ledgers;
+mod outputs;
 mod range;
 mod rewind;
 mod sample;
@@ -34,7 +35,7 @@ use crate::error::{Cause, stdout_error};
 use crate::observe::log::{self, LogFormat};
 use crate::shutdown::Shutdown;
 use crate::tables::TableId;
-use export::{EntryChangesArgs, ExportAllArgs, ExportArgs};
+use export::{EntryChangesArgs, ExportAllArgs, ParquetArgs, TableArgs};
 
 const AFTER_HELP: &str = "\
 Each flag under a heading of its own, such as --brokers, can also be set by a variable (LEDGERTAP_BROKERS) or in the \
@@ -89,28 +90,30 @@ enum Command {
     Schema(schema::SchemaArgs),
     /// Write a made-up lake, all at once or growing
     Sample(sample::SampleArgs),
+    /// Write Parquet for analysis, with the topics' columns and exact decimals
+    ExportParquet(ParquetArgs),
     /// Write the files of all the exports in one pass
     ExportAll(ExportAllArgs),
     /// Write the files of the ledgers table
-    ExportLedgers(ExportArgs),
+    ExportLedgers(TableArgs),
     /// Write the files of the transactions table
-    ExportTransactions(ExportArgs),
+    ExportTransactions(TableArgs),
     /// Write the files of the ledger_transaction table
-    ExportLedgerTransaction(ExportArgs),
+    ExportLedgerTransaction(TableArgs),
     /// Write the files of the operations table
-    ExportOperations(ExportArgs),
+    ExportOperations(TableArgs),
     /// Write the files of the effects table
-    ExportEffects(ExportArgs),
+    ExportEffects(TableArgs),
     /// Write the files of the trades table
-    ExportTrades(ExportArgs),
+    ExportTrades(TableArgs),
     /// Write the files of the assets table
-    ExportAssets(ExportArgs),
+    ExportAssets(TableArgs),
     /// Write the files of the contract_events table
-    ExportContractEvents(ExportArgs),
+    ExportContractEvents(TableArgs),
     /// Write the files of the diagnostic_events table
-    ExportDiagnosticEvents(ExportArgs),
+    ExportDiagnosticEvents(TableArgs),
     /// Write the files of the token_transfer table
-    ExportTokenTransfer(ExportArgs),
+    ExportTokenTransfer(TableArgs),
     /// Write the files of the ledger-entry tables
     ExportLedgerEntryChanges(EntryChangesArgs),
     /// Find the ledgers that closed at two times
@@ -153,7 +156,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command, log_format: LogFormat) -> Result<()> {
     let gives_verdict = matches!(command, Command::Check(_) | Command::Verify(_) | Command::Rewind(_));
     let shutdown = Shutdown::on_signals(gives_verdict.into())?;
-    let export = |args: ExportArgs, table| args.run(&export::Job::of_table(table), log_format, &shutdown);
+    let export = |args: TableArgs, table| args.run(table, log_format, &shutdown);
     match command {
         Command::Demo(args) => args.run(&shutdown),
         Command::Stream(args) => args.run(&shutdown),
@@ -166,7 +169,8 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Kv(command) => command.run(),
         Command::Schema(args) => args.run(),
         Command::Sample(args) => args.run(&shutdown),
-        Command::ExportAll(args) => args.export.run(&args.job()?, log_format, &shutdown),
+        Command::ExportParquet(args) => args.run(&shutdown),
+        Command::ExportAll(args) => args.run(log_format, &shutdown),
         Command::ExportLedgers(args) => export(args, TableId::Ledgers),
         Command::ExportTransactions(args) => export(args, TableId::Transactions),
         Command::ExportLedgerTransaction(args) => export(args, TableId::LedgerTransaction),
@@ -177,7 +181,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::ExportContractEvents(args) => export(args, TableId::ContractEvents),
         Command::ExportDiagnosticEvents(args) => export(args, TableId::DiagnosticEvents),
         Command::ExportTokenTransfer(args) => export(args, TableId::TokenTransfer),
-        Command::ExportLedgerEntryChanges(args) => args.export.run(&args.job(), log_format, &shutdown),
+        Command::ExportLedgerEntryChanges(args) => args.run(log_format, &shutdown),
         Command::GetLedgerRangeFromTimes(args) => args.run(&shutdown),
         Command::Completion { shell } => {
             let mut script = Vec::new();

@@ -90,9 +90,9 @@ impl SchemaArgs {
         let registry = schema_registry.as_deref().map(Registry::public_url).transpose()?;
         let is_json = *format == ValueFormat::Json;
         let revision = self.topics.schema_revision.unwrap_or(match self.language {
-Language::Markdown => Revision::LATEST,
-Language::Avro | Language::Flink | Language::Ksqldb => Revision::FIRST,
-});
+            Language::Markdown => Revision::LATEST,
+            Language::Avro | Language::Flink | Language::Ksqldb => Revision::FIRST,
+        });
         let topics = Topics { brokers, registry: registry.as_deref(), prefix: topic_prefix, is_json, revision };
         let schemas = self.schemas();
         Ok(match self.language {

@@ -23,18 +23,16 @@ pub type ExtraFields = BTreeMap<String, String>;
 pub enum Encoding {
     /// Lines of a JSON file.
     JsonLines(ExtraFields),
-    /// The files' columns as Avro datums, which is how rows travel to a Parquet file.
-    Cells,
     /// JSON values for a topic or the embedded store.
     Json,
-    /// Avro values for a topic. A table that has a schema id here gets Confluent's framing.
+    /// Avro values for a topic, or for exact Parquet. A table that has a schema id here gets Confluent's framing.
     Avro(BTreeMap<&'static str, u32>),
 }
 
 impl Encoding {
     fn form(&self) -> Form {
         match self {
-            Self::JsonLines(_) | Self::Cells => Form::Files,
+            Self::JsonLines(_) => Form::Files,
             Self::Json | Self::Avro(_) => Form::Stream,
         }
     }
@@ -139,7 +137,7 @@ impl Values {
     fn new(encoding: &Encoding, out: Vec<u8>) -> Self {
         match encoding {
             Encoding::JsonLines(_) | Encoding::Json => Self::Json(JsonWriter::new(encoding.form(), out)),
-            Encoding::Cells | Encoding::Avro(_) => Self::Avro(AvroWriter::new(encoding.form(), out)),
+            Encoding::Avro(_) => Self::Avro(AvroWriter::new(encoding.form(), out)),
         }
     }
 

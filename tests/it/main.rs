@@ -5,6 +5,7 @@
 
 mod audit;
 mod damaged_lakes;
+mod exact_parquet;
 mod examples;
 mod exports;
 mod fallbacks;
@@ -24,6 +25,7 @@ mod rpc_replies;
 mod sample;
 mod schema;
 mod settings;
+mod single_file;
 mod stream;
 mod support;
 mod upgrade;

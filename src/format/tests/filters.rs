@@ -13,10 +13,10 @@ use stellar_xdr::LedgerCloseMeta;
 use crate::format::{Encoder, Encoding, RecordKind, Records};
 use crate::ledger::{ChangeKind, Ledger, Network, Position};
 use crate::objects::{Access, Location};
-use crate::shutdown::Shutdown;
-use crate::source::archive::{Archive, History, Scan};
 use crate::sample::{self, Chain, PASSPHRASE, contract, entry, eur, native, usd, val};
 use crate::schema::{Kind, Revision};
+use crate::shutdown::Shutdown;
+use crate::source::archive::{Archive, History, Scan};
 use crate::tables::tests::{seeded, view_on};
 use crate::tables::{TableId, keeps_stored};
 use crate::watch::{Subject, Watchlist};
@@ -208,7 +208,9 @@ fn corpus_lumens_in_balances_and_the_fee_pool_are_all_there_are() {
 
     let mut lumens = 0;
     for chunk in archive.entries(&header, &scan, &running).unwrap().map(Result::unwrap) {
-        let rows = written(|records| balances.encode_entries(&Network::testnet(), STAMP, &chunk.live, &chunk.archived, records));
+        let rows = written(|records| {
+            balances.encode_entries(&Network::testnet(), STAMP, &chunk.live, &chunk.archived, records)
+        });
         let native = rows.iter().filter(|record| record.row["token"] == "native");
         lumens += native.map(|record| record.row["amount_raw"].as_str().unwrap().parse::<i64>().unwrap()).sum::<i64>();
     }

@@ -9,7 +9,7 @@ use crate::format::parquet::ParquetWriter;
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Batch, Ledger, Network};
 use crate::sample::{Chain, LakeWriter, PASSPHRASE};
-use crate::schema::Form;
+use crate::schema::{Form, Revision};
 use crate::tables::TableId;
 
 /// Discriminants, lengths, and the edges of the integers.
@@ -63,13 +63,17 @@ fn convert(xdr: &[u8], with_parquet: bool) -> Result<()> {
     for meta in Batch::open(xdr)? {
         let meta = meta?;
         let ledger = Ledger::new(&meta, &network);
-        encoder(Encoding::JsonLines(Default::default()), Form::Files).encode(&ledger, &mut records)?;
-        encoder(Encoding::Avro(Default::default()), Form::Stream).encode(&ledger, &mut records)?;
-        if with_parquet {
-            encoder(Encoding::Cells, Form::Files).encode(&ledger, &mut records)?;
-            for table in records.tables() {
-                let mut file = ParquetWriter::new(table.table.schema(), std::io::sink())?;
-                table.iter().filter_map(|row| row.value).try_for_each(|row| file.write(row))?;
+        let files = encoder(Encoding::JsonLines(Default::default()), Form::Files);
+        let stream =
+            Encoder { revision: Revision::LATEST, ..encoder(Encoding::Avro(Default::default()), Form::Stream) };
+        for (form, encoder) in [(Form::Files, Encoder { with_cells: with_parquet, ..files }), (Form::Stream, stream)] {
+            encoder.encode(&ledger, &mut records)?;
+            for table in records.tables().filter(|_| with_parquet) {
+                let mut file = ParquetWriter::new(table.table.schema(), form, encoder.revision, std::io::sink())?;
+                match form {
+                    Form::Files => table.cells().try_for_each(|row| file.write(row))?,
+                    Form::Stream => table.iter().filter_map(|row| row.value).try_for_each(|row| file.write(row))?,
+                }
             }
         }
         encoder(Encoding::Json, Form::Stream).encode(&ledger.reversed(meta.position), &mut records)?;

@@ -1,0 +1,132 @@
+//! `export_parquet`.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use ledgertap::tables::TableId;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use serde_json::{Value, json};
+
+use crate::support::json_lines;
+use crate::support::kafka::Topics;
+use crate::support::lake::TestLake;
+use crate::support::scripts::{python, text_of};
+
+fn reader(lake: &TestLake, file: &str) -> SerializedFileReader<fs::File> {
+    SerializedFileReader::new(fs::File::open(lake.path(file)).unwrap()).unwrap()
+}
+
+/// The stroops in an amount's exact digits.
+fn stroops(amount: &str) -> i128 {
+    let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
+    format!("{whole}{fraction:0<7}").parse().unwrap()
+}
+
+/// The rows of a query whose columns are a name and an amount.
+fn amounts(answer: &Value) -> Vec<(&str, i128)> {
+    answer.as_array().unwrap().iter().map(|row| (row[0].as_str().unwrap(), stroops(row[1].as_str().unwrap()))).collect()
+}
+
+#[test]
+#[ignore = "needs Kafka and Python: run scripts/e2e"]
+fn duckdb_and_pyarrow_read_the_rows_of_the_topics_and_the_manuals_queries_give_their_sums() {
+    let lake = TestLake::up_to(30);
+    let topics = Topics::new();
+    let tables = "-s 2 -e 30 --tables all,derived";
+    topics.command(&lake, &format!("stream {tables} --format json --schema-revision latest --partitions 1")).ok();
+    fs::create_dir(lake.path("topics")).unwrap();
+    for table in TableId::ALL {
+        let rows: Vec<_> = topics.read(table.name()).into_iter().filter_map(|record| record.value).collect();
+        fs::write(lake.path("topics").join(table.name()), rows.join(&b'\n')).unwrap();
+    }
+
+    lake.command(&format!("export_parquet {tables} -b 8 -o history")).ok();
+
+    let manual = text_of("docs/parquet.md");
+    let queries = manual.split("```sql").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let mut compare = python("tests/python/compare_topics.py").words("history topics");
+    compare.0.current_dir(lake.path("")).args(queries);
+    let report: Value = serde_json::from_str(&compare.ok().stdout).unwrap();
+    assert!(TableId::ALL.iter().all(|table| report["rows"][table.name()].as_u64() > Some(0)), "{report}");
+    assert!(report["sums"].as_u64() > Some(20), "{report}");
+
+    let rows = |table: &str| json_lines(&fs::read_to_string(lake.path("topics").join(table)).unwrap());
+    let raw = |row: &Value| row["amount_raw"].as_str().unwrap().parse::<i128>().unwrap();
+    let transfers = rows("token_transfer");
+    let mut volumes = BTreeMap::new();
+    for row in transfers.iter().filter(|row| row["event_topic"] == "transfer" && row["token"].is_string()) {
+        *volumes.entry(row["token"].as_str().unwrap()).or_default() += raw(row);
+    }
+    assert!(volumes.len() > 1);
+    assert_eq!(amounts(&report["answers"][0]), Vec::from_iter(volumes));
+
+    let balances = rows("balances");
+    let lumens = balances.iter().filter(|row| row["token"] == "native" && row["holder_type"] == "account");
+    let last: BTreeMap<_, _> = lumens.map(|row| (row["holder"].as_str().unwrap(), row)).collect();
+    let live = last.into_iter().filter(|(_, row)| row["deleted"] == json!(false));
+    let mut richest: Vec<_> = live.map(|(holder, row)| (holder, raw(row))).collect();
+    richest.sort_by_key(|&(holder, amount)| (-amount, holder));
+    assert_eq!(amounts(&report["answers"][1]), richest[..10]);
+}
+
+#[test]
+fn each_table_has_a_folder_with_nothing_but_whole_files() {
+    let lake = TestLake::up_to(7);
+
+    lake.command("export_parquet -e 7 -b 4").ok();
+
+    let mut released = Vec::from_iter(TableId::RELEASED.iter().map(|table| table.name()));
+    released.sort_unstable();
+    assert_eq!(lake.names("exported_parquet"), released);
+    assert_eq!(lake.names("exported_parquet/ledgers"), ["2-5-ledgers.parquet", "6-7-ledgers.parquet"]);
+    assert_eq!(reader(&lake, "exported_parquet/ledgers/2-5-ledgers.parquet").metadata().file_metadata().num_rows(), 4);
+}
+
+#[test]
+fn the_columns_are_the_latest_revisions_unless_another_is_asked_for() {
+    let lake = TestLake::up_to(3);
+    let last_column = |flags: &str| {
+        lake.command(&format!("export_parquet -e 3 --tables trustlines -o out {flags}")).ok();
+        let file = reader(&lake, "out/trustlines/2-3-trustlines.parquet");
+        file.metadata().file_metadata().schema_descr().columns().last().unwrap().name().to_owned()
+    };
+
+    assert_eq!(["", "--schema-revision 1"].map(last_column), ["token", "ledger_sequence"]);
+}
+
+#[test]
+fn no_ledger_stands_twice_in_a_folder() {
+    let lake = TestLake::up_to(12);
+    let export = |flags: &str| lake.command(&format!("export_parquet --tables ledgers -o out {flags}"));
+    export("-e 6 -b 3").ok();
+
+    export("-e 9").ok();
+    export("-s 8 -e 12").run().exited(4).said(&["2-9-ledgers.parquet", "twice"]);
+    export("-s 10 -e 12").ok();
+
+    assert_eq!(lake.names("out/ledgers"), ["10-12-ledgers.parquet", "2-9-ledgers.parquet"]);
+}
+
+#[test]
+fn shards_and_a_resumed_run_write_the_files_of_one_run() {
+    let lake = TestLake::up_to(9);
+    let export = |flags: &str| lake.command(&format!("export_parquet --tables assets,balances -s 2 -b 4 {flags}"));
+    export("-e 9 -o whole").ok();
+
+    export("-e 9 -o shards --shard 0/2").ok();
+    export("-e 9 -o shards --shard 1/2").ok();
+    let mut killed = export("-e 9 -o resumed --state-dir state").env("E2E_PAUSE_AT", "after-commit:1").start();
+    killed.wait_for_log("paused at after-commit");
+    drop(killed);
+    export("-e 9 -o resumed --state-dir state").ok();
+
+    let files = |folder: &str| {
+        let paths = ["assets", "balances"].into_iter().flat_map(|table| {
+            lake.names(&format!("{folder}/{table}")).into_iter().map(move |name| format!("{table}/{name}"))
+        });
+        Vec::from_iter(paths.map(|path| (fs::read(lake.path(folder).join(&path)).unwrap(), path)))
+    };
+    assert_eq!(files("whole").len(), 4);
+    assert!(files("shards") == files("whole") && files("resumed") == files("whole"));
+    assert_eq!(lake.names("resumed"), ["assets", "balances"]);
+}
