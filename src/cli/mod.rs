@@ -2,6 +2,7 @@
 
 mod check;
 mod demo;
+mod examples;
 mod export;
 #[cfg(test)]
 mod generated;
@@ -47,6 +48,7 @@ not fit this source or these topics. A check, a verify or a rewind that is stopp
 /// Streams a Stellar ledger data lake into Kafka as stellar-etl's tables, exactly once
 #[derive(Parser)]
 #[command(name = "ledgertap", version, args_override_self = true, after_help = AFTER_HELP)]
+#[command(mut_subcommands = examples::attach)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

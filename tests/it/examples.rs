@@ -1,11 +1,12 @@
 //! What `examples/` holds, but for ksqlDB's queries.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
 use ledgertap::sample::{
     self, Token, Tx, account, atom, contract, entry, event, muxed, native, op, token_contract, tx, units, usd, val,
 };
-use ledgertap::xdr::{InvokeHostFunctionResult, OperationResultTr, ScError};
+use ledgertap::xdr::{InvokeHostFunctionResult, LedgerEntryData, OperationResultTr, ScError};
 use serde_json::{Value, json};
 
 use crate::support::json_lines;
@@ -189,6 +190,62 @@ fn the_flink_queries_over_what_happened() {
         columns(days, "day token payments paid"),
         json!([["2027-01-01", dollar, 4, "0.0000020"], ["2027-01-01", "native", 4, "29.0000001"]])
     );
+}
+
+#[test]
+#[ignore = "needs a real broker and Flink: run scripts/e2e"]
+fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
+    let (lake, state) = (TestLake::with_archive(40), Topics::new());
+    let tables = "--tables balances,offers";
+    stream(&state, &lake, &format!("-s 40 -e 40 --snapshot --archive archive {tables}")).ok();
+    let mut script = ddl(&state, tables);
+    script.extend(["balances_current", "offers_current"].map(bounded));
+    script.extend(["holders", "order_book"].map(example));
+
+    // `saver` is paid in ledgers 2 and 4, and takes the exchange's place on the list after 3.
+    let (story, watched) = (story(), Topics::new());
+    for (subject, last) in [(EXCHANGE, 3), ("saver", 4)] {
+        std::fs::write(story.path("list.txt"), format!("{}\n{}\n", account(subject), sample::asset_contract(&usd())))
+            .unwrap();
+        stream(&watched, &story, &format!("-s 2 -e {last} --tables token_transfer --watch list.txt")).ok();
+    }
+    script += "CREATE DATABASE watched;\nUSE watched;\n";
+    script.extend(["token_transfer", "watchlist"].map(|table| ddl(&watched, table)));
+    script.extend(["token_transfer", "watchlist_current"].map(bounded));
+    let [holders, book, deposits] = &flink(&(script + &example("watched_deposits"))).try_into().unwrap();
+
+    let (mut lines, mut sides) = (BTreeMap::new(), BTreeMap::new());
+    for entry in lake.after(40).live_entries() {
+        match &entry.data {
+            LedgerEntryData::Trustline(line)
+                if line.balance > 0 && line.asset == entry::trustline("any", &usd()).body.asset =>
+            {
+                lines.insert(line.account_id.to_string(), line.balance.to_string());
+            }
+            LedgerEntryData::Offer(offer)
+                if [native(), usd()].iter().all(|asset| [&offer.selling, &offer.buying].contains(&asset)) =>
+            {
+                *sides.entry(if offer.selling == native() { "ask" } else { "bid" }).or_insert(0) += offer.amount;
+            }
+            _ => {}
+        }
+    }
+    let text = |row: &Value, name: &str| row[name].as_str().unwrap().to_owned();
+    let accounts = holders.iter().filter(|row| row["holder_type"] == "account");
+    assert_eq!(BTreeMap::from_iter(accounts.map(|row| (text(row, "holder"), text(row, "stroops")))), lines);
+    assert!(lines.len() > 3 && holders.iter().any(|row| row["holder"] == sample::vault_contract().to_string()));
+    let levels = |side| book.iter().filter(move |row| row["side"] == side);
+    for side in ["ask", "bid"] {
+        let on_offer = levels(side).map(|row| text(row, "on_offer").replace('.', "").parse::<i64>().unwrap());
+        assert_eq!(on_offer.sum::<i64>(), sides[side]);
+    }
+    let prices = |side| levels(side).map(|row| row["price"].as_f64().unwrap());
+    assert!(prices("bid").all(|bid| prices("ask").all(|ask| bid <= ask && ask < 2.0 * bid)), "{book:#?}");
+
+    let (exchange, saver) = (account(EXCHANGE).to_string(), account("saver").to_string());
+    let of_exchange = ["0.0000003", "0.0000005", "0.0000008", "0.0000009"].map(|amount| json!([amount, exchange]));
+    let rest = [json!(["1.0000000", saver]), json!(["25.0000000", exchange])];
+    assert_eq!(columns(deposits, "amount to"), json!([&of_exchange[..], &rest].concat()));
 }
 
 #[test]

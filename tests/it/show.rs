@@ -1,0 +1,60 @@
+//! `show`, off a terminal.
+
+use ledgertap::sample::{self, Token, native, op, tx};
+use serde_json::{Value, json};
+
+use crate::support::json_lines;
+use crate::support::lake::TestLake;
+
+/// Ledger 2 has a payment, and one in a fee bump whose memo tries to steer a terminal.
+fn lake() -> TestLake {
+    let payment = |to| op::payment(to, &native(), 5).event(Token::asset(&native()).transfer("alice", to, 5));
+    let bumped = tx("alice").memo_text("\u{1b}[2J\u{9b}").op(payment("carol")).fee_bump("relayer", 900);
+    let mut lake = TestLake::up_to(1);
+    lake.writer.append([sample::ledger(2).tx(tx("alice").op(payment("bob"))).tx(bumped).build()]).unwrap();
+    lake
+}
+
+fn tables(rows: &[Value]) -> String {
+    Vec::from_iter(rows.iter().map(|row| row["table"].as_str().unwrap())).join(" ")
+}
+
+#[test]
+fn a_ledgers_rows_are_json_lines_that_name_their_tables() {
+    let lake = lake();
+    let printed = lake.command("show 2").ok().stdout;
+    let rows = json_lines(&printed);
+
+    assert!(tables(&rows).starts_with("ledgers transactions transactions ledger_transaction"));
+    assert_eq!(rows[2]["memo"], "\u{1b}[2J\u{9b}");
+    assert!(!printed.contains(['\u{1b}', '\u{9b}']));
+    let transfers = json_lines(&lake.command("show 2 --tables Token-Transfer").ok().stdout);
+    assert_eq!(transfers, Vec::from_iter(rows.into_iter().filter(|row| row["table"] == "token_transfer")));
+    assert_eq!((transfers.len(), &transfers[0]["token"]), (4, &json!("native")));
+}
+
+#[test]
+fn a_transaction_is_found_by_its_own_hash_or_the_inner_one() {
+    let lake = lake();
+    let all = json_lines(&lake.command("show 2").ok().stdout);
+    let bumped = all[2].clone();
+    let own = Vec::from_iter(all.into_iter().filter(|row| row["transaction_hash"] == bumped["transaction_hash"]));
+    assert!(tables(&own).starts_with("transactions ledger_transaction operations effects effects contract_events"));
+
+    for column in ["transaction_hash", "inner_transaction_hash"] {
+        let hash = bumped[column].as_str().unwrap().to_uppercase();
+        assert_eq!(json_lines(&lake.command(&format!("show 2 --tx {hash}")).ok().stdout), own);
+    }
+}
+
+#[test]
+fn what_cannot_be_shown_is_named() {
+    let (lake, hash) = (lake(), "ab".repeat(32));
+    lake.command(&format!("show 2 --tx {hash}")).run().exited(1).said(&["ledger 2 has no transaction abab"]);
+    lake.command("show 9").run().exited(1).said(&["ledger 9"]);
+    lake.command("show 2 --tx abc").run().exited(2).said(&["64 hexadecimal digits"]);
+    for tables in ["entries", "operations,accounts"] {
+        lake.command(&format!("show 2 --tx {hash} --tables {tables}")).run().exited(2).said(&["accounts", "--tx"]);
+    }
+    assert_eq!(lake.command("show 2").run_unread(), Some(0));
+}
