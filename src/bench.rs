@@ -11,7 +11,8 @@ use crate::engine::Reader;
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Batch, Ledger, on_deep_stack};
 use crate::shutdown::{RUNTIME, Shutdown};
-use crate::source::lake::{File, Inflater, Lake};
+use crate::source::Inflater;
+use crate::source::lake::{File, Lake};
 use crate::tables::TableId;
 
 /// The CPU time that the calling thread has used.
@@ -19,7 +20,7 @@ pub type Clock = fn() -> Duration;
 
 /// The oldest and the newest ledger.
 pub fn range(lake: &Lake) -> Result<(u32, u32)> {
-    RUNTIME.block_on(lake.range())
+    RUNTIME.block_on(crate::source::bounds(lake))
 }
 
 /// The first files of a lake, in memory.
@@ -33,7 +34,7 @@ impl Files {
     pub fn load(lake: &Lake, first: u32, last: u32) -> Result<Self> {
         let (mut files, mut next) = (Vec::<File>::new(), first);
         while next <= last {
-            files.push(RUNTIME.block_on(lake.fetch(next))?.with_context(|| format!("ledger {next} is missing"))?);
+            files.push(RUNTIME.block_on(lake.file(next))?.with_context(|| format!("ledger {next} is missing"))?);
             next = files[files.len() - 1].span.last + 1;
         }
         Ok(Self { lake: lake.clone(), files, ledgers: next - first })

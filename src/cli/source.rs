@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::values;
+use crate::engine::{AskedRange, Reader};
 use crate::error::fault;
 use crate::ledger::Network;
-use crate::objects::{Access, Location, Objects};
+use crate::objects::Access;
 use crate::observe::secrets;
+use crate::retry::Retry;
 use crate::shutdown::Shutdown;
-use crate::source::lake::Lake;
 use crate::source::{Address, Origin, Origins, Prefetch, Source, default_lake, has_google_credentials};
 
 #[derive(Args, Clone)]
@@ -79,7 +80,7 @@ pub struct SourceArgs {
     #[arg(long, default_value = Prefetch::default().downloads.to_string(), value_parser = values::positive, value_name = "N")]
     num_workers: u32,
 
-    /// The most files that are fetched ahead; they are also limited to 16 MiB, and as much again on its way
+    /// The most ledgers that are fetched ahead; they are also limited to 16 MiB, and as much again on its way
     #[arg(long, default_value = Prefetch::default().files.to_string(), value_parser = values::positive, value_name = "N")]
     buffer_size: u32,
 
@@ -167,12 +168,17 @@ impl SourceArgs {
         }
     }
 
-    /// Opens the lake, once it is there.
-    pub fn open(&self, wait: bool, shutdown: &Shutdown) -> Result<Lake> {
-        let store = Objects::open(Location::parse(&self.open_source(wait, shutdown)?.name())?, &self.access());
-        let store =
-            if let Address::Lake(location) = self.address()? { Objects::open(location, &self.access()) } else { store };
-        shutdown.block_on(Lake::in_store(&store?, self.named_network().as_ref()))?.context("the lake is empty")
+    /// Opens the source. A run without an end waits for one that is empty, and for up to `patience` for one that is down.
+    pub fn open_for(&self, range: &AskedRange, patience: Duration, shutdown: &Shutdown) -> Result<Arc<dyn Source>> {
+        match range.is_bounded() {
+            true => self.open_source(false, shutdown),
+            false => Retry::new(shutdown).at_start(patience, || self.open_source(true, shutdown)),
+        }
+    }
+
+    pub fn reader(&self, source: Arc<dyn Source>) -> Reader {
+        let reader = Reader::new(source);
+        Reader { prefetch: self.prefetch(), threads: self.threads().unwrap_or(reader.threads), ..reader }
     }
 
     /// Opens the source, with its fallbacks. With `wait`, an empty folder or server is taken for one that is about to begin.

@@ -12,11 +12,10 @@ use super::ledgers::RangeArgs;
 use super::snapshot::ArchiveArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
-use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Reader, Request, StartLedger, TableChoice};
+use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Request, StartLedger, TableChoice};
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::observe::http;
-use crate::retry::Retry;
 use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::sink::Sink;
@@ -257,26 +256,6 @@ pub fn sink(target: Option<Target>, local: Local, shutdown: &Shutdown) -> Result
         Some(target) => Box::new(KafkaSink::new(target, local, shutdown)?),
         None => Box::new(KvSink(local)),
     })
-}
-
-impl SourceArgs {
-    /// Opens the source. A run without an end waits for one that is empty, and for up to `patience` for one that is down.
-    pub fn open_for(
-        &self,
-        range: &crate::engine::AskedRange,
-        patience: Duration,
-        shutdown: &Shutdown,
-    ) -> Result<Arc<dyn Source>> {
-        match range.is_bounded() {
-            true => self.open_source(false, shutdown),
-            false => Retry::new(shutdown).at_start(patience, || self.open_source(true, shutdown)),
-        }
-    }
-
-    pub fn reader(&self, source: Arc<dyn Source>) -> Reader {
-        let reader = Reader::new(source);
-        Reader { prefetch: self.prefetch(), threads: self.threads().unwrap_or(reader.threads), ..reader }
-    }
 }
 
 /// A path as a shell takes it.

@@ -8,7 +8,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime};
 use crate::engine::{EndLedger, Shard, StartLedger};
 use crate::error::fault;
 use crate::schema::Kind;
-use crate::source::lake::FIRST_LEDGER;
+use crate::source::FIRST_LEDGER;
 use crate::tables::TableId;
 
 type Parsed<T> = Result<T, String>;

@@ -71,8 +71,11 @@ impl Failover {
     /// Takes word of a bad copy, and returns when a reading can pass over it, or it may have been mended.
     pub(super) async fn pass_over(&self, ledger: u32, error: anyhow::Error, patience: Option<Duration>) -> Result<()> {
         let is_about_a_copy = !error.is::<Exhausted>() && matches!(Cause::of(&error), Some(Cause::Damaged) | None);
-        let server = self.0.record.lock().server_of(ledger);
-        let Some(rank) = server.filter(|_| is_about_a_copy) else { return Err(error) };
+        if !is_about_a_copy {
+            return Err(error);
+        }
+        // Before any reading, only the first source's ledgers have been looked at.
+        let rank = self.0.record.lock().server_of(ledger).unwrap_or(0);
         let why = format!("{error:#}");
         self.0.record.lock().distrust(ledger, rank, why.clone());
         // The next reading tries the others, and says why if none can serve.

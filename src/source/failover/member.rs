@@ -118,10 +118,8 @@ impl Source for Arc<Member> {
 
     fn explain_missing(&self, ledger: u32) -> BoxFuture<'_, anyhow::Error> {
         Box::pin(async move {
-            match self.open().await {
-                Ok(source) => source.explain_missing(ledger).await,
-                Err(error) => error,
-            }
+            let explained = self.call(move |source| Box::pin(async move { Ok(source.explain_missing(ledger).await) }));
+            explained.await.unwrap_or_else(|error| error)
         })
     }
 

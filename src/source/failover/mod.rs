@@ -193,7 +193,12 @@ impl Source for Failover {
 
     fn explain_missing(&self, ledger: u32) -> BoxFuture<'_, anyhow::Error> {
         Box::pin(async move {
-            exhausted(join_all(self.0.members.iter().map(|member| member.explain_missing(ledger))).await)
+            let mut reasons = join_all(self.0.members.iter().map(|member| member.explain_missing(ledger))).await;
+            // One source that can be waited for is enough.
+            match reasons.iter().position(|reason| Cause::of(reason) == Some(Cause::NotYet)) {
+                Some(rank) => reasons.remove(rank).context(Exhausted),
+                None => exhausted(reasons),
+            }
         })
     }
 

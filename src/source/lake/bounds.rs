@@ -1,10 +1,11 @@
 //! Where a lake begins and ends: by listing where that is allowed, and otherwise by probing.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Lake;
-use super::layout::{FIRST_LEDGER, Span};
+use super::layout::Span;
 use crate::error::{Cause, Fault, Service, fault};
+use crate::source::{FIRST_LEDGER, Source};
 
 /// How many batches past a missing file a probe looks, to tell a hole from the tip.
 const LOOK_AHEAD: [u32; 8] = [1, 2, 3, 8, 32, 256, 4_096, 65_536];
@@ -20,7 +21,7 @@ enum Listed {
 
 impl Lake {
     /// The newest ledger. Without a listing, the search starts from `hint`, a ledger that is probably there.
-    pub(crate) async fn newest(&self, hint: Option<u32>) -> Result<Option<u32>> {
+    pub(super) async fn find_newest(&self, hint: Option<u32>) -> Result<Option<u32>> {
         let newest = match self.outermost_folder(true).await? {
             Listed::Batches(batches, _) => batches.iter().map(|batch| batch.last).max(),
             Listed::Nothing => None,
@@ -34,7 +35,7 @@ impl Lake {
     }
 
     /// The oldest ledger.
-    pub(crate) async fn oldest(&self, hint: Option<u32>) -> Result<Option<u32>> {
+    pub(super) async fn find_oldest(&self, hint: Option<u32>) -> Result<Option<u32>> {
         let (lowest, is_sure) = match self.outermost_folder(false).await? {
             Listed::Batches(batches, whole) => (batches.iter().map(|batch| batch.first).min(), whole),
             Listed::Nothing => (None, true),
@@ -42,15 +43,16 @@ impl Lake {
         };
         let Some(mut oldest) = lowest else { return Ok(None) };
         if !is_sure {
-            oldest = if self.has(FIRST_LEDGER).await? { FIRST_LEDGER } else { self.edge(oldest, FIRST_LEDGER).await? };
+            oldest =
+                if self.has_file(FIRST_LEDGER).await? { FIRST_LEDGER } else { self.edge(oldest, FIRST_LEDGER).await? };
         }
         let batch = self.0.layout.batch(oldest);
-        let file = if batch.len() > 1 { self.fetch(oldest).await? } else { None };
+        let file = if batch.len() > 1 { self.file(oldest).await? } else { None };
         Ok(Some(file.map_or(batch.first, |file| file.first_held()).max(FIRST_LEDGER)))
     }
 
     /// Some ledger in a file after the one of `ledger`, if there is any.
-    pub(crate) async fn later_than(&self, ledger: u32) -> Result<Option<u32>> {
+    pub(super) async fn later_than(&self, ledger: u32) -> Result<Option<u32>> {
         if self.0.store.can_list().await? {
             return Ok(self.newest(None).await?.filter(|&newest| newest > self.0.layout.batch(ledger).last));
         }
@@ -58,7 +60,7 @@ impl Lake {
     }
 
     /// Why a file that a bounded run needs is not there.
-    pub(super) async fn explain_missing(&self, ledger: u32) -> anyhow::Error {
+    pub(super) async fn why_missing(&self, ledger: u32) -> anyhow::Error {
         let hint = Some(self.known_tip()).filter(|&tip| tip > 0);
         let why = match self.later_than(ledger).await {
             Ok(Some(later)) => self.explain_gap(ledger, later).await.map(|()| "the lake has a hole there".to_owned()),
@@ -79,13 +81,13 @@ impl Lake {
         let denies_all = !hint.is_empty() && self.known_tip() == 0;
         let cause = if denies_all { Cause::Denied(Service::Source) } else { Cause::NotYet };
         let error = why.map_or_else(|error| error, |why| Fault::new(cause, why).into());
-        error.context(format!("ledger {ledger} is missing: there is no {}{hint}", self.file_name(ledger)))
+        error.context(format!("ledger {ledger} is missing: there is no {}{hint}", self.locate(ledger)))
     }
 
     /// Fails if a missing ledger, which `later` follows, is not in a hole but before the lake's beginning.
     pub(super) async fn explain_gap(&self, ledger: u32, later: u32) -> Result<()> {
         let before = self.0.layout.batch(ledger).first.saturating_sub(1);
-        if before >= FIRST_LEDGER && self.has(before).await? {
+        if before >= FIRST_LEDGER && self.has_file(before).await? {
             return Ok(());
         }
         match self.oldest(Some(later)).await? {
@@ -127,7 +129,7 @@ impl Lake {
         Ok(Listed::Nothing)
     }
 
-    pub(crate) async fn has(&self, ledger: u32) -> Result<bool> {
+    pub(super) async fn has_file(&self, ledger: u32) -> Result<bool> {
         for key in self.keys(ledger, true) {
             if self.0.store.exists(&key).await? {
                 self.saw(self.0.layout.batch(ledger).last);
@@ -153,7 +155,7 @@ impl Lake {
     }
 
     async fn first_present(&self, ledgers: &[u32]) -> Result<Option<u32>> {
-        let answers = futures::future::try_join_all(ledgers.iter().map(|&ledger| self.has(ledger))).await?;
+        let answers = futures::future::try_join_all(ledgers.iter().map(|&ledger| self.has_file(ledger))).await?;
         Ok(ledgers.iter().zip(answers).find_map(|(&ledger, present)| present.then_some(ledger)))
     }
 
@@ -166,7 +168,7 @@ impl Lake {
     async fn gallop(&self, mut present: u32) -> Result<u32> {
         loop {
             let mut step = self.0.layout.ledgers_per_batch;
-            while present < u32::MAX && self.has(present.saturating_add(step)).await? {
+            while present < u32::MAX && self.has_file(present.saturating_add(step)).await? {
                 (present, step) = (present.saturating_add(step), step.saturating_mul(2));
             }
             present = self.edge(present, present.saturating_add(step)).await?;
@@ -181,44 +183,8 @@ impl Lake {
     async fn edge(&self, mut present: u32, mut absent: u32) -> Result<u32> {
         while present.abs_diff(absent) > 1 {
             let middle = present.midpoint(absent);
-            *(if self.has(middle).await? { &mut present } else { &mut absent }) = middle;
+            *(if self.has_file(middle).await? { &mut present } else { &mut absent }) = middle;
         }
         Ok(present)
-    }
-
-    /// The first ledger that closed at or after `unix_seconds`; `None` if none has yet.
-    pub(crate) async fn first_closed_from(&self, unix_seconds: i64) -> Result<Option<u32>> {
-        let (mut low, newest) = self.range().await?;
-        let mut high = u64::from(newest) + 1;
-        while u64::from(low) < high {
-            let middle = u64::from(low).midpoint(high) as u32;
-            match self.close_time(middle).await? < unix_seconds {
-                true if middle == newest => return Ok(None),
-                true => low = middle + 1,
-                false => high = middle.into(),
-            }
-        }
-        Ok(Some(low))
-    }
-
-    /// The oldest and the newest ledger of a lake that must have some.
-    pub(crate) async fn range(&self) -> Result<(u32, u32)> {
-        match (self.oldest(None).await?, self.newest(None).await?) {
-            (Some(oldest), Some(newest)) => Ok((oldest, newest)),
-            _ => bail!("no ledger was found in {}{}", self.location(), self.0.store.forbidden_hint()),
-        }
-    }
-
-    /// When a ledger closed, in seconds since the Unix epoch.
-    pub(crate) async fn close_time(&self, ledger: u32) -> Result<i64> {
-        match self.inspect(ledger, |meta| meta.position.closed_at / 1000).await? {
-            Some(seconds) => Ok(seconds),
-            None => Err(self.explain_missing(ledger).await),
-        }
-    }
-
-    /// Whether a lake in which no ledger was found is really empty, rather than out of a probe's reach.
-    pub(crate) async fn can_list(&self) -> Result<bool> {
-        self.0.store.can_list().await
     }
 }

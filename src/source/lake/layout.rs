@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-pub use crate::source::FIRST_LEDGER;
+use crate::source::FIRST_LEDGER;
 
 /// What file names end with: since Galexie 23, and before.
 pub const EXTENSIONS: [&str; 2] = [".xdr.zst", ".xdr.zstd"];

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::layout::{FIRST_LEDGER, Layout, Span};
+use super::layout::{Layout, Span};
 use crate::ledger::Network;
 use crate::objects::{Location, Objects};
+use crate::source::FIRST_LEDGER;
 
 /// Galexie's folders may sit this far below a root that is too high.
 const SEARCH_DEPTH: usize = 4;

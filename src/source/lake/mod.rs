@@ -7,23 +7,20 @@ mod reader;
 mod source;
 mod split;
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::Prefetch;
-pub(crate) use super::inflate::{Inflater, Unfinished};
-use crate::ledger::{Batch, Ledger, Meta, Network, on_deep_stack};
+use super::{Delivery, Inflater, Prefetch, Source, Undecoded};
+use crate::ledger::{Ledger, Network, on_deep_stack};
 use crate::objects::{Access, Location, Objects};
 use crate::observe::metrics::METRICS;
 use crate::shutdown::RUNTIME;
 use layout::EXTENSIONS;
-pub(crate) use layout::{FIRST_LEDGER, Layout, Span};
+pub(crate) use layout::{Layout, Span};
 pub(crate) use manifest::Manifest;
-pub(crate) use reader::Fetched;
 
 /// A lake of ledgers.
 #[derive(Clone, Debug)]
@@ -50,42 +47,6 @@ pub(crate) struct File {
     pub span: Span,
 }
 
-/// What is wrong with a ledger's file.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read ledger {ledger} from {file}")]
-pub(crate) struct Damage {
-    pub ledger: u32,
-    pub file: String,
-}
-
-impl File {
-    /// Calls `visit` with each of the file's ledgers from `first` to `last`, until it breaks.
-    ///
-    /// An error of the file's own has a [`Damage`] in its chain. The thread needs [`STACK_BYTES`] of stack.
-    pub fn read(
-        &self,
-        inflater: &mut Inflater,
-        (first, last): (u32, u32),
-        mut visit: impl FnMut(&Meta) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let (first, last) = (first.max(self.span.first), last.min(self.span.last));
-        let damage = |ledger: u32| Damage { ledger: ledger.max(first), file: self.name.clone() };
-        let mut batch = inflater.inflate(&self.bytes).and_then(Batch::open).with_context(|| damage(first))?;
-        let held = Span { first: batch.first, last: batch.last };
-        let lacks = |ledger| anyhow::anyhow!("it holds {held} instead").context(damage(ledger));
-        if held.first < self.span.first || held.first > first || held.last > self.span.last {
-            return Err(lacks(first));
-        }
-        for sequence in held.first..=last {
-            let meta = batch.next().ok_or_else(|| lacks(sequence))?.with_context(|| damage(sequence))?;
-            if sequence >= first && visit(&meta)?.is_break() {
-                break;
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Lake {
     /// Opens the lake at `root`: a folder, or a `file://`, `s3://`, `gs://`, `http://` or `https://` URL.
     ///
@@ -97,20 +58,17 @@ impl Lake {
 
     /// Calls `visit` with each ledger from `first` to `last`, on a thread with the stack that deep contract values need.
     pub fn for_each(&self, first: u32, last: u32, mut visit: impl FnMut(&Ledger) -> Result<()> + Send) -> Result<()> {
-        let mut files = self.prefetch(first, Some(last), Prefetch::default());
+        let mut deliveries = self.read(first, Some(last), Prefetch::default());
         on_deep_stack(|| {
-            let (mut inflater, mut parent) = (Inflater::new()?, None);
-            while let Some(fetched) = files.blocking_recv() {
-                let Fetched::File { file, .. } = fetched? else { continue };
-                file.read(&mut inflater, (first, last), |meta| {
-                    let linked = parent.replace(meta.position.hash).is_none_or(|hash| hash == meta.parent_hash());
-                    ensure!(
-                        linked,
-                        "ledger {} in {} does not follow the one before it",
-                        meta.position.sequence,
-                        file.name
-                    );
-                    visit(&Ledger::new(meta, self.network())).map(ControlFlow::Continue)
+            let mut inflater = Inflater::new()?;
+            let mut parent = None;
+            while let Some(delivery) = deliveries.blocking_recv() {
+                let Delivery::Ledger { ledger, .. } = delivery? else { continue };
+                ledger.decode(&mut inflater, |meta| {
+                    let is_linked = parent.replace(meta.position.hash).is_none_or(|hash| hash == meta.parent_hash());
+                    let Undecoded { sequence, origin, .. } = &ledger;
+                    ensure!(is_linked, "ledger {sequence} in {origin} does not follow the one before it");
+                    visit(&Ledger::new(meta, self.network()))
                 })?;
             }
             Ok(())
@@ -135,28 +93,19 @@ impl Lake {
             );
         }
         let network = manifest.network.or(assumed.cloned()).unwrap_or_else(Network::pubnet);
-        let (older_names, mixed_names, tip) = Default::default();
-        let (store, layout) = (store.clone(), manifest.layout);
-        Ok(Some(Self(Arc::new(Shared { store, layout, network, older_names, mixed_names, tip }))))
-    }
-
-    pub(crate) fn location(&self) -> &Location {
-        self.0.store.location()
-    }
-
-    /// The newest ledger that has been seen in the lake.
-    pub(crate) fn known_tip(&self) -> u32 {
-        self.0.tip.load(Ordering::Relaxed)
+        Ok(Some(Self(Arc::new(Shared {
+            store: store.clone(),
+            layout: manifest.layout,
+            network,
+            older_names: AtomicBool::new(false),
+            mixed_names: AtomicBool::new(false),
+            tip: AtomicU32::new(0),
+        }))))
     }
 
     fn saw(&self, ledger: u32) {
         self.0.tip.fetch_max(ledger, Ordering::Relaxed);
         METRICS.tip_ledger.inner().fetch_max(ledger.into(), Ordering::Relaxed);
-    }
-
-    /// Where the file that holds `ledger` should be.
-    pub(crate) fn file_name(&self, ledger: u32) -> String {
-        self.0.store.describe(&self.keys(ledger, false)[0])
     }
 
     /// The keys that the file of `ledger` may have, the likeliest first.
@@ -168,13 +117,20 @@ impl Lake {
     }
 
     /// The file that holds `ledger`, if it is there.
-    pub(crate) async fn fetch(&self, ledger: u32) -> Result<Option<File>> {
-        self.fetch_by(self.keys(ledger, true), ledger).await
+    pub(crate) async fn file(&self, ledger: u32) -> Result<Option<File>> {
+        self.file_among(self.keys(ledger, true), ledger, &|_| true).await
     }
 
-    async fn fetch_by(&self, keys: Vec<String>, ledger: u32) -> Result<Option<File>> {
+    /// The first of `keys` that is there. `fits` is as for [`Objects::get_if`].
+    async fn file_among(
+        &self,
+        keys: Vec<String>,
+        ledger: u32,
+        fits: &(dyn Fn(usize) -> bool + Sync),
+    ) -> Result<Option<File>> {
         for key in keys {
-            let bytes = self.0.store.get(&key).await.with_context(|| format!("cannot fetch ledger {ledger}"))?;
+            let bytes =
+                self.0.store.get_if(&key, fits).await.with_context(|| format!("cannot fetch ledger {ledger}"))?;
             let Some(bytes) = bytes else { continue };
             let older = key.ends_with(EXTENSIONS[1]);
             if self.0.older_names.swap(older, Ordering::Relaxed) && !older {
@@ -185,21 +141,5 @@ impl Lake {
             return Ok(Some(File { name: self.0.store.describe(&key), bytes, span }));
         }
         Ok(None)
-    }
-
-    /// What `extract` makes of one ledger, if the lake has it.
-    pub(crate) async fn inspect<T: Send>(&self, ledger: u32, extract: impl Fn(&Meta) -> T + Sync) -> Result<Option<T>> {
-        let Some(file) = self.fetch(ledger).await? else { return Ok(None) };
-        let mut found = None;
-        let outcome = on_deep_stack(|| {
-            file.read(&mut Inflater::new()?, (ledger, ledger), |meta| {
-                found = Some(extract(meta));
-                Ok(ControlFlow::Break(()))
-            })
-        });
-        match outcome {
-            Err(_) if ledger < file.first_held() => Ok(None),
-            outcome => outcome.map(|()| found),
-        }
     }
 }

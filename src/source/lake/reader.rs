@@ -2,20 +2,18 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
-use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::Instant;
 
-use super::{File, Lake};
+use super::{File, Lake, Span};
+use crate::objects::NoRoom;
 use crate::observe::metrics::{ErrorKind, METRICS};
-use crate::shutdown::RUNTIME;
-use crate::source::Prefetch;
+use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, Task};
+use crate::source::{Prefetch, Source};
 
-/// The compressed bytes that may wait for a worker, and as many again that may be on their way.
-const BUFFER_BYTES: usize = 16 << 20;
 /// At the network's pace of five seconds, this is twenty requests a ledger and an eighth of a second's delay.
 pub(super) const POLL: Duration = Duration::from_millis(250);
 /// A lake that has been quiet for a minute has stopped, and is asked less often.
@@ -25,54 +23,86 @@ const LOOK_AHEAD: (Duration, Duration) = (Duration::from_secs(7), Duration::from
 /// How old the lake's known tip may get while the reader is behind it.
 const TIP_AGE: Duration = Duration::from_secs(30);
 
-#[derive(Debug)]
-pub enum Fetched {
-    /// The next file. `awaited` says that it had to be waited for, so that the one after is unlikely to be there.
-    File { file: File, awaited: bool, _room: OwnedSemaphorePermit },
-    /// The next file is not there yet.
-    Waiting,
+/// One download's part of the [`BUFFER_BYTES`] that may be on their way.
+struct Share {
+    all: Arc<AtomicUsize>,
+    own: AtomicUsize,
 }
 
-/// A download, which ends when it is dropped.
-struct Download(JoinHandle<Result<Option<File>>>);
+impl Share {
+    fn grow_to(&self, size: usize) -> bool {
+        let more = size.saturating_sub(self.own.load(Ordering::Relaxed));
+        let grow = |all| Some(all + more).filter(|&all| all <= BUFFER_BYTES);
+        let fits = self.all.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).is_ok();
+        self.own.fetch_add(if fits { more } else { 0 }, Ordering::Relaxed);
+        fits
+    }
+}
 
-impl Drop for Download {
+impl Drop for Share {
     fn drop(&mut self) {
-        self.0.abort();
+        self.all.fetch_sub(*self.own.get_mut(), Ordering::Relaxed);
     }
 }
 
-impl Lake {
-    /// The files from the one of `first` on, in order. The channel closes after the file of `end`, or after an error.
-    /// Dropping it stops the reading.
-    pub(crate) fn prefetch(&self, first: u32, end: Option<u32>, options: Prefetch) -> mpsc::Receiver<Result<Fetched>> {
-        let (sender, receiver) = mpsc::channel(options.files.clamp(1, 1 << 16));
-        let reader = Reader { lake: self.clone(), end, options, sender, room: Arc::new(Semaphore::new(BUFFER_BYTES)) };
-        RUNTIME.spawn(async move {
-            tokio::select! {
-                () = reader.sender.closed() => {}
-                outcome = reader.run(first) => if let Err(error) = outcome {
-                    reader.send(Err(error)).await;
-                }
-            }
-            reader.lake.0.store.health().hole.set(0);
-        });
-        receiver
-    }
-}
+/// A download made ahead of its turn. It fails with [`NoRoom`] as soon as its size shows that it must wait for that.
+type Download = Task<Result<(Option<File>, Share)>>;
 
-struct Reader {
+pub struct Reader {
     lake: Lake,
     end: Option<u32>,
-    options: Prefetch,
-    sender: mpsc::Sender<Result<Fetched>>,
-    room: Arc<Semaphore>,
+    prefetch: Prefetch,
+    outlet: Outlet,
+    downloads: VecDeque<(u32, Download)>,
+    downloading: Arc<AtomicUsize>,
+    /// The first ledger of the next file that is wanted and not in `downloads`.
+    unrequested: Option<u32>,
+    at_tip: bool,
 }
 
 impl Reader {
-    async fn send(&self, item: Result<Fetched>) {
-        // A closed channel ends the task through `closed`.
-        let _ = self.sender.send(item).await;
+    pub fn new(lake: Lake, first: u32, end: Option<u32>, prefetch: Prefetch, outlet: Outlet) -> Self {
+        let unrequested = Some(first).filter(|&first| end.is_none_or(|end| first <= end));
+        let downloads = VecDeque::new();
+        Self { lake, end, prefetch, outlet, downloads, downloading: Arc::default(), unrequested, at_tip: false }
+    }
+
+    pub async fn run(mut self) -> Result<()> {
+        let mut _tip_search = None;
+        let mut tip_searched = Instant::now();
+        // No download ahead after a miss, and more with each hit: at the tip, only the next name is asked for.
+        let mut window = 0;
+        while let Some((ledger, found)) = self.next_file().await? {
+            let awaited = found.is_none();
+            let file = match found {
+                Some(file) => file,
+                None if self.end.is_some() => return Err(self.lake.why_missing(ledger).await),
+                None => {
+                    self.downloads.clear();
+                    self.unrequested = self.after(ledger);
+                    self.outlet.waiting().await;
+                    self.wait_for(ledger).await?
+                }
+            };
+            self.at_tip = awaited || (self.at_tip && window == 0);
+            let fitting = BUFFER_BYTES / file.bytes.len().max(1);
+            window = if awaited { 0 } else { (window * 2).max(2).min(self.prefetch.downloads).min(fitting) };
+            self.request_ahead(window);
+            if awaited {
+                tip_searched = Instant::now();
+            } else if self.prefetch.track_tip && tip_searched.elapsed() > TIP_AGE {
+                tip_searched = Instant::now();
+                let lake = self.lake.clone();
+                _tip_search = Some(Task::spawn(async move { lake.newest(None).await }));
+            }
+            let last = file.span.last;
+            let mut ledgers = file.split(Span { first: ledger, last: self.end.unwrap_or(u32::MAX) })?;
+            while let Some(ledger) = ledgers.recv().await.transpose()? {
+                let at_tip = awaited && ledger.sequence == last;
+                self.outlet.deliver(ledger, at_tip).await;
+            }
+        }
+        Ok(())
     }
 
     /// The first ledger of the file after the one of `ledger`, if it is wanted.
@@ -80,95 +110,94 @@ impl Reader {
         self.lake.0.layout.batch(ledger).last.checked_add(1).filter(|&next| self.end.is_none_or(|end| next <= end))
     }
 
-    async fn run(&self, first: u32) -> Result<()> {
-        let mut tip_search = JoinSet::new();
-        let mut tip_searched = Instant::now();
-        let mut downloads = VecDeque::new();
-        let mut unrequested = Some(first).filter(|&first| self.end.is_none_or(|end| first <= end));
-        // One download after a miss, and one more for each hit: at the tip, only the next name is asked for.
-        let (mut window, mut at_tip) = (1, false);
-        loop {
-            while let Some(ledger) = unrequested.filter(|_| downloads.len() < window) {
-                let (lake, keys) = (self.lake.clone(), self.lake.keys(ledger, !at_tip));
-                downloads.push_back((ledger, Download(tokio::spawn(async move { lake.fetch_by(keys, ledger).await }))));
-                unrequested = self.after(ledger);
-            }
-            let Some((ledger, mut download)) = downloads.pop_front() else { return Ok(()) };
-            let (file, awaited) = match (&mut download.0).await?? {
-                Some(file) => (file, false),
-                None if self.end.is_some() => return Err(self.lake.explain_missing(ledger).await),
-                None => {
-                    downloads.clear();
-                    unrequested = self.after(ledger);
-                    self.send(Ok(Fetched::Waiting)).await;
-                    (self.wait_for(ledger, at_tip).await?, true)
-                }
+    fn request_ahead(&mut self, window: usize) {
+        while let Some(ledger) = self.unrequested.filter(|_| self.downloads.len() < window) {
+            let lake = self.lake.clone();
+            let keys = lake.keys(ledger, !self.at_tip);
+            let share = Share { all: self.downloading.clone(), own: AtomicUsize::new(0) };
+            let download = async move {
+                let file = lake.file_among(keys, ledger, &|size| share.grow_to(size)).await?;
+                Ok((file, share))
             };
-            let size = file.bytes.len().clamp(1, BUFFER_BYTES);
-            at_tip = awaited || (at_tip && window == 1);
-            window = if awaited { 1 } else { (window * 2).min(self.options.downloads).min(BUFFER_BYTES / size).max(1) };
-            if awaited {
-                tip_searched = Instant::now();
-            } else if self.options.track_tip && tip_searched.elapsed() > TIP_AGE {
-                tip_searched = Instant::now();
-                tip_search.shutdown().await;
-                let lake = self.lake.clone();
-                tip_search.spawn(async move { lake.newest(None).await });
-            }
-            let _room = self.room.clone().acquire_many_owned(size as u32).await?;
-            self.send(Ok(Fetched::File { file, awaited, _room })).await;
+            self.downloads.push_back((ledger, Task::spawn(download)));
+            self.unrequested = self.after(ledger);
         }
     }
 
+    /// The next ledger that is wanted, and its file if that is there. Only this file may have any size.
+    async fn next_file(&mut self) -> Result<Option<(u32, Option<File>)>> {
+        let ledger = match (self.downloads.pop_front(), self.unrequested) {
+            (Some((ledger, download)), _) => match download.await? {
+                Ok((file, _share)) => return Ok(Some((ledger, file))),
+                Err(error) if error.is::<NoRoom>() => ledger,
+                Err(error) => return Err(error),
+            },
+            (None, Some(ledger)) => {
+                self.unrequested = self.after(ledger);
+                ledger
+            }
+            (None, None) => return Ok(None),
+        };
+        // A ledger that is too large for the buffer is taken by a worker before another like it is fetched.
+        self.outlet.make_room(0).await;
+        let file = self.lake.file_among(self.lake.keys(ledger, !self.at_tip), ledger, &|_| true).await?;
+        Ok(Some((ledger, file)))
+    }
+
     /// Polls for the file of `ledger`, which was just found missing.
-    async fn wait_for(&self, ledger: u32, at_tip: bool) -> Result<File> {
-        let (lake, since, idle) = (&self.lake, Instant::now(), self.options.idle_timeout);
-        let mut next_look = since + if at_tip { LOOK_AHEAD.0.min(idle) } else { Duration::ZERO };
-        let (mut next_warning, mut hole) = (since + idle, None);
+    async fn wait_for(&self, ledger: u32) -> Result<File> {
+        let lake = &self.lake;
+        let health = lake.0.store.health();
+        let idle = self.prefetch.idle_timeout;
+        let since = Instant::now();
+        let mut next_look = since + if self.at_tip { LOOK_AHEAD.0.min(idle) } else { Duration::ZERO };
+        let mut next_warning = since + idle;
+        let mut hole: Option<(u32, HoleGauge)> = None;
         let mut asked = since;
         let file = loop {
             tokio::time::sleep_until(asked + if since.elapsed() < SLOW_POLL.0 { POLL } else { SLOW_POLL.1 }).await;
             asked = Instant::now();
-            if let Some(file) = lake.fetch_by(lake.keys(ledger, false), ledger).await? {
+            if let Some(file) = lake.file_among(lake.keys(ledger, false), ledger, &|_| true).await? {
                 break file;
             }
             if asked >= next_look {
                 next_look = asked + LOOK_AHEAD.1.min(idle.max(SLOW_POLL.1));
                 let later = lake.later_than(ledger).await?;
                 // Only a file that is missing after a later one was seen is a hole.
-                if let Some(file) = lake.fetch(ledger).await? {
+                if let Some(file) = lake.file(ledger).await? {
                     break file;
                 }
-                if let (Some(later), None) = (later, hole) {
-                    let missing = || format!("ledger {ledger} is missing: there is no {}", lake.file_name(ledger));
-                    lake.explain_gap(ledger, later).await.with_context(missing)?;
-                    METRICS.count_error(ErrorKind::Hole);
-                    if lake.0.store.health().is_alone {
-                        next_warning = asked;
+                hole = match (later, hole) {
+                    (None, _) => None,
+                    (Some(later), Some((_, shown))) => Some((later, shown)),
+                    (Some(later), None) => {
+                        let missing = || format!("ledger {ledger} is missing: there is no {}", lake.locate(ledger));
+                        lake.explain_gap(ledger, later).await.with_context(missing)?;
+                        METRICS.count_error(ErrorKind::Hole);
+                        next_warning = if health.is_alone { asked } else { next_warning };
+                        Some((later, HoleGauge::at(health, ledger)))
                     }
-                }
-                hole = later;
-                lake.0.store.health().hole.set(hole.map_or(0, |_| ledger.into()));
+                };
             }
             if asked >= next_warning {
                 next_warning = asked + idle.max(SLOW_POLL.1);
-                self.warn(ledger, hole, since.elapsed());
+                self.warn(ledger, hole.as_ref().map(|&(later, _)| later), since.elapsed());
             }
         };
         if hole.is_some() {
-            lake.0.store.health().hole.set(0);
             tracing::info!(ledger, "the hole in the lake is filled");
         }
         Ok(file)
     }
 
     fn warn(&self, ledger: u32, hole: Option<u32>, waited: Duration) {
-        let (file, hint) = (self.lake.file_name(ledger), self.lake.0.store.forbidden_hint());
+        let file = self.lake.locate(ledger);
+        let hint = self.lake.0.store.forbidden_hint();
         match hole {
             Some(later) => tracing::error!(
                 ledger,
                 "the lake has a hole: ledger {ledger} is missing, though ledger {later} is there. Nothing is skipped: \
-                 waiting for {file}{hint}. Galexie's scan-and-fill can write it"
+                 waiting for {file}{hint}. Galexie's scan-and-fill can write it, or a --fallback serve it"
             ),
             None => tracing::warn!(ledger, "no new ledger for {} s; still waiting for {file}{hint}", waited.as_secs()),
         }

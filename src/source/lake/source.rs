@@ -1,13 +1,14 @@
 //! A lake as a [`Source`].
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 
-use super::reader::POLL;
-use super::{Fetched, Lake, Span};
+use super::reader::{POLL, Reader};
+use super::{Lake, Span};
 use crate::ledger::Network;
 use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::source::inflate::{Unfinished, measure};
@@ -16,7 +17,7 @@ use crate::source::{Delivery, Prefetch, Source, Undecoded};
 
 impl Source for Lake {
     fn name(&self) -> String {
-        self.location().to_string()
+        self.0.store.location().to_string()
     }
 
     fn network(&self) -> &Network {
@@ -24,19 +25,19 @@ impl Source for Lake {
     }
 
     fn locate(&self, ledger: u32) -> String {
-        self.file_name(ledger)
+        self.0.store.describe(&self.keys(ledger, false)[0])
     }
 
     fn known_tip(&self) -> u32 {
-        self.known_tip()
+        self.0.tip.load(Ordering::Relaxed)
     }
 
     fn oldest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
-        Box::pin(self.oldest(hint))
+        Box::pin(self.find_oldest(hint))
     }
 
     fn newest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
-        Box::pin(self.newest(hint))
+        Box::pin(self.find_newest(hint))
     }
 
     fn knows_bounds(&self) -> BoxFuture<'_, Result<bool>> {
@@ -45,7 +46,7 @@ impl Source for Lake {
 
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
         Box::pin(async move {
-            match self.fetch(ledger).await? {
+            match self.file(ledger).await? {
                 Some(file) if file.span.len() == 1 || ledger >= file.first_held() => {
                     file.split(Span { first: ledger, last: ledger })?.recv().await.transpose()
                 }
@@ -55,31 +56,15 @@ impl Source for Lake {
     }
 
     fn has(&self, ledger: u32) -> BoxFuture<'_, Result<bool>> {
-        Box::pin(self.has(ledger))
+        Box::pin(self.has_file(ledger))
     }
 
     fn explain_missing(&self, ledger: u32) -> BoxFuture<'_, anyhow::Error> {
-        Box::pin(self.explain_missing(ledger))
+        Box::pin(self.why_missing(ledger))
     }
 
     fn read(&self, first: u32, end: Option<u32>, prefetch: Prefetch) -> mpsc::Receiver<Result<Delivery>> {
-        let mut files = self.prefetch(first, end, prefetch);
-        let wanted = Span { first, last: end.unwrap_or(u32::MAX) };
-        Outlet::spawn(prefetch.files, |mut outlet| async move {
-            while let Some(fetched) = files.recv().await {
-                let Fetched::File { file, awaited, .. } = fetched? else {
-                    outlet.waiting().await;
-                    continue;
-                };
-                let last = file.span.last;
-                let mut ledgers = file.split(wanted)?;
-                while let Some(ledger) = ledgers.recv().await.transpose()? {
-                    let at_tip = awaited && ledger.sequence == last;
-                    outlet.deliver(ledger, at_tip).await;
-                }
-            }
-            Ok(())
-        })
+        Outlet::spawn(prefetch.files, |outlet| Reader::new(self.clone(), first, end, prefetch, outlet).run())
     }
 
     /// Waits for the newest file to change, if it may still be being written.
@@ -93,7 +78,7 @@ impl Source for Lake {
                 tokio::time::sleep(POLL).await;
                 // In this order, a file that is bad after a later one was seen is not merely unfinished.
                 let later = self.later_than(ledger).await?;
-                match self.fetch(ledger).await? {
+                match self.file(ledger).await? {
                     Some(file) if measure(&file.bytes).is_err_and(|error| error.is::<Unfinished>()) => {}
                     _ => return Ok(()),
                 }
