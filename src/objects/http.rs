@@ -1,5 +1,6 @@
 //! The HTTP client of every store and RPC server: it keeps credentials with their host, and gives transfers a least rate.
 
+use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpResponseBody, HttpService,
 };
 use object_store::{ClientConfigKey, ClientOptions};
+use parking_lot::Mutex;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, ETAG, HeaderMap, HeaderName, LOCATION, RANGE};
 use tokio::time::{Instant, Sleep};
 use url::Url;
@@ -35,22 +37,47 @@ pub struct Connector;
 impl HttpConnector for Connector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
         let time = |key| options.get_config_value(&key).and_then(|text| humantime::parse_duration(&text).ok());
+        let transport = Transport {
+            connect_timeout: time(ClientConfigKey::ConnectTimeout).unwrap_or(STALL),
+            timeout: time(ClientConfigKey::Timeout),
+            allows_http: options.get_config_value(&ClientConfigKey::AllowHttp).is_some_and(|allowed| allowed == "true"),
+        };
+        Ok(HttpClient::new(Service {
+            client: transport
+                .client()
+                .map_err(|error| object_store::Error::Generic { store: "HTTP", source: error.into() })?,
+            headers: options.get_default_headers().cloned().unwrap_or_default(),
+            silence: time(ClientConfigKey::ReadTimeout).unwrap_or(Duration::MAX),
+        }))
+    }
+}
+
+/// The settings that reqwest fixes for a client's life.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Transport {
+    connect_timeout: Duration,
+    timeout: Option<Duration>,
+    allows_http: bool,
+}
+
+impl Transport {
+    /// Clients are shared, because making one reads all of the system's certificates and blocks meanwhile.
+    fn client(self) -> reqwest::Result<HttpClient> {
+        static CLIENTS: Mutex<BTreeMap<Transport, HttpClient>> = Mutex::new(BTreeMap::new());
+        let mut clients = CLIENTS.lock();
+        if let Some(client) = clients.get(&self) {
+            return Ok(client.clone());
+        }
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("ledgertap/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
-            .https_only(options.get_config_value(&ClientConfigKey::AllowHttp).is_none_or(|allowed| allowed != "true"))
+            .https_only(!self.allows_http)
             .http1_only()
-            .connect_timeout(time(ClientConfigKey::ConnectTimeout).unwrap_or(STALL));
-        if let Some(timeout) = time(ClientConfigKey::Timeout) {
+            .connect_timeout(self.connect_timeout);
+        if let Some(timeout) = self.timeout {
             builder = builder.timeout(timeout);
         }
-        if let Some(timeout) = time(ClientConfigKey::ReadTimeout) {
-            builder = builder.read_timeout(timeout);
-        }
-        let client =
-            builder.build().map_err(|error| object_store::Error::Generic { store: "HTTP", source: error.into() })?;
-        let headers = options.get_default_headers().cloned().unwrap_or_default();
-        Ok(HttpClient::new(Service { client: HttpClient::new(client), headers }))
+        Ok(clients.entry(self).or_insert(HttpClient::new(builder.build()?)).clone())
     }
 }
 
@@ -58,6 +85,8 @@ impl HttpConnector for Connector {
 struct Service {
     client: HttpClient,
     headers: HeaderMap,
+    /// How long an answer may take to begin.
+    silence: Duration,
 }
 
 impl HttpService for Service {
@@ -89,7 +118,8 @@ impl Service {
     /// reqwest would give another host the URL as `Referer`, and every header that it does not know to be a credential.
     async fn follow(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.client.execute(request.clone()).await?;
+            let response = tokio::time::timeout(self.silence, self.client.execute(request.clone())).await;
+            let response = response.map_err(|_| failure(HttpErrorKind::Timeout, "the request timed out"))??;
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             let Some(location) = location else { return Ok(response) };
             request = redirected(request, &String::from_utf8_lossy(location.as_bytes()))

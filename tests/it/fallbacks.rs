@@ -44,7 +44,7 @@ fn a_lake_with_holes_and_damage_and_an_rpc_server_give_the_rows_of_a_sound_lake(
     spoil(&lake);
 
     let steady = rows().flag("--fallback", server.url()).ok();
-    assert!(steady.stdout == expected);
+    assert!(steady.stdout == expected, "{}", steady.stderr);
     for ledger in [2, 6, 12, 16, 20] {
         let switch = format!("switching to {} at ledger {ledger}:", server.url());
         assert_eq!(steady.stderr.matches(&switch).count(), 1, "{ledger}: {}", steady.stderr);

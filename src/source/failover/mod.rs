@@ -14,16 +14,19 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use futures::future::{BoxFuture, join_all};
+use object_store::client::HttpConnector;
 use parking_lot::Mutex;
+use reqwest::header::HeaderMap;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::open::{Expected, WrongNetwork};
 use super::outlet::Outlet;
-use super::{Delivery, Inflater, Origin, Prefetch, Source, Undecoded};
+use super::{Address, Delivery, Inflater, Origin, Prefetch, Source, Undecoded};
 use crate::error::{Cause, Fault, Service};
 use crate::ledger::{Network, on_deep_stack};
-use crate::objects::{Access, Health};
+use crate::objects::http::Connector;
+use crate::objects::{Access, Health, Location, client_options};
 use member::Member;
 use record::Record;
 pub use record::show_in_use;
@@ -57,6 +60,10 @@ impl Failover {
     pub(super) async fn open(first: &Origin, fallbacks: &[Origin], expected: Option<Expected>) -> Result<Self> {
         let network = Arc::new(expected.map_or_else(OnceLock::new, OnceLock::from));
         let origins = std::iter::once(first).chain(fallbacks);
+        if origins.clone().any(|origin| !matches!(origin.address, Address::Lake(Location::Folder(_)))) {
+            // Making the shared client is slow, and must not count against the first server that needs it.
+            Connector.connect(&client_options(HeaderMap::new()))?;
+        }
         let members: Vec<_> = origins.map(|origin| Arc::new(Member::new(origin, network.clone()))).collect();
         let open = async |member: &Arc<Member>, patience: Duration| {
             let outcome = timeout(patience, member.open()).await.unwrap_or_else(|_| {

@@ -65,8 +65,7 @@ impl Endpoint {
     }
 
     /// Whether it has no manifest, and answers a call as a JSON-RPC server does.
-    async fn speaks_rpc(&self, headers: &HeaderMap) -> Result<bool> {
-        let (client, _) = self.connect(headers)?;
+    async fn speaks_rpc(&self, client: &HttpClient) -> Result<bool> {
         let ask = async |request| {
             let response = client.execute(request).await?;
             let is_found = response.status().is_success();
@@ -86,7 +85,8 @@ impl Endpoint {
 pub async fn refuse_as_lake(location: &Location, headers: &HeaderMap) -> Result<()> {
     let Location::Http { url, credentials } = location else { return Ok(()) };
     let endpoint = Endpoint { url: url.clone(), credentials: credentials.clone() };
-    if let Ok(Ok(true)) = tokio::time::timeout(STALL / 2, endpoint.speaks_rpc(headers)).await {
+    let (client, _) = endpoint.connect(headers)?;
+    if let Ok(Ok(true)) = tokio::time::timeout(STALL, endpoint.speaks_rpc(&client)).await {
         let host = url.origin().ascii_serialization();
         let rest = if url.path() == "/" && url.query().is_none() { "" } else { "/…" };
         fault!(Usage, "{host} is an RPC server, not a lake"; "write it as {endpoint}{rest}");
