@@ -18,6 +18,8 @@ use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 
 use crate::ledger::Network;
+#[cfg(test)]
+pub use failover::failover_of;
 pub use inflate::Inflater;
 pub use lookup::{bounds, close_time, first_closed_from, inspect};
 pub use open::{Address, Origin, Origins};

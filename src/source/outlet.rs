@@ -107,3 +107,26 @@ impl Drop for HoleGauge {
         self.0.hole.set(0);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn ledgers_wait_within_the_budget_and_a_larger_one_alone() {
+        let (sender, mut receiver) = mpsc::channel(10);
+        let mut outlet = Outlet { sender, sizes: VecDeque::new() };
+        let mut is_taken = |mebibytes: usize| {
+            let ledger = Undecoded::packed(2, "test".into(), vec![0; mebibytes << 20].into());
+            outlet.deliver(ledger, false).now_or_never().is_some()
+        };
+
+        assert_eq!([6, 6, 6].map(&mut is_taken), [true, true, false]);
+        receiver.try_recv().unwrap().unwrap();
+        assert_eq!([6, 40].map(&mut is_taken), [true, false]);
+        while receiver.try_recv().is_ok() {}
+        assert_eq!([40, 1].map(&mut is_taken), [true, false]);
+    }
+}

@@ -144,3 +144,25 @@ fn a_half_written_file_is_waited_for_at_the_tip_and_is_damage_once_a_later_one_e
     lake.put(5, &fifth);
     assert_eq!(sequences(&lake.command("export_ledgers -s 5 -e 6 -o -").ok().stdout), [5, 6]);
 }
+
+#[test]
+fn a_file_of_many_ledgers_gives_those_before_its_fault_and_none_if_its_checksum_fails() {
+    let lake = TestLake::laid_out((4, 8), 2, 11);
+    let xdr = zstd::decode_all(&lake.take(4)[..]).unwrap();
+    let mut summed = zstd::bulk::Compressor::new(1).unwrap();
+    summed.include_checksum(true).unwrap();
+    let mut wrong_sum = summed.compress(&xdr).unwrap();
+    *wrong_sum.last_mut().unwrap() ^= 1;
+
+    for (file, ledger, cause) in [
+        (wrong_sum, 4, "its zstd data is damaged"),
+        (fs::read(lake.writer.path(8)).unwrap(), 4, "it holds ledgers 8 to 11 instead"),
+        (compressed(&xdr[..xdr.len() - 4]), 7, "its XDR is cut short"),
+        (compressed(&[&xdr[..], b"more"].concat()), 7, "4 stray bytes"),
+    ] {
+        lake.put(4, &file);
+        let export = lake.command("export_ledgers -e 11 -o -").run().exited(1);
+        let export = export.said(&[&format!("cannot read ledger {ledger}"), "--4-7.xdr.zst", cause]);
+        assert_eq!(sequences(&export.stdout), Vec::from_iter(2..ledger), "{cause}");
+    }
+}

@@ -280,3 +280,18 @@ fn a_transfer_that_drips_is_given_up() {
 
     export.run().exited(1).said(&["ledger 3", "slower than 10 KiB in 10 s"]);
 }
+
+#[test]
+fn a_file_too_large_to_fetch_ahead_is_fetched_again_in_its_turn() {
+    let lake = TestLake::up_to(9);
+    let expected = lake.command("export_ledgers -e 9 -o -").ok().stdout;
+    let padding = 17u32 << 20;
+    let skippable_frame =
+        [&0x184D_2A50_u32.to_le_bytes()[..], &padding.to_le_bytes(), &vec![0; padding as usize]].concat();
+    lake.put(6, &[lake.take(6), skippable_frame].concat());
+    let server = Server::of(lake.path(""));
+
+    assert_eq!(over_http(&lake, &server, "export_ledgers -e 9 -o -").ok().stdout, expected);
+
+    assert_eq!(server.requests().iter().filter(|request| request.is_for(6)).count(), 2);
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::time::timeout;
 
-use super::{Exhausted, Failover, GRACE, LAG, LOOK, Member};
+use super::{ANSWER, Exhausted, Failover, GRACE, LOOK, Member};
 use crate::error::{Cause, Fault};
 use crate::source::outlet::HoleGauge;
 use crate::source::{Source, inspect};
@@ -27,7 +27,7 @@ impl Failover {
                 && self.0.members[rank].probe(ledger).await.unwrap_or(false)
                 && self.vet(rank, ledger).await.is_ok()
         };
-        timeout(LAG, offers).await.unwrap_or(false)
+        timeout(ANSWER, offers).await.unwrap_or(false)
     }
 
     /// Fails if a fallback's chain does not lead to what the first source has after `ledger`. Its copy might link to

@@ -16,7 +16,7 @@ use crate::source::outlet::Outlet;
 use crate::source::{Delivery, Origin, Prefetch, Source, Undecoded};
 
 /// How long after an outage was seen calls fail at once, rather than each wait for its own timeout.
-const OUTAGE: Duration = Duration::from_secs(15);
+const OUTAGE: Duration = super::pause(Duration::from_secs(15));
 /// Another source is better than a long wait, so a member makes one quick retry.
 const RETRY: (u32, Duration) = (1, Duration::from_millis(250));
 
@@ -35,6 +35,13 @@ impl Member {
         origin.access.retry_limit = origin.access.retry_limit.min(RETRY.0);
         origin.access.retry_wait = origin.access.retry_wait.min(RETRY.1);
         Self { health: Health::among_others(), origin, expected, source: OnceCell::new(), outage: None.into() }
+    }
+
+    #[cfg(test)]
+    pub fn of(source: Arc<dyn Source>, expected: Arc<OnceLock<Expected>>) -> Self {
+        let address = super::Address::Lake(super::Location::Folder(source.name().into()));
+        let origin = Origin { address, headers: Default::default(), access: Default::default(), rate: None };
+        Self { source: source.into(), ..Self::new(&origin, expected) }
     }
 
     /// The source itself, whatever is remembered of it.

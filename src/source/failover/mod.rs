@@ -32,11 +32,18 @@ use record::Record;
 pub use record::show_in_use;
 
 /// How long a source may lack a ledger that a later one has.
-const LAG: Duration = Duration::from_secs(15);
+const LAG: Duration = pause(Duration::from_secs(15));
+/// How long a source may take to open, or to say whether it has a ledger.
+const ANSWER: Duration = Duration::from_secs(15);
 /// How long a source is waited for when another has already answered.
 const GRACE: Duration = Duration::from_secs(5);
 /// The time between two looks at a source that does not serve.
-const LOOK: Duration = Duration::from_secs(2);
+const LOOK: Duration = pause(Duration::from_secs(2));
+
+/// A wait, which the simulation's thousands of schedules need shorter. Timeouts keep their length there.
+const fn pause(length: Duration) -> Duration {
+    if cfg!(test) { Duration::from_micros(length.as_micros() as u64 / 500) } else { length }
+}
 
 #[derive(Clone)]
 pub struct Failover(Arc<Shared>);
@@ -81,7 +88,7 @@ impl Failover {
         };
         let mut failures = Vec::new();
         for member in &members {
-            let Some(failure) = open(member, LAG).await? else { break };
+            let Some(failure) = open(member, ANSWER).await? else { break };
             failures.push(failure);
         }
         let Some(later) = members.get(failures.len() + 1..) else { return Err(exhausted(failures)) };
@@ -221,4 +228,13 @@ impl Source for Failover {
     fn authority(&self) -> Option<&dyn Source> {
         Some(self.first())
     }
+}
+
+/// A failover over sources that are open already.
+#[cfg(test)]
+pub fn failover_of(sources: Vec<Arc<dyn Source>>) -> Arc<dyn Source> {
+    let expected = Arc::new(OnceLock::from(Expected::like(&*sources[0])));
+    let members = sources.into_iter().map(|source| Arc::new(Member::of(source, expected.clone()))).collect();
+    let access = Access { retry_wait: pause(Access::default().retry_wait), ..Default::default() };
+    Arc::new(Failover(Arc::new(Shared { members, access, health: Health::among_others(), record: Mutex::default() })))
 }

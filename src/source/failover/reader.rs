@@ -15,7 +15,7 @@ use crate::source::outlet::{HoleGauge, Outlet};
 use crate::source::{Delivery, Prefetch, Source};
 
 /// How soon it is noticed that the source in use has found a hole.
-const TICK: Duration = Duration::from_millis(100);
+const TICK: Duration = super::pause(Duration::from_millis(100));
 
 /// The source to read from next, and why not the one before.
 struct Turn {

@@ -16,7 +16,7 @@ metric!(SWITCHES: Counter = "source_switches", "Times that another source took o
 /// Far more changes of source than fit between a reading and the worker that it feeds.
 const REMEMBERED: usize = 4096;
 /// How long a bad copy is passed over. It may be mended meanwhile.
-const DISTRUST: Duration = Duration::from_secs(60);
+const DISTRUST: Duration = super::pause(Duration::from_secs(60));
 
 /// Sets the metric of the source at `rank`, where the first has 0.
 pub fn show_in_use(rank: usize, name: &str, is_in_use: bool) {
