@@ -6,6 +6,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::{TransactionEnvelope as Outer, TransactionMeta as TxMeta, TransactionResultResult as Outcome};
 
 use super::decode::{Applied, Meta, Raw};
+use super::outline::transaction_hash;
 use super::{Network, Operation, Strkey, Toid, to_xdr};
 
 /// What was submitted. For a fee bump, all but [`fee_bump`](Self::fee_bump) and the signatures are the inner
@@ -236,7 +237,7 @@ pub(super) fn change_lists<'a>(applied: &'a Applied, protocol: u32) -> impl Iter
 pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Transaction<'a>>> {
     let by_hash: foldhash::HashMap<_, _> = meta.envelopes.iter().map(|raw| (hash(raw, network), raw)).collect();
     let protocol = meta.applied_protocol();
-    let pair_one = |(index, applied): (usize, &'a Applied<'a>)| {
+    let pair_one = |applied: &'a Applied<'a>| {
         let hash = &applied.result.value.transaction_hash.0;
         let envelope = by_hash.get(hash).with_context(|| {
             format!(
@@ -246,7 +247,7 @@ pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Tran
             )
         })?;
         Ok(Transaction {
-            id: Toid::ledger(meta.position.sequence).transaction(index),
+            id: Toid::ledger(meta.position.sequence).transaction(applied.index),
             hash,
             successful: Transaction::succeeded(&applied.result.value.result),
             envelope: (&envelope.value).into(),
@@ -258,19 +259,11 @@ pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Tran
             changes_stand: changes_stand(applied, protocol),
         })
     };
-    meta.applied.iter().enumerate().map(pair_one).collect()
+    meta.applied.iter().filter(|applied| applied.is_shown).map(pair_one).collect()
 }
 
-/// What is signed is the network's id, then the envelope's XDR up to its signatures.
-///
-/// A v0 envelope is hashed as its v1 equivalent. That has the same bytes: the envelope's zero tag reads as the
-/// source's key type, and its optional time bounds as the first two kinds of precondition.
 fn hash(envelope: &Raw<Outer>, network: &Network) -> [u8; 32] {
     let signatures = Envelope::from(&envelope.value).signatures.iter();
     let signature_bytes = 4 + signatures.map(|signed| 8 + signed.signature.len().next_multiple_of(4)).sum::<usize>();
-    let mut hasher = Sha256::new_with_prefix(network.id());
-    if matches!(envelope.value, Outer::TxV0(_)) {
-        hasher.update((xdr::EnvelopeType::Tx as u32).to_be_bytes());
-    }
-    hasher.chain_update(&envelope.xdr[..envelope.xdr.len() - signature_bytes]).finalize().into()
+    transaction_hash(&envelope.xdr[..envelope.xdr.len() - signature_bytes], network)
 }

@@ -31,6 +31,7 @@ mod lake;
 mod ledger;
 mod names;
 pub mod op;
+mod seal;
 #[cfg(test)]
 mod tests;
 mod transaction;
@@ -47,6 +48,7 @@ pub use names::{
     muxed, muxed_contract, native, pool_id, signer_key, token_contract, units, usd, vault_contract,
 };
 pub use op::Op;
+pub use seal::seal;
 pub use transaction::{Tx, tx};
 
 /// The network of everything built here, unless another passphrase is given.

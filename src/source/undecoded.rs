@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::Inflater;
 use super::lake::Span;
 use crate::error::{Cause, Fault};
-use crate::ledger::{Batch, Meta};
+use crate::ledger::{Batch, Meta, Scope};
 
 /// A ledger that a worker has yet to inflate, decode and check.
 #[derive(Clone, Debug)]
@@ -44,7 +44,17 @@ impl Undecoded {
     ///
     /// The thread needs [`STACK_BYTES`](crate::ledger::STACK_BYTES) of stack.
     pub fn decode<T>(&self, inflater: &mut Inflater, visit: impl FnOnce(&Meta) -> Result<T>) -> Result<T> {
-        let meta = self.open(inflater).and_then(|mut batch| batch.next().context("it holds no ledgers")?);
+        self.decode_within(&Scope::WHOLE, inflater, visit)
+    }
+
+    /// [`decode`](Self::decode) for a visitor that reads only what is in `scope`.
+    pub fn decode_within<T>(
+        &self,
+        scope: &Scope,
+        inflater: &mut Inflater,
+        visit: impl FnOnce(&Meta) -> Result<T>,
+    ) -> Result<T> {
+        let meta = self.open(inflater).and_then(|mut batch| batch.next_within(scope).context("it holds no ledgers")?);
         visit(&meta.with_context(|| damaged(self.sequence, &self.origin))?)
     }
 

@@ -3,7 +3,10 @@
 mod file;
 mod follower;
 mod involved;
+mod sieve;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod writers;
 
 use std::fmt;

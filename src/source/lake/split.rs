@@ -4,11 +4,10 @@ use std::io::Read;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use stellar_xdr::{self as xdr, ReadXdr};
 use tokio::sync::mpsc;
 
 use super::{File, Span};
-use crate::ledger::{Batch, MAX_DEPTH, MAX_LEDGER_BYTES, STACK_BYTES};
+use crate::ledger::{Batch, MAX_LEDGER_BYTES, STACK_BYTES, meta_length};
 use crate::source::Undecoded;
 use crate::source::inflate::measure;
 use crate::source::undecoded::damaged;
@@ -120,15 +119,5 @@ impl<'a> Metas<'a> {
             ensure!(stray == 0, "{stray} stray bytes follow its last ledger");
         }
         Ok(&self.window[from..self.start])
-    }
-}
-
-/// The length of the `LedgerCloseMeta` that `bytes` begin with; `None` if they end before it does.
-fn meta_length(bytes: &[u8]) -> Result<Option<usize>> {
-    let mut input = xdr::Limited::new(bytes, xdr::Limits { depth: MAX_DEPTH, len: bytes.len() });
-    match xdr::LedgerCloseMeta::read_xdr(&mut input) {
-        Ok(_) => Ok(Some(bytes.len() - input.inner.len())),
-        Err(xdr::Error::LengthLimitExceeded | xdr::Error::Io(_)) => Ok(None),
-        Err(error) => Err(error.into()),
     }
 }

@@ -16,7 +16,7 @@ mod events;
 mod ledgers;
 mod mutations;
 mod operations;
-mod stories;
+pub(crate) mod stories;
 mod token_columns;
 mod token_transfer;
 mod trades;

@@ -4,11 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::Result;
 use sha2::{Digest, Sha256};
+use stellar_xdr::{LedgerCloseMeta, Limits, ReadXdr};
 
 use crate::format::parquet::ParquetWriter;
 use crate::format::{Encoder, Encoding, Records};
-use crate::ledger::{Batch, Ledger, Network};
-use crate::sample::{Chain, LakeWriter, PASSPHRASE};
+use crate::ledger::{Batch, Ledger, Network, to_xdr};
+use crate::sample::{Chain, LakeWriter, PASSPHRASE, seal};
 use crate::schema::{Form, Revision};
 use crate::tables::TableId;
 
@@ -38,19 +39,25 @@ fn header_range(xdr: &[u8]) -> std::ops::Range<usize> {
     start..start + meta.header_xdr().len()
 }
 
-/// The hashes of the transactions, in set order.
-fn transaction_hashes(xdr: &[u8]) -> Option<Vec<[u8; 32]>> {
-    let meta = Batch::open(xdr).ok()?.next()?.ok()?;
-    meta.envelopes.iter().map(|envelope| envelope.value.hash(Sha256::digest(PASSPHRASE).into()).ok()).collect()
-}
-
-/// Gives the results the hashes of their changed envelopes, so that the tables get to see those.
-fn pair_again(xdr: &mut [u8], before: &[[u8; 32]]) {
-    for (old, new) in before.iter().zip(transaction_hashes(xdr).unwrap_or_default()).filter(|(old, new)| *old != new) {
+/// Gives a changed ledger the hashes that fit it, so that the tables get to see it.
+fn sealed(xdr: &[u8], original: &[u8]) -> Option<Vec<u8>> {
+    let decode = |xdr: &[u8]| LedgerCloseMeta::from_xdr(&xdr[12..], Limits { depth: 500, len: xdr.len() }).ok();
+    let (mut meta, original) = (decode(xdr)?, decode(original)?);
+    seal(&mut meta);
+    let hashes = |meta: &LedgerCloseMeta| -> Option<Vec<[u8; 32]>> {
+        let batch = LakeWriter::batch_xdr(std::slice::from_ref(meta));
+        let meta = Batch::open(&batch).ok()?.next()?.ok()?;
+        meta.envelopes.iter().map(|envelope| envelope.value.hash(Sha256::digest(PASSPHRASE).into()).ok()).collect()
+    };
+    let mut xdr = [&xdr[..12], &to_xdr(&meta)].concat();
+    for (old, new) in hashes(&original)?.into_iter().zip(hashes(&meta)?).filter(|(old, new)| old != new) {
         if let Some(at) = xdr.windows(32).position(|bytes| bytes == old) {
             xdr[at..at + 32].copy_from_slice(&new);
         }
     }
+    meta = decode(&xdr)?;
+    seal(&mut meta);
+    Some([&xdr[..12], &to_xdr(&meta)].concat())
 }
 
 /// Runs every table in every encoding, also in reverse as for an undo. Lenience keeps one error from hiding the rest.
@@ -85,18 +92,16 @@ fn assert_no_panic(seeds: std::ops::Range<u64>) {
     let (stories, chain) = (super::stories::ledgers(), Chain::new(4).transactions(3).take(20));
     let metas = stories.chain(chain);
     let files: Vec<_> = metas.map(|meta| LakeWriter::batch_xdr(&[meta])).collect();
-    let known: Vec<_> = files.iter().map(|xdr| (header_range(xdr), transaction_hashes(xdr).unwrap())).collect();
+    let headers: Vec<_> = files.iter().map(|xdr| header_range(xdr)).collect();
     let (mut converted, mut panicked) = (0, Vec::new());
     for seed in seeds.clone() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let file = rng.usize(..files.len());
-        let (mut xdr, (header, hashes)) = (files[file].clone(), &known[file]);
+        let (mut xdr, header) = (files[file].clone(), &headers[file]);
         mutate(if rng.u8(..8) == 0 { &mut xdr[header.clone()] } else { &mut xdr }, &mut rng);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             if rng.u8(..8) > 0 {
-                let hash = Sha256::digest(&xdr[header.clone()]);
-                xdr[header.start - 32..header.start].copy_from_slice(&hash);
-                pair_again(&mut xdr, hashes);
+                xdr = sealed(&xdr, &files[file]).unwrap_or(std::mem::take(&mut xdr));
             }
             convert(&xdr, seed % 4 == 0)
         }));

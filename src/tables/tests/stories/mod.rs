@@ -91,7 +91,7 @@ fn all() -> Vec<Story> {
 }
 
 /// Each story in a ledger of its own.
-pub(super) fn ledgers() -> impl Iterator<Item = LedgerCloseMeta> {
+pub(crate) fn ledgers() -> impl Iterator<Item = LedgerCloseMeta> {
     all().into_iter().map(|story| with_tx(story.transaction))
 }
 

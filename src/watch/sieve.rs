@@ -1,0 +1,47 @@
+//! A first look at a transaction's bytes, which spares decoding those that cannot involve a subject.
+//!
+//! It catches every transaction that [`Watchlist::involves`] keeps, and some more.
+
+use std::sync::Arc;
+
+use super::Watchlist;
+use crate::ledger::{Asset, Needs, Part, Scope, Sieve};
+
+impl Watchlist {
+    /// What to decode for tables that have these `needs` and are filtered by this list.
+    pub fn scope(self: &Arc<Self>, mut needs: Needs) -> Scope {
+        // The search reads all of a transaction.
+        if needs.transactions {
+            needs = needs.and(Needs::WHOLE_TRANSACTIONS);
+        }
+        // Lumens have no name to look for.
+        let sieve = (!self.has_asset(Asset::Native)).then(|| (self.clone() as Arc<dyn Sieve>, self.network.clone()));
+        Scope { needs, sieve }
+    }
+
+    /// Whether each change to an entry that the list keeps is in a transaction that the sieve catches. That holds for
+    /// owners, which an entry names for as long as it lives. An offer can change its assets.
+    pub fn has_only_owners(&self) -> bool {
+        self.contracts.is_empty()
+    }
+}
+
+impl Sieve for Watchlist {
+    fn catches(&self, part: Part, bytes: &[u8]) -> bool {
+        match part {
+            Part::Key => {
+                bytes.try_into().is_ok_and(|key| self.has_account(key) || self.has_contract(key) || self.has_pool(key))
+            }
+            Part::Asset => asset(bytes).is_none_or(|asset| self.has_asset(asset)),
+            Part::Implied => !self.contracts.is_empty() || !self.pools.is_empty(),
+        }
+    }
+}
+
+/// The XDR of an `AlphaNum4` or an `AlphaNum12` is the code, the type of the issuer's key, and that key.
+fn asset(xdr: &[u8]) -> Option<Asset<'_>> {
+    let (rest, issuer) = xdr.split_last_chunk()?;
+    let (code, _) = rest.split_last_chunk::<4>()?;
+    let short = code.try_into().map(|code| Asset::Alphanum4(code, issuer));
+    short.or_else(|_| code.try_into().map(|code| Asset::Alphanum12(code, issuer))).ok()
+}
