@@ -159,7 +159,7 @@ impl Shared {
 
     fn transform(&self, ledger: &Undecoded, inflater: &mut Inflater) -> Result<Encoded> {
         let Recipe { encoder, undo_depth, packed } = &self.recipe;
-        ledger.decode(inflater, |meta| {
+        ledger.decode_within(&encoder.scope(), inflater, |meta| {
             let mut out = self.take_spare();
             let converted = encoder.encode(&Ledger::new(meta, self.source.network()), &mut out.records);
             converted.with_context(|| format!("cannot convert ledger {} of {}", ledger.sequence, ledger.origin))?;

@@ -5,6 +5,7 @@ mod encoder;
 pub mod markdown;
 pub mod parquet;
 mod records;
+mod scope;
 pub mod sql;
 #[cfg(test)]
 mod tests;

@@ -8,7 +8,7 @@ use stellar_xdr::{Limited, Limits, ReadXdr};
 use super::decode::{Applied, Raw};
 use super::outline::{self, AppliedBytes, Outline};
 use super::skip::{Flaw, Sieve, Skipped, Skipper, generated as over};
-use super::{MAX_DEPTH, Network};
+use super::{MAX_DEPTH, Network, event_name};
 
 /// What is read of a ledger, besides its header, upgrades and evictions. The rest looks empty once it is decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,7 +118,9 @@ impl Parts {
     fn decode<'a>(self, bytes: &AppliedBytes<'a>, index: usize) -> Decoded<Applied<'a>> {
         let is_read = self.changes || self.events;
         let meta = if is_read { self.meta(bytes.meta)? } else { xdr::TransactionMeta::V0(xdr::VecM::default()) };
-        let is_unified = matches!(&meta, xdr::TransactionMeta::V4(meta) if !meta.events.is_empty());
+        // A fee's event is the sign that classic operations have theirs too.
+        let is_fee = |staged: &xdr::TransactionEvent| event_name(&staged.event) == Some(b"fee");
+        let is_unified = matches!(&meta, xdr::TransactionMeta::V4(meta) if meta.events.iter().any(is_fee));
         if self.events && !self.changes && !is_unified && matches!(meta, xdr::TransactionMeta::V4(_)) {
             return Self { changes: true, ..self }.decode(bytes, index);
         }

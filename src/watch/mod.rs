@@ -19,6 +19,8 @@ use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol
 pub use file::read;
 pub use follower::Follower;
 pub use subject::Subject;
+#[cfg(test)]
+pub use tests::slow::subjects_in;
 
 /// The most subjects that a list may have.
 pub const MAX_SUBJECTS: usize = 1_000_000;

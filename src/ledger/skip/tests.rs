@@ -186,9 +186,6 @@ fn corpus_ledgers_have_their_length_and_are_far_below_the_limit_on_memory() {
         let mut skipper = Skipper::new(&bytes);
         outline(&mut skipper).unwrap();
         assert!(skipper.decoded_bytes < MAX_DECODED_BYTES / 4, "{} bytes", skipper.decoded_bytes);
-        if skipper.decoded_bytes > 3 << 20 {
-            println!("WEIGHT {} {}", bytes.len(), skipper.decoded_bytes);
-        }
         1
     };
     assert!(on_the_corpus(&["load-", "pubnet-", "scenarios-", "recorded-", "galexie-testnet"], check) > 0);

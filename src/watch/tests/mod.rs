@@ -1,6 +1,6 @@
 mod files;
 mod following;
-mod slow;
+pub mod slow;
 
 use stellar_xdr::{Asset, ClaimPredicate, LedgerEntry, ScVal};
 

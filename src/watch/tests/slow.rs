@@ -120,18 +120,20 @@ impl Finder<'_> {
     }
 }
 
+/// The subjects that a transaction involves, with each asset as its contract.
+pub fn subjects_in(network: &Network, transaction: &Transaction) -> BTreeSet<Subject> {
+    Finder { network, is_greedy: false, found: BTreeSet::new() }.transaction(transaction)
+}
+
 /// Checks each subject of each transaction alone, and all that it only names in one list. Returns their number.
 fn assert_both_ways_agree(network: &Network, meta: &xdr::LedgerCloseMeta) -> usize {
     let lumens = Subject::Contract(crate::ledger::Asset::Native.contract_id(network));
     view_on(network, meta, |ledger| {
-        let check = |transaction: &Transaction| {
-            let find = |is_greedy| Finder { network, is_greedy, found: BTreeSet::new() }.transaction(transaction);
-            let place = format!("{} of ledger {}", transaction.describe(), ledger.position.sequence);
-            (find(false), find(true), place)
-        };
         let mut checked = 0;
         for transaction in ledger.transactions().unwrap() {
-            let (expected, mut named, place) = check(transaction);
+            let expected = subjects_in(network, transaction);
+            let mut named = Finder { network, is_greedy: true, found: BTreeSet::new() }.transaction(transaction);
+            let place = format!("{} of ledger {}", transaction.describe(), ledger.position.sequence);
             for subject in &expected {
                 let list = Watchlist::new(network, [subject.clone()]);
                 assert!(list.involves(ledger, transaction), "{subject} is missed in {place}");
@@ -182,9 +184,15 @@ fn both_ways_agree_on_random_operations_entries_and_events() {
 #[test]
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
 fn corpus_transactions_involve_the_same_subjects_both_ways() {
-    let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet", "load-"];
+    let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
     let checked = on_the_corpus(lakes, assert_both_ways_agree);
 
     println!("{checked} pairs of a subject and a transaction");
     assert!(checked > 0);
+}
+
+#[test]
+#[ignore = "needs a corpus in E2E_CORPUS, and takes minutes"]
+fn opt_in_the_load_test_involves_the_same_subjects_both_ways() {
+    assert!(on_the_corpus(&["load-"], assert_both_ways_agree) > 0);
 }

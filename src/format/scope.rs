@@ -1,0 +1,122 @@
+//! What must be decoded of a ledger for an encoder's tables.
+
+use super::Encoder;
+use crate::ledger::{Needs, Scope};
+use crate::tables::TableId;
+
+impl Encoder {
+    /// A ledger that is decoded within this gives the same records as one that is decoded whole.
+    pub fn scope(&self) -> Scope {
+        let needs = self.tables.iter().map(|&table| self.needs_of(table)).fold(Needs::NOTHING, Needs::and);
+        match &self.watchlist {
+            Some(watchlist) => watchlist.scope(needs),
+            None => Scope { needs, sieve: None },
+        }
+    }
+
+    /// A table that is not named here gets all that one of its kind can read.
+    fn needs_of(&self, table: TableId) -> Needs {
+        let transactions = Needs { transactions: true, ..Needs::NOTHING };
+        let is_by_owner = self.watchlist.as_ref().is_some_and(|watchlist| watchlist.has_only_owners());
+        match table {
+            TableId::Ledgers | TableId::Assets => Needs { set: true, ..Needs::NOTHING },
+            TableId::TokenTransfer => transactions,
+            TableId::ContractEvents | TableId::DiagnosticEvents => Needs { diagnostics: true, ..transactions },
+            TableId::Transactions | TableId::LedgerTransaction | TableId::Trades | TableId::Operations => {
+                Needs { changes: true, ..transactions }
+            }
+            _ if table.entry_types().is_empty() && table.is_filtered_by_watchlist() => Needs::WHOLE_TRANSACTIONS,
+            _ if is_by_owner && table.is_filtered_by_watchlist() => Needs { changes: true, ..Needs::NOTHING },
+            _ => Needs { all_changes: true, ..Needs::NOTHING },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use stellar_xdr::LedgerCloseMeta;
+
+    use super::*;
+    use crate::format::{Encoding, Records};
+    use crate::ledger::{Batch, Ledger, Meta, Network};
+    use crate::sample::{self, Chain, LakeWriter, PASSPHRASE};
+    use crate::schema::Revision;
+    use crate::tables::tests::conservation::on_the_corpus;
+    use crate::tables::tests::stories;
+    use crate::watch::{Subject, Watchlist, subjects_in};
+
+    fn decode<'a>(batch: &'a [u8], scope: &Scope) -> Meta<'a> {
+        Batch::open(batch).unwrap().next_within(scope).unwrap().unwrap()
+    }
+
+    /// Compares each table alone: without a list, with some of the ledger's owners, and with some of all its subjects.
+    /// Returns the number of records.
+    fn assert_scope_changes_nothing(network: &Network, meta: &LedgerCloseMeta) -> usize {
+        let batch = LakeWriter::batch_xdr(std::slice::from_ref(meta));
+        let whole = decode(&batch, &Scope::WHOLE);
+        let whole = Ledger::new(&whole, network);
+        let sequence = whole.position.sequence as usize;
+        let mut rng = fastrand::Rng::with_seed(batch.len() as u64);
+        let shown = rng.choose_multiple(whole.transactions().unwrap().iter(), 12);
+        let mut subjects = Vec::from_iter(shown.into_iter().flat_map(|transaction| subjects_in(network, transaction)));
+        subjects.retain(|_| rng.u8(..3) == 0);
+        let owners = subjects.iter().filter(|subject| !matches!(subject, Subject::Contract(_))).cloned().collect();
+        let [owners, subjects] = [owners, subjects].map(|list| Some(Arc::new(Watchlist::new(network, list))));
+
+        let mut compared = 0;
+        for watchlist in [None, owners, subjects] {
+            for &table in TableId::ALL {
+                let files = Encoding::JsonLines(Default::default());
+                let is_files = sequence % 2 == batch.len() / 4 % 2 && table.is_in(files.form());
+                let encoding = if is_files { files } else { Encoding::Avro(Default::default()) };
+                let encoder = Encoder {
+                    watchlist: watchlist.clone(),
+                    revision: if is_files { Revision::FIRST } else { Revision::LATEST },
+                    ..Encoder::new(encoding, vec![table])
+                };
+                let narrow = decode(&batch, &encoder.scope());
+                let [mut actual, mut expected] = [Records::default(), Records::default()];
+                encoder.encode(&Ledger::new(&narrow, network), &mut actual).unwrap();
+                encoder.encode(&whole, &mut expected).unwrap();
+                for (actual, expected) in actual.tables().zip(expected.tables()) {
+                    assert!(actual.iter().eq(expected.iter()), "{table} of ledger {sequence} with {watchlist:?}");
+                    compared += expected.iter().len();
+                }
+            }
+        }
+        compared
+    }
+
+    #[test]
+    fn each_table_has_the_same_records_when_only_its_scope_is_decoded() {
+        let network = Network::new(PASSPHRASE);
+        let metas = stories::ledgers().chain(Chain::new(2).transactions(8).take(16));
+
+        assert!(metas.map(|meta| assert_scope_changes_nothing(&network, &meta)).sum::<usize>() > 3_000);
+    }
+
+    #[test]
+    fn transactions_without_a_subject_are_not_decoded_and_a_wrong_network_is_still_noticed() {
+        let pay = |from| sample::tx(from).op(sample::op::payment("carol", &sample::usd(), 1));
+        let batch = LakeWriter::batch_xdr(&[sample::ledger(4).txs(["alice", "bob"].map(pay)).reversed_set().build()]);
+        let ids_on = |network: Network| {
+            let bob = sample::account("bob").to_string().parse().unwrap();
+            let watchlist = Some(Arc::new(Watchlist::new(&network, [bob])));
+            let encoder = Encoder { watchlist, ..Encoder::new(Encoding::Json, vec![TableId::Operations]) };
+            let meta = decode(&batch, &encoder.scope());
+            Ledger::new(&meta, &network).transactions().map(|all| Vec::from_iter(all.iter().map(|kept| kept.id.0)))
+        };
+
+        assert_eq!(ids_on(Network::new(PASSPHRASE)).unwrap(), [(4 << 32) + (2 << 12)]);
+        assert!(ids_on(Network::testnet()).unwrap_err().to_string().contains("another network"));
+    }
+
+    #[test]
+    #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
+    fn corpus_tables_have_the_same_records_when_only_their_scope_is_decoded() {
+        let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
+        assert!(on_the_corpus(lakes, assert_scope_changes_nothing) > 0);
+    }
+}
