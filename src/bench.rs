@@ -40,22 +40,6 @@ impl Files {
         Ok(Self { lake: lake.clone(), files, ledgers: next - first })
     }
 
-    /// Each file's name, bytes and last ledger.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8], u32)> {
-        self.files.iter().map(|file| (file.name.as_str(), &*file.bytes, file.span.last))
-    }
-
-    /// The unit: zstd alone, with one context and one buffer.
-    pub fn inflate(&self, clock: Clock) -> Result<Duration> {
-        let (mut context, mut buffer) = (zstd::bulk::Decompressor::new()?, Vec::with_capacity(1 << 30));
-        let started = clock();
-        for file in &self.files {
-            buffer.clear();
-            context.decompress_to_buffer(&file.bytes, &mut buffer)?;
-        }
-        Ok((clock() - started) / self.ledgers)
-    }
-
     /// What a worker does to turn the files into Avro, in one pass and with all its stages together.
     pub fn to_avro(&self, clock: Clock) -> Result<Duration> {
         let (encoder, mut records) =

@@ -1,212 +1,182 @@
-//! Measures speed, delay and memory on any lake in a folder. docs/performance.md explains the figures.
+//! Measures CPU time, delay and memory, in turns with the released binary. docs/performance.md explains the figures.
 //!
-//!     cargo bench --bench pipeline -- [LAKE] [--only SECTION,…]
+//!     cargo bench --bench pipeline -- [--lake LAKE] [--only SECTION,…] [--rounds N]
 
 mod broker;
+mod input;
+mod memory;
 mod process;
+mod proxy;
 mod scaling;
 mod server;
+mod speed;
+mod spread;
+mod stages;
+mod tip;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use ledgertap::bench::{self, Files};
-use ledgertap::lake::{Access, Lake};
-use ledgertap::sample::{Chain, LakeWriter};
-use nix::time::{ClockId, clock_gettime};
+
+use broker::Broker;
+use input::Input;
+use process::Binary;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const EXPORTS: &str = "ledgers transactions ledger_transaction operations effects trades assets contract_events \
-                       token_transfer ledger_entry_changes";
-const ROUNDS: usize = 3;
-/// Ledgers whose files are held at one time.
-const MOST_IN_MEMORY: u32 = 640;
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
+    /// Where a worker's time goes, by stage and table
     Stages,
+    /// Two cores against one, and a slow lake
     Scaling,
+    /// The CPU time of wide and narrow streams
+    Cpu,
+    /// A backfill to a broker that is 20 ms away
+    Far,
+    /// A lake with 64 ledgers in a file
+    Batches,
+    /// The CPU time of the exports
     Exports,
-    Kafka,
+    /// Time and memory with ten times the ledgers
+    Growth,
+    /// The delay from a new file to its commit
     Tip,
+    /// A long watchlist against a short one, and the delay that a reload causes
+    Watch,
+    /// Memory with large files, and with the embedded store at a million accounts
+    Memory,
+    /// A snapshot of a million entries, at a start and in the background
+    Snapshot,
+    /// Long: the snapshot at ten million entries
+    Snapshot10m,
+    /// Long: the embedded store at ten million accounts
+    Kv10m,
+    /// Long: memory while the broker is frozen
+    Frozen,
+}
+
+impl Section {
+    fn is_long(self) -> bool {
+        matches!(self, Self::Snapshot10m | Self::Kv10m | Self::Frozen)
+    }
 }
 
 #[derive(Parser)]
 struct Options {
-    /// A lake in a folder [default: a sample lake of 640 ledgers, each about as busy as the public network's]
+    /// A lake in a folder, whose first 64 ledgers at most are repeated as the input [default: sample ledgers, each
+    /// about as busy as the public network's]
+    #[arg(long)]
     lake: Option<PathBuf>,
-    /// The sections to run [default: all]
+    /// The sections to run [default: all but the long ones]
     #[arg(long, value_delimiter = ',')]
     only: Vec<Section>,
-    /// Ledgers to publish at the network's pace, for the delay at the tip
-    #[arg(long, default_value = "60")]
-    tip_ledgers: usize,
+    /// How often to repeat each comparison of CPU time or rate
+    #[arg(long, default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The ledgers of the shorter run in `growth`
+    #[arg(long, default_value = "128", value_parser = clap::value_parser!(u32).range(1..))]
+    growth_ledgers: u32,
+    /// Ledgers to publish at the network's pace in `tip`
+    #[arg(long, default_value = "10", value_parser = clap::value_parser!(u32).range(1..))]
+    tip_ledgers: u32,
+    /// The binary to compare with [default: the one that scripts/released builds]
+    #[arg(long)]
+    released: Option<PathBuf>,
+    /// The first of ten ports for the broker
+    #[arg(long, default_value = "24000")]
+    port: u16,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
 }
 
-/// The lake, and what every section needs to know of it.
-struct Input {
-    root: PathBuf,
-    lake: Lake,
-    /// All its ledgers, and the first tenth of them.
-    long: (u32, u32),
-    short: (u32, u32),
-    files: Files,
-    scratch: PathBuf,
+/// What every section works with.
+struct Bench {
+    options: Options,
+    input: Input,
+    current: Binary,
+    released: Binary,
+    broker: OnceCell<Broker>,
+    /// Last, so that it outlives the broker whose data it holds.
+    scratch: tempfile::TempDir,
 }
 
-fn thread_cpu() -> Duration {
-    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map_or(Duration::ZERO, Duration::from)
-}
-
-fn median<T: PartialOrd>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
-    let rounds = (0..ROUNDS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    Ok(sorted(rounds).swap_remove(ROUNDS / 2))
-}
-
-fn sorted<T: PartialOrd>(rounds: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut rounds = Vec::from_iter(rounds);
-    rounds.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-    rounds
-}
-
-/// The median of some rounds, which prints with the least and the most of them.
-struct Spread {
-    median: f64,
-    range: (f64, f64),
-}
-
-impl Spread {
-    fn of<T>(rounds: &[T], figure: impl Fn(&T) -> f64) -> Self {
-        let figures = sorted(rounds.iter().map(figure));
-        Self { median: figures[figures.len() / 2], range: (figures[0], figures[figures.len() - 1]) }
-    }
-}
-
-impl std::fmt::Display for Spread {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (Self { median, range: (least, most) }, digits) = (self, f.precision().unwrap_or(0));
-        write!(f, "{median:.digits$} ({least:.digits$} to {most:.digits$})")
-    }
-}
-
-fn millis(time: Duration) -> f64 {
-    time.as_secs_f64() * 1000.0
-}
-
-fn count((first, last): (u32, u32)) -> u32 {
-    last - first + 1
-}
-
-/// An inflate of these files, measured afresh.
-fn unit(files: &Files) -> Result<Duration> {
-    median(|| files.inflate(thread_cpu))
-}
-
-impl Input {
-    /// An inflate of a range's files, which need not all fit in memory.
-    fn unit_of(&self, (first, last): (u32, u32)) -> Result<Duration> {
-        let (mut time, mut ledgers) = (Duration::ZERO, 0);
-        while first + ledgers <= last {
-            let files = Files::load(&self.lake, first + ledgers, last.min(first + ledgers + MOST_IN_MEMORY - 1))?;
-            time += unit(&files)? * files.ledgers;
-            ledgers += files.ledgers;
+impl Bench {
+    /// Starts the broker when it is first needed.
+    fn broker(&self) -> Result<&Broker> {
+        if let Some(broker) = self.broker.get() {
+            return Ok(broker);
         }
-        Ok(time / ledgers)
+        let broker = Broker::start(self.scratch.path().join("broker"), self.options.port)?;
+        // A JVM is slow until it has compiled its hot paths, which would count against whatever runs first.
+        broker.stream(&self.current, "warm-up").over(&self.input.tiled(320, 1)?).run()?;
+        Ok(self.broker.get_or_init(|| broker))
     }
 
-    /// One ledger's CPU time in inflates.
-    fn in_inflates(&self, time: Duration) -> Result<String> {
-        let unit = unit(&self.files)?;
-        Ok(format!(
-            "{:.1} inflates ({:.2} ms a ledger; an inflate is {:.3} ms)",
-            time.div_duration_f64(unit),
-            millis(time),
-            millis(unit)
-        ))
+    fn both(&self) -> [&Binary; 2] {
+        [&self.current, &self.released]
+    }
+
+    /// Measures each of `cases` once a round, in turns, and in the opposite order every other round.
+    fn in_turns<C, T, const N: usize>(&self, cases: [C; N], measure: impl Fn(&C) -> Result<T>) -> Result<[Vec<T>; N]> {
+        let mut results = [const { Vec::new() }; N];
+        for round in 0..self.options.rounds {
+            for turn in 0..N {
+                let case = if round % 2 == 0 { turn } else { N - 1 - turn };
+                results[case].push(measure(&cases[case])?);
+            }
+            self.broker.get().map_or(Ok(()), Broker::clear)?;
+        }
+        Ok(results)
+    }
+
+    fn run(&self, section: Section) -> Result<()> {
+        match section {
+            Section::Stages => stages::list(self),
+            Section::Scaling => scaling::compare(self),
+            Section::Cpu => speed::cpu(self),
+            Section::Far => speed::far_broker(self),
+            Section::Batches => speed::batches(self),
+            Section::Exports => speed::exports(self),
+            Section::Growth => speed::growth(self),
+            Section::Tip => tip::delay(self),
+            Section::Watch => speed::long_list(self).and_then(|()| tip::reload(self)),
+            Section::Memory => memory::files(self).and_then(|()| memory::store(self, 1_000_000)),
+            Section::Snapshot => memory::snapshot(self, &[1_000_000]).and_then(|()| tip::background_load(self)),
+            Section::Snapshot10m => memory::snapshot(self, &[1_000_000, 10_000_000]),
+            Section::Kv10m => memory::store(self, 10_000_000),
+            Section::Frozen => memory::frozen_broker(self),
+        }
     }
 }
 
 fn main() -> Result<()> {
-    let (options, scratch) = (Options::parse(), tempfile::tempdir()?);
-    let root = match options.lake {
-        Some(root) => root.canonicalize()?,
-        None => {
-            let root = scratch.path().join("sample");
-            LakeWriter::create(&root)?.append(Chain::new(0).transactions(260).take(640))?;
-            root
-        }
+    let options = Options::parse();
+    let scratch = tempfile::tempdir()?;
+    let bench = Bench {
+        input: Input::new(options.lake.as_deref(), scratch.path().join("lakes"))?,
+        current: Binary::current(),
+        released: Binary::released(options.released.clone())?,
+        broker: OnceCell::new(),
+        options,
+        scratch,
     };
-    let lake = Lake::open(&root.to_string_lossy(), &Access::default())?;
-    let long = bench::range(&lake)?;
-    let short = (long.0, long.0 + (count(long) / 10).clamp(count(long).min(64), MOST_IN_MEMORY) - 1);
-    let input = Input {
-        files: Files::load(&lake, short.0, short.1)?,
-        root,
-        lake,
-        long,
-        short,
-        scratch: scratch.path().to_owned(),
-    };
-    let cores = std::thread::available_parallelism()?;
-    println!("{} ledgers, of which most figures use the first {}; {cores} cores", count(long), count(short));
-
-    for &section in
-        Section::value_variants().iter().filter(|section| options.only.is_empty() || options.only.contains(section))
-    {
-        println!();
-        match section {
-            Section::Stages => stages(&input)?,
-            Section::Scaling => scaling::compare(&input)?,
-            Section::Exports => exports(&input)?,
-            Section::Kafka => broker::throughput(&input)?,
-            Section::Tip => broker::delay(&input, options.tip_ledgers)?,
-        }
-    }
-    Ok(())
-}
-
-fn stages(input: &Input) -> Result<()> {
-    let unit = unit(&input.files)?;
-    println!("{:<28} {:>8} {:>9} {:>8} {:>8}", "for each ledger", "ms", "inflates", "records", "KiB");
-    for (name, time, records, bytes) in input.files.stages(thread_cpu)? {
-        println!(
-            "{name:<28} {:>8.3} {:>9.2} {records:>8.0} {:>8.0}",
-            millis(time),
-            time.div_duration_f64(unit),
-            bytes / 1024.0
-        );
-    }
-    println!("all tables to Avro, in memory: {}", input.in_inflates(median(|| input.files.to_avro(thread_cpu))?)?);
-    Ok(())
-}
-
-fn exports(input: &Input) -> Result<()> {
-    let export = |table: &str| {
-        let out = input.scratch.join("files");
-        let usage = process::start(
-            &format!("export_{table}"),
-            &input.root,
-            Some(input.short),
-            &["-o", &out.to_string_lossy()],
-        )?
-        .wait()?;
-        std::fs::remove_dir_all(out)?;
-        anyhow::Ok(usage)
-    };
-    let all = export("all")?;
     println!(
-        "export_all to JSON files: {}, peak {} MiB",
-        input.in_inflates(all.cpu / count(input.short))?,
-        all.peak_mib
+        "{} cores; each figure is the median of {} rounds",
+        std::thread::available_parallelism()?,
+        bench.options.rounds
     );
-    let ten = EXPORTS.split_whitespace().map(|table| Ok(export(table)?.cpu)).sum::<Result<Duration>>()?;
-    println!("the ten exports, one after another: {}", input.in_inflates(ten / count(input.short))?);
+
+    let only = &bench.options.only;
+    let is_chosen = |section: &&Section| if only.is_empty() { !section.is_long() } else { only.contains(section) };
+    for section in Section::value_variants().iter().filter(is_chosen) {
+        println!("\n== {}", section.to_possible_value().unwrap_or_default().get_name());
+        bench.run(*section)?;
+        bench.broker.get().map_or(Ok(()), Broker::clear)?;
+    }
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! The real program as a child process, and what it used.
 
-use std::path::Path;
-use std::process::{Child, Command};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
+
+use crate::input::Ledgers;
 
 pub struct Usage {
     /// User and system time, of all its threads.
@@ -21,6 +24,14 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn cpu_seconds(&self) -> f64 {
+        self.cpu.as_secs_f64()
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.wall.as_secs_f64()
+    }
+
     /// The most that was seen resident in each fifth of the run.
     pub fn by_fifth(&self) -> Vec<u64> {
         let fifths = self.resident_mib.chunks(self.resident_mib.len().div_ceil(5).max(1));
@@ -34,16 +45,65 @@ pub struct Process {
     started: Instant,
 }
 
-/// Starts a command with its default settings, but for `flags`.
-pub fn start(command: &str, source: impl AsRef<Path>, range: Option<(u32, u32)>, flags: &[&str]) -> Result<Process> {
-    let mut process = Command::new(env!("CARGO_BIN_EXE_ledgertap"));
-    process
-        .env_clear()
-        .args([command, "--log-level", "error", "--log-format", "json", "--source"])
-        .arg(source.as_ref())
-        .args(flags);
-    process.args(range.iter().flat_map(|(first, last)| [format!("-s{first}"), format!("-e{last}")]));
-    Ok(Process { child: process.spawn()?, started: Instant::now() })
+/// A build of ledgertap.
+pub struct Binary {
+    pub name: &'static str,
+    path: PathBuf,
+}
+
+impl Binary {
+    pub fn current() -> Self {
+        Self { name: "current", path: env!("CARGO_BIN_EXE_ledgertap").into() }
+    }
+
+    pub fn released(path: Option<PathBuf>) -> Result<Self> {
+        let build = || {
+            let output = script("released").stderr(Stdio::inherit()).output()?;
+            ensure!(output.status.success(), "cannot build the released binary: give one with --released");
+            Ok(String::from_utf8(output.stdout)?.trim().into())
+        };
+        Ok(Self { name: "released", path: path.map_or_else(build, Ok)? })
+    }
+
+    /// A command with its default settings, but for the flags in `words`.
+    pub fn command(&self, words: &str) -> Run {
+        let mut command = Command::new(&self.path);
+        command.env_clear().stdout(Stdio::null());
+        Run(command).words(words).words("--log-level error --log-format json")
+    }
+}
+
+/// One of the project's scripts.
+pub fn script(name: &str) -> Command {
+    Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").join(name))
+}
+
+/// A command that has yet to start.
+pub struct Run(Command);
+
+impl Run {
+    pub fn words(mut self, words: &str) -> Self {
+        self.0.args(words.split_whitespace());
+        self
+    }
+
+    pub fn flag(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.arg(name).arg(value);
+        self
+    }
+
+    pub fn over(self, ledgers: &Ledgers) -> Self {
+        self.flag("--source", &ledgers.root).words(&format!("-s {} -e {}", ledgers.first, ledgers.last()))
+    }
+
+    pub fn start(mut self) -> Result<Process> {
+        Ok(Process { child: self.0.spawn()?, started: Instant::now() })
+    }
+
+    pub fn run(self) -> Result<Usage> {
+        let words = format!("{:?}", self.0);
+        self.start()?.wait().context(words)
+    }
 }
 
 fn children_cpu() -> Result<Duration> {
@@ -63,7 +123,9 @@ impl Process {
     }
 
     pub fn wait(mut self) -> Result<Usage> {
-        let (before, mut peak_mib, mut resident_mib) = (children_cpu()?, 0, Vec::new());
+        let before = children_cpu()?;
+        let mut peak_mib = 0;
+        let mut resident_mib = Vec::new();
         loop {
             peak_mib = self.memory_mib("VmHWM:").unwrap_or(peak_mib);
             resident_mib.extend(self.memory_mib("VmRSS:"));

@@ -9,11 +9,13 @@ use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd::Pid;
 
+use crate::Bench;
+use crate::input::Ledgers;
 use crate::server::Server;
-use crate::{Input, Spread};
+use crate::spread::Spread;
 
 /// The runs that are compared take turns, and often, since a shared machine's speed drifts.
-const ROUNDS: usize = 15;
+const TURNS_A_ROUND: usize = 3;
 
 struct Run {
     /// Ledgers a second.
@@ -23,28 +25,31 @@ struct Run {
 }
 
 impl Run {
-    fn measure(input: &Input, lake: &Lake, cores: &[usize]) -> Result<Self> {
+    fn measure(input: &Ledgers, lake: &Lake, cores: &[usize]) -> Result<Self> {
         let mut set = CpuSet::new();
         cores.iter().try_for_each(|&core| set.set(core))?;
         confine(&set)?;
         let cpu = || clock_gettime(ClockId::CLOCK_PROCESS_CPUTIME_ID).map(Duration::from);
-        let (started, before) = (Instant::now(), cpu()?);
-        let rate = bench::discard(lake, input.short, cores.len())?;
+        let started = Instant::now();
+        let before = cpu()?;
+        let rate = bench::discard(lake, (input.first, input.last()), cores.len())?;
         Ok(Self { rate, busy_cores: (cpu()? - before).div_duration_f64(started.elapsed()) })
     }
 }
 
-pub fn compare(input: &Input) -> Result<()> {
+pub fn compare(bench: &Bench) -> Result<()> {
+    let input = &bench.input.tiled(320, 1)?;
+    let near = input.open()?;
     let allowed = sched_getaffinity(Pid::this())?;
     let cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core).unwrap_or(false)).take(2).collect();
     let server = Server::start(&input.root, Duration::from_millis(50))?;
     let far = Lake::open(&server.url, &Access::default())?;
     let round = |number: usize| {
         // The lone core takes turns too: a host may slow one down more than the other.
-        let one = Run::measure(input, &input.lake, &[cores[number % cores.len()]])?;
-        Ok((one, Run::measure(input, &input.lake, &cores)?, Run::measure(input, &far, &cores)?))
+        let one = Run::measure(input, &near, &[cores[number % cores.len()]])?;
+        Ok((one, Run::measure(input, &near, &cores)?, Run::measure(input, &far, &cores)?))
     };
-    let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
+    let rounds = (0..TURNS_A_ROUND * bench.options.rounds as usize).map(round).collect::<Result<Vec<_>>>()?;
     confine(&allowed)?;
     match cores.len() {
         1 => println!("two cores against one: not measured, since there is one core"),

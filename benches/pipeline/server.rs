@@ -1,6 +1,4 @@
 //! A folder over HTTP on loopback, which can be slow, and which counts its requests.
-//!
-//! It also gives any schema an id. That is all a stream asks of a registry, and only at its start.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,15 +18,16 @@ impl Server {
     pub fn start(root: &Path, delay: Duration) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
-        let (url, requests) = (format!("http://{}", listener.local_addr()?), Arc::new(AtomicU64::new(0)));
-        let (root, counter) = (root.to_owned(), requests.clone());
+        let url = format!("http://{}", listener.local_addr()?);
+        let requests = Arc::new(AtomicU64::new(0));
+        let root = root.to_owned();
+        let counter = requests.clone();
         let serve = move |uri: Uri| async move {
             counter.fetch_add(1, Ordering::Relaxed);
             tokio::time::sleep(delay).await;
             std::fs::read(root.join(uri.path().trim_start_matches('/'))).map_err(|_| StatusCode::NOT_FOUND)
         };
-        let register = axum::routing::post(async || r#"{"id":1}"#);
-        let routes = axum::Router::new().route("/subjects/{subject}/versions", register).fallback(serve);
+        let routes = axum::Router::new().fallback(serve);
         runtime.spawn(axum::serve(listener, routes).into_future());
         Ok(Self { url, requests, _runtime: runtime })
     }
