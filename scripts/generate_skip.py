@@ -50,7 +50,9 @@ def pattern(values: list[int]) -> str:
             runs[-1].append(value)
         else:
             runs.append([value])
-    return " | ".join(f"{run[0]}..={run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return " | ".join(
+        f"{run[0]}..={run[-1]}" if run[1:] else str(run[0]) for run in runs
+    )
 
 
 def references(node: object) -> Iterator[str]:
@@ -120,7 +122,9 @@ class Generator:
             return [f"s.optional({closure(inner)})"]
         if kind == "var_array":
             limit = node.get("max_count", "u32::MAX")
-            return [f"s.array::<{type_name(element['name'])}>({limit}, {closure(inner)})"]
+            return [
+                f"s.array::<{type_name(element['name'])}>({limit}, {closure(inner)})"
+            ]
         raise ValueError(f"{owner} has a {kind}, which this script does not know")
 
     def steps_of_named(self, definition: Node, owner: str, levels: int) -> list[Step]:
@@ -140,7 +144,9 @@ class Generator:
         name = definition["name"]
         if definition["kind"] == "struct":
             fields = definition["fields"]
-            parts = calls([step for field in fields for step in self.steps(field["type"], name)])
+            parts = calls(
+                [step for field in fields for step in self.steps(field["type"], name)]
+            )
             return [f"{part}?;" for part in parts[:-1]] + parts[-1:]
         arms: dict[str, list[int]] = {}
         if definition["kind"] == "enum":
@@ -148,7 +154,9 @@ class Generator:
         for arm in definition.get("arms", []):
             action = expression(self.steps(arm["type"], name) if "type" in arm else [])
             arms.setdefault(action, []).extend(case["value"] for case in arm["cases"])
-        lines = [f"    {pattern(values)} => {action}," for action, values in arms.items()]
+        lines = [
+            f"    {pattern(values)} => {action}," for action, values in arms.items()
+        ]
         return ["match s.int()? {", *lines, "    _ => Err(Flaw::Unknown),", "}"]
 
     def functions(self) -> Iterator[str]:
@@ -159,11 +167,20 @@ class Generator:
 
 
 def read_definitions() -> Node:
-    command = ["cargo", "metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple"]
+    command = [
+        "cargo",
+        "metadata",
+        "--locked",
+        "--format-version=1",
+        "--filter-platform=host-tuple",
+    ]
     packages = json.loads(subprocess.check_output(command, cwd=ROOT))["packages"]
     (manifest,) = (p["manifest_path"] for p in packages if p["name"] == "stellar-xdr")
     definitions: Node = json.loads(
-        Path(manifest).with_name("xdr-definitions-json").joinpath("xdr.json").read_bytes()
+        Path(manifest)
+        .with_name("xdr-definitions-json")
+        .joinpath("xdr.json")
+        .read_bytes()
     )
     return definitions
 
@@ -183,7 +200,9 @@ def generate(xdr: Node) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if the file is stale")
+    parser.add_argument(
+        "--check", action="store_true", help="fail if the file is stale"
+    )
     check = parser.parse_args().check
     text = generate(read_definitions())
     if not check:

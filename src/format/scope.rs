@@ -42,7 +42,7 @@ mod tests {
     use crate::format::{Encoding, Records};
     use crate::ledger::{Batch, Ledger, Meta, Network};
     use crate::sample::{self, Chain, LakeWriter, PASSPHRASE};
-    use crate::schema::Revision;
+    use crate::schema::{Form, Revision};
     use crate::tables::tests::conservation::on_the_corpus;
     use crate::tables::tests::stories;
     use crate::watch::{Subject, Watchlist, subjects_in};
@@ -69,7 +69,7 @@ mod tests {
         for watchlist in [None, owners, subjects] {
             for &table in TableId::ALL {
                 let files = Encoding::JsonLines(Default::default());
-                let is_files = sequence % 2 == batch.len() / 4 % 2 && table.is_in(files.form());
+                let is_files = sequence % 2 == batch.len() / 4 % 2 && table.is_in(Form::Files);
                 let encoding = if is_files { files } else { Encoding::Avro(Default::default()) };
                 let encoder = Encoder {
                     watchlist: watchlist.clone(),

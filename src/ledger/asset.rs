@@ -1,7 +1,20 @@
+use std::cell::RefCell;
+
 use foldhash::HashMap;
 use stellar_xdr as xdr;
 
 use super::{Ledger, Network, Strkey, hash_xdr};
+
+/// Several times the assets of a busy ledger.
+const MOST_CONTRACTS: usize = 3_000;
+
+/// A network's id, and an asset.
+type AssetOn = ([u8; 32], xdr::Asset);
+
+thread_local! {
+    /// Ledger after ledger names the same assets.
+    static CONTRACTS: RefCell<HashMap<AssetOn, [u8; 32]>> = RefCell::default();
+}
 
 /// A classic asset, whichever XDR union it came in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,7 +68,13 @@ impl<'a> Asset<'a> {
 
     /// The id of the asset's contract, deployed or not.
     pub fn contract_id(self, network: &Network) -> [u8; 32] {
-        network.contract_id(xdr::ContractIdPreimage::Asset(self.to_xdr()))
+        CONTRACTS.with_borrow_mut(|known| {
+            if known.len() == MOST_CONTRACTS {
+                known.clear();
+            }
+            let work_out = || network.contract_id(xdr::ContractIdPreimage::Asset(self.to_xdr()));
+            *known.entry((*network.id(), self.to_xdr())).or_insert_with(work_out)
+        })
     }
 
     /// The asset as XDR has it.
@@ -143,7 +162,6 @@ impl<'a> From<&'a xdr::ChangeTrustAsset> for Holding<'a> {
 #[derive(Default)]
 pub(super) struct AssetCache<'a> {
     ids: HashMap<Asset<'a>, i64>,
-    contracts: HashMap<Asset<'a>, [u8; 32]>,
     named: HashMap<(&'a [u8; 32], &'a [u8]), Option<xdr::Asset>>,
 }
 
@@ -153,9 +171,9 @@ impl<'a> Ledger<'a> {
         *self.assets.borrow_mut().ids.entry(asset).or_insert_with(|| asset.id())
     }
 
-    /// [`Asset::contract_id`] on this ledger's network, remembered.
+    /// [`Asset::contract_id`] on this ledger's network.
     pub fn asset_contract(&self, asset: Asset<'a>) -> [u8; 32] {
-        *self.assets.borrow_mut().contracts.entry(asset).or_insert_with(|| asset.contract_id(self.network))
+        asset.contract_id(self.network)
     }
 
     /// The asset that `name` names, if `contract` really is that asset's. Any contract can claim any name.

@@ -34,7 +34,7 @@ impl<'a> Search<'_, 'a> {
 
     /// An issuer is only a part of its asset's name, and is not searched.
     fn asset(&self, asset: impl Into<Asset<'a>>) -> bool {
-        !self.list.contracts.is_empty() && self.list.has_contract(&self.ledger.asset_contract(asset.into()))
+        self.list.has_asset(asset.into())
     }
 
     fn assets(&self, assets: impl IntoIterator<Item = &'a xdr::Asset>) -> bool {
