@@ -171,6 +171,10 @@ impl Cache {
                 HumanBytes(free)
             );
         }
+        if jobs.iter().any(|job| job.is_remote && job.size == 0) {
+            tracing::warn!("the archive does not say how large its buckets are; {} is free in {folder}", HumanBytes(free));
+            return Ok(());
+        }
         tracing::info!(
             "the snapshot's buckets need {} of disk in {folder}, where {} is free; {} is left to download",
             HumanBytes(total),

@@ -39,6 +39,11 @@ pub fn default_roots(network: &Network) -> Vec<String> {
     (1..=3).map(|number| format!("https://history.stellar.org/{folder}_{number:03}")).collect()
 }
 
+/// Whether any network has a checkpoint at `ledger`.
+pub fn may_be_checkpoint(ledger: u32) -> bool {
+    ledger % LOCAL_FREQUENCY == LOCAL_FREQUENCY - 1
+}
+
 /// One or more archives of the same network.
 pub struct History {
     mirrors: Mirrors,
@@ -96,11 +101,12 @@ impl History {
         let Some(last) = at_or_before(*within.end()).filter(|last| within.contains(last)) else {
             return Ok((None, false));
         };
-        if *within.end() < u32::MAX && has(last).await? {
+        let end = Some(*within.end()).filter(|&end| end < u32::MAX);
+        if end.is_some() && has(last).await? {
             return Ok((Some(last), true));
         }
         // The root file may be a cache's stale copy.
-        let mut top = tip.unwrap_or(last).min(last);
+        let mut top = tip.or(end).unwrap_or(0).min(last);
         while let Some(next) = top.checked_add(frequency).and_then(at_or_before)
             && next <= last
             && has(next).await?

@@ -18,7 +18,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use crate::shutdown::Shutdown;
-pub use history::{History, default_roots};
+pub use history::{History, default_roots, may_be_checkpoint};
 
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
 pub trait Archive: Send + Sync {
