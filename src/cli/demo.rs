@@ -1,4 +1,4 @@
-//! `demo`: the real pipeline between a growing sample lake and librdkafka's in-process broker.
+//! `demo`: the real pipeline between a growing sample lake, with its archive, and librdkafka's in-process broker.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -13,11 +13,14 @@ use serde_json::value::RawValue;
 
 use super::print_line;
 use super::sample::SampleArgs;
+use super::snapshot::ArchiveArgs;
 use super::source::SourceArgs;
 use crate::engine::{Engine, Range, Request};
 use crate::kafka::{Client, Decoder, KafkaConfig, Topic, TopicOptions};
+use crate::schema::Revision;
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::{KafkaSink, Target};
+use crate::source::archive::list::ROOT_KEY;
 use crate::state::{Format, IfDamaged, Local};
 use crate::tables::TableId;
 
@@ -26,11 +29,14 @@ const PACE: Duration = Duration::from_millis(500);
 /// A real lake may be slow, or may have stopped.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// The tables that are read back, with the columns that fit a line.
-const SHOWN: [(TableId, &[&str]); 3] = [
+const SHOWN: [(TableId, &[&str]); 4] = [
     (TableId::TokenTransfer, &["movement", "from", "to", "amount", "asset_code", "memo"]),
     (TableId::Trades, &["selling_amount", "selling_asset_code", "buying_amount", "buying_asset_code"]),
     (TableId::Accounts, &["account_id", "balance", "deleted"]),
+    (TableId::Balances, &["holder", "token", "amount"]),
 ];
+/// The sample archive's entries that no ledger touches, and that only a snapshot can bring.
+const EXTRA_ENTRIES: u32 = 1_000;
 
 #[derive(Args)]
 pub struct DemoArgs {
@@ -41,6 +47,7 @@ pub struct DemoArgs {
 impl DemoArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let archive = scratch.path().join("archive");
         let stop = shutdown.child();
         std::thread::scope(|scope| {
             let mut source = self.source.clone();
@@ -57,32 +64,38 @@ impl DemoArgs {
                     transactions: 8,
                     ledgers_per_file: 1,
                     seed: 0,
-                    archive: None,
-                    checkpoint_every: 64,
-                    entries: 0,
+                    archive: Some(archive.clone()),
+                    checkpoint_every: 8,
+                    entries: EXTRA_ENTRIES,
                 };
-                let manifest = sample.folder.join(crate::source::lake::Manifest::KEY);
                 let writer = scope.spawn(move || sample.run(stop));
-                while !manifest.exists() && !writer.is_finished() {
+                // The archive is made after the lake.
+                while !archive.join(ROOT_KEY).exists() && !writer.is_finished() {
                     shutdown.sleep(Duration::from_millis(5))?;
                 }
             }
-            let outcome = self.engine(&source, &stop).and_then(|engine| stream(&engine, scratch.path(), shutdown));
+            let outcome = self.engine(&source, &archive, &stop).and_then(|engine| stream(&engine, scratch.path(), shutdown));
             stop.request();
             outcome
         })
     }
 
-    /// The sample lake is followed from its beginning, and a real one from just before its end.
-    fn engine(&self, source: &SourceArgs, stop: &Shutdown) -> Result<Engine> {
+    /// The sample lake is followed from its beginning, with a snapshot of `archive`. A real one is read from just before
+    /// its end, and its snapshot would take too long.
+    fn engine(&self, source: &SourceArgs, archive: &Path, stop: &Shutdown) -> Result<Engine> {
         let reader = source.reader(source.open_source(false, stop)?);
-        let mut request = Request::new(reader.source.network().clone(), Format::Avro, TableId::RELEASED.to_vec());
+        let mut request = Request::new(reader.source.network().clone(), Format::Avro, TableId::ALL.to_vec());
+        request.revision = Some(Revision::LATEST);
+        request.snapshot = !self.source.is_given();
         request.name = "demo".to_owned();
         if self.source.is_given() {
             let (oldest, newest) = stop.block_on(crate::source::bounds(&*reader.source))?;
             request.range = Range::between(oldest.max(newest.saturating_sub(LEDGERS - 1)), newest);
         }
-        Ok(Engine::new(reader, request, stop.clone()))
+        let mut flags = ArchiveArgs::default();
+        flags.set_root(archive);
+        let archive = request.snapshot.then(|| flags.open(&request.network, &source.access(), &archive.join("cache")));
+        Ok(Engine { archive: archive.transpose()?, ..Engine::new(reader, request, stop.clone()) })
     }
 }
 
@@ -98,12 +111,12 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         pipeline: "demo".to_owned(),
         topics: TopicOptions::default(),
     };
-    Topic::all(TableId::RELEASED).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
+    Topic::all(TableId::ALL).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
     let local = Local::open(&scratch.join("state"), IfDamaged::Fail)?;
     let mut sink = KafkaSink::new(target.clone(), local, &engine.shutdown)?.trusting_policies();
     print_line(format!(
         "Streaming {} tables as Avro to {}.*, and reading some back:",
-        TableId::RELEASED.len(),
+        TableId::ALL.len(),
         target.prefix
     ))?;
 
@@ -112,7 +125,7 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         let running = scope.spawn(|| engine.run(&mut sink));
         let started = Instant::now();
         let mut watch = || {
-            while screen.ledgers < LEDGERS && !running.is_finished() && started.elapsed() < TIME_LIMIT {
+            while (screen.ledgers < LEDGERS || screen.has_snapshot != engine.request.snapshot) && !running.is_finished() && started.elapsed() < TIME_LIMIT {
                 screen.refresh()?;
                 shutdown.sleep(PACE / 10)?;
             }
@@ -133,7 +146,7 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         TIME_LIMIT.as_secs()
     );
     print_line(format!(
-        "\nCommitted {} rows of {} ledgers. With a real broker: ledgertap stream --brokers localhost:9092",
+        "\nCommitted {} rows of {} ledgers. With a real broker: ledgertap stream --schema-revision latest --brokers localhost:9092",
         summary.rows, summary.ledgers
     ))
 }
@@ -141,14 +154,28 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
 /// A row's columns, each as its JSON text.
 type Row = BTreeMap<String, Box<RawValue>>;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Ledger(u32),
+    Snapshot,
+}
+
+impl Origin {
+    fn of(ledger: u32, row: &Row) -> Self {
+        let has = |column: &str, value: &str| row.get(column).is_some_and(|found| found.get() == value);
+        if has("snapshot", "true") || has("ledger_entry_change", "3") { Self::Snapshot } else { Self::Ledger(ledger) }
+    }
+}
+
 /// Prints what the topics have gained.
 struct Screen<'a> {
     target: &'a Target,
     client: Client,
     offsets: BTreeMap<&'static str, i64>,
-    /// The line to show for each ledger and table.
-    lines: BTreeMap<(u32, TableId), String>,
+    /// The line to show for each origin and table.
+    lines: BTreeMap<(Origin, TableId), String>,
     ledgers: u32,
+    has_snapshot: bool,
 }
 
 impl<'a> Screen<'a> {
@@ -159,6 +186,7 @@ impl<'a> Screen<'a> {
             offsets: BTreeMap::new(),
             lines: BTreeMap::new(),
             ledgers: 0,
+            has_snapshot: false,
         })
     }
 
@@ -186,23 +214,28 @@ impl<'a> Screen<'a> {
                 let cells = columns.iter().filter_map(|&name| Some(format!("{name}={}", abridged(row.get(name)?)?)));
                 let line = cells.collect::<Vec<_>>().join(" ");
                 if !line.contains("movement=fee") {
-                    self.lines.entry((ledger, table)).or_insert(line);
+                    self.lines.entry((Origin::of(ledger, &row), table)).or_insert(line);
                 }
             }
         }
         for (ledger, commit) in commits {
             let counts: BTreeMap<String, u64> = serde_json::from_str(commit["row_counts"].get())?;
             let (rows, tables) = (counts.values().sum::<u64>(), counts.values().filter(|&&count| count > 0).count());
-            print_line(format!(
-                "\nledger {ledger}, closed {}: {rows} rows in {tables} tables",
-                commit["closed_at"].get().trim_matches('"')
-            ))?;
+            let origin = Origin::of(ledger, &commit);
+            let title = match origin {
+                Origin::Ledger(_) => format!("ledger {ledger}, closed {}", commit["closed_at"].get().trim_matches('"')),
+                Origin::Snapshot => format!("snapshot of a history archive, complete as of ledger {ledger}"),
+            };
+            print_line(format!("\n{title}: {rows} rows in {tables} tables"))?;
             for (table, _) in SHOWN {
                 self.lines
-                    .remove(&(ledger, table))
+                    .remove(&(origin, table))
                     .map_or(Ok(()), |line| print_line(format!("  {table:<15} {line}")))?;
             }
-            self.ledgers += 1;
+            match origin {
+                Origin::Ledger(_) => self.ledgers += 1,
+                Origin::Snapshot => self.has_snapshot = true,
+            }
         }
         Ok(())
     }

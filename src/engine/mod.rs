@@ -11,7 +11,7 @@ mod follow;
 mod fork;
 mod pace;
 mod plan;
-mod pool;
+pub mod pool;
 mod range;
 mod request;
 #[cfg(test)]

@@ -13,6 +13,7 @@ fn the_demo_needs_nothing_and_shows_rows_read_back() {
     assert!(!run.stderr.contains("WARN"), "{}", run.stderr);
     assert!((2..=11).all(|ledger| shown.contains(&format!("\nledger {ledger}, closed "))), "{shown}");
     assert!(shown.contains("token_transfer  movement=payment") && shown.contains("of 10 ledgers"), "{shown}");
+    assert!(shown.split_once("\nsnapshot of").is_some_and(|(_, rows)| rows.contains("balances")), "{shown}");
 }
 
 #[test]

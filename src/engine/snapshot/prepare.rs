@@ -1,23 +1,18 @@
 //! What a load needs before its first row: a proven archive, and the keys that the stream has written since.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use stellar_xdr as xdr;
 
 use super::Written;
-use crate::engine::chain::Links;
 use crate::engine::chores::KeyHash;
-use crate::engine::fork::SourceLinks;
 use crate::engine::pool::Pool;
 use crate::engine::{Engine, Reader};
 use crate::error::fault;
 use crate::format::{Encoder, Encoding};
 use crate::ledger::Position;
 use crate::shutdown::Shutdown;
-use crate::source::archive::{Archive, Chunks, Scan};
-use crate::source::{self, Source};
+use crate::source::archive::{Archive, Chunks, Scan, proven_header};
 use crate::state::{History, Load};
 use crate::tables::TableId;
 
@@ -35,9 +30,7 @@ pub(super) fn start(
     load: &Load,
     tables: &[TableId],
 ) -> Result<Pool<Prepared>> {
-    let types: BTreeSet<_> = tables.iter().flat_map(|table| table.entry_types()).copied().collect();
-    let archived = tables.iter().any(|table| table.reads_archived());
-    let scan = Scan { types: types.into_iter().collect(), archived, after: load.last_key.clone() };
+    let scan = Scan { after: load.last_key.clone(), ..Scan::for_tables(tables) };
     let watchlist = history.checkpoint.watchlist.as_ref();
     let encoder = Encoder {
         tables: tables.to_vec(),
@@ -53,32 +46,6 @@ pub(super) fn start(
         let written = written_since(&reader, position, last.unwrap_or(position), &encoder, stop)?;
         Ok(Prepared { position, written, chunks: archive.entries(&header, &scan, stop)? })
     })
-}
-
-/// The header of ledger `at`. One from the archive counts only if the source's next ledger links to it.
-fn proven_header(
-    source: &dyn Source,
-    archive: &dyn Archive,
-    at: u32,
-    stop: &Shutdown,
-) -> Result<(Position, xdr::LedgerHeader)> {
-    let own = source::inspect(source, at, |meta| (meta.position, meta.header.value.header.clone()));
-    if let Some(found) = stop.block_on(own)? {
-        return Ok(found);
-    }
-    let Some(next) = SourceLinks(source, stop).link(at + 1)? else {
-        return Err(stop.block_on(async { Ok(source.explain_missing(at + 1).await) })?);
-    };
-    let entry = archive.header(at, stop)?;
-    if entry.hash.0 != next.parent {
-        fault!(
-            Damaged,
-            "the archive's ledger {at} is not the one that ledger {} of {} follows", at + 1, source.name();
-            "give an --archive of the same network, since its last reset"
-        );
-    }
-    let closed_at = entry.header.scp_value.close_time.0.cast_signed().saturating_mul(1000);
-    Ok((Position { sequence: at, hash: entry.hash.0, closed_at }, entry.header))
 }
 
 /// Derives the ledgers after `checkpoint` up to `last` again, which must lead from the one to the other.

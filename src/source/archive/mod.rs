@@ -17,7 +17,11 @@ mod tests;
 use anyhow::Result;
 use stellar_xdr as xdr;
 
+use super::Source;
+use crate::error::fault;
+use crate::ledger::Position;
 use crate::shutdown::Shutdown;
+use crate::tables::TableId;
 pub use history::{History, default_roots, may_be_checkpoint};
 
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
@@ -50,6 +54,14 @@ pub struct Scan {
     pub after: Option<String>,
 }
 
+impl Scan {
+    /// All that the rows of `tables` come from.
+    pub fn for_tables(tables: &[TableId]) -> Self {
+        let types = tables.iter().flat_map(|table| table.entry_types()).copied().collect();
+        Self { types, archived: tables.iter().any(|table| table.reads_archived()), after: None }
+    }
+}
+
 /// A run of entries, of about a megabyte at most unless it is a single one.
 #[derive(Debug, Default)]
 pub struct Chunk {
@@ -60,4 +72,31 @@ pub struct Chunk {
     pub last_key: String,
     /// The part of the scan that is done after this, from 0 to 1.
     pub done: f64,
+}
+
+/// The header of ledger `at`, on the word of `source`. One from the archive counts only if the source's next ledger
+/// links to it.
+pub fn proven_header(
+    source: &dyn Source,
+    archive: &dyn Archive,
+    at: u32,
+    shutdown: &Shutdown,
+) -> Result<(Position, xdr::LedgerHeader)> {
+    let own = super::inspect(source, at, |meta| (meta.position, meta.header.value.header.clone()));
+    if let Some(found) = shutdown.block_on(own)? {
+        return Ok(found);
+    }
+    let next = at.saturating_add(1);
+    let Some(parent) = shutdown.block_on(super::inspect(source, next, |meta| meta.parent_hash()))? else {
+        return Err(shutdown.block_on(async { Ok(source.explain_missing(next).await) })?);
+    };
+    let entry = archive.header(at, shutdown)?;
+    if entry.hash.0 != parent {
+        fault!(
+            Mismatch,
+            "the archive's ledger {at} is not the one that ledger {next} of {} follows", source.name();
+            "the archive was altered, or is of another chain, as after a reset of the network; check --archive"
+        );
+    }
+    Ok((Position::of(&entry)?, entry.header))
 }
