@@ -74,7 +74,8 @@ impl DemoArgs {
                     shutdown.sleep(Duration::from_millis(5))?;
                 }
             }
-            let outcome = self.engine(&source, &archive, &stop).and_then(|engine| stream(&engine, scratch.path(), shutdown));
+            let outcome =
+                self.engine(&source, &archive, &stop).and_then(|engine| stream(&engine, scratch.path(), shutdown));
             stop.request();
             outcome
         })
@@ -125,7 +126,10 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         let running = scope.spawn(|| engine.run(&mut sink));
         let started = Instant::now();
         let mut watch = || {
-            while (screen.ledgers < LEDGERS || screen.has_snapshot != engine.request.snapshot) && !running.is_finished() && started.elapsed() < TIME_LIMIT {
+            while (screen.ledgers < LEDGERS || screen.has_snapshot != engine.request.snapshot)
+                && !running.is_finished()
+                && started.elapsed() < TIME_LIMIT
+            {
                 screen.refresh()?;
                 shutdown.sleep(PACE / 10)?;
             }

@@ -4,6 +4,7 @@ mod check;
 mod demo;
 mod examples;
 mod export;
+mod export_snapshot;
 #[cfg(test)]
 mod generated;
 mod kafka;
@@ -118,6 +119,8 @@ enum Command {
     ExportTokenTransfer(TableArgs),
     /// Write the files of the ledger-entry tables
     ExportLedgerEntryChanges(EntryChangesArgs),
+    /// Write every ledger entry at a history archive's checkpoint
+    ExportSnapshot(export_snapshot::ExportSnapshotArgs),
     /// Find the ledgers that closed at two times
     GetLedgerRangeFromTimes(range::RangeFromTimesArgs),
     /// Print a shell's completion script
@@ -184,6 +187,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::ExportDiagnosticEvents(args) => export(args, TableId::DiagnosticEvents),
         Command::ExportTokenTransfer(args) => export(args, TableId::TokenTransfer),
         Command::ExportLedgerEntryChanges(args) => args.run(log_format, &shutdown),
+        Command::ExportSnapshot(args) => args.run(&shutdown),
         Command::GetLedgerRangeFromTimes(args) => args.run(&shutdown),
         Command::Completion { shell } => {
             let mut script = Vec::new();

@@ -17,7 +17,7 @@ use crate::sink::files::{Destination, Naming, Outputs, Upload};
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
 pub struct OutputArgs {
-    /// The folder for JSON files, a gs:// or s3:// URL, or - for standard output [default: exported_TABLE/, exported_all/, or changes_output/ for entries]
+    /// The folder for JSON files, a gs:// or s3:// URL, or - for standard output [default: exported_TABLE/, exported_all/, exported_snapshot/, or changes_output/ for entries]
     #[arg(short, long, value_name = "DIR", allow_hyphen_values = true)]
     output: Option<String>,
 

@@ -12,6 +12,11 @@ use parking_lot::{Condvar, Mutex};
 use crate::ledger::STACK_BYTES;
 use crate::shutdown::Shutdown;
 
+/// More would only wait for the sink, which is one thread.
+pub fn default_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4))
+}
+
 /// What a pool has for its caller.
 pub enum Polled<T> {
     /// The next result. The caller is done with the pool after an error.

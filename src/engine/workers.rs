@@ -32,9 +32,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(source: Arc<dyn Source>) -> Self {
-        // More would only wait for the sink, which is one thread.
-        let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-        Self { source, prefetch: Prefetch::default(), threads }
+        Self { source, prefetch: Prefetch::default(), threads: super::pool::default_threads() }
     }
 
     /// Calls `visit` with the rows of each of `ledgers`, which are checked to link up. It waits for none.

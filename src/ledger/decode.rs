@@ -85,6 +85,14 @@ impl Meta<'_> {
     }
 }
 
+impl Position {
+    /// That of a header which comes without its meta.
+    pub(crate) fn of(entry: &xdr::LedgerHeaderHistoryEntry) -> Result<Self> {
+        let closed_at = close_time_millis(&entry.header.scp_value).context("a header's close time is out of range")?;
+        Ok(Self { sequence: entry.header.ledger_seq, hash: entry.hash.0, closed_at })
+    }
+}
+
 /// A history entry is a hash, the header and an empty extension.
 fn bare_header(entry: &[u8]) -> &[u8] {
     &entry[32..entry.len() - 4]

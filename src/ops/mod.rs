@@ -1,6 +1,7 @@
 //! What operators do to a pipeline. Each returns a typed report, which `cli` prints.
 
 pub mod check;
+pub mod export_snapshot;
 pub mod rewind;
 pub mod show;
 pub mod status;

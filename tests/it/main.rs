@@ -3,6 +3,7 @@
 //! A test that needs a real server is ignored with that reason, and `scripts/e2e` runs it. One whose name has `opt_in`
 //! is too slow or too large even for that.
 
+mod archives;
 mod audit;
 mod damaged_lakes;
 mod exact_parquet;
@@ -28,6 +29,7 @@ mod schema;
 mod settings;
 mod show;
 mod single_file;
+mod snapshots;
 mod stream;
 mod support;
 mod upgrade;

@@ -172,7 +172,10 @@ impl Cache {
             );
         }
         if jobs.iter().any(|job| job.is_remote && job.size == 0) {
-            tracing::warn!("the archive does not say how large its buckets are; {} is free in {folder}", HumanBytes(free));
+            tracing::warn!(
+                "the archive does not say how large its buckets are; {} is free in {folder}",
+                HumanBytes(free)
+            );
             return Ok(());
         }
         tracing::info!(

@@ -1,0 +1,132 @@
+//! `export_snapshot`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::outputs::{OutputArgs, Staging};
+use super::snapshot::ArchiveArgs;
+use super::source::SourceArgs;
+use super::values::{self, Tables};
+use crate::error::{Cause, fault};
+use crate::ops::export_snapshot;
+use crate::schema::{Form, Revision};
+use crate::shutdown::Shutdown;
+use crate::tables::TableId;
+use crate::watch::{self, Watchlist};
+
+const DEFAULT_FOLDER: &str = "exported_snapshot/";
+
+#[derive(Args)]
+pub struct ExportSnapshotArgs {
+    #[command(flatten)]
+    archive: ArchiveArgs,
+    #[command(flatten)]
+    options: SnapshotOptions,
+    #[command(flatten)]
+    outputs: OutputArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Snapshot")]
+struct SnapshotOptions {
+    /// The ledger whose entries to write: one of the archive's checkpoints, or latest
+    #[arg(long, default_value = "latest", value_parser = checkpoint, value_name = "LEDGER")]
+    checkpoint: Checkpoint,
+
+    /// The tables, with commas between them; also entries or derived [default: entries]
+    #[arg(long, value_parser = values::tables, value_name = "LIST")]
+    tables: Vec<Tables>,
+
+    /// A file of accounts, assets, contracts and pools: keep only their entries
+    #[arg(long, value_name = "FILE")]
+    watch: Option<PathBuf>,
+
+    /// Keep only this contract's rows in contract_data; may be repeated
+    #[arg(long, value_parser = values::contract, value_delimiter = ',', value_name = "C…")]
+    contract: Vec<[u8; 32]>,
+
+    /// Write the form of export_parquet, with the topics' columns, in place of stellar-etl's files
+    #[arg(long)]
+    exact_parquet: bool,
+
+    /// The folder in which the buckets are kept while they are needed [default: ledgertap-state]
+    #[arg(long, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+}
+
+/// `None` is the newest.
+#[derive(Clone, Copy)]
+struct Checkpoint(Option<u32>);
+
+fn checkpoint(text: &str) -> Result<Checkpoint, &'static str> {
+    match text.trim().eq_ignore_ascii_case("latest") {
+        true => Ok(Checkpoint(None)),
+        false => {
+            values::number(text).map(|ledger| Checkpoint(Some(ledger))).or(Err("expected a ledger's number, or latest"))
+        }
+    }
+}
+
+impl SnapshotOptions {
+    /// A group's name stands for those of its tables that can be written.
+    fn tables(&self) -> Result<Vec<TableId>> {
+        let fits = |table: &TableId| self.exact_parquet || table.is_in(Form::Files);
+        for table in self.tables.iter().flat_map(|list| &list.named) {
+            if !table.has_snapshot() {
+                fault!(Usage, "{table} has no snapshot: it records what happened, and an archive has only the state");
+            }
+            if !fits(table) {
+                fault!(Usage, "{table} is not among stellar-etl's files"; "add --exact-parquet");
+            }
+        }
+        let mut tables = if self.tables.is_empty() { TableId::RELEASED.to_vec() } else { Tables::joined(&self.tables) };
+        tables.retain(|table| table.has_snapshot() && fits(table));
+        if tables.is_empty() {
+            fault!(Usage, "none of these tables has a snapshot in this form"; "choose entries, or derived with --exact-parquet");
+        }
+        Ok(tables)
+    }
+}
+
+impl ExportSnapshotArgs {
+    pub fn run(&self, shutdown: &Shutdown) -> Result<()> {
+        let options = &self.options;
+        let state_dir = options.state_dir.clone().or_else(super::settings::default_state_dir);
+        let state_dir = state_dir.unwrap_or_else(|| "ledgertap-state".into());
+        let was_there = state_dir.exists();
+        let outcome = self.export(state_dir.join("export_snapshot-buckets"), shutdown);
+        if !was_there {
+            let _ = std::fs::remove_dir(state_dir);
+        }
+        // The status is 0 after a signal, so the log must say that the files are missing.
+        if shutdown.is_requested() && outcome.as_ref().is_err_and(|error| Cause::of(error) == Some(Cause::Stopped)) {
+            tracing::warn!("stopped early: the snapshot is not exported");
+        }
+        outcome
+    }
+
+    fn export(&self, cache: PathBuf, shutdown: &Shutdown) -> Result<()> {
+        let options = &self.options;
+        let tables = options.tables()?;
+        let subjects = options.watch.as_deref().map(watch::read).transpose()?;
+        let access = self.source.access();
+        let staging = Staging::new(None);
+        let mut outputs = match options.exact_parquet {
+            true => self.outputs.exact(DEFAULT_FOLDER, Revision::LATEST, &access, &staging)?,
+            false => self.outputs.etl(DEFAULT_FOLDER, &access, &staging)?,
+        };
+        let source = self.source.is_given().then(|| self.source.open_source(false, shutdown)).transpose()?;
+        let network = source.as_ref().map(|source| source.network().clone()).or(self.source.named_network());
+        let archive = self.archive.history(network.as_ref(), &access, &cache)?;
+        let chosen = export_snapshot::choose(&archive, source.as_deref(), network, options.checkpoint.0, shutdown)?;
+        let mut encoder = outputs.encoder(tables);
+        encoder.contracts.clone_from(&options.contract);
+        encoder.watchlist = subjects.map(|subjects| Arc::new(Watchlist::new(&chosen.network, subjects)));
+        export_snapshot::export(&archive, chosen, encoder, &mut outputs, self.source.threads(), shutdown)
+    }
+}

@@ -1,0 +1,119 @@
+//! `export_snapshot`: the entries at an archive's checkpoint, as files.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use stellar_xdr as xdr;
+
+use crate::engine::pool::{self, Polled, Pool};
+use crate::error::fault;
+use crate::format::{Encoder, Records};
+use crate::ledger::{Network, Position};
+use crate::observe::progress::Task;
+use crate::shutdown::Shutdown;
+use crate::sink::files::{Batch, Outputs};
+use crate::source::Source;
+use crate::source::archive::{self, Archive, Chunk, History, Scan};
+
+/// Encoded rows that may wait for the files.
+const BUDGET_BYTES: usize = 32 << 20;
+
+/// A checkpoint with the header that its entries must match.
+pub struct Chosen {
+    pub network: Network,
+    position: Position,
+    header: xdr::LedgerHeader,
+}
+
+/// Finds the checkpoint `asked`, or else the newest that the archive and the source have.
+///
+/// Without a source the archive's own header is taken, and without a `network` the one that the archive names.
+pub fn choose(
+    archive: &History,
+    source: Option<&dyn Source>,
+    network: Option<Network>,
+    asked: Option<u32>,
+    shutdown: &Shutdown,
+) -> Result<Chosen> {
+    let up_to = match (asked, source) {
+        (None, Some(source)) => shutdown.block_on(source.newest(None))?,
+        _ => asked,
+    };
+    let newest = archive.newest(0..=up_to.unwrap_or(u32::MAX), shutdown)?;
+    let nearest = newest.map(|newest| format!("; the newest before it is {newest}")).unwrap_or_default();
+    let checkpoint = match (asked, newest) {
+        (_, Some(newest)) if asked.is_none_or(|asked| asked == newest) => newest,
+        (Some(asked), _) if !archive::may_be_checkpoint(asked) => {
+            fault!(Usage, "ledger {asked} is no checkpoint: those are 63, 127 and so on{nearest}")
+        }
+        (Some(asked), _) => bail!("the archive has no checkpoint {asked}{nearest}"),
+        (None, _) => match up_to {
+            Some(last) => bail!("the archive has no checkpoint up to ledger {last}, the newest of the source"),
+            None => bail!("the archive has no checkpoint yet"),
+        },
+    };
+    let (position, header) = match source {
+        Some(source) => archive::proven_header(source, archive, checkpoint, shutdown)?,
+        None => {
+            let entry = archive.header(checkpoint, shutdown)?;
+            (Position::of(&entry)?, entry.header)
+        }
+    };
+    let network = match network {
+        Some(network) => network,
+        None => archive.network_at(checkpoint, shutdown)?.unwrap_or_else(|| {
+            tracing::warn!(
+                "the archive names no network, so it is taken for pubnet's; if that is wrong, give --testnet, \
+                 --futurenet or --network-passphrase"
+            );
+            Network::pubnet()
+        }),
+    };
+    Ok(Chosen { network, position, header })
+}
+
+/// Writes one file for each of the encoder's tables and each output. None has its name before all are whole.
+pub fn export(
+    archive: &dyn Archive,
+    Chosen { network, position, header }: Chosen,
+    encoder: Encoder,
+    outputs: &mut Outputs,
+    threads: Option<usize>,
+    shutdown: &Shutdown,
+) -> Result<()> {
+    let checkpoint = position.sequence;
+    tracing::info!("exporting the entries of {} at checkpoint {checkpoint}", network.name());
+    outputs.prepare(checkpoint..=checkpoint, &encoder.tables)?;
+    let stop = shutdown.child();
+    let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
+    let mut batch = Batch::open(outputs, checkpoint, &encoder.tables)?;
+    let recipe = Arc::new((encoder, network));
+    let worker = move |chunk: Chunk| {
+        let (encoder, network) = &*recipe;
+        let mut records = Records::default();
+        encoder.encode_entries(network, position, &chunk.live, &chunk.archived, &mut records)?;
+        let bytes = records.capacity();
+        Ok(((records, chunk.done), bytes))
+    };
+    let workers = std::iter::repeat_n(worker, threads.unwrap_or_else(pool::default_threads));
+    let pool = Pool::start(chunks, workers, BUDGET_BYTES, stop)?;
+    let mut task = Task::new("exporting the snapshot");
+    let mut rows = 0;
+    loop {
+        shutdown.check()?;
+        let (records, done) = match pool.poll(Duration::from_millis(100)) {
+            Polled::Ready(encoded) => encoded.with_context(|| format!("cannot export checkpoint {checkpoint}"))?,
+            Polled::Pending => continue,
+            Polled::End => break,
+        };
+        records.skipped.iter().for_each(|why| tracing::warn!("skipped (--strict-export=false): {why}"));
+        batch.write(&records)?;
+        rows += records.tables().map(|table| u64::from(table.rows())).sum::<u64>();
+        task.reached(done, format_args!("{rows} rows"));
+    }
+    drop(task);
+    batch.publish(outputs, checkpoint)?;
+    tracing::info!("exported {rows} rows of checkpoint {checkpoint}");
+    archive.clear()
+}
