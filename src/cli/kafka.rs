@@ -7,7 +7,9 @@ use clap::Args;
 
 use super::{settings, values};
 use crate::error::{Fault, fault};
-use crate::kafka::{KafkaConfig, Registry, RegistryAuth, TopicOptions, parse_properties};
+use crate::kafka::{
+    ClientSettings, KafkaConfig, Registry, RegistryAuth, RegistrySettings, Topic, TopicOptions, parse_properties,
+};
 use crate::ledger::Network;
 use crate::sink::kafka::Target;
 
@@ -30,7 +32,7 @@ pub struct KafkaArgs {
     #[arg(short = 'X', long, value_name = "KEY=VALUE")]
     kafka_option: Vec<String>,
 
-    /// A file of librdkafka settings, one key=value a line
+    /// A client.properties file, written for librdkafka or for Java. It may name the registry too
     #[arg(long, value_name = "FILE")]
     kafka_config: Option<PathBuf>,
 
@@ -42,7 +44,7 @@ pub struct KafkaArgs {
     #[arg(long, value_parser = clap::value_parser!(i32).range(1..=100), value_name = "N")]
     replication_factor: Option<i32>,
 
-    /// A setting for the topics that ledgertap makes; may be repeated
+    /// A setting for the topics that ledgertap makes, or as TOPIC:KEY=VALUE for one; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     topic_config: Vec<String>,
 
@@ -70,11 +72,10 @@ pub struct KafkaArgs {
 impl KafkaArgs {
     /// `network` is only asked for the default prefix.
     pub fn target(&self, network: impl FnOnce() -> Result<Network>) -> Result<Target> {
-        let settings = values::pairs("--topic-config", &self.topic_config)?;
-        if settings.iter().any(|(key, _)| key == "cleanup.policy") {
-            fault!(Usage, "--topic-config cannot set cleanup.policy, which follows from each table's kind");
-        }
-        let (config, registry) = (self.config()?, self.registry()?);
+        let settings = self.topic_settings()?;
+        let ClientSettings { kafka, registry } = self.client_settings()?;
+        let config = KafkaConfig::new(self.brokers.as_deref(), kafka)?;
+        let registry = self.registry(registry)?;
         let prefix = self
             .topic_prefix
             .clone()
@@ -84,7 +85,20 @@ impl KafkaArgs {
         Ok(Target { config, registry, prefix, pipeline: self.pipeline.clone(), topics })
     }
 
-    fn config(&self) -> Result<KafkaConfig> {
+    fn topic_settings(&self) -> Result<Vec<(String, String)>> {
+        let setting = |(key, value): (String, String)| {
+            let (scope, name) = key.split_once(':').map_or((None, key.as_str()), |(scope, name)| (Some(scope), name));
+            if name == "cleanup.policy" {
+                fault!(Usage, "--topic-config cannot set cleanup.policy, which follows from each table's kind");
+            }
+            let scope =
+                scope.map(topic).transpose().map_err(|why| Fault::usage(format!("--topic-config {key}: {why}")))?;
+            Ok((scope.map_or_else(|| name.to_owned(), |topic| format!("{}:{name}", topic.suffix())), value))
+        };
+        values::pairs("--topic-config", &self.topic_config)?.into_iter().map(setting).collect()
+    }
+
+    fn client_settings(&self) -> Result<ClientSettings> {
         let mut given = Vec::new();
         if let Some(path) = &self.kafka_config {
             let read =
@@ -93,10 +107,10 @@ impl KafkaArgs {
                 read.map_err(|why| Fault::usage(format!("cannot read {} (--kafka-config): {why}", path.display())))?;
         }
         given.extend(values::pairs("-X", &self.kafka_option)?);
-        KafkaConfig::new(self.brokers.as_deref(), given)
+        ClientSettings::sort(given)
     }
 
-    fn registry(&self) -> Result<Option<Registry>> {
+    fn registry(&self, in_file: RegistrySettings) -> Result<Option<Registry>> {
         let auth = match (
             self.schema_registry_auth.as_deref().map(|auth| auth.split_once(':')),
             &self.schema_registry_token,
@@ -104,13 +118,14 @@ impl KafkaArgs {
             (Some(_), Some(_)) => fault!(Usage, "give --schema-registry-auth or --schema-registry-token, not both"),
             (Some(None), None) => fault!(Usage, "--schema-registry-auth takes USER:PASSWORD"),
             (Some(Some((user, password))), None) => Some(RegistryAuth::Basic(user.to_owned(), password.to_owned())),
-            (None, Some(token)) if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) => {
-                fault!(Usage, "--schema-registry-token has a character that no token has")
-            }
             (None, token) => token.as_ref().map(|token| RegistryAuth::Bearer(token.trim().to_owned())),
         };
-        let open = |url| Registry::new(url, auth, self.schema_registry_ca.as_deref(), self.schema_registry_lookup_only);
-        self.schema_registry.as_deref().map(open).transpose()
+        let Some(url) = self.schema_registry.as_ref().or(in_file.url.as_ref()) else { return Ok(None) };
+        // The credentials of one registry are not shown to another.
+        let is_same = |other: &String| Registry::public_url(other).ok() == Registry::public_url(url).ok();
+        let auth = auth.or(in_file.auth.filter(|_| in_file.url.as_ref().is_none_or(is_same)));
+        let ca = self.schema_registry_ca.as_deref().or(in_file.ca.as_deref());
+        Registry::new(url, auth, ca, self.schema_registry_lookup_only || in_file.look_up_only).map(Some)
     }
 
     /// The flags that lead another command to the same pipeline. It needs any credentials too.
@@ -120,4 +135,12 @@ impl KafkaArgs {
         flags.extend(self.kafka_config.as_ref().map(|path| format!(" --kafka-config {}", super::stream::quoted(path))));
         flags
     }
+}
+
+/// A topic by its name without the prefix.
+pub fn topic(text: &str) -> Result<Topic, String> {
+    let special = [Topic::Commits, Topic::Watchlist, Topic::Checkpoint]
+        .into_iter()
+        .find(|topic| topic.suffix() == values::normal(text));
+    special.map_or_else(|| values::table(text).map(Topic::Table), Ok)
 }

@@ -4,21 +4,27 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use clap::Args;
-use rdkafka::Message;
-use rdkafka::message::{BorrowedMessage, Headers};
-use serde_json::value::RawValue;
 
-use super::kafka::KafkaArgs;
+use super::kafka::{KafkaArgs, topic};
+use super::print_line;
 use super::source::SourceArgs;
-use super::{print_line, values};
-use crate::kafka::{Client, Decoder, Topic};
+use crate::kafka::{Client, Topic};
+use crate::ops::tail::{Begin, Tail};
 use crate::shutdown::Shutdown;
 
 #[derive(Args)]
 pub struct TailArgs {
-    /// A table, commits or checkpoint
+    /// A table, commits, watchlist or checkpoint
     #[arg(value_parser = topic, value_name = "TABLE")]
     topic: Topic,
+
+    /// Begin with the newest N lines of all partitions, oldest first
+    #[arg(long, value_name = "N")]
+    last: Option<usize>,
+
+    /// Leave out the ledgers before this one, without reading them
+    #[arg(long, conflicts_with = "last", value_name = "LEDGER")]
+    from_ledger: Option<u32>,
 
     /// At the topic's end, wait for more
     #[arg(short, long)]
@@ -41,44 +47,18 @@ pub struct TailArgs {
     state_dir: Option<std::path::PathBuf>,
 }
 
-fn topic(text: &str) -> Result<Topic, String> {
-    let special = [Topic::Commits, Topic::Checkpoint].into_iter().find(|topic| topic.suffix() == values::normal(text));
-    special.map_or_else(|| values::table(text).map(Topic::Table), Ok)
-}
-
 impl TailArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let target = self.kafka.target(|| self.source.network(shutdown))?;
-        let (decoder, mut left) = (Decoder::new(self.topic, None), self.limit.unwrap_or(u64::MAX));
-        Client::new(&target.config, shutdown)?.read_all(&target.topic(self.topic), self.follow, |message| {
-            if let Some(message) = message.filter(|_| left > 0) {
-                let row = decoder.json(message)?;
-                if let Some(line) = if self.records { Some(whole_record(message, row.as_deref())?) } else { row } {
-                    print_line(line)?;
-                    left -= 1;
-                }
+        let client = Client::new(&target.config, shutdown)?;
+        let begin = self.last.map(Begin::Last).or(self.from_ledger.map(Begin::Ledger)).unwrap_or(Begin::Start);
+        let mut left = self.limit.unwrap_or(u64::MAX);
+        Tail::new(&client, &target.prefix, self.topic, self.records).run(begin, self.follow && left > 0, |line| {
+            if left > 0 {
+                print_line(line)?;
+                left -= 1;
             }
             Ok(if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })
     }
-}
-
-fn whole_record(message: &BorrowedMessage, row: Option<&[u8]>) -> Result<Vec<u8>> {
-    #[derive(serde::Serialize)]
-    struct Record<'a> {
-        key: String,
-        partition: i32,
-        offset: i64,
-        headers: std::collections::BTreeMap<&'a str, String>,
-        value: Option<&'a RawValue>,
-    }
-    let text = |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned();
-    let headers = message.headers().into_iter().flat_map(|headers| headers.iter());
-    Ok(serde_json::to_vec(&Record {
-        key: text(message.key()),
-        partition: message.partition(),
-        offset: message.offset(),
-        headers: headers.map(|header| (header.key, text(header.value))).collect(),
-        value: row.map(serde_json::from_slice).transpose()?,
-    })?)
 }

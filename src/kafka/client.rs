@@ -1,18 +1,17 @@
 //! Looking at a cluster without disturbing it: topics, offsets and committed records. Nothing here joins a group or
 //! touches a transaction.
 
-use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::message::BorrowedMessage;
-use rdkafka::{Offset, TopicPartitionList};
 
 use super::config::{KafkaConfig, cannot_create};
 use super::diagnosis::Diagnosis;
+use super::native::admin::Request;
+use super::native::bearer::Bearer;
 use crate::error::fault;
 use crate::shutdown::Shutdown;
 
@@ -22,13 +21,13 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 pub const SLICE: Duration = Duration::from_millis(250);
 
 /// Brokers abort any transaction after 15 minutes, unless they are told otherwise.
-const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
+pub const LONGEST_TRANSACTION: Duration = Duration::from_secs(16 * 60);
 
 /// A `read_committed` view of a cluster.
 pub struct Client {
     pub config: KafkaConfig,
     pub shutdown: Shutdown,
-    consumer: BaseConsumer<Diagnosis>,
+    consumer: Bearer<BaseConsumer<Diagnosis>>,
     uncommitted: OnceLock<Box<Self>>,
 }
 
@@ -52,16 +51,47 @@ impl Client {
     }
 
     fn with_isolation(config: &KafkaConfig, shutdown: &Shutdown, isolation: &str) -> Result<Self> {
-        let consumer = config.consumer(isolation).create_with_context(Diagnosis::default()).map_err(cannot_create)?;
+        let consumer = config.consumer(isolation).create_with_context(Diagnosis::new(config)).map_err(cannot_create)?;
+        let consumer = Bearer::new(consumer, config.bearers());
         Ok(Self { config: config.clone(), shutdown: shutdown.clone(), consumer, uncommitted: OnceLock::new() })
     }
 
     pub fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
-        self.consumer.context().explain(self.config.brokers(), doing, error)
+        self.consumer.context().explain(doing, error)
+    }
+
+    pub(super) fn consumer(&self) -> &BaseConsumer<Diagnosis> {
+        &self.consumer
+    }
+
+    pub(super) fn native(&self) -> &rdkafka::client::Client<Diagnosis> {
+        self.consumer.client()
+    }
+
+    /// Waits for the answer to an admin request.
+    pub(super) fn answer<T>(&self, doing: &str, request: &Request<T>) -> Result<Vec<T>> {
+        loop {
+            let code = match request.poll(SLICE) {
+                Some(Ok(answers)) => return Ok(answers),
+                Some(Err(code)) => Some(code),
+                None => None,
+            };
+            self.hear_reports();
+            self.shutdown.check()?;
+            if let Some(code) = code {
+                return Err(self.explain(doing, &KafkaError::AdminOp(code)));
+            }
+        }
+    }
+
+    /// Polling is what hands librdkafka's reports to the diagnosis. Nothing is assigned, so no record is lost.
+    fn hear_reports(&self) {
+        let started = Instant::now();
+        while self.consumer.poll(Duration::from_millis(20)).is_some() && started.elapsed() < SLICE {}
     }
 
     /// Repeats `call` with growing timeouts, for as long as a broker may take.
-    fn patiently<T>(&self, doing: &str, call: impl Fn(Duration) -> Result<T, KafkaError>) -> Result<T> {
+    pub(super) fn patiently<T>(&self, doing: &str, call: impl Fn(Duration) -> Result<T, KafkaError>) -> Result<T> {
         let (started, mut timeout) = (Instant::now(), SLICE * 2);
         loop {
             let error = match call(timeout) {
@@ -71,8 +101,7 @@ impl Client {
                 }
                 Err(error) => error,
             };
-            // Polling is what hands librdkafka's reports to the diagnosis. Nothing is assigned, so no record is lost.
-            while self.consumer.poll(Duration::from_millis(20)).is_some() && started.elapsed() < PATIENCE {}
+            self.hear_reports();
             self.shutdown.check()?;
             if started.elapsed() >= PATIENCE || self.consumer.context().is_refused() {
                 return Err(self.explain(doing, &error));
@@ -131,69 +160,5 @@ impl Client {
     pub fn brokers(&self, any_topic: &str) -> Result<Vec<i32>> {
         let metadata = self.patiently("connect", |timeout| self.consumer.fetch_metadata(Some(any_topic), timeout))?;
         Ok(metadata.brokers().iter().map(|broker| broker.id()).collect())
-    }
-
-    /// Calls `visit` with a topic's committed records, each partition's from its offset in `from`, until it breaks.
-    /// It gets `None` in each pause. Unless it is to `follow`, this ends once every partition has been read to its end.
-    pub fn read(
-        &self,
-        topic: &str,
-        from: &[i64],
-        follow: bool,
-        mut visit: impl FnMut(Option<&BorrowedMessage>) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let doing = format!("read {topic}");
-        let mut assignment = TopicPartitionList::new();
-        for (partition, &offset) in from.iter().enumerate() {
-            assignment.add_partition_offset(topic, partition as i32, Offset::Offset(offset))?;
-        }
-        self.consumer.assign(&assignment).map_err(|error| self.explain(&doing, &error))?;
-        let (mut at_end, mut heard) = (vec![false; from.len()], Instant::now());
-        let mut step = || {
-            self.shutdown.check()?;
-            match self.consumer.poll(SLICE) {
-                Some(Ok(message)) => {
-                    let flow = visit(Some(&message));
-                    heard = Instant::now();
-                    return flow;
-                }
-                Some(Err(KafkaError::PartitionEOF(partition))) => {
-                    at_end.get_mut(partition as usize).into_iter().for_each(|at_end| *at_end = true);
-                    if !follow && !at_end.contains(&false) {
-                        return Ok(ControlFlow::Break(()));
-                    }
-                }
-                Some(Err(error @ KafkaError::MessageConsumption(Code::TopicAuthorizationFailed))) => {
-                    return Err(self.explain(&doing, &error));
-                }
-                _ if !follow && heard.elapsed() > PATIENCE * 2 => {
-                    return Err(self.explain(&doing, &KafkaError::MessageConsumption(Code::OperationTimedOut)));
-                }
-                _ => {}
-            }
-            visit(None)
-        };
-        let outcome = loop {
-            match step() {
-                Ok(ControlFlow::Continue(())) => {}
-                done => break done.map(drop),
-            }
-        };
-        self.consumer.unassign().map_err(|error| self.explain(&doing, &error))?;
-        outcome
-    }
-
-    /// [`read`](Self::read) from the first record that the topic still has.
-    pub fn read_all(
-        &self,
-        topic: &str,
-        follow: bool,
-        visit: impl FnMut(Option<&BorrowedMessage>) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let Some(partitions) = self.partitions(topic)? else {
-            bail!("there is no topic {topic}: check --topic-prefix")
-        };
-        let from: Vec<_> = self.offsets(topic, partitions)?.into_iter().map(|(first, _)| first).collect();
-        self.read(topic, &from, follow, visit)
     }
 }

@@ -1,6 +1,7 @@
 //! How to reach the brokers, and the client settings that the guarantee rests on.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,6 +9,8 @@ use rdkafka::ClientConfig;
 use rdkafka::error::KafkaError;
 use rdkafka::producer::BaseProducer;
 
+use super::auth::Tokens;
+use super::native::bearer::Bearers;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
 
@@ -30,11 +33,12 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
 
 const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
     ("compression.type", "lz4"),
-    // The wait for a commit's last batch.
-    ("linger.ms", "5"),
+    // A partition has one batch in flight, and librdkafka spins while the next is due. So this is to outlast a round
+    // trip. A commit does not wait for it.
+    ("linger.ms", "50"),
     // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
-    ("queue.buffering.max.messages", "30000"),
-    ("delivery.report.only.error", "true"),
+    ("queue.buffering.max.messages", "60000"),
+    ("statistics.interval.ms", "2000"),
     ("topic.metadata.propagation.max.ms", "5000"),
 ];
 
@@ -53,25 +57,30 @@ const COMMON_DEFAULTS: &[(&str, &str)] = &[
     ("log.connection.close", "false"),
 ];
 
-/// The names under which librdkafka also knows a setting that has a default here.
+/// The names under which librdkafka also knows a setting that is read or has a default here.
 const ALIASES: &[(&str, &str)] = &[
     ("compression.codec", "compression.type"),
     ("queue.buffering.max.ms", "linger.ms"),
     ("metadata.broker.list", "bootstrap.servers"),
+    ("sasl.mechanisms", "sasl.mechanism"),
 ];
 
 /// The brokers and the user's librdkafka settings. It has no `Debug`, since those hold passwords.
 #[derive(Clone)]
 pub struct KafkaConfig {
     settings: BTreeMap<String, String>,
+    tokens: Option<Arc<Tokens>>,
 }
 
 impl KafkaConfig {
     /// Later settings win over earlier ones, and `brokers` over all.
     pub fn new(brokers: Option<&str>, given: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
         let mut settings = BTreeMap::from([("bootstrap.servers".to_owned(), "localhost:9092".to_owned())]);
-        for (key, value) in given.into_iter().flat_map(from_java) {
-            if ["password", "secret", "token", "key.pem", "oauthbearer.config"].iter().any(|word| key.contains(word)) {
+        for (key, value) in given {
+            if ["password", "passphrase", "secret", "key.pem", "oauthbearer.config"]
+                .iter()
+                .any(|word| key.contains(word))
+            {
                 secrets::register(&value);
             }
             match FIXED.iter().find(|(keys, ..)| keys.contains(&key.strip_prefix("topic.").unwrap_or(&key))) {
@@ -83,7 +92,8 @@ impl KafkaConfig {
             settings.insert(alias.map_or(key, |(_, name)| (*name).to_owned()), value);
         }
         settings.extend(brokers.map(|brokers| ("bootstrap.servers".to_owned(), brokers.split_whitespace().collect())));
-        let config = Self { settings };
+        let tokens = Tokens::take_from(&mut settings)?.map(Arc::new);
+        let config = Self { settings, tokens };
         // Settings that clash show only in a whole client. Without brokers, it connects to nothing.
         config.producer("trial").remove("bootstrap.servers").create::<BaseProducer>().map_err(cannot_create)?;
         Ok(config)
@@ -91,6 +101,15 @@ impl KafkaConfig {
 
     pub fn brokers(&self) -> &str {
         &self.settings["bootstrap.servers"]
+    }
+
+    /// What a client joins to get its tokens, if the cluster wants any.
+    pub(super) fn bearers(&self) -> Option<Arc<Bearers>> {
+        self.tokens.as_deref().map(Tokens::bearers)
+    }
+
+    pub(super) fn lack_of_token(&self) -> Option<Fault> {
+        self.tokens.as_ref()?.lack()
     }
 
     pub fn has_batch_size(&self) -> bool {
@@ -122,10 +141,6 @@ impl KafkaConfig {
         config
     }
 
-    pub fn admin(&self) -> ClientConfig {
-        self.client(&[])
-    }
-
     pub fn producer(&self, transactional_id: &str) -> ClientConfig {
         // The queue must hold the largest record.
         let (largest, queue) = (MAX_RECORD_BYTES.to_string(), (MAX_RECORD_BYTES >> 10).to_string());
@@ -143,19 +158,6 @@ impl KafkaConfig {
     }
 }
 
-/// Files written for Java's clients give SASL's user and password inside `sasl.jaas.config`.
-fn from_java((key, value): (String, String)) -> Vec<(String, String)> {
-    let option = |name: &str| {
-        let rest = value.split_once(name)?.1.trim_start().strip_prefix('=')?.trim_start();
-        let quote = rest.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
-        Some((format!("sasl.{name}"), rest[1..].split_once(quote)?.0.to_owned()))
-    };
-    match (key.as_str(), option("username"), option("password")) {
-        ("sasl.jaas.config", Some(user), Some(password)) => vec![user, password],
-        _ => vec![(key, value)],
-    }
-}
-
 /// The library's own message would quote the setting's value.
 pub fn cannot_create(error: KafkaError) -> anyhow::Error {
     Fault::usage(match error {
@@ -163,27 +165,6 @@ pub fn cannot_create(error: KafkaError) -> anyhow::Error {
         other => format!("the Kafka settings were refused: {other}"),
     })
     .into()
-}
-
-/// Reads a `client.properties` file. Backslashes stand for themselves, except at the end of a line.
-pub fn parse_properties(text: &str) -> Result<Vec<(String, String)>> {
-    let (mut settings, mut logical) = (Vec::new(), String::new());
-    for (index, line) in text.lines().map(str::trim).chain([""]).enumerate() {
-        if logical.is_empty() && (line.is_empty() || line.starts_with(['#', '!'])) {
-            continue;
-        }
-        logical.push_str(line);
-        if logical.ends_with('\\') {
-            logical.pop();
-            continue;
-        }
-        let Some((key, value)) = logical.split_once(['=', ':']) else {
-            fault!(Usage, "line {} is not key=value", index + 1)
-        };
-        settings.push((key.trim().to_owned(), value.trim().to_owned()));
-        logical.clear();
-    }
-    Ok(settings)
 }
 
 #[cfg(test)]

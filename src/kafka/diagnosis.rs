@@ -3,16 +3,19 @@
 //! A call that fails says little more than that it timed out. The cause shows only in the client's separate reports.
 
 use anyhow::anyhow;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rdkafka::ClientContext;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
+use super::config::KafkaConfig;
 use crate::error::{Cause, Fault, Service};
 
 /// What librdkafka has said about its connections since they last worked.
-#[derive(Default)]
-pub struct Diagnosis(Mutex<Heard>);
+pub struct Diagnosis {
+    config: KafkaConfig,
+    heard: Mutex<Heard>,
+}
 
 #[derive(Default)]
 struct Heard {
@@ -21,35 +24,13 @@ struct Heard {
     refusal: Option<String>,
 }
 
-/// What librdkafka said of an outage. It is the source of the [`Fault`].
-#[derive(Debug, thiserror::Error)]
-#[error("{text}")]
-struct Symptom {
-    code: Option<Code>,
-    text: String,
-}
-
-/// Whether librdkafka found the producer fenced: by a rival, or by a broker that timed its transaction out.
-pub fn is_fencing(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(|Symptom { code, text }| {
-        matches!(code, Some(Code::Fenced | Code::ProducerFenced | Code::InvalidProducerEpoch))
-            || text.contains("fenced")
-            || text.contains("old epoch")
-    })
-}
-
-/// Whether a delivery, a transaction or the wait for either ran out of time.
-pub fn is_timeout(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(|Symptom { code, text }| {
-        matches!(code, Some(Code::MessageTimedOut | Code::OperationTimedOut | Code::TimedOutQueue | Code::QueueFull))
-            || text.contains("timed out")
-    })
-}
+/// What shows that a login failed because its connection ended, which librdkafka itself does to one that it can spare.
+const CUT_SHORT: [&str; 4] = ["isconnect", "Broker transport failure", "Timed out", "handle destroyed"];
 
 /// What a broker did, if a report shows that it will never take this client.
 fn refusal(code: Option<Code>, reason: &str) -> Option<String> {
     match code {
-        Some(Code::Authentication) if !reason.contains("isconnect") => {
+        Some(Code::Authentication) if !CUT_SHORT.iter().any(|words| reason.contains(words)) => {
             Some(format!("refused the credentials: {reason}"))
         }
         _ if reason.contains("certificate verify failed") => Some(format!("is not trusted: {reason}")),
@@ -68,7 +49,7 @@ impl ClientContext for Diagnosis {
         let code = error.rdkafka_error_code();
         if !matches!(code, Some(Code::AllBrokersDown | Code::PartitionEOF | Code::GroupAuthorizationFailed)) {
             tracing::debug!("Kafka: {reason}");
-            let mut heard = self.heard();
+            let mut heard = self.heard.lock();
             heard.refusal = heard.refusal.take().or_else(|| refusal(code, reason));
             heard.last = Some(reason.to_owned());
         }
@@ -78,27 +59,35 @@ impl ClientContext for Diagnosis {
 impl ConsumerContext for Diagnosis {}
 
 impl Diagnosis {
-    fn heard(&self) -> MutexGuard<'_, Heard> {
-        self.0.lock()
+    pub fn new(config: &KafkaConfig) -> Self {
+        Self { config: config.clone(), heard: Mutex::default() }
     }
 
     /// To be called when the brokers have answered, so that an old report is not blamed for a later outage.
     pub fn forget(&self) {
-        *self.heard() = Heard::default();
+        *self.heard.lock() = Heard::default();
     }
 
     pub fn is_refused(&self) -> bool {
-        self.heard().refusal.is_some()
+        match self.config.lack_of_token() {
+            Some(fault) => matches!(fault.cause, Cause::Denied(_)),
+            None => self.heard.lock().refusal.is_some(),
+        }
     }
 
     /// The error for `error`, met while `doing` something. Only a lack of rights or a wrong setting is final.
-    pub fn explain(&self, brokers: &str, doing: &str, error: &KafkaError) -> anyhow::Error {
+    pub fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
         let code = match error {
             KafkaError::Transaction(error) => Some(error.code()),
             KafkaError::AdminOp(code) => Some(*code),
             other => other.rdkafka_error_code(),
         };
-        let Heard { last, refusal } = std::mem::take(&mut *self.heard());
+        let Heard { last, refusal } = std::mem::take(&mut *self.heard.lock());
+        // A broker's refusal of an expired token is only a symptom.
+        if let Some(fault) = self.config.lack_of_token() {
+            return fault.into();
+        }
+        let brokers = self.config.brokers();
         match (code, refusal) {
             (
                 Some(
@@ -107,9 +96,13 @@ impl Diagnosis {
                     | Code::ClusterAuthorizationFailed,
                 ),
                 _,
-            ) => anyhow!("cannot {doing}: {error}; grant the ACLs that docs/operating.md lists"),
+            ) => anyhow!("cannot {doing}: {error}; grant the ACLs that docs/kafka.md lists"),
             (Some(Code::InvalidTransactionTimeout), _) => {
                 anyhow!("cannot {doing}: {error}; lower transaction.timeout.ms with -X")
+            }
+            // The next token may be taken.
+            (_, Some(refusal)) if self.config.bearers().is_some() => {
+                Fault::new(Cause::Denied(Service::Kafka), format!("Kafka at {brokers} {refusal}")).into()
             }
             (_, Some(refusal)) => anyhow!("Kafka at {brokers} {refusal}"),
             (_, None) => {
@@ -118,9 +111,8 @@ impl Diagnosis {
                     && last.as_ref().is_none_or(|reason| !reason.contains("in state CONNECT"));
                 let hint = if is_dropped { "; if the broker is up, check security.protocol" } else { "" };
                 let cause = last.map_or_else(String::new, |reason| format!(" ({reason})"));
-                let message = format!("Kafka at {brokers} (--brokers): cannot {doing}");
-                anyhow::Error::new(Symptom { code, text: format!("{error}{cause}{hint}") })
-                    .context(Fault::new(Cause::Down(Service::Kafka), message))
+                let message = format!("Kafka at {brokers} (--brokers): cannot {doing}: {error}{cause}{hint}");
+                Fault::new(Cause::Down(Service::Kafka), message).into()
             }
         }
     }

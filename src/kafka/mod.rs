@@ -1,23 +1,35 @@
 //! A Kafka cluster and its registry: settings, authentication, topics, the producer and the reader.
 
+mod auth;
 mod batches;
 pub mod checkpoints;
 pub mod client;
+mod client_file;
 pub mod commits;
 pub mod config;
+mod creation;
 mod diagnosis;
+mod http;
+mod index;
+mod native;
 pub mod producer;
-pub mod queue;
+mod reading;
 pub mod record;
 mod registry;
+mod statistics;
 pub mod topics;
 pub mod watchlist;
 
 pub use batches::size_batches;
 pub use checkpoints::Checkpoints;
 pub use client::Client;
-pub use config::{KafkaConfig, MAX_RECORD_BYTES, parse_properties};
-pub use diagnosis::{is_fencing, is_timeout};
+pub use client_file::{ClientSettings, RegistrySettings, parse_properties};
+pub use config::{KafkaConfig, MAX_RECORD_BYTES};
+pub use creation::TopicOptions;
+pub use index::INDEX_HEADER;
+pub use native::headers::headers;
+pub use native::queue;
+pub use reading::Then;
 pub use record::{Decoder, LEDGER_HEADER, REASON_HEADER, Reason, header};
 pub use registry::{Registry, RegistryAuth};
-pub use topics::{Topic, TopicOptions, partition_of, setting_number};
+pub use topics::{Topic, partition_of, setting_number};

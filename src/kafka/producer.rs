@@ -9,14 +9,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::message::DeliveryResult;
-use rdkafka::producer::{Producer as _, ProducerContext};
+use rdkafka::message::BorrowedMessage;
+use rdkafka::producer::Producer as _;
 use rdkafka::{ClientContext, Message};
 
 use super::client::{PATIENCE, SLICE};
 use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
 use super::diagnosis::Diagnosis;
-use super::queue::{Handle, Outgoing, Queue};
+use super::queue::{Handle, Listener, Outgoing, Queue};
+use super::statistics;
 use crate::error::{Cause, Fault, fault};
 use crate::observe::metrics::METRICS;
 use crate::shutdown::Shutdown;
@@ -25,10 +26,9 @@ use crate::shutdown::Shutdown;
 const GRACE: Duration = Duration::from_secs(4);
 /// A wait this long means that the brokers are not well.
 const UNWELL: Duration = Duration::from_secs(5);
-/// With this many buffers lent, they are small: copying is then cheaper than a flush.
-const MOST_LENT_BUFFERS: usize = 64;
+/// How often a full queue is looked at.
+const STEP: Duration = Duration::from_millis(1);
 
-#[derive(Default)]
 struct Reports {
     diagnosis: Diagnosis,
     /// The largest record that a broker refused for what it is, with its size.
@@ -42,14 +42,15 @@ impl ClientContext for Reports {
         }
         self.diagnosis.error(error, reason);
     }
+
+    fn stats_raw(&self, json: &[u8]) {
+        statistics::publish(json);
+    }
 }
 
-impl ProducerContext for Reports {
-    type DeliveryOpaque = ();
-
+impl Listener for Reports {
     /// Any failed delivery also fails the commit. This only finds the words for it.
-    fn delivery(&self, result: &DeliveryResult, (): ()) {
-        let Err((error, message)) = result else { return };
+    fn undelivered(&self, error: &KafkaError, message: &BorrowedMessage) {
         let mut refused = self.refused.lock();
         let size = message.payload_len();
         if refused.as_ref().is_none_or(|(largest, _)| size > *largest)
@@ -83,7 +84,6 @@ pub struct Producer {
     queue: Queue<Reports>,
     /// The most that may be lent to the queue, unless it is a single buffer.
     most_lent_bytes: usize,
-    brokers: String,
     shutdown: Shutdown,
     /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
     /// the cause first, and longer waiting would save nothing.
@@ -108,10 +108,11 @@ impl Wait {
 impl Producer {
     /// Fences every earlier producer with this id, and settles the transaction that one left open.
     pub fn start(config: &KafkaConfig, transactional_id: &str, shutdown: &Shutdown) -> Result<Self> {
-        let queue = Queue::new(&config.producer(transactional_id), Reports::default()).map_err(cannot_create)?;
-        let (brokers, give_up) = (config.brokers().to_owned(), config.transaction_timeout()? * 5 / 4);
-        let most_lent_bytes = config.queue_bytes()? / 2;
-        let producer = Self { queue, most_lent_bytes, brokers, shutdown: shutdown.clone(), give_up, begun_at: None };
+        let reports = Reports { diagnosis: Diagnosis::new(config), refused: Mutex::default() };
+        let queue = Queue::new(&config.producer(transactional_id), reports, config.bearers()).map_err(cannot_create)?;
+        let give_up = config.transaction_timeout()? * 5 / 4;
+        let most_lent_bytes = config.queue_bytes()?;
+        let producer = Self { queue, most_lent_bytes, shutdown: shutdown.clone(), give_up, begun_at: None };
         match producer
             .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
         {
@@ -126,15 +127,16 @@ impl Producer {
         self.queue.open(topic)
     }
 
-    /// Spares the values that are sent next a copy, if they lie in `buffer`. With too much lent, it flushes first.
+    /// Spares the values that are sent next a copy, if they lie in `buffer`. With too much lent, it first waits for the
+    /// brokers to take the oldest, while the newer records keep the connections busy.
     pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) -> Result<()> {
-        let lent_bytes: usize = self.queue.lent().iter().map(|lent| lent.len()).sum();
-        if lent_bytes + buffer.len() > self.most_lent_bytes {
-            self.flush()?;
+        let room = self.most_lent_bytes.saturating_sub(buffer.len());
+        let mut wait = Wait::new();
+        while self.queue.settle_loans() > room {
+            self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
+            std::thread::sleep(STEP);
         }
-        if self.queue.lent().len() < MOST_LENT_BUFFERS {
-            self.queue.lend(buffer.clone());
-        }
+        self.queue.lend(buffer.clone());
         Ok(())
     }
 
@@ -150,7 +152,9 @@ impl Producer {
                 return Err(refusal(&error, topic, record.key, size).unwrap_or_else(|| self.explain("produce", &error)));
             }
             self.keep_waiting(wait.get_or_insert_with(Wait::new), self.give_up, "produce", &error)?;
-            std::thread::sleep(Duration::from_millis(2));
+            // A full queue gains nothing by lingering.
+            self.queue.drain(STEP);
+            std::thread::sleep(STEP);
         }
     }
 
@@ -159,12 +163,12 @@ impl Producer {
         Ok(*self.begun_at.insert(chrono::Utc::now().timestamp_millis()))
     }
 
-    /// Waits until the brokers have every record. The library's own flush would do so in steps of 100 ms.
+    /// Waits until the brokers have every record. The binding's own flush would do so in steps of 100 ms.
     pub fn flush(&mut self) -> Result<()> {
         let mut wait = Wait::new();
-        while !self.queue.is_drained() {
+        while !self.queue.drain(SLICE) {
             self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
-            std::thread::sleep(Duration::from_millis(1));
+            std::thread::sleep(STEP);
         }
         Ok(())
     }
@@ -174,7 +178,7 @@ impl Producer {
         self.flush()?;
         self.repeat("commit", self.give_up, |timeout| self.queue.client().commit_transaction(timeout))?;
         self.begun_at = None;
-        self.queue.client().context().diagnosis.forget();
+        self.queue.client().context().listener.diagnosis.forget();
         METRICS.sink_up.set(1);
         Ok(())
     }
@@ -206,9 +210,9 @@ impl Producer {
     fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
         // The report that names the record may still be on its way to the polling thread.
         let _ = self.queue.client().flush(SLICE);
-        let reports = self.queue.client().context();
+        let reports = &self.queue.client().context().listener;
         let refused = reports.refused.lock().take();
-        refused.map_or_else(|| reports.diagnosis.explain(&self.brokers, doing, error), |(_, error)| error)
+        refused.map_or_else(|| reports.diagnosis.explain(doing, error), |(_, error)| error)
     }
 }
 
@@ -222,5 +226,6 @@ impl Drop for Producer {
         if self.begun_at.is_some() {
             let _ = self.queue.client().abort_transaction(SLICE * 4);
         }
+        statistics::disconnect();
     }
 }

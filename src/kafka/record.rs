@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use rdkafka::Message;
-use rdkafka::message::{BorrowedMessage, Headers};
+use rdkafka::message::BorrowedMessage;
 
-use super::Topic;
+use super::{Topic, headers};
 use crate::format::avro::{self, Datum};
 use crate::schema::{Column, Form, Revision};
 use crate::state::Format;
@@ -42,7 +42,7 @@ impl Reason {
 
 /// The value of one of a record's headers.
 pub fn header<'m>(message: &'m BorrowedMessage, name: &str) -> Option<&'m str> {
-    str::from_utf8(message.headers()?.iter().find(|header| header.key == name)?.value?).ok()
+    str::from_utf8(headers(message).find(|&(key, _)| key == name.as_bytes())?.1?).ok()
 }
 
 /// A record's value without its framing.

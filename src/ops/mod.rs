@@ -5,4 +5,5 @@ pub mod export_snapshot;
 pub mod rewind;
 pub mod show;
 pub mod status;
+pub mod tail;
 pub mod verify;

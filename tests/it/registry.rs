@@ -120,7 +120,7 @@ fn a_read_only_registry_serves_once_its_operator_has_registered_what_the_schema_
     let registry = StandInRegistry::start(Books { is_read_only: true, ..Books::default() });
     let looking_up = || pipeline.stream(&registry.url()).words("--schema-registry-lookup-only").run();
 
-    pipeline.stream(&registry.url()).run().exited(1).said(&["read-only mode", "--schema-registry-lookup-only"]);
+    pipeline.stream(&registry.url()).run().exited(1).said(&["read-only mode", "ledgertap schema avro"]);
     for table in TOPICS {
         looking_up().exited(1).said(&[&pipeline.subject(table), "Subject not found", "ledgertap schema avro"]);
         pipeline.assert_nothing_produced();

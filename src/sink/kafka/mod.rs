@@ -178,7 +178,15 @@ impl Sink for KafkaSink {
         size_batches(&mut self.target.config, &self.client, &names)?;
         let producer = Producer::start(&self.target.config, &self.target.transactional_id(), &self.client.shutdown)?;
         self.patrol = Patrol::new();
-        Ok(Box::new(KafkaSession::new(producer, self.target.clone(), encoding, self.client.clone(), state)?))
+        let checkpoints = self.checkpoints.clone();
+        Ok(Box::new(KafkaSession::new(
+            producer,
+            self.target.clone(),
+            encoding,
+            self.client.clone(),
+            state,
+            checkpoints,
+        )?))
     }
 
     fn patrol(&mut self, committed: &Checkpoint) -> Result<()> {

@@ -14,14 +14,17 @@ use crate::failpoint::{self, failpoint};
 use crate::format::{Encoding, RecordKind, avro};
 use crate::kafka::commits::{CommitRow, Commits};
 use crate::kafka::producer::Producer;
+use crate::kafka::queue::{Handle, Outgoing};
 use crate::kafka::watchlist::{Watchlist, WatchlistRow};
-use crate::kafka::{Client, Decoder, Reason, Topic};
+use crate::kafka::{Checkpoints, Client, Decoder, INDEX_HEADER, Reason, Topic};
 use crate::ledger::Position;
 use crate::schema::{Declared, Revision};
 use crate::shutdown::Shutdown;
 use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Scanner, Session};
 use crate::state::{Changes, Checkpoint, Format, SpanChange, State, journal};
 use crate::tables::TableId;
+
+const CHECKPOINTS_BETWEEN_READINGS: u32 = 100;
 
 pub(super) struct KafkaSession {
     producer: Producer,
@@ -30,7 +33,11 @@ pub(super) struct KafkaSession {
     state: Arc<State>,
     encoding: Encoding,
     revision: Revision,
-    checkpoint: Lane,
+    checkpoint: Handle,
+    /// The checkpoint topic as it was last read, for its index.
+    checkpoints: Checkpoints,
+    /// The checkpoints sent since that reading.
+    unread: u32,
     /// By the topic's suffix. `None` for a dropped table whose topic is gone.
     lanes: BTreeMap<&'static str, Option<Lane>>,
     bundles: Changes,
@@ -44,9 +51,9 @@ impl KafkaSession {
         encoding: Encoding,
         client: Arc<Client>,
         state: Arc<State>,
+        checkpoints: Checkpoints,
     ) -> Result<Self> {
-        let checkpoint =
-            Lane { topic: producer.open(target.topic(Topic::Checkpoint))?, partitions: 1, fingerprint: None };
+        let checkpoint = producer.open(target.topic(Topic::Checkpoint))?;
         Ok(Self {
             producer,
             target,
@@ -55,6 +62,8 @@ impl KafkaSession {
             encoding,
             revision: Revision::FIRST,
             checkpoint,
+            checkpoints,
+            unread: 0,
             lanes: BTreeMap::new(),
             bundles: Changes::default(),
             final_through: 0,
@@ -83,7 +92,24 @@ impl KafkaSession {
     }
 
     fn send_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        self.checkpoint.send(&mut self.producer, self.target.pipeline.as_bytes(), Some(&checkpoint.to_bytes()), None)
+        let index = if self.unread == 0 { self.checkpoints.due_index() } else { None };
+        let header = index.as_deref().map(|index| (INDEX_HEADER, index));
+        self.unread += 1;
+        self.producer.send(Outgoing {
+            topic: self.checkpoint,
+            partition: 0,
+            key: self.target.pipeline.as_bytes(),
+            value: Some(&checkpoint.to_bytes()),
+            headers: header.as_slice(),
+        })
+    }
+
+    /// Now and then, between two transactions, reads the checkpoint topic on. Without that the next start is only slower.
+    fn keep_index_fresh(&mut self) {
+        if self.unread >= CHECKPOINTS_BETWEEN_READINGS {
+            self.unread = 0;
+            self.checkpoints.refresh(&self.client).unwrap_or_else(|error| tracing::debug!("{error:#}"));
+        }
     }
 
     /// A failpoint at which the broker already has what was sent.
@@ -175,12 +201,16 @@ impl Session for KafkaSession {
         failpoint("after-commit")?;
         let mut pruned = Changes::default();
         self.state.prune_bundles(self.final_through, checkpoint.next_ledger(), &mut pruned)?;
-        self.state.commit(pruned, checkpoint)
+        self.state.commit(pruned, checkpoint)?;
+        self.keep_index_fresh();
+        Ok(())
     }
 
     fn note(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         self.send_checkpoint(checkpoint)?;
-        self.producer.commit()
+        self.producer.commit()?;
+        self.keep_index_fresh();
+        Ok(())
     }
 
     fn keyed(&mut self) -> Option<&mut dyn Keyed> {

@@ -4,6 +4,7 @@ mod chaos;
 mod claims;
 mod crashes;
 mod forks;
+mod managed;
 mod mismatches;
 mod outages;
 mod rivals;
@@ -12,6 +13,8 @@ mod shards;
 mod slow;
 mod standby;
 mod state;
+mod tail;
+mod tokens;
 mod topics;
 mod watchlists;
 

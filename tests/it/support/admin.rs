@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication};
+use rdkafka::admin::{
+    AdminClient, AdminOptions, AlterConfig, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
@@ -74,6 +76,14 @@ impl Topics {
         let answers = block_on(self.admin().describe_configs([&ResourceSpecifier::Topic(&name)], &AdminOptions::new()));
         let entries = answers.unwrap().remove(0).unwrap().entries;
         entries.into_iter().filter_map(|entry| Some((entry.name, entry.value?))).collect()
+    }
+
+    /// Makes this the topic's one setting of its own.
+    pub fn alter(&self, suffix: &str, key: &str, value: &str) {
+        let name = self.name(suffix);
+        let change = AlterConfig::new(ResourceSpecifier::Topic(&name)).set(key, value);
+        block_on(self.admin().alter_configs([&change], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        eventually("the broker to show the change", || (self.settings(suffix)[key] == value).then_some(()));
     }
 
     /// Writes a record outside any transaction.
