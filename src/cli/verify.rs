@@ -1,18 +1,18 @@
 //! `verify`.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 
 use super::report_line;
 use super::stream::StreamArgs;
-use crate::engine::{Range, StartLedger, TableChoice};
+use crate::engine::StartLedger;
 use crate::error::{Cause, fault};
-use crate::kafka::{Client, Topic};
-use crate::ops::verify::{self, Part, Report, Sides};
+use crate::kafka::Client;
+use crate::observe::log::harmless;
+use crate::ops::verify::{self, Allowance, Folded, Place, Report, Request};
 use crate::shutdown::Shutdown;
-use crate::state::Checkpoint;
+use crate::tables::TableId;
 
 pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     if args.is_kv() {
@@ -20,97 +20,131 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     }
     // A comparison that was cut short has shown nothing, so it must not end like one that passed.
     let report = compare(args, shutdown).map_err(|error| match Cause::of(&error) {
-        Some(Cause::Stopped) => anyhow::anyhow!("stopped before the comparison was complete"),
+        Some(Cause::Stopped) => anyhow!("stopped before the comparison was complete"),
         _ => error,
     })?;
-    for ((topic, ledger, problem), (count, key)) in &report.problems {
-        let (place, problem) =
-            (ledger.map_or_else(String::new, |ledger| format!(", ledger {ledger}")), format!("{problem:?}"));
-        report_line(format!("{topic}{place}: {count} {}, such as key {key}", problem.to_lowercase()))?;
+    let lines = allowances(&report).into_iter().chain(problems(&report));
+    lines.into_iter().try_for_each(|line| report_line(harmless(&line)))?;
+    match report.wrong() {
+        0 if report.overlaps.is_empty() => {}
+        0 => bail!("the pipeline and its shards overlap"),
+        wrong => {
+            let archive = if report.folded.is_some() { " or the archive" } else { "" };
+            bail!("the topics differ from the lake{archive} in {wrong} records, of {} expected", report.expected)
+        }
     }
-    match report.problems.values().map(|(count, _)| count).sum::<u64>() {
-        0 => report_line(format!(
-            "ok: {} records are as the lake gives them, and {} more were removed by retention or compaction",
-            report.expected - report.removed,
-            report.removed
-        )),
-        wrong => bail!("the topics differ from the lake in {wrong} records, of {} expected", report.expected),
-    }
+    report_line(format!(
+        "ok: {} records are as the lake gives them, and {} more were removed by retention or compaction",
+        report.equal(),
+        report.removed
+    ))?;
+    report.folded.iter().flat_map(folded).try_for_each(report_line)
 }
 
 fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
-    args.check_flags()?;
+    let asked = args.range.asked();
+    asked.check()?;
+    let choice = args.table_choice()?;
     let source = args.source.open_source(false, shutdown)?;
-    let Some(range) = args.range.asked().resolve(&*source, StartLedger::Latest, 1, shutdown)? else {
+    let Some(range) = asked.resolve(&*source, StartLedger::Latest, 1, shutdown)? else {
         bail!("the range has no ledgers")
     };
     let target = args.target(|| Ok(source.network().clone()))?;
     let client = Client::new(&target.config, shutdown)?;
-    let pipelines = target.with_shards(&client)?;
-    let passphrase = source.network().passphrase();
-    if let Some((name, other)) = pipelines.iter().find(|(_, checkpoint)| checkpoint.network != passphrase) {
-        fault!(Mismatch, "pipeline {name} is of the network {:?}, and the source is not: mend --source", other.network);
-    }
-    let parts = parts(&pipelines, &range, &target.pipeline)?;
-    let topics = topics(&pipelines, &args.table_choice()?, &target.pipeline)?;
-    verify::verify(&mut Sides {
-        reader: args.source.reader(source.clone()),
-        shutdown: shutdown.clone(),
-        client,
-        target,
-        parts,
-        topics,
+    // Apart from a running stream's, since each clears its own.
+    let buckets = args.folder(Some(&target)).with_added_extension("verify");
+    let open_archive = || args.archive.open(source.network(), &args.source.access(), &buckets);
+    let archive = args.archive.is_given().then(open_archive).transpose()?;
+    let reader = args.source.reader(source.clone());
+    let wanted = choice.wanted(&[]);
+    verify::verify(&Request {
+        source: &*source,
+        archive: archive.as_deref(),
+        client: &client,
+        prefix: &target.prefix,
+        pipeline: &target.pipeline,
+        histories: &|| target.histories(&client),
+        first_ledger: if let Some(StartLedger::Number(first)) = range.start { Some(first) } else { None },
+        last_ledger: range.end,
+        required: choice.listed.iter().flatten().copied().filter(|table| wanted.contains(table)).collect(),
+        tables: choice.listed.is_some().then_some(wanted),
+        threads: reader.threads,
+        prefetch: reader.prefetch,
+        shutdown,
     })
 }
 
-fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {
-    checkpoint.start_ledger..=checkpoint.next_ledger() - 1
+fn list(columns: &BTreeSet<String>) -> String {
+    Vec::from_iter(columns.iter().map(String::as_str)).join(", ")
 }
 
-/// What each pipeline has committed of the range. Ledgers that were asked for but that none has written are an error.
-fn parts(pipelines: &[(String, Checkpoint)], asked: &Range, named: &str) -> Result<Vec<Part>> {
-    let first = if let Some(StartLedger::Number(first)) = asked.start { Some(first) } else { None };
-    let mut written: Vec<_> = pipelines.iter().map(|(_, checkpoint)| committed(checkpoint)).collect();
-    written.retain(|ledgers| !ledgers.is_empty());
-    written.sort_by_key(|ledgers| *ledgers.start());
-    let mut parts = Vec::new();
-    for (name, checkpoint) in pipelines {
-        let (start, last) = committed(checkpoint).into_inner();
-        // Shards answer together for a range with both ends, since one of them may never have started.
-        let is_alone = name == named || first.is_none() || asked.end.is_none();
-        let (low, high) = checkpoint.shard.filter(|_| is_alone).unwrap_or((0, u32::MAX));
-        let (from, to) = (first.unwrap_or(start).max(low), asked.end.unwrap_or(last).min(high));
-        let lacking =
-            written.iter().fold(from, |next, run| if run.contains(&next) { run.end().saturating_add(1) } else { next });
-        if lacking <= to {
-            let runs: Vec<_> = written.iter().map(|run| format!("{} to {}", run.start(), run.end())).collect();
-            let runs =
-                if runs.is_empty() { "no ledger".to_owned() } else { format!("only ledgers {}", runs.join(", ")) };
-            bail!("pipeline {named} has committed {runs}, so ledger {lacking} of the range is missing");
-        }
-        let ledgers = from.max(start)..=to.min(last);
-        parts.extend((!ledgers.is_empty()).then(|| Part {
-            name: name.clone(),
-            checkpoint: checkpoint.clone(),
-            ledgers,
-        }));
+fn problems(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for overlap in &report.overlaps {
+        let [one, other] = &overlap.pipelines;
+        let (first, last) = overlap.ledgers.clone().into_inner();
+        let tables = TableId::list(&overlap.tables);
+        lines.push(format!(
+            "overlap: pipelines {one} and {other} have both written ledgers {first} to {last} of {tables}"
+        ));
     }
-    ensure!(!parts.is_empty(), "pipeline {named} has committed no ledger of this range");
-    Ok(parts)
+    for ((topic, place, problem), finding) in &report.problems {
+        let place = match place {
+            Place::Nowhere => String::new(),
+            Place::Ledger(ledger) => format!(", ledger {ledger}"),
+            Place::Snapshot(checkpoint) => format!(", snapshot of checkpoint {checkpoint}"),
+            Place::Checkpoint(checkpoint) => format!(", checkpoint {checkpoint}"),
+        };
+        lines.push(format!("{topic}{place}: {} {problem}, such as key {}", finding.records, finding.key));
+        if !finding.columns.is_empty() {
+            lines.push(format!("{topic}{place}: {problem} columns: {}", list(&finding.columns)));
+        }
+    }
+    lines
 }
 
-/// `commits`, and the topics of the pipelines' tables, or of those that a stream with the same flags would write.
-fn topics(pipelines: &[(String, Checkpoint)], choice: &TableChoice, named: &str) -> Result<Vec<Topic>> {
-    let mut tables = BTreeSet::new();
-    for (_, checkpoint) in pipelines {
-        tables.extend(checkpoint.table_ids()?);
+fn allowances(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for ((allowance, topic), allowed) in &report.allowances {
+        let (kind, reason) = match allowance {
+            Allowance::Corrected(correction) => {
+                (format!("corrected in {}", correction.release), correction.reason.into())
+            }
+            Allowance::Exporter(variation) => ("explained by the source".to_owned(), variation.to_string()),
+            Allowance::Dropped => {
+                ("not compared".to_owned(), "the table was dropped, and its topic deleted".to_owned())
+            }
+        };
+        let (first, last) = allowed.ledgers.clone().into_inner();
+        let columns = if allowed.columns.is_empty() { String::new() } else { format!(" ({})", list(&allowed.columns)) };
+        lines.push(format!(
+            "{kind}: {topic}, {} records in ledgers {first} to {last}{columns}: {reason}",
+            allowed.records
+        ));
     }
-    if let Some(listed) = &choice.listed {
-        let wanted = choice.wanted(&[]);
-        if let Some(table) = listed.iter().find(|table| wanted.contains(table) && !tables.contains(table)) {
-            fault!(Usage, "pipeline {named} does not write {table}");
-        }
-        tables.retain(|table| wanted.contains(table));
+    for ledgers in &report.forgotten {
+        let (first, last) = ledgers.clone().into_inner();
+        lines.push(format!("not compared: ledgers {first} to {last}: the checkpoint no longer has their terms"));
     }
-    Ok(std::iter::once(Topic::Commits).chain(tables.into_iter().map(Topic::Table)).collect())
+    if report.snapshot_rows > 0 && report.folded.is_none() {
+        tracing::info!("{} rows of snapshots were not compared; --archive does that", report.snapshot_rows);
+    }
+    lines
+}
+
+fn folded(folded: &Folded) -> Vec<String> {
+    let Folded { checkpoint, equal, superseded, partial, snapshot } = folded;
+    let snapshot = snapshot.map(|(checkpoint, rows)| {
+        format!("ok: {rows} rows of the snapshot are as the archive's checkpoint {checkpoint} has them, each once")
+    });
+    let state = format!(
+        "ok: {equal} keys fold to the archive's checkpoint {checkpoint}, and {superseded} more were written again and compacted"
+    );
+    let partial = (!partial.is_empty()).then(|| {
+        format!(
+            "not compared: the entries that are not in {}, since no snapshot has filled them",
+            TableId::list(partial)
+        )
+    });
+    snapshot.into_iter().chain([state]).chain(partial).collect()
 }

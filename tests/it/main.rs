@@ -4,7 +4,6 @@
 //! is too slow or too large even for that.
 
 mod archives;
-mod audit;
 mod damaged_lakes;
 mod exact_parquet;
 mod examples;
@@ -34,3 +33,4 @@ mod stream;
 mod support;
 mod upgrade;
 mod uploads;
+mod verify;

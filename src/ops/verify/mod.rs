@@ -1,102 +1,103 @@
-//! Comparing a pipeline's topics with the lake. It only reads, so it is safe beside a running stream.
+//! Comparing a pipeline's topics with its source. It only reads, so it is safe beside a running stream.
 //!
-//! A range can have billions of rows, so the comparison has two rounds. The first keeps only a count and a sum of
-//! hashes for each topic and ledger. The second looks at single records, only where those differ, and a bounded number
-//! at a time. It is also what finds that retention, compaction or an undo explains a difference.
+//! A range can have billions of rows, so the comparison has rounds, each for what the one before could not settle:
+//!
+//! 1. [`survey`] keeps a count and a sum of hashes for each topic and ledger. Equal bytes end here.
+//! 2. [`detail`] compares the records of the ledgers whose sums differ, by value, and finds their allowances.
+//! 3. [`compaction`] follows single keys through the compacted topics.
+//!
+//! With a history archive, [`archive`] then compares the state that the compacted topics hold.
 
+mod actual;
+mod archive;
+mod commits;
+mod compaction;
 mod detail;
-mod sides;
+mod expected;
+mod explain;
+mod exporters;
+mod ledger;
+mod record;
+mod report;
+mod row;
+mod scope;
+mod spill;
+mod survey;
+mod sweeps;
+mod tombstones;
+mod workers;
 
-use std::collections::BTreeMap;
+use anyhow::{Result, ensure};
 
-use anyhow::Result;
+pub use self::report::{Allowance, Folded, Place, Report};
+use self::scope::Scope;
+use self::survey::Survey;
+use crate::error::fault;
+use crate::failpoint::failpoint;
+use crate::kafka::Client;
+use crate::ledger::on_deep_stack;
+use crate::shutdown::Shutdown;
+use crate::source::archive::Archive;
+use crate::source::{Prefetch, Source};
+use crate::state::History;
+use crate::tables::TableId;
 
-use detail::Excuses;
-use sides::{Item, Role};
-pub use sides::{Part, Sides};
+/// Reads a pipeline and its shards as they stand, each with its name.
+pub type Histories<'a> = &'a (dyn Fn() -> Result<Vec<(String, History)>> + Sync);
 
-/// The most records that the second round holds in memory.
-const DETAIL_RECORDS: u64 = 1 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Problem {
-    Missing,
-    Repeated,
-    Differing,
-    /// A record whose key the ledger does not give.
-    Unexpected,
-    /// A record that names no ledger, and so is not ledgertap's.
-    Unreadable,
+pub struct Request<'a> {
+    pub source: &'a dyn Source,
+    pub archive: Option<&'a dyn Archive>,
+    pub client: &'a Client,
+    pub prefix: &'a str,
+    pub pipeline: &'a str,
+    pub histories: Histories<'a>,
+    pub first_ledger: Option<u32>,
+    pub last_ledger: Option<u32>,
+    /// The tables to compare, as far as they were written. `None` for all.
+    pub tables: Option<Vec<TableId>>,
+    /// Those of them that must have been written.
+    pub required: Vec<TableId>,
+    pub threads: usize,
+    pub prefetch: Prefetch,
+    pub shutdown: &'a Shutdown,
 }
 
-#[derive(Debug, Default)]
-pub struct Report {
-    /// The records that the lake gives.
-    pub expected: u64,
-    /// Those of them that retention or compaction has removed.
-    pub removed: u64,
-    /// By topic, ledger and kind: how many records, and the key of one.
-    pub problems: BTreeMap<(&'static str, Option<u32>, Problem), (u64, String)>,
-}
-
-impl Report {
-    fn add(&mut self, topic: &'static str, ledger: Option<u32>, problem: Problem, key: &[u8], count: u64) {
-        self.problems.entry((topic, ledger, problem)).or_insert_with(|| (0, key.escape_ascii().to_string())).0 += count;
-    }
-}
-
-/// What the lake gives for one topic and ledger, against what the topic has.
-#[derive(Clone, Copy, Default)]
-struct Balance {
-    expected: u32,
-    found: u32,
-    hashes: u64,
-}
-
-/// Compares every topic of the pipelines with the lake.
-pub fn verify(sides: &mut Sides) -> Result<Report> {
-    let (topics, mut report, mut excuses) = (sides.topics.clone(), Report::default(), Excuses::new(sides)?);
-    let mut balances = vec![BTreeMap::<u32, Balance>::new(); topics.len()];
-    sides.derive(0..=u32::MAX, |topic, item| {
-        let balance = balances[topic].entry(item.ledger).or_default();
-        balance.expected += 1;
-        balance.hashes = balance.hashes.wrapping_add(item.hash);
-        excuses.note_expected(topic, item);
+/// Compares the topics of a pipeline and its shards with the source, and with the archive if there is one.
+pub fn verify(request: &Request) -> Result<Report> {
+    let scope = scope_of(request)?;
+    let mut report = Report { forgotten: scope.forgotten.clone(), ..Report::default() };
+    on_deep_stack(|| {
+        let (survey, suspects) = Survey::take(request, &scope, &mut report)?;
+        failpoint("verify-surveyed")?;
+        let outcome = detail::compare(request, &scope, &survey, suspects, &mut report)?;
+        outcome.doubts.settle(request, &scope, &survey, &mut report)?;
+        let Some(archive) = request.archive else { return Ok(()) };
+        archive::compare(request, archive, &scope, &survey, &outcome.corrected, &mut report)?;
+        archive.clear()
     })?;
-    for (topic, balances) in balances.iter_mut().enumerate() {
-        let mut unreadable = |key: &[u8]| report.add(topics[topic].suffix(), None, Problem::Unreadable, key, 1);
-        sides.read(topic, &mut unreadable, |item: &Item, place| {
-            excuses.note_found(topic, item, place);
-            if place.part.is_some() {
-                let balance = balances.entry(item.ledger).or_default();
-                balance.found += 1;
-                // A retraction is never expected, so its ledger goes to the second round.
-                balance.hashes =
-                    balance.hashes.wrapping_sub(item.hash).wrapping_add((item.role == Role::Retraction).into());
-            }
-        })?;
-    }
-
-    let mut suspects = BTreeMap::<u32, (Vec<usize>, u64)>::new();
-    for (topic, balances) in balances.into_iter().enumerate() {
-        for (ledger, Balance { expected, found, hashes }) in balances {
-            report.expected += u64::from(expected);
-            if found == 0 && excuses.all_may_have_expired(sides, topic, ledger) {
-                report.removed += u64::from(expected);
-            } else if found != expected || hashes != 0 {
-                let (topics, records) = suspects.entry(ledger).or_default();
-                topics.push(topic);
-                *records += u64::from(expected.max(found));
-            }
-        }
-    }
-    while !suspects.is_empty() {
-        let (mut chunk, mut held) = (BTreeMap::new(), 0);
-        while let Some((ledger, (topics, records))) = (held < DETAIL_RECORDS).then(|| suspects.pop_first()).flatten() {
-            chunk.insert(ledger, topics);
-            held += records;
-        }
-        detail::compare(sides, &chunk, &excuses, &mut report)?;
-    }
+    ensure!(
+        !scope.runs.is_empty() || report.folded.is_some(),
+        "pipeline {} has committed no ledger of this range{}",
+        request.pipeline,
+        if scope.forgotten.is_empty() { "" } else { " whose terms its checkpoint still has" }
+    );
     Ok(report)
+}
+
+fn scope_of(request: &Request) -> Result<Scope> {
+    let named = request.pipeline;
+    let pipelines = (request.histories)()?;
+    let passphrase = request.source.network().passphrase();
+    if let Some((name, other)) = pipelines.iter().find(|(_, history)| history.checkpoint.network != passphrase) {
+        let network = &other.checkpoint.network;
+        fault!(Mismatch, "pipeline {name} is of the network {network:?}, and the source is not"; "mend --source");
+    }
+    let parts = scope::parts(pipelines, named, request.first_ledger, request.last_ledger)?;
+    let mut tables = scope::tables(&parts)?;
+    if let Some(table) = request.required.iter().find(|table| !tables.contains(table)) {
+        fault!(Usage, "pipeline {named} does not write {table}");
+    }
+    tables.retain(|table| request.tables.as_ref().is_none_or(|wanted| wanted.contains(table)));
+    Scope::new(parts, tables.into_iter().collect())
 }

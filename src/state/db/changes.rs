@@ -39,11 +39,6 @@ impl Changes {
         self.by_key.get(key).map(Option::as_ref)
     }
 
-    /// The number of keys that are touched.
-    pub fn len(&self) -> usize {
-        self.by_key.len()
-    }
-
     pub fn is_empty(&self) -> bool {
         self.by_key.is_empty()
     }

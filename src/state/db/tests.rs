@@ -164,7 +164,7 @@ fn changes_count_what_they_hold_and_not_what_they_replaced() {
     let both = changes.bytes();
     changes.remove("ka");
 
-    assert_eq!((changes.len(), both - changes.bytes()), (2, 1_000));
+    assert_eq!(both - changes.bytes(), 1_000);
     assert_eq!((changes.get(b"ka"), changes.get(b"kc")), (Some(None), None));
 }
 

@@ -1,0 +1,169 @@
+//! One key's records against the archive's entry.
+
+use std::collections::BTreeSet;
+
+use super::super::commits::is_older;
+use super::super::record::Role;
+use super::super::report::{Folded, Place, Problem, Report};
+use super::super::survey::Survey;
+use super::{Entry, Note, Plan, State, Written};
+use crate::kafka::Topic;
+use crate::tables::TableId;
+
+/// The keys of the state size window and the eviction iterator, which change without a word in the meta.
+const SILENT_SETTINGS: [&[u8]; 2] = [b"12", b"13"];
+
+/// Whether a table's topic is old enough to have been compacted.
+pub fn may_be_cleaned(plan: &Plan, survey: &Survey, table: TableId) -> bool {
+    let topic = survey.of(Topic::Table(table));
+    let first_ledger = plan.part.checkpoint().start_ledger;
+    topic.cleaner.is_some_and(|cleaner| {
+        topic.oldest_timestamp.is_none_or(|oldest| is_older(oldest, cleaner.lag))
+            || (plan.part.committed().contains(&first_ledger) && survey.commits.may_be_older(first_ledger, cleaner.lag))
+    })
+}
+
+type Difference = (Problem, BTreeSet<String>);
+
+/// All that is noted of one key.
+struct Key<'k> {
+    table: TableId,
+    bytes: &'k [u8],
+    written: Vec<Written>,
+    entries: Vec<Entry>,
+    has_later_tombstone: bool,
+}
+
+impl Key<'_> {
+    fn entry_at(&self, checkpoint: u32) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.checkpoint == checkpoint)
+    }
+}
+
+pub struct Judge<'j> {
+    plan: &'j Plan<'j>,
+    survey: &'j Survey,
+    cleaned: BTreeSet<TableId>,
+    /// Whether the watchlist changed during the comparison.
+    has_new_list: bool,
+    pub folded: Folded,
+    report: &'j mut Report,
+}
+
+impl<'j> Judge<'j> {
+    pub fn new(plan: &'j Plan, survey: &'j Survey, has_new_list: bool, folded: Folded, report: &'j mut Report) -> Self {
+        let cleaned = plan.tables.keys().copied().filter(|&table| may_be_cleaned(plan, survey, table)).collect();
+        Self { plan, survey, cleaned, has_new_list, folded, report }
+    }
+
+    pub fn key(&mut self, table: TableId, bytes: &[u8], notes: Vec<Note>) {
+        let mut key = Key { table, bytes, written: Vec::new(), entries: Vec::new(), has_later_tombstone: false };
+        for note in notes {
+            match note {
+                Note::Written(written) => key.written.push(written),
+                Note::Entry(entry) => key.entries.push(entry),
+                Note::LaterTombstone => key.has_later_tombstone = true,
+            }
+        }
+        let wrong_snapshot = self
+            .plan
+            .snapshot
+            .and_then(|checkpoint| Some((Place::Snapshot(checkpoint), self.snapshot(&key, checkpoint)?)));
+        let wrong_fold = || Some((Place::Checkpoint(self.plan.checkpoint), self.fold(&key)?));
+        if let Some((place, (problem, columns))) = wrong_snapshot.or_else(wrong_fold) {
+            self.report.add(table.name(), place, problem, bytes).columns.extend(columns);
+        }
+    }
+
+    /// What is wrong with the key's snapshot rows.
+    fn snapshot(&mut self, key: &Key, checkpoint: u32) -> Option<Difference> {
+        let rows = || key.written.iter().filter(|written| written.role == Role::Snapshot);
+        if !self.may_be_of_different_loads(key.table, rows().map(|row| row.ledger)) {
+            return Some((Problem::Repeated, BTreeSet::new()));
+        }
+        let entry = key.entry_at(checkpoint);
+        // An earlier load's row is stamped before this checkpoint, or has its state.
+        let Some(row) = rows().rfind(|row| row.ledger >= checkpoint) else {
+            let stored = self.plan.part.checkpoint();
+            let end = stored.snapshot.as_ref()?.loaded.filter(|loaded| loaded.checkpoint == checkpoint)?.ledger;
+            let was_passed_over =
+                key.written.iter().any(|written| written.ledger <= end || written.role == Role::Retraction);
+            let is_due = entry.is_some() && self.plan.is_complete_at(key.table, checkpoint);
+            let is_missing = is_due && !was_passed_over && !self.cleaned.contains(&key.table);
+            return is_missing.then(|| (Problem::Missing, BTreeSet::new()));
+        };
+        if !row.is_marked {
+            return Some((Problem::Differing, ["ledger_entry_change".to_owned()].into()));
+        }
+        let is_judged = matches!(row.state, State::Row(_));
+        let difference = is_judged.then(|| self.difference(key, row, entry)).flatten();
+        if let Some((_, equal)) = self.folded.snapshot.as_mut().filter(|_| is_judged && difference.is_none()) {
+            *equal += 1;
+        }
+        difference
+    }
+
+    /// Whether each of the ledgers that rows are stamped with, in order, can lie in a load of its own.
+    fn may_be_of_different_loads(&self, table: TableId, mut stamps: impl Iterator<Item = u32>) -> bool {
+        let stored = self.plan.part.checkpoint();
+        let commits = &self.survey.commits;
+        let ended = commits.markers.iter().filter(|marker| marker.row_counts.contains_key(table.name()));
+        let mut ends = ended.map(|marker| marker.ledger).chain(stored.loading().map(|_| u32::MAX));
+        let mut previous = None;
+        stamps.all(|stamp| {
+            let has_load = ends.any(|end| end >= stamp);
+            // A marker can have expired, and a rewind can put a load's end before its rows.
+            let may_have_load = |before| before != stamp && (commits.is_trimmed || !commits.undos.is_empty());
+            previous.replace(stamp).is_none_or(may_have_load) || has_load
+        })
+    }
+
+    /// What is wrong with the key's state at the checkpoint.
+    fn fold(&mut self, key: &Key) -> Option<Difference> {
+        let checkpoint = self.plan.checkpoint;
+        if matches!(key.written.last(), Some(Written { state: State::Stale, .. })) && !self.has_new_list {
+            return Some((Problem::Unexpected, BTreeSet::new()));
+        }
+        let entry = key.entry_at(checkpoint);
+        let at = key.written.iter().rposition(|written| written.holds_from <= checkpoint);
+        let is_complete = self.plan.is_complete_at(key.table, checkpoint);
+        let difference = match at.map(|at| &key.written[at]) {
+            Some(Written { state: State::Unjudged | State::Stale, .. }) => return None,
+            // The subject has left, and has joined again.
+            Some(Written { role: Role::Unwatched, .. }) if !is_complete => return None,
+            Some(written) => self.difference(key, written, entry),
+            None => (entry.is_some() && is_complete).then(|| (Problem::Missing, BTreeSet::new())),
+        };
+        let has_later = at.map_or(0, |at| at + 1) < key.written.len();
+        let may_have_vanished = key.written.is_empty() && (key.has_later_tombstone || self.has_new_list);
+        if difference.is_some() && self.cleaned.contains(&key.table) && (has_later || may_have_vanished) {
+            self.folded.superseded += 1;
+            return None;
+        }
+        self.folded.equal += u64::from(difference.is_none() && at.is_some() && entry.is_some());
+        difference
+    }
+
+    fn difference(&self, key: &Key, written: &Written, entry: Option<&Entry>) -> Option<Difference> {
+        match (&written.state, entry) {
+            (State::Row(actual), Some(entry)) if !actual.equals(&entry.fingerprint) => {
+                let is_silent = key.table == TableId::ConfigSettings && SILENT_SETTINGS.contains(&key.bytes);
+                let is_exact = written.role == Role::Snapshot && self.is_of_only_load(entry.checkpoint);
+                let was_repaired =
+                    entry.is_archived && self.survey.repair.is_some_and(|repair| written.holds_from < repair);
+                let columns = self.plan.tables[&key.table].differing(actual, &entry.fingerprint);
+                (is_exact || !(is_silent || was_repaired)).then_some((Problem::Differing, columns))
+            }
+            (State::Row(_), None) => Some((Problem::Unexpected, BTreeSet::new())),
+            (State::Absent, Some(_)) => Some((Problem::Missing, BTreeSet::new())),
+            _ => None,
+        }
+    }
+
+    /// Whether every snapshot row comes from `checkpoint`.
+    fn is_of_only_load(&self, checkpoint: u32) -> bool {
+        let commits = &self.survey.commits;
+        let loads = commits.markers.len() + usize::from(self.plan.part.checkpoint().loading().is_some());
+        self.plan.snapshot == Some(checkpoint) && loads == 1 && !commits.is_trimmed
+    }
+}

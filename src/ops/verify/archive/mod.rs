@@ -1,0 +1,271 @@
+//! Comparing the compacted topics with a history archive, whose entries the validators have agreed on.
+//!
+//! The archive is in the order of its keys and the topics are not, so both are noted in a [`Spill`], and judged there.
+
+mod judge;
+mod state;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+use stellar_xdr as xdr;
+
+use self::judge::Judge;
+use self::state::{Fingerprint, StateColumns};
+use super::actual::{Actual, Reader};
+use super::record::Role;
+use super::report::{Folded, Report};
+use super::row::{Row, Rows};
+use super::scope::{Part, Scope};
+use super::spill::Spill;
+use super::survey::Survey;
+use super::sweeps::first_watched;
+use super::tombstones::Later;
+use super::{Request, workers};
+use crate::error::fault;
+use crate::format::{Encoder, Encoding, Records};
+use crate::kafka::Topic;
+use crate::ledger::{Meta, Position};
+use crate::observe::progress::Task;
+use crate::schema::Revision;
+use crate::source::archive::{Archive, Chunk, Scan};
+use crate::source::inspect;
+use crate::tables::{TableId, corrections, keeps_stored};
+use crate::watch::Watchlist;
+
+/// What a record leaves under its key.
+#[derive(Serialize, Deserialize)]
+enum State {
+    Absent,
+    Row(Fingerprint),
+    /// A row that need not be the archive's.
+    Unjudged,
+    /// A row that the watchlist excludes, and that should have been swept.
+    Stale,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Written {
+    role: Role,
+    ledger: u32,
+    /// The ledger from which on its state held, as far as it is known.
+    holds_from: u32,
+    /// False for a snapshot's row that does not say so in `ledger_entry_change`.
+    is_marked: bool,
+    state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    checkpoint: u32,
+    is_archived: bool,
+    fingerprint: Fingerprint,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Note {
+    Written(Written),
+    Entry(Entry),
+    /// A ledger after the checkpoint gives the key a tombstone.
+    LaterTombstone,
+}
+
+/// What is compared.
+struct Plan<'p> {
+    part: &'p Part,
+    /// The newest checkpoint that the pipeline has passed.
+    checkpoint: u32,
+    /// The checkpoint of the last snapshot.
+    snapshot: Option<u32>,
+    tables: BTreeMap<TableId, StateColumns>,
+    /// The subjects whose entries the topics must have had at the checkpoint, and still must.
+    watchlist: Option<Arc<Watchlist>>,
+}
+
+/// `corrected` has the ledgers of each table in which the source has shown a corrected row.
+pub fn compare(
+    request: &Request,
+    archive: &dyn Archive,
+    scope: &Scope,
+    survey: &Survey,
+    corrected: &HashSet<(TableId, u32)>,
+    report: &mut Report,
+) -> Result<()> {
+    let Some(plan) = Plan::new(request, archive, scope)? else {
+        tracing::warn!("no table of entries is compared, so --archive has nothing to check");
+        return Ok(());
+    };
+    let mut notes = Spill::new();
+    plan.add_entries(request, archive, plan.checkpoint, &mut notes)?;
+    if let Some(snapshot) = plan.snapshot.filter(|snapshot| *snapshot != plan.checkpoint) {
+        plan.add_entries(request, archive, snapshot, &mut notes)?;
+    }
+    for &table in plan.tables.keys() {
+        plan.add_written(request, scope, table, corrected, &mut notes)?;
+    }
+    let mut cleaned = Vec::from_iter(plan.tables.keys().copied());
+    cleaned.retain(|&table| judge::may_be_cleaned(&plan, survey, table));
+    let later = Later::after(request, scope, cleaned, |part| (part.name == plan.part.name).then_some(plan.checkpoint))?;
+    later.for_each(request, |table, key| notes.push(table, key, &Note::LaterTombstone))?;
+
+    let folded = Folded {
+        checkpoint: plan.checkpoint,
+        partial: plan.tables.keys().copied().filter(|&table| !plan.is_complete_at(table, plan.checkpoint)).collect(),
+        snapshot: plan.snapshot.map(|checkpoint| (checkpoint, 0)),
+        ..Folded::default()
+    };
+    let mut judge = Judge::new(&plan, survey, later.has_new_list, folded, report);
+    notes.for_each_key(request.shutdown, |table, key, notes| judge.key(table, key, notes))?;
+    report.folded = Some(judge.folded);
+    Ok(())
+}
+
+impl<'p> Plan<'p> {
+    fn new(request: &Request, archive: &dyn Archive, scope: &'p Scope) -> Result<Option<Self>> {
+        let has =
+            |part: &Part, table: &TableId| table.has_snapshot() && part.checkpoint().tables.contains_key(table.name());
+        let with_entries = scope.parts.iter().filter(|part| scope.tables.iter().any(|table| has(part, table)));
+        let Some(part) = with_entries.max_by_key(|part| *part.ledgers.end()) else { return Ok(None) };
+        let stored = part.checkpoint();
+        let first = stored.start_ledger.saturating_sub(1);
+        let last = *part.ledgers.end();
+        let checkpoint = archive.newest(first..=last, request.shutdown)?.with_context(|| {
+            format!(
+                "the archive has no checkpoint from ledger {first} to {last}, so the topics cannot be compared with it"
+            )
+        })?;
+
+        // A table that was added after the checkpoint has nothing to say of it.
+        let mut tables = scope.tables.clone();
+        tables.retain(|table| has(part, table) && stored.tables[table.name()].first_ledger <= checkpoint + 1);
+        let complete_for = tables.iter().filter_map(|table| stored.tables[table.name()].complete_for).min();
+        let watchlist = first_watched(&part.history).map(|first_watched| {
+            let joined_by = (checkpoint + 1).max(first_watched).min(complete_for.unwrap_or(u32::MAX));
+            part.history.list_of(|span| span.is_open() && span.first_ledger <= joined_by)
+        });
+        let tables = tables.into_iter().map(|table| (table, StateColumns::new(table))).collect();
+        let snapshot = stored.snapshot_floor().filter(|snapshot| *snapshot <= checkpoint);
+        Ok(Some(Self { part, checkpoint, snapshot, tables, watchlist }))
+    }
+
+    /// Whether the topic must have every entry of a checkpoint.
+    fn is_complete_at(&self, table: TableId, checkpoint: u32) -> bool {
+        let stored = self.part.checkpoint();
+        let loaded = stored.snapshot.as_ref().and_then(|snapshot| snapshot.loaded);
+        stored.tables[table.name()].complete_for.is_some()
+            && loaded.is_some_and(|loaded| loaded.checkpoint <= checkpoint)
+    }
+
+    fn add_entries(
+        &self,
+        request: &Request,
+        archive: &dyn Archive,
+        checkpoint: u32,
+        notes: &mut Spill<Note>,
+    ) -> Result<()> {
+        let encoder = Encoder {
+            revision: Revision::LATEST,
+            contracts: self.part.checkpoint().contract_ids()?,
+            watchlist: self.watchlist.clone(),
+            ..Encoder::new(Encoding::Json, self.tables.keys().copied().collect())
+        };
+        let mut types = Vec::from_iter(self.tables.keys().flat_map(|table| table.entry_types()).copied());
+        types.sort();
+        types.dedup();
+        let scan = Scan { types, archived: self.tables.keys().any(|table| table.reads_archived()), after: None };
+        let chunks = archive.entries(&header(request, archive, checkpoint)?, &scan, request.shutdown)?;
+        let work = |records: &mut Records, chunk: Chunk| {
+            let mut entries = Vec::new();
+            for (live, archived) in [(&chunk.live[..], &[][..]), (&[], &chunk.archived)] {
+                encoder.encode_entries(request.source.network(), Position::default(), live, archived, records)?;
+                for table in records.tables() {
+                    for record in table.iter() {
+                        let row = Row::parse(record.value.unwrap_or_default())?;
+                        let fingerprint = self.tables[&table.table].fingerprint(&row);
+                        let entry = Entry { checkpoint, is_archived: live.is_empty(), fingerprint };
+                        entries.push((table.table, record.key.to_vec(), Note::Entry(entry)));
+                    }
+                }
+            }
+            Ok((entries, chunk.done))
+        };
+        let mut task = Task::new("reading the archive");
+        workers::in_order(
+            request.threads,
+            chunks,
+            || Ok(Records::default()),
+            work,
+            |(entries, done)| {
+                task.reached(done, format_args!("checkpoint {checkpoint}"));
+                entries.iter().try_for_each(|(table, key, note)| notes.push(*table, key, note))
+            },
+        )
+    }
+
+    fn add_written(
+        &self,
+        request: &Request,
+        scope: &Scope,
+        table: TableId,
+        corrected: &HashSet<(TableId, u32)>,
+        notes: &mut Spill<Note>,
+    ) -> Result<()> {
+        let rows = Rows::new(table, scope.format());
+        let stored = self.part.checkpoint();
+        let is_swept = stored.watchlist.as_ref().is_some_and(|list| list.sweep_from.is_none());
+        let present = is_swept.then(|| self.part.history.list_of(|span| span.is_open()));
+        let state_of = |actual: &Actual, row: &Row| {
+            let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &actual.record.key, &row.to_value());
+            let may_be_corrected = actual.record.role != Role::Snapshot
+                && corrections::any_since(self.part.release(actual.ledger), table)
+                && (!actual.is_compared || corrected.contains(&(table, actual.ledger)));
+            match self.watchlist.as_ref().is_some_and(excludes) {
+                true if present.as_ref().is_some_and(excludes) && actual.ledger < stored.next_ledger() => State::Stale,
+                true => State::Unjudged,
+                false if may_be_corrected => State::Unjudged,
+                false => State::Row(self.tables[&table].fingerprint(row)),
+            }
+        };
+        Reader::new(request, scope, Topic::Table(table)).read_all(|actual| {
+            let Ok(actual) = actual else { return Ok(()) };
+            let role = actual.record.role;
+            // A value that cannot be read is a row that has no columns.
+            let row = actual.record.value.as_deref().map(|value| rows.read(value).or_else(|_| Row::parse(b"{}")));
+            let row = row.transpose()?;
+            let number = |column| row.as_ref().and_then(|row| row.get::<u32>(column));
+            let holds_from = match role {
+                // Its entry has not changed since its snapshot's checkpoint, which is at most the last one's.
+                Role::Snapshot => actual.ledger.min(stored.snapshot_floor().unwrap_or(u32::MAX)),
+                Role::Retraction => actual.ledger.min(number("last_modified_ledger").unwrap_or(u32::MAX)),
+                _ => actual.ledger,
+            };
+            let is_marked = number("ledger_entry_change") == Some(xdr::LedgerEntryChangeType::State as u32);
+            let state = row.as_ref().map_or(State::Absent, |row| state_of(&actual, row));
+            let written = Written { role, ledger: actual.ledger, holds_from, is_marked, state };
+            notes.push(table, &actual.record.key, &Note::Written(written))
+        })
+    }
+}
+
+/// A checkpoint's header as the source has it, or as the source's next ledger vouches for it.
+fn header(request: &Request, archive: &dyn Archive, checkpoint: u32) -> Result<xdr::LedgerHeader> {
+    let source = request.source;
+    let own = inspect(source, checkpoint, |meta: &Meta| meta.header.value.header.clone());
+    if let Some(header) = request.shutdown.block_on(own)? {
+        return Ok(header);
+    }
+    let parent_hash = request.shutdown.block_on(inspect(source, checkpoint + 1, |meta: &Meta| meta.parent_hash()))?;
+    ensure!(
+        parent_hash.is_some(),
+        "{} has neither ledger {checkpoint} nor the next, so nothing proves the archive",
+        source.name()
+    );
+    let archived = archive.header(checkpoint, request.shutdown)?;
+    if parent_hash != Some(archived.hash.0) {
+        fault!(Mismatch, "the archive's ledger {checkpoint} is of another chain than the source's"; "mend --archive");
+    }
+    Ok(archived.header)
+}

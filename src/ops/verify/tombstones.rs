@@ -1,0 +1,110 @@
+//! The tombstones that no compared ledger gives. When one expires, it takes its key's earlier records along.
+
+use anyhow::Result;
+
+use super::Request;
+use super::commits::CommitLog;
+use super::expected::{self, Expected};
+use super::scope::{Part, Scope};
+use crate::format::{Encoder, Encoding, RecordKind, Records};
+use crate::kafka::Topic;
+use crate::ledger::{Ledger, Meta};
+use crate::source;
+use crate::tables::TableId;
+
+/// The tables in which an undone ledger can leave a tombstone on a key that had a row before it: it evicted the entry,
+/// or it restored one, which its undo removes.
+const ENDED_BY_UNDONE: [TableId; 4] =
+    [TableId::ContractData, TableId::ContractCode, TableId::Ttl, TableId::RestoredKey];
+
+/// The ledgers that the pipelines have committed by now, after some ledger of each.
+pub struct Later {
+    scope: Scope,
+    /// Whether a watchlist has changed since the comparison began.
+    pub has_new_list: bool,
+}
+
+impl Later {
+    pub fn after(
+        request: &Request,
+        scope: &Scope,
+        tables: Vec<TableId>,
+        ledger: impl Fn(&Part) -> Option<u32>,
+    ) -> Result<Self> {
+        let mut parts = Vec::new();
+        let mut has_new_list = false;
+        for (name, history) in (request.histories)()? {
+            let Some(before) = scope.parts.iter().find(|part| part.name == name) else { continue };
+            has_new_list |= history.spans != before.history.spans;
+            if let Some(ledger) = ledger(before).filter(|_| !tables.is_empty()) {
+                let ledgers = ledger.saturating_add(1)..=history.checkpoint.next_ledger().saturating_sub(1);
+                parts.push(Part { name, history, ledgers });
+            }
+        }
+        Ok(Self { scope: Scope::new(parts, tables)?, has_new_list })
+    }
+
+    /// Calls `visit` with the table and the key of each of their tombstones.
+    pub fn for_each(&self, request: &Request, mut visit: impl FnMut(TableId, &[u8]) -> Result<()>) -> Result<()> {
+        let work = |mut expected: Expected| {
+            let mut keys = Vec::new();
+            expected.for_each(|topic, record| {
+                if let (Topic::Table(table), None) = (topic, record.value) {
+                    keys.push((table, record.key.into_owned()));
+                }
+            })?;
+            Ok(keys)
+        };
+        expected::derive(request, &self.scope, 0..=u32::MAX, work, |_, keys| {
+            keys.iter().try_for_each(|(table, key)| visit(*table, key))
+        })
+    }
+}
+
+/// The undone ledgers that the source no longer has, since it has forked.
+pub struct Forked(Vec<u32>);
+
+impl Forked {
+    /// Whether one of them can have left a tombstone in `table` after `ledger` was written.
+    pub fn may_have_ended(&self, commits: &CommitLog, table: TableId, ledger: u32) -> bool {
+        ENDED_BY_UNDONE.contains(&table) && self.0.iter().any(|&undone| commits.may_be_undone_after(undone, ledger))
+    }
+}
+
+/// Calls `visit` with the table, the key and the ledger of each such tombstone of the undone ledgers.
+pub fn of_undone(
+    request: &Request,
+    commits: &CommitLog,
+    tables: &[TableId],
+    mut visit: impl FnMut(TableId, &[u8], u32) -> Result<()>,
+) -> Result<Forked> {
+    let tables = Vec::from_iter(ENDED_BY_UNDONE.into_iter().filter(|table| tables.contains(table)));
+    let encoder = Encoder::new(Encoding::Json, tables);
+    let mut forked = Vec::new();
+    for (&sequence, undo) in commits.undos.iter().filter(|_| !encoder.tables.is_empty()) {
+        let derive = |meta: &Meta| {
+            let ledger = Ledger::new(meta, request.source.network());
+            let mut records = Records::default();
+            let mut keys = Vec::new();
+            for (view, kind) in
+                [(&ledger, RecordKind::Eviction), (&ledger.reversed(meta.position), RecordKind::Removal)]
+            {
+                encoder.encode(view, &mut records)?;
+                for table in records.tables() {
+                    let ended = table.iter().filter(|record| record.kind == kind);
+                    keys.extend(ended.map(|record| (table.table, record.key.to_vec())));
+                }
+            }
+            anyhow::Ok((const_hex::encode(meta.position.hash), keys))
+        };
+        let derived = request.shutdown.block_on(source::inspect(request.source, sequence, derive))?.transpose()?;
+        let (hash, keys) = derived.unwrap_or_default();
+        if undo.hashes.contains(&hash) {
+            keys.iter().try_for_each(|(table, key)| visit(*table, key, sequence))?;
+        }
+        if undo.hashes.iter().any(|undone| *undone != hash) {
+            forked.push(sequence);
+        }
+    }
+    Ok(Forked(forked))
+}

@@ -1,0 +1,143 @@
+//! `verify --archive`.
+
+use std::fs;
+
+use super::cleaning::fully_compacted;
+use super::epochs::busy_accounts;
+use super::{alter, copy_of, report_after, row, topics_holding};
+use crate::support::e2e;
+use crate::support::kafka::{Contents, Record, Topics};
+use crate::support::lake::TestLake;
+
+const VERIFY: &str = "verify --archive archive";
+
+/// Where a row of `accounts` is that only the snapshot has written.
+fn untouched(contents: &Contents) -> usize {
+    let accounts = &contents["accounts"];
+    let is_alone = |record: &Record| accounts.iter().filter(|other| other.key == record.key).count() == 1;
+    accounts.iter().position(|record| row(record)["ledger_entry_change"] == 3 && is_alone(record)).unwrap()
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn every_table_folds_to_the_archive_after_a_snapshot_and_a_rewind() {
+    let lake = TestLake::with_extra_entries(300, 60);
+    let topics = Topics::new();
+    topics.command(&lake, "stream -s 10 -e 60 --snapshot --archive archive --tables ledgers,entries,derived").ok();
+    assert!(!topics.command(&lake, "verify").ok().stdout.contains("checkpoint"));
+
+    let report = topics.command(&lake, VERIFY).ok().stdout;
+    assert!(
+        report.contains("archive's checkpoint 7 has them") && report.contains("checkpoint 55, and 0 more"),
+        "{report}"
+    );
+    assert!(!report.contains("ok: 0 ") && !report.contains("not compared"), "{report}");
+
+    topics.command(&lake, "rewind --to 44").ok();
+    topics.command(&lake, "stream -e 50").ok();
+    assert!(topics.command(&lake, VERIFY).ok().stdout.contains("fold to the archive's checkpoint 47"));
+    assert!(topics.command(&lake, VERIFY).words("-e 20").ok().stdout.contains("fold to the archive's checkpoint 15"));
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_snapshot_row_that_is_lost_repeated_altered_or_made_up_is_named() {
+    let lake = TestLake::with_extra_entries(300, 20);
+    let topics = Topics::new();
+    topics.command(&lake, "stream -s 8 -e 20 --snapshot --archive archive --format json --tables accounts").ok();
+    let contents = copy_of(&topics, &["accounts"]);
+    let at = untouched(&contents);
+    let record = contents["accounts"][at].clone();
+    let report = |damage: &dyn Fn(&mut Vec<Record>)| {
+        let report = report_after(&lake, &contents, VERIFY, |contents| damage(contents.get_mut("accounts").unwrap()));
+        report.replace("accounts, snapshot of checkpoint 7: ", "").replace(&record.key, "KEY")
+    };
+
+    assert_eq!(report(&|rows| drop(rows.remove(at))), "1 missing, such as key KEY\n");
+    assert_eq!(report(&|rows| rows.insert(at, record.clone())), "1 repeated, such as key KEY\n");
+    assert_eq!(
+        report(&|rows| alter(&mut rows[at], "balance")),
+        "1 differing, such as key KEY\ndiffering columns: balance\n"
+    );
+    assert_eq!(
+        report(&|rows| rows.push(Record { key: "other".into(), ..record.clone() })),
+        "1 unexpected, such as key other\n"
+    );
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn compacted_topics_fold_to_the_archive_and_a_lost_key_does_not() {
+    const TABLES: [&str; 4] = ["accounts", "offers", "contract_data", "ttl"];
+    let lake = TestLake::with_extra_entries(300, 46);
+    let topics = Topics::new();
+    topics
+        .command(&lake, "stream -s 8 -e 46 --snapshot --archive archive --format json")
+        .flag("--tables", TABLES.join(","))
+        .ok();
+    let mut contents = fully_compacted(&copy_of(&topics, &TABLES), &TABLES);
+    let report = topics_holding(&contents, "0").command(&lake, VERIFY).ok().stdout;
+    assert!(!report.contains("and 0 more"), "{report}");
+
+    let at = untouched(&contents);
+    let lost = contents.get_mut("accounts").unwrap().remove(at).key;
+    let damaged = topics_holding(&contents, "0");
+    damaged.command(&lake, "verify").ok();
+    let report = damaged.command(&lake, VERIFY).run().exited(1).stdout;
+    assert_eq!(report, format!("accounts, checkpoint 39: 1 missing, such as key {lost}\n"));
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn without_a_snapshot_the_keys_that_the_topics_have_are_compared() {
+    let lake = TestLake::with_archive(20);
+    let topics = Topics::new();
+    topics.command(&lake, "stream -s 9 -e 14 --format json --tables accounts").ok();
+    topics.command(&lake, VERIFY).run().exited(1).said(&["no checkpoint from ledger 8 to 14"]);
+    topics.command(&lake, "stream -e 15 --format json").ok();
+    assert!(topics.command(&lake, VERIFY).ok().stdout.contains("not in accounts, since no snapshot"));
+
+    let report = report_after(&lake, &copy_of(&topics, &["accounts"]), VERIFY, |contents| {
+        alter(contents.get_mut("accounts").unwrap().last_mut().unwrap(), "balance");
+    });
+    assert!(report.ends_with("accounts, checkpoint 15: differing columns: balance\n"), "{report}");
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_watchlist_s_topics_fold_to_its_part_of_the_archive_through_several_loads() {
+    let lake = TestLake::with_extra_entries(100, 40);
+    let accounts = busy_accounts(&lake);
+    let topics = Topics::new();
+    let flags = "--snapshot --archive archive --watch list --format json --tables accounts,trustlines,offers,balances";
+    for (range, watched) in [("-s 8 -e 12", 0..3), ("-e 26", 1..6), ("-e 40", 0..4)] {
+        fs::write(lake.path("list"), accounts[watched].join("\n")).unwrap();
+        topics.command(&lake, &format!("stream {range} {flags}")).ok();
+        let report = topics.command(&lake, VERIFY).ok().stdout;
+        assert!(!report.contains("ok: 0 keys"), "{report}");
+    }
+
+    let contents = copy_of(&topics, &["accounts", "trustlines", "offers", "balances", "watchlist"]);
+    let unswept = &accounts[5];
+    let report = report_after(&lake, &contents, VERIFY, |contents| {
+        contents.get_mut("accounts").unwrap().retain(|record| record.key != *unswept || record.value.is_some());
+    });
+    assert_eq!(report, format!("accounts, checkpoint 39: 1 unexpected, such as key {unswept}\n"));
+}
+
+#[test]
+#[ignore = "needs a real broker and E2E_CORPUS: run scripts/e2e"]
+fn corpus_a_real_snapshot_and_its_lake_fold_to_the_last_checkpoint() {
+    let root = std::path::Path::new(&e2e("E2E_CORPUS")).with_file_name("archives").join("testnet-p22");
+    let scratch = TestLake::up_to(1);
+    let topics = Topics::new();
+    let run = |words: &str| {
+        let command = scratch.beside(words).flag("--source", root.join("lake")).flag("--archive", root.join("archive"));
+        command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix).ok().stdout
+    };
+    run("stream -s 6272 -e 6463 --snapshot --tables entries,derived");
+
+    let report = run("verify");
+
+    assert!(report.contains("checkpoint 6271 has them") && report.contains("checkpoint 6463, and 0 more"), "{report}");
+}

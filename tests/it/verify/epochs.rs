@@ -1,0 +1,160 @@
+//! Pipelines whose terms have changed, and topics that the first release wrote.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use super::cleaning::fully_compacted;
+use super::{alter, copy_of, replace, report_after, row, topics_holding};
+use crate::support::kafka::{Record, Topics};
+use crate::support::lake::TestLake;
+use crate::support::process::Ledgertap;
+use crate::support::scripts::repository;
+
+/// The same command for the released binary.
+fn released(command: Ledgertap) -> Ledgertap {
+    let built = Command::new(repository("scripts/released")).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let mut released = Command::new(String::from_utf8(built.stdout).unwrap().trim());
+    released.env_clear().args(command.0.get_args()).current_dir(command.0.get_current_dir().unwrap());
+    Ledgertap(released)
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn each_ledger_is_compared_under_the_tables_and_the_revision_that_it_had() {
+    let lake = TestLake::up_to(16);
+    let topics = Topics::new();
+    for words in [
+        "-s 2 -e 5 --tables ledgers,trustlines,offers",
+        "-e 8 --drop-tables ledgers,offers",
+        "-e 11 --schema-revision 2",
+        "-e 16 --add-tables ledgers",
+    ] {
+        topics.command(&lake, &format!("stream {words}")).ok();
+    }
+    assert!(topics.command(&lake, "verify").ok().stdout.starts_with("ok: "));
+
+    let contents = copy_of(&topics, &["ledgers", "trustlines", "offers"]);
+    let report = report_after(&lake, &contents, "verify", |contents| {
+        contents.get_mut("ledgers").unwrap().remove(1);
+    });
+    assert_eq!(report, "ledgers, ledger 3: 1 missing, such as key 3\n");
+
+    topics.delete("offers");
+    let report = topics.command(&lake, "verify").ok().stdout;
+    assert!(report.starts_with("not compared: offers, ") && report.contains("dropped"), "{report}");
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_stored_contract_filter_needs_no_flag() {
+    let lake = TestLake::up_to(13);
+    let whole = Topics::new();
+    whole.command(&lake, "stream -s 2 -e 13 --format json --tables contract_events").ok();
+    let events = whole.read("contract_events");
+    let contract = row(&events[0])["contract_id"].as_str().unwrap().to_owned();
+    let topics = Topics::new();
+    topics
+        .command(&lake, &format!("stream -s 2 -e 13 --format json --tables contract_events --contract {contract}"))
+        .ok();
+    topics.command(&lake, "verify").ok();
+
+    let other = events.iter().find(|event| row(event)["contract_id"] != contract).unwrap();
+    let report = report_after(&lake, &copy_of(&topics, &["contract_events"]), "verify", |contents| {
+        contents.get_mut("contract_events").unwrap().push(other.clone());
+    });
+    assert!(report.ends_with(&format!(": 1 unexpected, such as key {}\n", other.key)), "{report}");
+}
+
+/// The accounts that change in each of the lake's last ledgers.
+pub fn busy_accounts(lake: &TestLake) -> Vec<String> {
+    let topics = Topics::new();
+    topics.command(lake, &format!("stream -s 2 -e {} --tables accounts", lake.last())).ok();
+    let records = topics.read("accounts");
+    let mut accounts = Vec::from_iter(BTreeSet::from_iter(records.iter().map(|record| record.key.clone())));
+    accounts.sort_by_key(|account| std::cmp::Reverse(records.iter().filter(|record| record.key == *account).count()));
+    accounts
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn each_ledger_is_compared_under_the_watchlist_that_it_had() {
+    const TABLES: [&str; 4] = ["accounts", "trustlines", "offers", "operations"];
+    let lake = TestLake::up_to(30);
+    let accounts = busy_accounts(&lake);
+    let topics = Topics::new();
+    let stream = |last: u32, watched: &[String]| {
+        fs::write(lake.path("list"), watched.join("\n")).unwrap();
+        topics.command(&lake, &format!("stream -e {last} --format json --watch list")).ok();
+        fs::remove_file(lake.path("list")).unwrap();
+        topics.command(&lake, "verify").ok();
+    };
+    topics.command(&lake, &format!("stream -s 2 -e 6 --format json --tables {}", TABLES.join(","))).ok();
+    stream(12, &accounts[..4]);
+    stream(18, &accounts[2..6]);
+    topics.command(&lake, "rewind --to 9").ok();
+    topics.command(&lake, "verify").ok();
+    stream(24, &accounts[2..6]);
+    stream(30, &accounts[1..4]);
+
+    let contents = copy_of(&topics, &[&TABLES[..], &["watchlist"]].concat());
+    let is_sweep = |record: &&Record| record.headers.get("ledgertap.reason").is_some_and(|why| why == "unwatched");
+    let sweep = contents["accounts"].iter().rfind(is_sweep).unwrap().clone();
+    let always_watched = &accounts[2];
+    let report = report_after(&lake, &contents, "verify", |contents| {
+        contents.get_mut("accounts").unwrap().push(Record { key: always_watched.clone(), ..sweep });
+    });
+    assert_eq!(report, format!("accounts, ledger 25: 1 unexpected, such as key {always_watched}\n"));
+
+    let mut compacted = fully_compacted(&contents, &TABLES[..3]);
+    topics_holding(&compacted, "0").command(&lake, "verify").ok();
+    compacted.get_mut("accounts").unwrap().retain(|record| record.key != *always_watched);
+    let report = topics_holding(&compacted, "0").command(&lake, "verify").run().exited(1).stdout;
+    assert!(report.lines().all(|line| line.ends_with(&format!("1 missing, such as key {always_watched}"))), "{report}");
+}
+
+#[test]
+#[ignore = "needs a real broker and the released binary: run scripts/e2e"]
+fn corrections_are_listed_apart_and_only_for_the_release_that_lacked_them() {
+    let lake = TestLake::up_to(16);
+    let topics = Topics::new();
+    released(topics.command(&lake, "stream -s 2 -e 10 --format json --tables contract_events")).ok();
+    topics.command(&lake, "stream -e 16 --format json").ok();
+
+    let report = topics.command(&lake, "verify").ok().stdout;
+    let corrected = report.lines().next().unwrap();
+    assert!(corrected.starts_with("corrected in 0.2.0: contract_events, "), "{report}");
+    assert!(corrected.contains("to 10 (position): "), "{report}");
+
+    let contents = copy_of(&topics, &["contract_events"]);
+    let report = report_after(&lake, &contents, "verify", |contents| {
+        alter(&mut contents.get_mut("contract_events").unwrap()[0], "type");
+    });
+    assert!(report.contains("contract_events, ledger 2: 1 differing") && report.contains("type\n"), "{report}");
+
+    let report = report_after(&lake, &contents, "verify", |contents| {
+        replace(contents.get_mut("checkpoint").unwrap().last_mut().unwrap(), "0.1.0", env!("CARGO_PKG_VERSION"));
+    });
+    assert!(report.contains(": differing columns: position") && !report.contains("corrected"), "{report}");
+}
+
+#[test]
+#[ignore = "needs a real broker and the released binary: run scripts/e2e"]
+fn shards_that_overlap_fail_with_their_names_and_ledgers() {
+    let lake = TestLake::up_to(13);
+    let topics = Topics::new();
+    for shard in ["0/2", "0/4"] {
+        released(topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers --shard {shard}"))).ok();
+    }
+
+    let report = topics.command(&lake, "verify").run().exited(1).stdout;
+
+    let lines = Vec::from_iter(report.lines());
+    assert!(
+        lines[0].starts_with("overlap: pipelines default") && lines[0].ends_with("ledgers 2 to 4 of ledgers"),
+        "{report}"
+    );
+    assert_eq!(lines[1..], [2, 3, 4].map(|at| format!("ledgers, ledger {at}: 1 repeated, such as key {at}")));
+    topics.command(&lake, "verify -s 5 -e 7").ok();
+}
