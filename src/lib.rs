@@ -14,30 +14,15 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! ```text
-//! lake ──▶ ledger ──▶ tables ──▶ format ──▶ sink
-//! bytes    one view   typed      Avro,      Kafka, files, kv
-//!          of all     rows       JSON,
-//!          XDR forms             Parquet
-//!          └────── on all cores, in order ──────┘
-//! ```
-//!
-//! [`lake`], [`ledger`], [`tables`] and [`schema`] are the library. The other modules serve the `ledgertap` program, its
-//! tests and its benchmark, and may change in any release:
-//!
-//! | Module | Job |
-//! |---|---|
-//! | `format` | Rows as Avro, JSON and Parquet; declarations as schemas, DDL and Markdown |
-//! | `store` | sled: the checkpoint and the undo journal |
-//! | `sink` | Kafka, files and the embedded store, behind one contract |
-//! | `pipeline` | Fetch, transform, put in order, check the chain, commit, undo |
-//! | `audit` | `verify`: the topics compared with the lake |
-//! | `observe` | Logs, progress, metrics and probes |
-//! | `sample` | Valid ledgers built in code |
-//! | `bench` | The parts of the benchmark that need the insides |
-//! | `cli` | Flags and wiring |
+//! [`lake`], [`ledger`], [`tables`] and [`schema`] are the library. With `default-features = false` it builds alone,
+//! without librdkafka and sled. The other modules serve the `ledgertap` program, its tests and its benchmark, and may
+//! change in any release; docs/architecture.md says what each is for.
 
 #![warn(missing_docs, unsafe_code, clippy::undocumented_unsafe_blocks)]
+#![cfg_attr(
+    not(feature = "program"),
+    allow(dead_code, unused_imports, reason = "the program uses more of each module")
+)]
 
 /// Reading a SEP-54 data lake.
 pub mod lake {
@@ -48,25 +33,33 @@ pub mod ledger;
 pub mod schema;
 pub mod tables;
 
+#[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod bench;
+#[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod sample;
 
+#[cfg(feature = "program")]
 mod engine;
 mod error;
+#[cfg(feature = "program")]
 mod failpoint;
 mod format;
+#[cfg(feature = "program")]
 mod kafka;
 mod objects;
 mod observe;
+#[cfg(feature = "program")]
 mod ops;
 mod retry;
 mod shutdown;
+#[cfg(feature = "program")]
 mod sink;
 mod source;
+#[cfg(feature = "program")]
 mod state;
 mod watch;
 

@@ -2,6 +2,7 @@
 //!
 //! Each reads on threads of its own, and writes through the session's one writer, so its records are in the same
 //! transactions as the checkpoint that counts them. Neither keeps anything that a new session could not find again.
+//! Their threads stop when they are dropped, and not on a signal, which must still let the session commit.
 
 use std::time::Duration;
 
@@ -45,12 +46,12 @@ pub(super) struct Chores<'e> {
 
 impl<'e> Chores<'e> {
     pub fn new(engine: &'e Engine, writer: &mut Writer) -> Result<Self> {
-        let sweep = Sweep::start(writer, &engine.shutdown)?;
+        let sweep = Sweep::start(writer)?;
         Ok(Self { engine, snapshot: Snapshot::new(engine), sweep, is_caught_up: false })
     }
 
     pub fn take_new_list(&mut self, writer: &mut Writer) -> Result<()> {
-        self.sweep = Sweep::start(writer, &self.engine.shutdown)?;
+        self.sweep = Sweep::start(writer)?;
         self.snapshot.take_new_list(writer)
     }
 

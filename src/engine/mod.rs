@@ -114,6 +114,9 @@ struct Run<'a> {
     retry: Retry<'a>,
     /// Whether a claim was tried since the last wait as a standby.
     has_tried: bool,
+    /// Whether the session has come as far as its claim. It waits for the source itself from then on, so a failure of
+    /// an object store that ends it is an upload's.
+    has_claimed: bool,
 }
 
 impl Engine {
@@ -144,8 +147,10 @@ impl Engine {
 
     fn outlast_sessions(&self, sink: &mut dyn Sink, claimant: &mut Claimant) -> Result<()> {
         let started = Instant::now();
-        let mut run = Run { phase: Phase::Starting, retry: Retry::new(&self.shutdown), has_tried: false };
+        let retry = Retry::new(&self.shutdown);
+        let mut run = Run { phase: Phase::Starting, retry, has_tried: false, has_claimed: false };
         loop {
+            run.has_claimed = false;
             let outcome = self.session(sink, claimant, &mut run);
             writer::WRITER.set(0);
             let Err(error) = outcome else { return Ok(()) };
@@ -155,7 +160,9 @@ impl Engine {
                     claimant.counter = None;
                 }
                 Policy::Stop(_) => return Err(error),
-                Policy::Retry(Service::Source) if self.request.range.end.is_some() => return Err(error),
+                Policy::Retry(Service::Source) if run.has_claimed || self.request.range.end.is_some() => {
+                    return Err(error);
+                }
                 Policy::Retry(_) if run.phase == Phase::Starting && started.elapsed() >= self.startup_timeout => {
                     return Err(crate::retry::gave_up(error, started));
                 }
@@ -179,7 +186,7 @@ impl Engine {
             self.prepare(sink, claimant, run)?
         };
         let mut writer = claimant.claim(sink, &preview)?;
-        run.phase = Phase::Running;
+        (run.phase, run.has_claimed) = (Phase::Running, true);
         if is_recovery {
             tracing::info!("recovered; going on from ledger {}", writer.checkpoint().next_ledger());
         } else {

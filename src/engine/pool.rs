@@ -91,8 +91,8 @@ impl<T: Send + 'static> Pool<T> {
     }
 
     /// One piece of work on a thread of its own, which gets a request to stop that dropping the pool makes.
-    pub fn once(shutdown: &Shutdown, work: impl FnOnce(&Shutdown) -> Result<T> + Send + 'static) -> Result<Self> {
-        let stop = shutdown.child();
+    pub fn once(work: impl FnOnce(&Shutdown) -> Result<T> + Send + 'static) -> Result<Self> {
+        let stop = Shutdown::default();
         let jobs = std::iter::once(Ok((work, stop.clone())));
         Self::start(jobs, [run_once], 0, stop)
     }

@@ -45,7 +45,7 @@ pub(super) struct Sweep {
 
 impl Sweep {
     /// The sweep that the checkpoint owes, if any. Nothing may be uncommitted.
-    pub fn start(writer: &mut Writer, shutdown: &Shutdown) -> Result<Option<Self>> {
+    pub fn start(writer: &mut Writer) -> Result<Option<Self>> {
         let history = &writer.history;
         let Some(&WatchMark { sweep_from: Some(from), first_ledger: ledger, .. }) =
             history.checkpoint.watchlist.as_ref()
@@ -67,7 +67,7 @@ impl Sweep {
         lists.last_mut().into_iter().for_each(|in_force| in_force.0 = u32::MAX);
 
         let (sender, keys) = sync_channel(4);
-        let stop = shutdown.child();
+        let stop = Shutdown::default();
         let mut scanner = match writer.keyed() {
             Ok(keyed) => Some(keyed.scanner(&stop)?),
             // Files keep what they have.

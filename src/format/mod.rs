@@ -1,6 +1,7 @@
 //! Rows as bytes, and declarations as schemas.
 
 pub mod avro;
+pub mod commits;
 mod encoder;
 pub mod markdown;
 pub mod parquet;
@@ -9,11 +10,11 @@ mod scope;
 pub mod sql;
 #[cfg(test)]
 mod tests;
+pub mod watchlist;
 
 pub use encoder::{Encoder, Encoding, ExtraFields};
 pub use records::{RecordKind, Records, TableRecords, Tally};
 
-use crate::kafka::{commits, watchlist};
 use crate::schema::Schema;
 use crate::tables::TableId;
 

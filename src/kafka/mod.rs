@@ -5,7 +5,6 @@ mod batches;
 pub mod checkpoints;
 pub mod client;
 mod client_file;
-pub mod commits;
 pub mod config;
 mod creation;
 mod diagnosis;
@@ -18,7 +17,6 @@ pub mod record;
 mod registry;
 mod statistics;
 pub mod topics;
-pub mod watchlist;
 
 pub use batches::size_batches;
 pub use checkpoints::Checkpoints;

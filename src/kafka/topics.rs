@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::client::{Client, PATIENCE};
 use super::native::admin::{self, Resource};
+use crate::format::{commits, watchlist};
 use crate::schema::Schema;
 use crate::tables::TableId;
 
@@ -38,8 +39,8 @@ impl Topic {
     pub fn schema(self) -> Option<&'static Schema> {
         match self {
             Self::Table(table) => Some(table.schema()),
-            Self::Commits => Some(super::commits::SCHEMA),
-            Self::Watchlist => Some(super::watchlist::SCHEMA),
+            Self::Commits => Some(commits::SCHEMA),
+            Self::Watchlist => Some(watchlist::SCHEMA),
             Self::Checkpoint => None,
         }
     }

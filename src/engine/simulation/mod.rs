@@ -1,4 +1,4 @@
-//! The engine between an in-memory source that forks, stalls and has holes, and a sink that fails on cue.
+//! The engine between in-memory sources that fork, stall and have holes, and a sink that fails on cue.
 //!
 //! A seed gives a schedule of restarts, kills, rivals, standbys, rewinds, snapshots, and changes of tables, revisions
 //! and watchlists. Whatever happened, a last undisturbed run must leave exactly what the surviving chain gives under
@@ -26,7 +26,7 @@ use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::sink::kv::KvSink;
 use crate::sink::{Interest, Sink};
-use crate::source::Source;
+use crate::source::{Source, failover_of};
 use crate::state::{Checkpoint, Format, IfDamaged, Local};
 use crate::tables::TableId;
 use crate::watch::{Subject, Watchlist};
@@ -36,7 +36,7 @@ use source::{Mirror, World};
 
 const START: u32 = 6;
 const LAST: u32 = 20;
-const TABLES: [TableId; 7] = [
+const TABLES: [TableId; 8] = [
     TableId::Ledgers,
     TableId::Operations,
     TableId::Trades,
@@ -44,6 +44,7 @@ const TABLES: [TableId; 7] = [
     TableId::Trustlines,
     TableId::Offers,
     TableId::ClaimableBalances,
+    TableId::Balances,
 ];
 const KILLED: &str = "killed on cue";
 
@@ -224,11 +225,15 @@ impl Simulation {
     /// A run while the source grows, forks and breaks, and the sink fails.
     fn run_disturbed(self: &Arc<Self>) -> Result<()> {
         let first = Mirror::new(&self.world);
-        let source = first.clone();
+        let second = self.one_in(2).then(|| Mirror::new(&self.world));
+        let source: Arc<dyn Source> = match &second {
+            Some(second) => failover_of(vec![first.clone(), second.clone()]),
+            None => first.clone(),
+        };
         let end = self.one_in(2).then(|| self.pick(START..=self.world.tip()));
         let mut engine = self.engine(source, end);
         engine.standby = self.is_kafka() && self.one_in(3);
-        self.tell(format!("run to {end:?}, standby {}", engine.standby));
+        self.tell(format!("run to {end:?}, standby {}, fallback {}", engine.standby, second.is_some()));
         let changed = Arc::new(Mutex::new(None));
         let given = changed.clone();
         engine.list_changes = Some(Box::new(move || given.lock().take()));
@@ -237,11 +242,12 @@ impl Simulation {
             let running = scope.spawn(|| on_deep_stack(|| self.run_obediently(&engine, &mut Flaky::new(self, 3))));
             for _ in 0..self.pick(0..=5) {
                 first.await_progress(|| running.is_finished());
+                let mirror = second.as_ref().filter(|_| self.one_in(3)).unwrap_or(&first);
                 match self.pick(0..=7) {
                     0 => self.fork(),
-                    1 => first.make_hole(self.pick(START..=LAST)),
-                    2 => first.go_down(),
-                    3 => first.mend(),
+                    1 => mirror.make_hole(self.pick(START..=LAST)),
+                    2 => mirror.go_down(),
+                    3 => mirror.mend(),
                     4 if engine.request.watchlist.is_some() => *changed.lock() = Some(self.change_list()),
                     _ => self.world.grow(self.pick(1..=3), self.one_in(2)),
                 }

@@ -147,7 +147,7 @@ impl<'e> Snapshot<'e> {
         let last = checkpoint.ledger.map_or(0, |last| last.sequence);
         let archive = archive.clone();
         let find = move |stop: &_| if oldest <= last { archive.newest(oldest..=last, stop) } else { Ok(None) };
-        Ok(Some(Stage::Choosing(Pool::once(&self.engine.shutdown, find)?, last)))
+        Ok(Some(Stage::Choosing(Pool::once(find)?, last)))
     }
 
     fn choose(&mut self, found: Option<u32>, up_to: u32, writer: &mut Writer, moment: Moment) -> Result<Stage> {

@@ -41,7 +41,7 @@ pub(super) fn start(
     let at = load.checkpoint;
     let last = history.checkpoint.ledger;
     tracing::info!("loading {} from the archive's checkpoint {at}", TableId::list(tables));
-    Pool::once(&engine.shutdown, move |stop| {
+    Pool::once(move |stop| {
         let (position, header) = proven_header(&*reader.source, &*archive, at, stop)?;
         let written = written_since(&reader, position, last.unwrap_or(position), &encoder, stop)?;
         Ok(Prepared { position, written, chunks: archive.entries(&header, &scan, stop)? })
