@@ -37,7 +37,6 @@ impl KeyHash {
 }
 
 pub(super) struct Chores<'e> {
-    engine: &'e Engine,
     snapshot: Snapshot<'e>,
     sweep: Option<Sweep>,
     /// Whether the stream has reached the tip or its end. Before that, a new load would only pile up keys to pass over.
@@ -47,7 +46,7 @@ pub(super) struct Chores<'e> {
 impl<'e> Chores<'e> {
     pub fn new(engine: &'e Engine, writer: &mut Writer) -> Result<Self> {
         let sweep = Sweep::start(writer)?;
-        Ok(Self { engine, snapshot: Snapshot::new(engine), sweep, is_caught_up: false })
+        Ok(Self { snapshot: Snapshot::new(engine), sweep, is_caught_up: false })
     }
 
     pub fn take_new_list(&mut self, writer: &mut Writer) -> Result<()> {

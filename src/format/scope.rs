@@ -78,8 +78,12 @@ mod tests {
                 };
                 let narrow = decode(&batch, &encoder.scope());
                 let [mut actual, mut expected] = [Records::default(), Records::default()];
-                encoder.encode(&Ledger::new(&narrow, network), &mut actual).unwrap();
-                encoder.encode(&whole, &mut expected).unwrap();
+                // A story that is told for one table may lack what another needs.
+                let refusal = |ledger: &Ledger, records: &mut Records| {
+                    encoder.encode(ledger, records).err().map(|error| format!("{error:#}"))
+                };
+                let refused = refusal(&whole, &mut expected);
+                assert_eq!(refusal(&Ledger::new(&narrow, network), &mut actual), refused);
                 for (actual, expected) in actual.tables().zip(expected.tables()) {
                     assert!(actual.iter().eq(expected.iter()), "{table} of ledger {sequence} with {watchlist:?}");
                     compared += expected.iter().len();

@@ -126,12 +126,6 @@ impl<'a> Batch<'a> {
         Ok(Self { first, last, left, rest: &xdr[3 * size_of::<u32>()..] })
     }
 
-    /// The XDR of a batch that holds only `meta`.
-    pub(crate) fn of_one(meta: &Meta) -> Vec<u8> {
-        let sequence = meta.position.sequence.to_be_bytes();
-        [&sequence, &sequence, &1u32.to_be_bytes(), meta.xdr].concat()
-    }
-
     /// The next ledger, of which only what is in `scope` is decoded.
     pub(crate) fn next_within(&mut self, scope: &Scope) -> Option<Result<Meta<'a>>> {
         if self.left == 0 {

@@ -81,10 +81,6 @@ impl Watchlist {
         self.subjects.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.subjects.is_empty()
-    }
-
     pub fn counts(&self) -> Counts {
         self.counts
     }

@@ -50,7 +50,13 @@ impl Cluster {
     }
 
     pub fn delete(&self, deleted: TableId) {
-        self.0.lock().log.retain(|entry| !matches!(entry, Entry::Record { table, .. } if *table == deleted));
+        self.0.lock().log.retain_mut(|entry| match entry {
+            Entry::Record { table, .. } => *table != deleted,
+            Entry::Commit { counts, .. } => {
+                counts.remove(deleted.name());
+                true
+            }
+        });
     }
 }
 

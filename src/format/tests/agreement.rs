@@ -31,13 +31,22 @@ fn objects(records: &[(Vec<u8>, Option<Vec<u8>>)]) -> Vec<Object<'_>> {
 }
 
 /// Drops the rows that only files have: the false offer effects, and the diagnostics after a transaction's events.
-fn keep_streamed(table: TableId, in_files: &mut Vec<Object>, streamed: &[Object]) {
+/// Events are put in the order of the stream's `keys`, which number them as files list them.
+fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iterator<Item = &'k [u8]>) {
     if table == TableId::Effects {
         let false_ones = [r#""offer_created""#, r#""offer_updated""#, r#""offer_removed""#];
         in_files.retain(|row| !false_ones.contains(&row["type_string"].get()));
     } else if table == TableId::ContractEvents {
-        let mut transactions = streamed.iter().map(|row| row["transaction_id"].get()).peekable();
-        in_files.retain(|row| transactions.next_if_eq(&row["transaction_id"].get()).is_some());
+        let in_transaction = |key: &[u8]| {
+            let (id, number) = str::from_utf8(key).unwrap().split_once('-').unwrap();
+            in_files
+                .iter()
+                .filter(|row| row["transaction_id"].get() == id)
+                .nth(number.parse().unwrap())
+                .unwrap()
+                .clone()
+        };
+        *in_files = keys.map(in_transaction).collect();
     }
 }
 
@@ -50,7 +59,7 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
     assert!(avro.iter().map(shape).eq(json.iter().map(shape)), "the keys and tombstones of {place}");
 
     let (streamed, mut in_files) = (objects(&json), objects(&files));
-    keep_streamed(table, &mut in_files, &streamed);
+    keep_streamed(table, &mut in_files, json.iter().map(|(key, _)| key.as_slice()));
     assert_eq!(in_files.len(), streamed.len(), "the rows of {place}");
 
     static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =

@@ -152,6 +152,7 @@ fn a_fee_bump_without_an_inner_result_still_has_its_inner_hash() {
     let mut meta = with_tx(payment().fee_bump("relayer", 200));
     let reported = files(&meta, Transactions)[0]["inner_transaction_hash"].clone();
     only_transaction(&mut meta).result.result.result = TransactionResultResult::TxInsufficientFee;
+    crate::sample::seal(&mut meta);
     assert!(reported.is_string());
     assert_rows(
         &stream(&meta, Transactions),
