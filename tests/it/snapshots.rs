@@ -249,7 +249,11 @@ fn a_snapshot_equals_a_stream_from_the_first_ledger_evictions_and_all() {
     replayed.stream(&network, &format!("-s 2 -e 47 --tables {TABLES}")).ok();
 
     assert!(network.lake.after(47).archived_entries().count() > 0);
-    replayed.assert_state(&network, &network.at(47));
+    let mut expected = network.at(47);
+    // The root account's own key is from genesis, and no ledger changes it.
+    let root = ledgertap::sample::account("root").to_string();
+    expected.entry("signers").and_modify(|rows| rows.retain(|row| !row.contains(&root)));
+    replayed.assert_state(&network, &expected);
 }
 
 #[test]
