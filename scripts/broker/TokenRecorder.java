@@ -2,6 +2,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,7 +35,8 @@ public final class TokenRecorder implements AuthenticateCallbackHandler {
         throw new UnsupportedCallbackException(callback);
       }
       Files.writeString(tokens, login.tokenValue() + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-      login.token(new Admin(login.tokenValue(), Set.of(), Long.MAX_VALUE, "admin", null));
+      long end = System.currentTimeMillis() + Duration.ofMinutes(15).toMillis();
+      login.token(new Admin(login.tokenValue(), Set.of(), end, "admin", null));
     }
   }
 

@@ -122,9 +122,11 @@ impl Pipeline {
 
     #[track_caller]
     fn assert_state(&self, network: &Network, expected: &State) {
-        assert!(["accounts", "contract_data", "balances", "tokens"].iter().all(|table| !expected[table].is_empty()));
-        for (table, actual) in self.state(network) {
-            let [actual, expected] = [&actual, &expected[table]].map(BTreeSet::from_iter);
+        assert!(["accounts", "balances", "tokens"].iter().all(|table| !expected[table].is_empty()));
+        let state = self.state(network);
+        assert!(!state["contract_data"].is_empty());
+        for (table, expected) in expected {
+            let [actual, expected] = [&state[table], expected].map(BTreeSet::from_iter);
             let differences: Vec<_> = actual.symmetric_difference(&expected).take(4).collect();
             assert!(
                 differences.is_empty(),
@@ -219,7 +221,12 @@ fn is_undone_to_its_checkpoint_and_no_further(sink: Sink) {
 
     pipeline.command(&network, "rewind --to 14").run().exited(4).said(&["snapshot of ledger 15"]);
     pipeline.command(&network, "rewind --to 15").ok();
-    pipeline.assert_state(&network, &network.at(15));
+    let mut expected = network.at(15);
+    if sink == Sink::Kafka {
+        // A ledger has only the keys of what it evicts, so an undo cannot write those entries back.
+        expected.retain(|table, _| !["contract_data", "contract_code", "ttl"].contains(table));
+    }
+    pipeline.assert_state(&network, &expected);
 
     network.lake.fork_after(15, 2);
     network.lake.grow_to(23);

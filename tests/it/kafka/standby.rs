@@ -25,7 +25,7 @@ impl Instance {
     }
 
     fn is_writer(&self) -> bool {
-        get(&self.address, "/metrics").1.contains("ledgertap_writer 1")
+        get(&self.address, "/metrics").1.contains("\nledgertap_writer 1")
     }
 }
 

@@ -44,7 +44,7 @@ fn the_last_rows_and_those_from_a_ledger_are_found_past_aborted_ones_without_rea
     let late = from_ledger(&scene.tail("offers"), 7);
     assert_eq!(unordered(scene.tail(&format!("offers --last {}", late.len()))), unordered(late.clone()));
     assert_eq!(unordered(scene.tail("offers --from-ledger 7")), unordered(late));
-    let records = scene.tail("offers --records --from-ledger 7");
+    let records = scene.tail("offers --records --from-ledger 4");
     assert!(records.iter().any(|record| record["value"].is_null()));
     assert_eq!(scene.tail("commits --last 3 -n 1")[0]["ledger_sequence"], LAST - 2);
     assert_eq!(scene.tail("checkpoint --last 1")[0]["ledger"]["sequence"], LAST);

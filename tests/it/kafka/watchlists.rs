@@ -81,8 +81,8 @@ fn change_under_a_stream(
         };
         let mut expected = rows(&whole, table);
         for ((ledger, key), row) in &expected {
-            let is_named =
-                lists[usize::from(*ledger >= change.into())].lines().any(|subject| row.to_string().contains(subject));
+            let text = row.to_string();
+            let is_named = lists[usize::from(*ledger >= change.into())].lines().any(|subject| text.contains(subject));
             assert!(!is_named || kept.contains(&transaction(row)), "{key} of {table} names a subject");
         }
         let all = expected.len();
@@ -194,7 +194,7 @@ fn a_subject_that_joins_gets_its_entries_from_a_snapshot_and_a_bad_file_changes_
     let mut stream: Running = scene.watch(&["alice"], "--snapshot --archive archive").start();
     stream.wait_for_log("the snapshot is complete");
 
-    fs::write(scene.lake.path("list"), "GABC\n").unwrap();
+    fs::write(scene.lake.path("list"), &list(&["anchor"])[..55]).unwrap();
     stream.wait_for_log("line 1");
     fs::write(scene.lake.path("list"), list(&["alice", "anchor"])).unwrap();
     stream.wait_for_log("from ledger 11 on: 1 joined, 0 left");

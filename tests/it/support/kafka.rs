@@ -132,7 +132,7 @@ impl Topics {
 
     /// The ledgers of the `commits` records that can be read right now.
     pub fn committed(&self) -> Vec<u32> {
-        self.peek("commits").iter().map(|record| record.key.rsplit(':').next().unwrap().parse().unwrap()).collect()
+        self.peek("commits").iter().map(|record| record.key.split(':').nth(1).unwrap().parse().unwrap()).collect()
     }
 
     /// Waits until `ledger` is the last that `stream` has committed.

@@ -164,7 +164,7 @@ pub struct Finished {
 impl Finished {
     #[track_caller]
     pub fn exited(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "{}", self.stderr);
+        assert_eq!(self.status, Some(status), "{}{:.4000}", self.stderr, self.stdout);
         self
     }
 

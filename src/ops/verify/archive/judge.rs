@@ -126,7 +126,11 @@ impl<'j> Judge<'j> {
         }
         let entry = key.entry_at(checkpoint);
         let at = key.written.iter().rposition(|written| written.holds_from <= checkpoint);
-        let is_complete = self.plan.is_complete_at(key.table, checkpoint);
+        // A load passes over the keys that the stream has written by then.
+        let loaded = self.plan.part.checkpoint().snapshot.as_ref().and_then(|snapshot| snapshot.loaded);
+        let next = key.written.get(at.map_or(0, |at| at + 1));
+        let was_passed_over = next.zip(loaded).is_some_and(|(next, loaded)| next.ledger <= loaded.ledger);
+        let is_complete = self.plan.is_complete_at(key.table, checkpoint) && !was_passed_over;
         let difference = match at.map(|at| &key.written[at]) {
             Some(Written { state: State::Unjudged | State::Stale, .. }) => return None,
             // The subject has left, and has joined again.
@@ -134,9 +138,8 @@ impl<'j> Judge<'j> {
             Some(written) => self.difference(key, written, entry),
             None => (entry.is_some() && is_complete).then(|| (Problem::Missing, BTreeSet::new())),
         };
-        let has_later = at.map_or(0, |at| at + 1) < key.written.len();
         let may_have_vanished = key.written.is_empty() && (key.has_later_tombstone || self.has_new_list);
-        if difference.is_some() && self.cleaned.contains(&key.table) && (has_later || may_have_vanished) {
+        if difference.is_some() && self.cleaned.contains(&key.table) && (next.is_some() || may_have_vanished) {
             self.folded.superseded += 1;
             return None;
         }
