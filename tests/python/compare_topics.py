@@ -57,7 +57,7 @@ def compare_rows(folder: Path, rows: list[dict[str, Any]]) -> None:
 
 def compare_sums(database: duckdb.DuckDBPyConnection, folder: Path, rows: list[dict[str, Any]]) -> int:
     table = database.read_parquet(str(folder / "*"))
-    decimals = [name for name, kind in zip(table.columns, table.types, strict=True) if str(kind).startswith("DECIMAL")]
+    decimals = [name for name, kind in zip(table.columns, table.types, strict=True) if kind.id == "decimal"]
     for name in decimals:
         expected = sum(Decimal(row[name] or 0) for row in rows)
         assert table.aggregate(f'coalesce(sum("{name}"), 0)').fetchall() == [(expected,)], (folder, name)
