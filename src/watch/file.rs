@@ -52,7 +52,7 @@ impl Sheet {
             ensure!(!has_secret(line), "line {number}: {SECRET}");
             match line.trim_start().strip_prefix('#') {
                 Some(comment) => ensure!(
-                    !(comment.starts_with(|c: char| c.is_ascii_digit()) && has_address(comment)),
+                    !may_be_row(comment),
                     "line {number}: it may be a comment, or a row whose label starts with #: \
                      put a space after the # of a comment, and quotes around a label"
                 ),
@@ -117,6 +117,13 @@ impl Sheet {
     }
 }
 
+/// Whether what follows a line's `#` may be a row with a label such as `#1`, `#vip` or a spreadsheet's `#N/A`.
+fn may_be_row(comment: &str) -> bool {
+    let mut cells = comment.split(SEPARATORS.map(char::from)).map(bare);
+    let is_label = !comment.starts_with(char::is_whitespace) && cells.next().is_some_and(|first| !has_address(first));
+    is_label && cells.any(|cell| is_subject_like(cell) || is_native(cell))
+}
+
 /// A row's subject. Before the first one, `may_be_heading` lets titles and headers pass.
 fn subject_in(row: &StringRecord, column: usize, may_be_heading: bool) -> Result<Option<Subject>> {
     ensure!(
@@ -158,13 +165,14 @@ fn subject_in(row: &StringRecord, column: usize, may_be_heading: bool) -> Result
 
 /// A row's cells, without what surrounds their content or a comment that follows a subject.
 fn cells(row: &StringRecord) -> impl Iterator<Item = &str> {
-    fn bare(cell: &str) -> &str {
-        cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}'))
-    }
     row.iter().map(|cell| {
         let before_comment = cell.split_once('#').map(|(before, _)| bare(before));
         before_comment.filter(|before| is_subject_like(before) || is_native(before)).unwrap_or_else(|| bare(cell))
     })
+}
+
+fn bare(cell: &str) -> &str {
+    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}'))
 }
 
 fn is_native(cell: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Follows a list's file while a stream runs.
+//! Reads a list's file once it is whole: at a start, and whenever it changes while a stream runs.
 //!
 //! The path is looked at again and again, through its links, so it does not matter how the file is replaced or what
 //! file system it is on. A file is read once it has rested, and used only if it was the same after the reading.
@@ -14,7 +14,8 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::writers::Writers;
-use super::{Watchlist, read};
+use super::{Subject, Watchlist, file};
+use crate::error::fault;
 use crate::ledger::Network;
 use crate::observe::metrics::metric;
 
@@ -24,6 +25,29 @@ metric!(REFUSALS: Counter = "watchlist_errors", "Versions of the watchlist's fil
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// The looks that must find a file unchanged before it is read.
 const RESTING_LOOKS: u32 = 6;
+/// How long a file must have rested at a start, and how often a start waits for that.
+const REST_AT_START: Duration = Duration::from_millis(500);
+const TRIES_AT_START: usize = 6;
+
+/// The subjects that a run starts with, sorted and without repeats. Whatever is wrong with the file is a `Usage` fault.
+pub fn read(path: &Path) -> Result<Vec<Subject>> {
+    read_rested(path, std::thread::sleep)
+}
+
+/// The first half of a list is a list too, and a run that took it would drop the other half's subjects.
+pub(super) fn read_rested(path: &Path, mut sleep: impl FnMut(Duration)) -> Result<Vec<Subject>> {
+    for _ in 0..TRIES_AT_START {
+        let stamp = Stamp::of(path);
+        if let Some(modified) = stamp.and_then(|stamp| stamp.modified) {
+            sleep(REST_AT_START.saturating_sub(modified.elapsed().unwrap_or_default()));
+        }
+        let subjects = file::read(path);
+        if Stamp::of(path) == stamp {
+            return subjects;
+        }
+    }
+    fault!(Usage, "the watchlist {} is still being written", path.display(); "start again once it is whole")
+}
 
 type Slot = Mutex<Option<Arc<Watchlist>>>;
 
@@ -130,7 +154,7 @@ impl Lookout {
         let subjects = match self.seen {
             (None, _) => Err(anyhow!("the watchlist {name} is gone, or is no longer a file")),
             (_, true) => Err(anyhow!("the watchlist {name} is still being written: it is read once it is closed")),
-            (Some(_), false) => read(&self.path),
+            (Some(_), false) => file::read(&self.path),
         };
         if self.has_changed() {
             return None;

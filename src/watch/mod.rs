@@ -16,8 +16,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::LedgerEntryData as Data;
 
 use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol};
-pub use file::read;
-pub use follower::Follower;
+pub use follower::{Follower, read};
 pub use subject::Subject;
 #[cfg(test)]
 pub use tests::slow::subjects_in;

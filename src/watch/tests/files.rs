@@ -1,6 +1,7 @@
 use super::*;
 use crate::error::Cause;
-use crate::watch::{MAX_SUBJECTS, read};
+use crate::watch::MAX_SUBJECTS;
+use crate::watch::file::read;
 
 /// `text` with addresses in place of `<A>`, `<B>`, `<C>`, `<M>` (which is `<A>` with an id) and `<USD>`.
 fn filled(text: &str) -> String {
@@ -45,6 +46,7 @@ fn every_form_of_a_list_gives_the_same_subjects() {
         "<M>\n<B>\n<A>\n<C>\n<B>\n<m>\n",
         "# ours, \"hot\n<A> # Alice, again\n  # <USD>\n#<USD>\n<B>\n\"# old, <USD>\"\n<C>#vault\n",
         "\"<A>\"\n'<B>'\n \"<C>\" \n",
+        "label,address\n# gone,<USD>\n#<USD>,gone\n#2026: was <USD>\na,<A>\nb,<B>\nc,<C>\n",
         "address\n<A>\n<B>\n<C>\n",
         "address,label\n<A>,Alice\n<B>,\"Bob, \"\"B\"\"\nand sons\"\n<C>,\n",
         "label,address,kind\nAlice,<A>,native\nBob, \"<B>\" ,x\n,<C>\n",
@@ -101,7 +103,9 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
     assert_refused("<A>;x;\n<B>;y;<USD>\n", &["line 2", "two columns hold addresses, 1 and 3"]);
     assert_refused("a,<A>\n<B>\n", &["line 2", "two columns"]);
     assert_refused("<A>,\"Alice\n<B>,Bob\n", &["line 1", "quote"]);
-    assert_refused("#1,<A>\nb,<B>\n", &["line 1", "comment"]);
+    for row in ["#1,<A>", "#N/A;\"<A>\"", "#vip\t7\t<USD>", "#REF!,native"] {
+        assert_refused(&format!("{row}\nb,<B>\n"), &["line 1", "comment"]);
+    }
     assert_refused("code,issuer\nUSD,<A>\n", &["line 1", "CODE:ISSUER"]);
     assert_refused("<usd>\n", &["line 1", "usd and USD are different assets"]);
     assert_refused("PK\x03\x04", &["save the sheet as CSV"]);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::*;
 use crate::watch::Follower;
-use crate::watch::follower::Lookout;
+use crate::watch::follower::{Lookout, read_rested};
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -101,6 +101,21 @@ fn a_file_that_keeps_growing_is_not_read() {
         assert!((0..4).all(|_| scene.lookout.look().is_none()));
     }
     scene.assert_takes(&["first", "a", "b", "c", "d"]);
+}
+
+#[test]
+fn a_start_waits_for_a_file_that_is_growing_and_refuses_one_that_goes_on() {
+    let scene = Scene::new();
+    let append =
+        |name| fs::File::options().append(true).open(&scene.path).unwrap().write_all(line(name).as_bytes()).unwrap();
+    let mut rest = vec!["a", "b"];
+
+    let subjects = read_rested(&scene.path, |_| rest.pop().into_iter().for_each(append)).unwrap();
+    let refusal = read_rested(&scene.path, |_| append("c")).unwrap_err();
+
+    assert_eq!(subjects, Watchlist::new(&network(), ["first", "a", "b"].map(account)).subjects());
+    assert_eq!(crate::error::exit_status(&refusal), 2);
+    assert!(refusal.to_string().contains("still being written"), "{refusal}");
 }
 
 #[cfg(target_os = "linux")]
