@@ -13,8 +13,11 @@ static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 /// Masks `secret` from now on.
 pub fn register(secret: &str) {
-    if secret.len() >= MIN_LENGTH {
-        SECRETS.write().push(secret.to_owned());
+    let mut secrets = SECRETS.write();
+    if secret.len() >= MIN_LENGTH && !secrets.iter().any(|known| known == secret) {
+        // The longest first, so that none is left half masked by another that it contains.
+        let place = secrets.partition_point(|known| known.len() > secret.len());
+        secrets.insert(place, secret.to_owned());
     }
 }
 
@@ -29,22 +32,30 @@ pub fn take_credentials(url: &mut url::Url) -> Option<(String, String)> {
     Some(credentials).filter(|(user, password)| !user.is_empty() || !password.is_empty())
 }
 
-/// `text` without any registered secret, and without the credentials of any URL in it.
+/// `text` without any registered secret. A URL in it loses its credentials and its query, and an RPC server's its path.
 pub fn scrub(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("://") {
         out.extend([before, "://"]);
         let word = after.split(|c: char| c.is_whitespace() || c == '"').next().unwrap_or_default();
-        let authority = word.split('/').next().unwrap_or_default();
+        // What closes a quote or a clause is the message's, and so is the backslash before a quote in JSON.
+        let url = word.trim_end_matches(['\'', '`', ')', ',', ';', ':', '\\']);
+        let authority = url.split('/').next().unwrap_or_default();
         // A password with a bare slash in it makes the URL invalid, which is just when it is quoted back.
         let has_password = authority.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
-        rest = match if has_password { word } else { authority }.rfind('@') {
+        let host = if has_password { url } else { authority }.rfind('@').unwrap_or(0);
+        if host > 0 {
+            out.push_str(MASK);
+        }
+        let scheme = before.rsplit(|c: char| !c.is_ascii_alphabetic() && c != '+').next().unwrap_or_default();
+        let is_rpc = scheme.to_ascii_lowercase().contains("rpc");
+        rest = match url[host..].find(|c| c == '?' || (is_rpc && c == '/')) {
             Some(at) => {
-                out.push_str(MASK);
-                &after[at..]
+                out.extend([&url[host..=host + at], "…"]);
+                &after[url.len()..]
             }
-            None => after,
+            None => &after[host..],
         };
     }
     out.push_str(rest);
@@ -61,5 +72,24 @@ mod tests {
         assert_eq!(scrub("GET https://ann:p@ss@host/a failed"), "GET https://***@host/a failed");
         assert_eq!(scrub("bad URL http://ann:p/ss@host"), "bad URL http://***@host");
         assert_eq!(scrub("http://host:80/a@b and me@example.org"), "http://host:80/a@b and me@example.org");
+    }
+
+    #[test]
+    fn a_url_that_is_quoted_back_loses_the_places_of_a_key() {
+        for (text, shown) in [
+            ("unexpected argument 'rpc+https://host/v1/key' found", "unexpected argument 'rpc+https://host/…' found"),
+            ("RPC+HTTP://ann:pw@host:80?key=k: no", "RPC+HTTP://***@host:80?…: no"),
+            ("http://host:x/lake?token=t is not valid", "http://host:x/lake?… is not valid"),
+            (r#"{"message":"\"rpc://host/key\""}"#, r#"{"message":"\"rpc://host/…\""}"#),
+            ("rpc+http://a, else https://rpc/lake", "rpc+http://a, else https://rpc/lake"),
+        ] {
+            assert_eq!([scrub(text), scrub(shown)], [shown; 2]);
+        }
+    }
+
+    #[test]
+    fn a_secret_that_contains_another_is_masked_whole() {
+        ["quokka", "quokka-wombat"].into_iter().for_each(register);
+        assert_eq!(scrub("quokka-wombat or quokka"), "*** or ***");
     }
 }

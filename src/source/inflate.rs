@@ -65,8 +65,9 @@ fn damaged(file: &[u8], error: &std::io::Error) -> Unfinished {
     let opening = file.trim_ascii_start();
     // A page may quote the request. A secret that is cut would no longer be known for one.
     let quote = |length: usize| {
-        let text = secrets::scrub(&String::from_utf8_lossy(&opening[..opening.len().min(8 << 10)]));
-        let bytes = if text.contains("***") { text.as_bytes() } else { opening };
+        let text = String::from_utf8_lossy(&opening[..opening.len().min(8 << 10)]);
+        let scrubbed = secrets::scrub(&text);
+        let bytes = if scrubbed == text { opening } else { scrubbed.as_bytes() };
         bytes[..bytes.len().min(length)].escape_ascii().to_string()
     };
     Unfinished(if file.starts_with(&MAGIC) {
@@ -76,4 +77,16 @@ fn damaged(file: &[u8], error: &std::io::Error) -> Unfinished {
     } else {
         format!("it is not zstd data: it begins \"{}\"", quote(16))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_in_place_of_a_file_is_quoted_without_the_query_that_it_echoes() {
+        let error = measure(b"<p>no http://host/lake?token=sesame here").unwrap_err().to_string();
+
+        assert!(error.contains("<p>no http://host/lake?") && !error.contains("sesame"), "{error}");
+    }
 }

@@ -1,6 +1,7 @@
 //! An RPC server's address, of which nothing after the host is ever shown.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -21,14 +22,18 @@ const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Endpoint {
-    url: Url,
+    pub(super) url: Url,
     credentials: Option<(String, String)>,
 }
 
 impl Endpoint {
     /// `None` if `text` is not meant for an RPC server's address.
     pub fn parse(text: &str) -> Result<Option<Self>> {
-        let Some((scheme, rest)) = text.trim().split_once("://") else { return Ok(None) };
+        // Without a scheme it is a folder, unless it begins as a server's address does.
+        let text = text.trim();
+        let mistyped = text.get(..4).filter(|start| start.eq_ignore_ascii_case("rpc+")).map(|start| (start, ""));
+        let parts = text.split_once("://").or(mistyped.filter(|_| !Path::new(text).is_dir()));
+        let Some((scheme, rest)) = parts else { return Ok(None) };
         let scheme = scheme.to_ascii_lowercase();
         let inner = match scheme.strip_prefix("rpc+") {
             Some(inner @ ("http" | "https")) => inner,
@@ -115,8 +120,14 @@ mod tests {
         let good = Endpoint::parse(" RPC+HTTPS://ann:hunter2@host:8000/v1/sesame?key=sesame ").unwrap().unwrap();
         assert_eq!(format!("{good} {good:?}"), "rpc+https://host:8000 rpc+https://host:8000");
 
-        for bad in ["rpc://host/sesame", "https+rpc://host/sesame", "rpc+wss://host/sesame", "rpc+http://host:x/sesame"]
-        {
+        for bad in [
+            "rpc://host/sesame",
+            "https+rpc://host/sesame",
+            "rpc+wss://host/sesame",
+            "rpc+http://host:x/sesame",
+            "rpc+https:/host/sesame",
+            "rpc+host/sesame",
+        ] {
             let error = Endpoint::parse(bad).unwrap_err();
             assert_eq!(crate::error::exit_status(&error), 2);
             assert!(!error.to_string().contains("sesame"), "{error}");
