@@ -155,7 +155,9 @@ impl SourceArgs {
                 ),
             }
         }
-        Ok(Origins { first, fallbacks, network: self.named_network() })
+        // While the default lake is down, a fallback must not get to say which network is meant.
+        let network = self.named_network().or_else(|| (!self.is_given()).then(Network::pubnet));
+        Ok(Origins { first, fallbacks, network })
     }
 
     pub fn access(&self) -> Access {
@@ -211,7 +213,9 @@ fn add_header(origin: &mut Origin, flag: &str, text: &str) -> Result<()> {
     if !origin.address.takes_headers() {
         fault!(Usage, "{flag} is for a web or RPC server, and {} is neither", origin.address);
     }
-    let Some((name, value)) = text.split_once(':') else { fault!(Usage, "{flag} takes 'Name: value'") };
+    let Some((name, value)) = text.split_once(':').filter(|(_, value)| !value.trim().is_empty()) else {
+        fault!(Usage, "{flag} takes 'Name: value', with quotes around it in a shell")
+    };
     let (Ok(name), Ok(mut header)) = (name.trim().parse::<HeaderName>(), value.trim().parse::<HeaderValue>()) else {
         fault!(Usage, "{flag} has a character that a header cannot have");
     };
@@ -258,6 +262,12 @@ mod tests {
     }
 
     #[test]
+    fn the_fallbacks_of_the_default_lake_must_be_of_pubnet() {
+        assert_eq!(origins("--fallback /other").unwrap().network, Some(Network::pubnet()));
+        assert_eq!(origins("--source /lake --fallback /other").unwrap().network, None);
+    }
+
+    #[test]
     fn a_header_needs_a_form_and_one_server_to_go_to_and_is_never_quoted() {
         let one = origins("--fallback rpc+http://a --fallback-header Key:c2VzYW1l==").unwrap();
         assert_eq!(one.fallbacks[0].headers["key"], "c2VzYW1l==");
@@ -265,6 +275,7 @@ mod tests {
 
         for flags in [
             "--source rpc+http://a --source-header sesame",
+            "--source rpc+http://a --source-header Key:",
             "--source rpc+http://a --source-header K(y:sesame",
             "--source /lake --source-header Key:sesame",
             "--fallback-header Key:sesame",

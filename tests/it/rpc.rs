@@ -161,6 +161,46 @@ fn retry_after_and_the_rate_hold_requests_back() {
 }
 
 #[test]
+fn the_rate_holds_while_an_empty_server_is_opened_again_and_again() {
+    let lake = TestLake::up_to(3);
+    let server = RpcServer::of(&lake.root());
+    server.be(Node::holding(0, 0));
+
+    let mut running = export(&lake, &server, "--rpc-rate 1").start();
+    running.until("four calls", |_| (server.calls().len() >= 4).then_some(()));
+
+    // The second call's turn comes after the first's answer, so a slow machine only widens the gap.
+    let calls = server.calls();
+    assert!(calls[3].at - calls[0].at >= Duration::from_secs(2));
+}
+
+#[test]
+fn a_key_in_an_address_that_stands_in_the_wrong_place_is_not_printed() {
+    let lake = TestLake::up_to(2);
+
+    for flags in ["--fallback lake", "--archive", "--start-ledger"] {
+        let check = lake.command("check --sink kv").words(flags).words("rpc+http://127.0.0.1:1/v1/sesame");
+        let refused = check.run().exited(2);
+        assert!(!format!("{}{}", refused.stdout, refused.stderr).contains("sesame"), "{refused:?}");
+    }
+}
+
+#[test]
+fn a_header_in_the_file_goes_only_to_the_server_that_the_file_names() {
+    let lake = TestLake::up_to(3);
+    let own = RpcServer::of(&lake.root());
+    let other = RpcServer::of(&lake.root());
+    let toml = format!("source = '{}'\nsource-header = 'X-Key: sesame'", own.url());
+    std::fs::write(lake.path("own.toml"), toml).unwrap();
+    let has_key = |server: &RpcServer| server.calls().iter().any(|call| call.request.headers.contains_key("x-key"));
+
+    export(&lake, &own, "-e 3 --config own.toml").ok();
+    export(&lake, &other, "-e 3 --config own.toml").ok().said(&["line 2: source-header is not used"]);
+
+    assert_eq!([&own, &other].map(has_key), [true, false]);
+}
+
+#[test]
 fn a_bad_reply_is_refused_with_its_ledger_and_cause() {
     let lake = TestLake::up_to(4);
     let server = RpcServer::of(&lake.root());

@@ -18,6 +18,8 @@ const DEFAULT_STATE_DIR: &str = "default-state-dir";
 /// Settings that answer the same question. The first place that has one of them decides for them all.
 const RIVALS: [&[&str]; 3] =
     [&["start-ledger", "start-time"], &["end-ledger", "end-time"], &["testnet", "futurenet", "network-passphrase"]];
+/// Settings that name servers, each with the one that holds their credentials.
+const HEADERS: [(&str, &str); 2] = [("source", "source-header"), ("fallback", "fallback-header")];
 
 /// Settings by their long flags.
 type Known<'c> = BTreeMap<&'c str, &'c Arg>;
@@ -91,6 +93,18 @@ pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Ref
     }
 
     let is_typed = |arg: &Arg| typed.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
+    for (flag, header) in HEADERS {
+        let Some(arg) = command.get_arguments().find(|arg| arg.get_long() == Some(flag)) else { continue };
+        let servers: Option<Vec<_>> = match typed.get_raw(arg.get_id().as_str()) {
+            Some(words) => Some(words.map(|word| word.to_string_lossy().into_owned()).collect()),
+            None => variable(flag).map(|text| text.lines().map(str::to_owned).collect()),
+        };
+        if servers.zip(from_file.get(flag)).is_some_and(|(servers, (_, own))| servers != *own)
+            && let Some((line, _)) = from_file.remove(header)
+        {
+            warnings.push(format!("--config, line {line}: {header} is not used, since the file's {flag} is overruled"));
+        }
+    }
     let mut added = Vec::new();
     for arg in command.get_arguments().filter(|arg| is_setting(arg)) {
         let flag = arg.get_long().unwrap_or_default();

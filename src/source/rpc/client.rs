@@ -30,7 +30,7 @@ const BUSY_ANSWERS: usize = 5;
 
 pub struct Client {
     pub name: Arc<str>,
-    pub pace: Pace,
+    pub pace: Arc<Pace>,
     pub retries: Retries,
     endpoint: Endpoint,
     http: HttpClient,
@@ -56,7 +56,7 @@ impl Client {
         let (http, echoes) = endpoint.connect(&origin.headers)?;
         Ok(Self {
             name: endpoint.to_string().into(),
-            pace: Pace::new(origin.rate),
+            pace: Pace::of(&endpoint.url, origin.rate),
             retries: Retries::new(&origin.access, health.clone()),
             endpoint: endpoint.clone(),
             http,
@@ -173,7 +173,8 @@ impl Client {
             200..300 if body.len() > call.most_bytes => Answer::Given(Err(Refusal::TooLarge)),
             200..300 => Answer::Given(read(&body)?),
             401 | 403 => fault!(Denied(Source), "{}", failure()),
-            408 | 504 => Answer::Given(Err(Refusal::Timeout)),
+            // 524 is Cloudflare's 504.
+            408 | 504 | 524 => Answer::Given(Err(Refusal::Timeout)),
             429 | 503 => Answer::Busy(status, asked_for),
             404 | 405 => bail!("it answers {status}, so the URL's path may be wrong"),
             _ => bail!(failure()),

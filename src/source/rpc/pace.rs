@@ -1,9 +1,12 @@
 //! How often a server is asked, and for how much at a time.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
+use url::Url;
 
 /// A server's own limit unless its operator has changed it.
 const MAX_PAGE: u32 = 200;
@@ -27,7 +30,13 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new(rate: Option<f64>) -> Self {
+    /// The process has one for each server, since a server that is empty or down is opened again and again.
+    pub fn of(server: &Url, rate: Option<f64>) -> Arc<Self> {
+        static PACES: Mutex<BTreeMap<Url, Arc<Pace>>> = Mutex::new(BTreeMap::new());
+        PACES.lock().entry(server.clone()).or_insert_with(|| Arc::new(Self::new(rate))).clone()
+    }
+
+    fn new(rate: Option<f64>) -> Self {
         let gap = rate.and_then(|rate| Duration::try_from_secs_f64(MARGIN / rate).ok()).unwrap_or_default();
         Self { gap, queue: Default::default(), next_turn: Instant::now().into(), throttled: None.into() }
     }
