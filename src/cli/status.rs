@@ -90,7 +90,7 @@ fn text(status: &Status) -> String {
     let rate = status.ledgers_per_second.map(|rate| format!("{rate:.1} ledgers a second{}", left(status.seconds_left)));
     let watchlist = status.watchlist.as_ref().map(|list| {
         let sweeping = if list.sweeping { "; the entries of those that left are being removed" } else { "" };
-        format!("{} subjects from ledger {} on{sweeping}", list.subjects, list.first_ledger)
+        format!("{} from ledger {} on{sweeping}", crate::watch::counted(list.subjects), list.first_ledger)
     });
     let snapshot = status.snapshot.as_ref().map(|snapshot| match *snapshot {
         SnapshotStatus::Waiting => "waiting for a checkpoint of the archive that the stream has passed".to_owned(),

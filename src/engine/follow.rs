@@ -51,6 +51,7 @@ impl Engine {
                     None => continue,
                 },
             };
+            self.take_new_list(writer, &mut chores)?;
             match self.outlast(error, writer, retry)? {
                 Ok(true) => interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source),
                 Ok(false) => {}
@@ -106,6 +107,12 @@ impl Engine {
         }
     }
 
+    /// Returns whether the file had another list, which is then in force.
+    fn take_new_list(&self, writer: &mut Writer, chores: &mut Chores) -> Result<bool> {
+        let Some(list) = self.changed_list() else { return Ok(false) };
+        Ok(writer.watch(list)? && chores.take_new_list(writer).map(|()| true)?)
+    }
+
     /// One reading of the source. An error ends the session.
     fn read(&self, writer: &mut Writer, chores: &mut Chores, progress: &mut Progress) -> Result<Interruption> {
         let end = self.request.range.end;
@@ -115,10 +122,7 @@ impl Engine {
             if self.shutdown.is_requested() {
                 return Ok(Interruption::Done);
             }
-            if let Some(list) = self.list_changes.as_ref().and_then(|changed| changed())
-                && writer.watch(list)?
-            {
-                chores.take_new_list(writer)?;
+            if self.take_new_list(writer, chores)? {
                 return Ok(Interruption::NewTerms);
             }
             let next = writer.checkpoint().next_ledger();

@@ -145,6 +145,10 @@ impl Engine {
         (claimant.summary, outcome)
     }
 
+    fn changed_list(&self) -> Option<Arc<Watchlist>> {
+        self.list_changes.as_ref().and_then(|changed| changed())
+    }
+
     fn outlast_sessions(&self, sink: &mut dyn Sink, claimant: &mut Claimant) -> Result<()> {
         let started = Instant::now();
         let retry = Retry::new(&self.shutdown);
@@ -205,7 +209,7 @@ impl Engine {
         loop {
             let sign =
                 self.standby.then(|| self.wait_for_turn(sink, std::mem::take(&mut run.has_tried))).transpose()?;
-            if let Some(list) = self.list_changes.as_ref().and_then(|changed| changed()) {
+            if let Some(list) = self.changed_list() {
                 claimant.request.watchlist = Some(list);
             }
             let mut plan = self.plan(sink, claimant)?;

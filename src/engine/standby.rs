@@ -30,7 +30,7 @@ impl Sign {
 impl Engine {
     /// Returns the last sign of life, once it is a lease old or gives the lease up. `has_tried` says that a claim of
     /// ours has just failed, which is how a race for a free pipeline ends.
-    pub(super) fn wait_for_turn(&self, sink: &mut dyn Sink, has_tried: bool) -> Result<Sign> {
+    pub(super) fn wait_for_turn(&self, sink: &mut dyn Sink, mut has_tried: bool) -> Result<Sign> {
         let mut seen: Option<(Sign, Instant)> = None;
         let mut has_told = false;
         loop {
@@ -41,6 +41,7 @@ impl Engine {
             let since = seen.filter(|(earlier, _)| *earlier == sign).map_or_else(Instant::now, |(_, since)| since);
             let patience = match &pulse {
                 Some(held) if !held.is_given_up() => {
+                    has_tried = false;
                     self.lease.max(Duration::from_millis(held.writer.map_or(0, |life| life.lease_ms)))
                 }
                 _ if has_tried => self.tempo.of(AFTER_A_RACE).min(self.lease),

@@ -202,7 +202,7 @@ impl Engine {
                 true => String::new(),
                 false => format!("; {} keep everything, since their rows have no owner", TableId::list(&whole)),
             };
-            tracing::info!("watching {} subjects{stored}{whole}", list.subjects);
+            tracing::info!("watching {}{stored}{whole}", crate::watch::counted(list.subjects));
         }
         Ok(())
     }

@@ -166,7 +166,7 @@ impl Shared {
                 Position { sequence: ledger.sequence.saturating_sub(1), hash: meta.parent_hash(), ..meta.position };
             out.final_through =
                 if *undo_depth == 0 { u32::MAX } else { self.source.known_tip().saturating_sub(*undo_depth) };
-            out.packed = (*packed && out.is_live()).then(|| ledger.pack(meta)).transpose()?;
+            out.packed = (*packed && out.is_live()).then(|| ledger.pack()).transpose()?;
             Ok(out)
         })
     }

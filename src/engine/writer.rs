@@ -18,7 +18,7 @@ use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Session, Sink};
 use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, History, Life};
 use crate::tables::TableId;
-use crate::watch::Watchlist;
+use crate::watch::{self, Watchlist};
 
 metric!(pub WRITER: Gauge = "writer", "1 while this instance holds the pipeline, 0 while it waits");
 metric!(SUBJECTS: Gauge = "watchlist_subjects", "Subjects on the watchlist that is in force");
@@ -172,8 +172,8 @@ impl<'w> Writer<'w> {
 
     pub(super) fn announce_list(&self, joined: usize, left: usize) {
         let ledger = self.checkpoint().next_ledger();
-        let subjects = self.checkpoint().watchlist.as_ref().map_or(0, |list| list.subjects);
-        tracing::info!("the watchlist has {subjects} subjects from ledger {ledger} on: {joined} joined, {left} left");
+        let subjects = watch::counted(self.checkpoint().watchlist.as_ref().map_or(0, |list| list.subjects));
+        tracing::info!("the watchlist has {subjects} from ledger {ledger} on: {joined} joined, {left} left");
     }
 
     /// Takes back `bundles`, which are the first of the [`journal`](Self::journal), in one transaction.

@@ -93,7 +93,7 @@ impl Report {
     /// What the engine would watch, and where its entries would come from.
     pub fn inputs(&mut self, engine: &Engine) -> Result<()> {
         if let Some(list) = &engine.request.watchlist {
-            self.say("watchlist", Ok(format!("it has {} subjects: {}", list.len(), list.counts())))?;
+            self.say("watchlist", Ok(format!("it has {}: {}", crate::watch::counted(list.len()), list.counts())))?;
         }
         if let Some(archive) = &engine.archive {
             let newest = archive.newest(0..=u32::MAX, &engine.shutdown);

@@ -66,7 +66,7 @@ impl Undecoded {
     }
 
     /// The ledger as an undo bundle keeps it: a zstd batch of one.
-    pub fn pack(&self, _meta: &Meta) -> Result<Bytes> {
+    pub fn pack(&self) -> Result<Bytes> {
         Ok(if self.is_packed { self.batch.clone() } else { zstd::bulk::compress(&self.batch, 1)?.into() })
     }
 }

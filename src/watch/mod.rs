@@ -189,3 +189,8 @@ impl fmt::Display for Counts {
         if names.is_empty() { f.write_str("no subjects") } else { f.write_str(&names.join(", ")) }
     }
 }
+
+/// "1 subject", or "2 subjects".
+pub fn counted(subjects: usize) -> String {
+    format!("{subjects} subject{}", if subjects == 1 { "" } else { "s" })
+}

@@ -40,7 +40,7 @@ fn opt_in_a_thousand_mixed_faults_leave_the_topics_of_an_undisturbed_run() {
                 .to_string();
             running.until("the stream to catch up", |_| (status(&scene)["ledger_hash"] == hash).then_some(()));
         }
-        running.until("a look at the stream", |running| (!running.log().contains("error: ")).then_some(()));
+        assert!(!running.log().lines().any(|line| line.starts_with("error: ")), "the stream gave up");
         let kind = match fastrand::u32(0..100) {
             0..=1 => {
                 cluster.run("kill");
