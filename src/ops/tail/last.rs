@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use rdkafka::Message;
+use rdkafka::{Message, Timestamp};
 
 use super::Tail;
 use crate::kafka::Then;
@@ -69,8 +69,13 @@ impl Tail<'_> {
             if let Some(text) = self.line(message, row.as_deref())? {
                 let ledger = || self.ledger(message).ok().flatten().map(|ledger| u64::from(ledger) << 32);
                 let place = row.as_deref().and_then(position).or_else(ledger).unwrap_or_default();
+                let time = match message.timestamp() {
+                    Timestamp::CreateTime(time) => time,
+                    // A broker's stamp is that of a partition's batch, which may hold many ledgers.
+                    Timestamp::LogAppendTime(_) | Timestamp::NotAvailable => 0,
+                };
                 bytes += text.len();
-                lines.push_back(Line { age: (message.timestamp().to_millis().unwrap_or_default(), place), text });
+                lines.push_back(Line { age: (time, place), text });
             }
             if lines.len() > count {
                 bytes -= lines.pop_front().map_or(0, |line| line.text.len());

@@ -109,3 +109,13 @@ fn what_would_act_on_a_terminal_is_escaped_and_keeps_its_value() {
     let lines = json_lines(&printed);
     assert_eq!([&lines[0]["memo"], &lines[1]["key"], &lines[1]["value"]["memo"]], [text; 3]);
 }
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn the_last_rows_are_the_newest_also_where_the_broker_stamps_the_records() {
+    let scene = Scene::up_to(LAST);
+    scene.catch_up("--partitions 4 --topic-config message.timestamp.type=LogAppendTime");
+
+    let all = scene.sorted("operations");
+    assert_eq!(scene.tail("operations --last 40"), all[all.len() - 40..]);
+}
