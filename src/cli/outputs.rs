@@ -14,6 +14,8 @@ use crate::objects::{Access, Location, Objects};
 use crate::schema::Revision;
 use crate::sink::files::{Destination, Naming, Outputs, Upload};
 
+const NO_SCRATCH: &str = "cannot make a temporary folder";
+
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
 pub struct OutputArgs {
@@ -74,10 +76,15 @@ impl Staging {
             (Some(folder), _) => Ok(folder.clone()),
             (None, Some(scratch)) => Ok(scratch.path().to_owned()),
             (None, None) => {
-                let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+                let scratch = tempfile::tempdir().context(NO_SCRATCH)?;
                 Ok(self.scratch.get_or_init(|| scratch).path().to_owned())
             }
         }
+    }
+
+    /// A new folder in it, for a run that keeps no cursor.
+    fn subfolder(&self) -> Result<PathBuf> {
+        Ok(tempfile::tempdir_in(self.folder()?).context(NO_SCRATCH)?.keep())
     }
 }
 
@@ -101,7 +108,7 @@ impl OutputArgs {
     pub fn single_file(&self, stem: &str, access: &Access, staging: &Staging) -> Result<Outputs> {
         let json = given(&self.output).map_or_else(|| format!("{stem}.txt"), str::to_owned);
         let parquet = given(&self.parquet_output).map_or_else(|| format!("{stem}.parquet"), str::to_owned);
-        if self.write_parquet && json == parquet {
+        if self.write_parquet && resolved(&json) == resolved(&parquet) {
             fault!(Usage, "--output and --parquet-output name the same file");
         }
         self.etl_with(|_, extension| {
@@ -160,6 +167,13 @@ impl OutputArgs {
     }
 }
 
+/// A file's path, spelt one way.
+fn resolved(text: &str) -> PathBuf {
+    let path = std::path::absolute(text).unwrap_or_else(|_| text.into());
+    let through_links = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    through_links().unwrap_or(path)
+}
+
 fn given(flag: &Option<String>) -> Option<&str> {
     flag.as_deref().filter(|text| !text.is_empty())
 }
@@ -188,6 +202,8 @@ impl CloudArgs {
                 let prefix = object_prefix(&folder);
                 (folder, Location::parse(&format!("{scheme}://{}", self.cloud_storage_bucket))?, prefix)
             }
+            // Two single files may have one name in different places, so each is made in a folder of its own.
+            (bucket, _) if matches!(naming, Naming::Single(_)) => (staging.subfolder()?, bucket, String::new()),
             (bucket, _) => (staging.folder()?, bucket, String::new()),
         };
         let credentials = given(&self.cloud_credentials);

@@ -38,6 +38,21 @@ fn a_limit_caps_the_rows_and_ends_the_run() {
 }
 
 #[test]
+fn the_latest_ledger_as_an_end_is_the_tip_as_of_the_start() {
+    let mut lake = TestLake::up_to(5);
+    let export = lake.command("export_ledgers -e latest --single-file -o ledgers.txt");
+    let mut export = export.env("E2E_PAUSE_AT", "mid-batch:1").start();
+    export.wait_for_log("paused at mid-batch");
+
+    lake.grow_to(8);
+    export.say("");
+
+    export.wait().exited(0);
+    assert_eq!(sequences(&text(&lake, "ledgers.txt")), [2, 3, 4, 5]);
+    lake.command("export_ledgers -e latest --shard 0/2").run().exited(2).said(&["--end-ledger a number"]);
+}
+
+#[test]
 fn a_single_file_is_whole_or_not_there() {
     let lake = TestLake::up_to(9);
     lake.take(6);
@@ -71,6 +86,8 @@ fn what_does_not_fit_a_single_file_is_refused() {
         ("-e 3 --single-file -o out/", "is a folder"),
         ("-e 3 --single-file -o folder", "not a plain file"),
         ("-e 3 --single-file -o a --write-parquet --parquet-output a", "the same file"),
+        ("-e 3 --single-file -o new/a --write-parquet --parquet-output ./new/a", "the same file"),
+        ("-e 3 --single-file -o a --write-parquet --parquet-output folder/../a", "the same file"),
         ("-e 3 --limit 5", "--single-file"),
     ] {
         lake.command(&format!("export_ledgers {flags}")).run().exited(2).said(&[cause]);

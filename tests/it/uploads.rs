@@ -23,6 +23,38 @@ fn a_url_as_output_gets_the_files_that_a_folder_would() {
 }
 
 #[test]
+fn single_files_of_one_name_each_go_to_their_own_place() {
+    let lake = TestLake::up_to(6);
+    let server = Server::of(lake.path(""));
+    let export = |root: &str| {
+        let flags = format!("--single-file -o {root}/json/day --write-parquet --parquet-output {root}/parquet/day");
+        server.as_cloud(lake.command(EXPORT)).words(&flags).ok()
+    };
+
+    export("local");
+    export("s3://a");
+
+    for file in ["json/day", "parquet/day"] {
+        assert!(fs::read(lake.path("a").join(file)).unwrap() == fs::read(lake.path("local").join(file)).unwrap());
+    }
+}
+
+#[test]
+fn exact_parquet_has_a_folder_for_each_table_in_a_bucket_too() {
+    let lake = TestLake::up_to(6);
+    let server = Server::of(lake.path(""));
+    let export = || server.as_cloud(lake.command("export_parquet -e 6 -b 3 --tables ledgers,balances"));
+
+    export().words("-o local").ok();
+    export().words("-o s3://a/history --state-dir state").ok();
+
+    assert_eq!(lake.names("a/history"), ["balances", "ledgers"]);
+    assert_eq!(lake.names("a/history/balances"), ["2-4-balances.parquet", "5-6-balances.parquet"]);
+    let bytes = |root: &str| fs::read(lake.path(root).join("balances/5-6-balances.parquet")).unwrap();
+    assert!(bytes("a/history") == bytes("local"));
+}
+
+#[test]
 fn the_cloud_flags_upload_each_file_under_its_local_path_and_delete_it() {
     let lake = TestLake::up_to(6);
     let server = Server::of(lake.path(""));
