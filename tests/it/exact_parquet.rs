@@ -5,6 +5,7 @@ use std::fs;
 
 use ledgertap::tables::TableId;
 use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::{Field, Row};
 use serde_json::{Value, json};
 
 use crate::support::json_lines;
@@ -14,6 +15,15 @@ use crate::support::scripts::{python, text_of};
 
 fn reader(lake: &TestLake, file: &str) -> SerializedFileReader<fs::File> {
     SerializedFileReader::new(fs::File::open(lake.path(file)).unwrap()).unwrap()
+}
+
+/// One text column of a file.
+fn texts(lake: &TestLake, file: &str, name: &str) -> Vec<String> {
+    let text = |row: Row| match row.into_columns().into_iter().find(|(column, _)| column == name) {
+        Some((_, Field::Str(text))) => text,
+        other => panic!("{name} is {other:?}"),
+    };
+    reader(lake, file).into_iter().map(|row| text(row.unwrap())).collect()
 }
 
 /// The stroops in an amount's exact digits.
@@ -129,4 +139,42 @@ fn shards_and_a_resumed_run_write_the_files_of_one_run() {
     assert_eq!(files("whole").len(), 4);
     assert!(files("shards") == files("whole") && files("resumed") == files("whole"));
     assert_eq!(lake.names("resumed"), ["assets", "balances"]);
+}
+
+#[test]
+fn a_watchlist_keeps_only_its_subjects_rows() {
+    let lake = TestLake::up_to(9);
+    let bob = ledgertap::sample::account("bob").to_string();
+    fs::write(lake.path("list.txt"), format!("{bob}\n")).unwrap();
+    let holders = |folder: &str, flags: &str| {
+        lake.command(&format!("export_parquet -e 9 --tables balances -o {folder} {flags}")).ok();
+        texts(&lake, &format!("{folder}/balances/2-9-balances.parquet"), "holder")
+    };
+
+    let (his, others): (Vec<_>, Vec<_>) = holders("all", "").into_iter().partition(|holder| *holder == bob);
+
+    assert!(!his.is_empty() && !others.is_empty());
+    assert_eq!(holders("watched", "--watch list.txt"), his);
+}
+
+#[test]
+fn a_snapshot_and_the_ledgers_after_it_share_a_folder_and_a_schema() {
+    let lake = TestLake::with_archive(20);
+    let snapshot = "export_snapshot --archive archive --checkpoint 15";
+    lake.beside(&format!("{snapshot} --tables accounts -o json")).ok();
+
+    lake.beside(&format!("{snapshot} --exact-parquet --tables accounts,balances -o out")).ok();
+    lake.command("export_parquet -s 16 -e latest --tables accounts,balances -o out").ok();
+
+    for table in ["accounts", "balances"] {
+        let names = ["15-15", "16-20"].map(|range| format!("{range}-{table}.parquet"));
+        assert_eq!(lake.names(&format!("out/{table}")), names);
+        let schema = |name| reader(&lake, &format!("out/{table}/{name}")).metadata().file_metadata().schema().clone();
+        let [of_snapshot, of_ledgers] = names.map(schema);
+        assert_eq!(of_snapshot, of_ledgers);
+    }
+    let accounts = json_lines(&lake.files("json")["15-15-accounts.txt"]);
+    let expected = Vec::from_iter(accounts.iter().map(|row| row["account_id"].as_str().unwrap()));
+    assert!(!expected.is_empty());
+    assert_eq!(texts(&lake, "out/accounts/15-15-accounts.parquet", "account_id"), expected);
 }
