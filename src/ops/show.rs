@@ -1,6 +1,6 @@
 //! One ledger's rows, straight from the source.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 
 use crate::format::{Encoder, Encoding, Records};
@@ -36,7 +36,17 @@ pub fn is_by_transaction(table: TableId) -> bool {
 pub async fn show(source: &dyn Source, request: &Request) -> Result<Report> {
     match source::inspect(source, request.ledger, |meta| report(meta, source.network(), request)).await? {
         Some(report) => report,
-        None => Err(source.explain_missing(request.ledger).await),
+        None => Err(why_missing(source, request.ledger).await),
+    }
+}
+
+/// Beyond its ends, a source's own explanation would advise flags of a range, which `show` does not have.
+async fn why_missing(source: &dyn Source, ledger: u32) -> anyhow::Error {
+    match source::bounds(source).await {
+        Ok((oldest, newest)) if !(oldest..=newest).contains(&ledger) => {
+            anyhow!("ledger {ledger} is not in {}, which has ledgers {oldest} to {newest}", source.name())
+        }
+        _ => source.explain_missing(ledger).await,
     }
 }
 
@@ -70,7 +80,7 @@ fn outer_hash(ledger: &Ledger, hash: [u8; 32]) -> Result<[u8; 32]> {
     let mut transactions = ledger.transactions()?.iter();
     match transactions.find(|each| *each.hash == hash || each.inner_hash(ledger.network) == Some(hash)) {
         Some(transaction) => Ok(*transaction.hash),
-        None => anyhow::bail!(
+        None => bail!(
             "ledger {} has no transaction {}: check the ledger's number and the network",
             ledger.position.sequence,
             const_hex::encode(hash)

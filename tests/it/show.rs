@@ -51,7 +51,10 @@ fn a_transaction_is_found_by_its_own_hash_or_the_inner_one() {
 fn what_cannot_be_shown_is_named() {
     let (lake, hash) = (lake(), "ab".repeat(32));
     lake.command(&format!("show 2 --tx {hash}")).run().exited(1).said(&["ledger 2 has no transaction abab"]);
-    lake.command("show 9").run().exited(1).said(&["ledger 9"]);
+    for ledger in [1, 9] {
+        let refused = lake.command(&format!("show {ledger}")).run().exited(1);
+        assert!(!refused.said(&[&format!("ledger {ledger} is not in"), "ledgers 2 to 2"]).stderr.contains("-ledger "));
+    }
     lake.command("show 2 --tx abc").run().exited(2).said(&["64 hexadecimal digits"]);
     for tables in ["entries", "operations,accounts"] {
         lake.command(&format!("show 2 --tx {hash} --tables {tables}")).run().exited(2).said(&["accounts", "--tx"]);
