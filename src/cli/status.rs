@@ -108,7 +108,7 @@ fn text(status: &Status) -> String {
         ("rate", rate),
         ("writer", Some(writer)),
         ("tables", Some(status.tables.join(", "))),
-        ("schemas", Some(format!("revision {revision}: ledgertap schema --schema-revision {revision}"))),
+        ("schemas", Some(format!("revision {revision}: ledgertap schema avro --schema-revision {revision}"))),
         ("contracts", (!status.contracts.is_empty()).then(|| status.contracts.join(", "))),
         ("watchlist", watchlist),
         ("snapshot", snapshot),
@@ -122,4 +122,50 @@ fn left(seconds: Option<u64>) -> String {
     seconds.map_or_else(String::new, |seconds| {
         format!(", {} left", humantime::format_duration(Duration::from_secs(seconds)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use serde_json::json;
+
+    use super::*;
+    use crate::state::Checkpoint;
+
+    /// A pipeline at ledger 100, whose writer said at second 5 that it makes 120 ledgers a minute towards `tip`.
+    fn shown(tip: u32, last_ledger: Option<u32>, now: i64) -> String {
+        let checkpoint = json!({
+            "version": 2, "id": "0f", "counter": 9, "instance": "1e", "network": "n", "start_ledger": 64,
+            "ledger": {"sequence": 100, "hash": "aa".repeat(32), "closed_at": 0}, "format": "json", "contracts": [],
+            "tables": {"trades": {"first_ledger": 64, "partitions": 1, "records": 1}},
+            "epochs": [{"first_ledger": 64, "tables": ["trades"], "watched": false, "revision": 2, "release": "0.2.0"}],
+            "claim": {"last_ledger": last_ledger},
+            "writer": {"at": 5000, "lease_ms": 15000, "tip": tip, "ledgers_per_minute": 120},
+        });
+        let checkpoint = Checkpoint::from_bytes(checkpoint.to_string().as_bytes()).unwrap();
+        text(&Status::new("default".to_owned(), checkpoint, None, now * 1000).unwrap())
+    }
+
+    fn line<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+        text.lines().find_map(|line| line.strip_prefix(name)).map(str::trim)
+    }
+
+    #[test]
+    fn the_rate_and_the_time_left_are_given_while_a_living_writer_catches_up() {
+        assert_eq!(line(&shown(400, None, 6), "rate"), Some("2.0 ledgers a second, 2m 30s left"));
+        assert_eq!(line(&shown(400, Some(120), 6), "rate"), Some("2.0 ledgers a second, 10s left"));
+        assert_eq!(line(&shown(101, None, 6), "rate"), None);
+
+        let silent = shown(400, Some(120), 60);
+        assert_eq!(line(&silent, "rate"), None);
+        assert!(line(&silent, "writer").unwrap().starts_with("none alive: the last was seen 55 s ago"));
+    }
+
+    #[test]
+    fn the_command_that_it_gives_for_the_schemas_is_whole() {
+        let text = shown(400, None, 6);
+        let command = line(&text, "schemas").unwrap().strip_prefix("revision 2: ").unwrap();
+
+        assert!(crate::cli::Cli::try_parse_from(command.split(' ')).is_ok(), "{command}");
+    }
 }
