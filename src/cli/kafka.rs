@@ -1,6 +1,6 @@
 //! The flags that name a cluster, a registry and a pipeline's topics.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -99,13 +99,7 @@ impl KafkaArgs {
     }
 
     fn client_settings(&self) -> Result<ClientSettings> {
-        let mut given = Vec::new();
-        if let Some(path) = &self.kafka_config {
-            let read =
-                settings::read_text(path).and_then(|text| parse_properties(&text).map_err(|error| error.to_string()));
-            given =
-                read.map_err(|why| Fault::usage(format!("cannot read {} (--kafka-config): {why}", path.display())))?;
-        }
+        let mut given = self.kafka_config.as_deref().map(read_client_file).transpose()?.unwrap_or_default();
         given.extend(values::pairs("-X", &self.kafka_option)?);
         ClientSettings::sort(given)
     }
@@ -135,6 +129,12 @@ impl KafkaArgs {
         flags.extend(self.kafka_config.as_ref().map(|path| format!(" --kafka-config {}", super::stream::quoted(path))));
         flags
     }
+}
+
+/// The settings in the file of `--kafka-config`.
+pub fn read_client_file(path: &Path) -> Result<Vec<(String, String)>> {
+    let read = settings::read_text(path).and_then(|text| parse_properties(&text).map_err(|error| error.to_string()));
+    read.map_err(|why| Fault::usage(format!("cannot read {} (--kafka-config): {why}", path.display())).into())
 }
 
 /// A topic by its name without the prefix.

@@ -1,13 +1,16 @@
 //! `schema`. It reads no lake and reaches no server.
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 
+use super::kafka::read_client_file;
 use super::stream::ValueFormat;
 use super::values::{self, Tables};
 use crate::format::sql::{self, Topics};
 use crate::format::{avro, every_schema, markdown};
-use crate::kafka::{Registry, Topic};
+use crate::kafka::{ClientSettings, Registry, Topic};
 use crate::schema::{Revision, Schema};
 use crate::tables::TableId;
 
@@ -40,13 +43,17 @@ pub struct SchemaArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Topics")]
 struct TopicArgs {
-    /// The brokers, as the engine reaches them
-    #[arg(long, default_value = "localhost:9092", value_parser = one_line, value_name = "LIST")]
-    brokers: String,
+    /// The brokers, as the engine reaches them [default: localhost:9092]
+    #[arg(long, value_parser = one_line, value_name = "LIST")]
+    brokers: Option<String>,
 
     /// The stream's schema registry, as the engine reaches it. Credentials in the URL are left out
     #[arg(long, value_name = "URL")]
     schema_registry: Option<String>,
+
+    /// The stream's client file, for the brokers and the registry that it names. The flags win over it
+    #[arg(long, value_name = "FILE")]
+    kafka_config: Option<PathBuf>,
 
     /// What each topic's name starts with, before a dot
     #[arg(long, default_value = "stellar.pubnet", value_parser = one_line, value_name = "PREFIX")]
@@ -80,6 +87,22 @@ fn one_line(text: &str) -> Result<String, String> {
     }
 }
 
+/// The servers that a client file names.
+#[derive(Default)]
+struct Addresses {
+    brokers: Option<String>,
+    registry: Option<String>,
+}
+
+impl Addresses {
+    fn in_file(path: &Path) -> Result<Self> {
+        let ClientSettings { kafka, registry } = ClientSettings::sort(read_client_file(path)?)?;
+        let brokers = kafka.iter().rfind(|(key, _)| key == "bootstrap.servers" || key == "metadata.broker.list");
+        let brokers = brokers.map(|(key, value)| one_line(value).map_err(|why| anyhow!("{key}: {why}")));
+        Ok(Self { brokers: brokers.transpose()?, registry: registry.url })
+    }
+}
+
 impl SchemaArgs {
     pub fn run(&self) -> Result<()> {
         super::print_line(self.text()?.trim_end())
@@ -87,7 +110,10 @@ impl SchemaArgs {
 
     pub fn text(&self) -> Result<String> {
         let TopicArgs { brokers, schema_registry, topic_prefix, format, .. } = &self.topics;
-        let registry = schema_registry.as_deref().map(Registry::public_url).transpose()?;
+        let in_file = self.addresses_in_file();
+        let brokers = brokers.as_deref().or(in_file.brokers.as_deref()).unwrap_or("localhost:9092");
+        let registry = schema_registry.as_deref().or(in_file.registry.as_deref());
+        let registry = registry.map(Registry::public_url).transpose()?;
         let is_json = *format == ValueFormat::Json;
         let revision = self.topics.schema_revision.unwrap_or(match self.language {
             Language::Markdown => Revision::LATEST,
@@ -100,6 +126,16 @@ impl SchemaArgs {
             Language::Flink => sql::flink::ddl(&schemas, &topics),
             Language::Ksqldb => sql::ksqldb::ddl(&schemas, &topics),
             Language::Markdown => markdown::reference(&schemas, revision),
+        })
+    }
+
+    /// A stream's settings are also used where its client file, with its secrets, is not. So that is only a warning.
+    fn addresses_in_file(&self) -> Addresses {
+        let is_ddl = matches!(self.language, Language::Flink | Language::Ksqldb);
+        let Some(path) = self.topics.kafka_config.as_deref().filter(|_| is_ddl) else { return Addresses::default() };
+        Addresses::in_file(path).unwrap_or_else(|error| {
+            tracing::warn!("the DDL lacks the brokers and the registry of --kafka-config: {error:#}");
+            Addresses::default()
         })
     }
 

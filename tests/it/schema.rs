@@ -51,6 +51,22 @@ fn a_quote_stays_text_and_credentials_are_left_out() {
 }
 
 #[test]
+fn a_client_file_gives_the_ddl_its_brokers_and_its_registry() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let settings =
+        "bootstrap.servers=cloud\\:9092\nschema.registry.url=https://r.invalid\nbasic.auth.user.info=a:sesame";
+    std::fs::write(&file, settings).unwrap();
+    let ddl = |flags: &str| ledgertap(&format!("schema flink ttl {flags}")).env("LEDGERTAP_KAFKA_CONFIG", file.path());
+
+    let of_file = ddl("").ok().stdout;
+
+    assert_eq!(of_file, printed("flink ttl --brokers cloud:9092 --schema-registry https://r.invalid"));
+    let flags = "--brokers near:9092 --schema-registry http://near.invalid";
+    assert_eq!(ddl(flags).ok().stdout, printed(&format!("flink ttl {flags}")));
+    assert_eq!(ddl("--kafka-config absent").ok().said(&["absent"]).stdout, printed("flink ttl"));
+}
+
+#[test]
 fn the_variables_of_the_compose_file_reach_the_ddl() {
     let settings = text_of("docker-compose.yml") + &text_of("deploy/compose/sample.env");
     let variables = settings.lines().map(str::trim).filter(|line| line.starts_with("LEDGERTAP_"));
