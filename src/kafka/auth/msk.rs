@@ -46,9 +46,13 @@ impl Signer {
     }
 }
 
-/// The region in a name such as `b-1.demo.abc123.c2.kafka.eu-west-1.amazonaws.com`.
+/// The region in a name such as `b-1.demo.abc123.c2.kafka.eu-west-1.amazonaws.com`. Other services of AWS, such as a
+/// load balancer in front of the brokers, have other words in that place.
 fn region_of(brokers: &str) -> Option<&str> {
-    brokers.split(',').find_map(|broker| broker.split_once(".amazonaws.com")?.0.rsplit('.').next())
+    brokers.split(',').find_map(|broker| {
+        let (host, region) = broker.split_once(".amazonaws.com")?.0.rsplit_once('.')?;
+        host.rsplit('.').next()?.starts_with("kafka").then_some(region)
+    })
 }
 
 fn presign(region: &str, credential: &AwsCredential, now: DateTime<Utc>) -> Result<Token> {
@@ -79,5 +83,7 @@ mod tests {
         assert_eq!(region_of("b-1.demo.abc123.c2.kafka.eu-west-1.amazonaws.com:9098,other:1"), Some("eu-west-1"));
         assert_eq!(region_of("boot-abc123.c1.kafka-serverless.us-east-2.amazonaws.com:9098"), Some("us-east-2"));
         assert_eq!(region_of("kafka.example.org:9098"), None);
+        assert_eq!(region_of("kafka-123.eu-west-1.elb.amazonaws.com:9098"), None);
+        assert_eq!(region_of("vpce-1.vpce-svc-2.eu-west-1.vpce.amazonaws.com:9098"), None);
     }
 }
