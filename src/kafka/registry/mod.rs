@@ -53,11 +53,6 @@ impl Answer {
         self.status == StatusCode::NOT_FOUND && NOT_REGISTERED.iter().any(|&code| self.body["error_code"] == code)
     }
 
-    /// Whether the registry takes no schema, or none from these credentials.
-    fn forbids_writing(&self) -> bool {
-        self.body["error_code"] == READ_ONLY || matches!(self.status.as_u16(), 401 | 403 | 405)
-    }
-
     fn reason(&self) -> String {
         http::quote([&self.body["message"]].into_iter().chain(self.body["messages"].as_array().into_iter().flatten()))
     }
@@ -144,12 +139,15 @@ impl Registry {
         if let Some(id) = answer.id() {
             return Ok(id);
         }
+        // Registries refuse a write in many ways, even as a conflict. None matters if the schema is there.
+        if let Some(id) = self.look_up(subject, schema).await?.id() {
+            return Ok(id);
+        }
         if answer.status == StatusCode::CONFLICT {
             let verdict = self.compatibility(subject, schema).await.map(|verdict| verdict.reason());
             return Err(self.incompatibility(subject, &(answer.reason() + &verdict.unwrap_or_default())));
         }
-        let found = if answer.forbids_writing() { self.look_up(subject, schema).await?.id() } else { None };
-        found.ok_or_else(|| self.refusal(subject, &answer))
+        Err(self.refusal(subject, &answer))
     }
 
     async fn compatibility(&self, subject: &str, schema: &str) -> Result<Answer> {

@@ -55,7 +55,7 @@ fn an_incompatibility_comes_with_the_reason_that_is_given_only_when_asked_for() 
 
 #[test]
 fn a_registry_that_may_only_be_read_serves_what_it_has_and_says_how_to_add_the_rest() {
-    for refusal in [42205, 40301] {
+    for refusal in [42205, 40301, 405, 409, 422] {
         let full =
             scripted(move |path, _| if path == "/subjects/t-value" { (200, json!({"id": 7})) } else { error(refusal) });
         assert_eq!((id(&full, "a"), check(&full)), (Ok(7), Ok(true)));
