@@ -55,11 +55,11 @@ impl DemoArgs {
                 let folder = scratch.path().join("lake");
                 std::fs::create_dir(&folder)?;
                 source.set_root(&folder);
-                let (ledgers, every, stop) = (Some(LEDGERS), Some(PACE), &stop);
+                let stop = &stop;
                 let sample = SampleArgs {
                     folder,
-                    ledgers,
-                    every,
+                    ledgers: Some(LEDGERS),
+                    every: Some(PACE),
                     start_ledger: 2,
                     transactions: 8,
                     ledgers_per_file: 1,
@@ -101,14 +101,13 @@ impl DemoArgs {
 }
 
 fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
-    let (broker, network) =
-        (MockCluster::new(1).context("cannot start the in-process broker")?, &engine.request.network);
+    let broker = MockCluster::new(1).context("cannot start the in-process broker")?;
     // Otherwise the sink would ask for the topics' limits, and this broker would let it wait.
     let batch_size = ("batch.size".to_owned(), "1000000".to_owned());
     let target = Target {
         config: KafkaConfig::new(Some(&broker.bootstrap_servers()), [batch_size])?,
         registry: None,
-        prefix: format!("stellar.{}", network.name()),
+        prefix: format!("stellar.{}", engine.request.network.name()),
         pipeline: "demo".to_owned(),
         topics: TopicOptions::default(),
     };
@@ -195,8 +194,11 @@ impl<'a> Screen<'a> {
     }
 
     fn new_rows(&mut self, topic: Topic) -> Result<Vec<(u32, Row)>> {
-        let (name, decoder, mut rows) = (self.target.topic(topic), Decoder::new(topic, None), Vec::new());
-        let (next, (first, end)) = (self.offsets.entry(topic.suffix()).or_default(), self.client.offsets(&name, 1)?[0]);
+        let name = self.target.topic(topic);
+        let decoder = Decoder::new(topic, None);
+        let (first, end) = self.client.offsets(&name, 1)?[0];
+        let next = self.offsets.entry(topic.suffix()).or_default();
+        let mut rows = Vec::new();
         if *next < end {
             self.client.read(&name, &[first.max(*next)], false, |message| {
                 if let Some(message) = message {
@@ -224,7 +226,8 @@ impl<'a> Screen<'a> {
         }
         for (ledger, commit) in commits {
             let counts: BTreeMap<String, u64> = serde_json::from_str(commit["row_counts"].get())?;
-            let (rows, tables) = (counts.values().sum::<u64>(), counts.values().filter(|&&count| count > 0).count());
+            let rows: u64 = counts.values().sum();
+            let tables = counts.values().filter(|&&count| count > 0).count();
             let origin = Origin::of(ledger, &commit);
             let title = match origin {
                 Origin::Ledger(_) => format!("ledger {ledger}, closed {}", commit["closed_at"].get().trim_matches('"')),

@@ -92,7 +92,8 @@ impl Client {
 
     /// Repeats `call` with growing timeouts, for as long as a broker may take.
     pub(super) fn patiently<T>(&self, doing: &str, call: impl Fn(Duration) -> Result<T, KafkaError>) -> Result<T> {
-        let (started, mut timeout) = (Instant::now(), SLICE * 2);
+        let started = Instant::now();
+        let mut timeout = SLICE * 2;
         loop {
             let error = match call(timeout) {
                 Ok(answer) => {
@@ -143,7 +144,9 @@ impl Client {
     /// Returns once no transaction that is open now can hide a committed record of `topic`.
     pub fn await_open_transactions(&self, topic: &str) -> Result<()> {
         let partitions = self.partitions(topic)?.unwrap_or(0);
-        let (marks, started, mut told) = (self.uncommitted()?.offsets(topic, partitions)?, Instant::now(), false);
+        let marks = self.uncommitted()?.offsets(topic, partitions)?;
+        let started = Instant::now();
+        let mut told = false;
         while self.offsets(topic, partitions)?.iter().zip(&marks).any(|((_, stable), (_, mark))| stable < mark) {
             if started.elapsed() > LONGEST_TRANSACTION {
                 fault!(Down(Kafka), "a transaction on {topic} never ends; kafka-transactions.sh find-hanging shows it");

@@ -35,7 +35,8 @@ fn statement(relation: Relation, topics: &Topics) -> String {
     body.extend(relation.columns(topics).iter().map(|column| {
         format!("{}\n  {} {}", comment(&column.doc()), identifier(column.name), type_of(column.ty, topics))
     }));
-    let (topic, format) = (relation.topic(topics), if topics.is_json { "JSON" } else { "AVRO" });
+    let topic = relation.topic(topics);
+    let format = if topics.is_json { "JSON" } else { "AVRO" };
     let mut options = vec![("KAFKA_TOPIC", topic.as_str()), ("KEY_FORMAT", "KAFKA"), ("VALUE_FORMAT", format)];
     // A tombstone has no column to take a time from, and a table must not lose one.
     if !relation.is_current && relation.has_event_time() {
