@@ -191,7 +191,7 @@ impl Engine {
         if checkpoint.format != Format::Files {
             let revision = checkpoint.revision();
             tracing::info!(
-                "the rows have schema revision {revision}: see ledgertap schema --schema-revision {revision}"
+                "the rows have schema revision {revision}: see ledgertap schema avro --schema-revision {revision}"
             );
         }
         if let Some(list) = &checkpoint.watchlist {
