@@ -15,6 +15,10 @@ use crate::ledger::MAX_PROTOCOL;
 use crate::shutdown::Shutdown;
 
 const TYPES: usize = LedgerEntryType::VARIANTS.len();
+/// A list of tiny contract values decodes to some 25 times its XDR, and keys are decoded before their bucket's hash is
+/// known. So these two have limits far below a record's, and far above what any network allows.
+const MAX_KEY_BYTES: usize = 64 << 10;
+const MAX_CONTRACT_DATA_BYTES: usize = 1 << 20;
 
 /// A bucket that matches its hash and is in order. It holds its file open, so nobody can take that away.
 #[derive(Debug)]
@@ -109,6 +113,12 @@ impl Order {
             return Ok(());
         };
         ensure!(self.last.as_ref().is_none_or(|last| *last < key), "its keys are out of order at byte {offset}");
+        ensure!(
+            key.discriminant() != LedgerEntryType::ContractData || record.len() <= MAX_CONTRACT_DATA_BYTES,
+            "a contract's entry has {} bytes, and the limit is {} MiB",
+            record.len(),
+            MAX_CONTRACT_DATA_BYTES >> 20
+        );
         self.starts.resize(key.discriminant() as usize + 1, offset);
         self.last = Some(key);
         Ok(())
@@ -117,7 +127,7 @@ impl Order {
 
 /// A record's key, without decoding the rest of its entry. The metadata has none.
 pub fn head(record: &[u8], list: List) -> Result<Option<Head>> {
-    let input = &mut records::xdr_of(record);
+    let input = &mut records::xdr_of(&record[..record.len().min(MAX_KEY_BYTES)]);
     let tag = i32::read_xdr(input).map_err(records::explain)?;
     let (key, is_tombstone) = match (tag, list) {
         (-1, _) => return Ok(None),
@@ -125,7 +135,13 @@ pub fn head(record: &[u8], list: List) -> Result<Option<Head>> {
         (1, _) => (LedgerKey::read_xdr(input), true),
         _ => bail!("a record is of the unknown kind {tag}"),
     };
-    Ok(Some(Head { key: key.map_err(records::explain)?, is_tombstone }))
+    match key {
+        Ok(key) => Ok(Some(Head { key, is_tombstone })),
+        Err(xdr::Error::LengthLimitExceeded) if record.len() > MAX_KEY_BYTES => {
+            bail!("a record's key is longer than the limit of {} KiB", MAX_KEY_BYTES >> 10)
+        }
+        Err(error) => Err(records::explain(error)),
+    }
 }
 
 /// The entry in a record that is no tombstone.

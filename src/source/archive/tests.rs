@@ -183,6 +183,19 @@ fn a_bucket_that_was_written_wrongly_is_refused_before_any_entry() {
 }
 
 #[test]
+fn a_vast_list_of_tiny_values_is_refused_before_it_is_decoded() {
+    let voids = |count| val::vec(vec![xdr::ScVal::Void; count]);
+    let holding = |key, value| {
+        let entry: LedgerEntry = entry::contract_data(&token_contract(), key, value).into();
+        Built::of_one(&Bucket::live(30, [entry], []))
+    };
+
+    holding(voids(20_000), voids(0)).is_refused(Cause::Damaged, "key is longer than the limit of 64 KiB");
+    holding(voids(0), voids(300_000)).is_refused(Cause::Damaged, "the limit is 1 MiB");
+    assert_eq!(joined(&holding(voids(1_000), voids(50_000)).read(&everything()).unwrap()).0.len(), 1);
+}
+
+#[test]
 fn a_file_that_is_not_its_bucket_is_refused_and_the_next_archive_is_used() {
     let bucket = Bucket::live(30, [account("ann", 1)], []);
     let good = Built::of_one(&bucket);
