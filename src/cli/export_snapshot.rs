@@ -85,9 +85,16 @@ impl SnapshotOptions {
             }
         }
         let mut tables = if self.tables.is_empty() { TableId::RELEASED.to_vec() } else { Tables::joined(&self.tables) };
-        tables.retain(|table| table.has_snapshot() && fits(table));
+        tables.retain(|table| table.has_snapshot());
+        let (tables, left_out): (Vec<_>, Vec<_>) = tables.into_iter().partition(fits);
         if tables.is_empty() {
             fault!(Usage, "none of these tables has a snapshot in this form"; "choose entries, or derived with --exact-parquet");
+        }
+        if !self.tables.is_empty() && !left_out.is_empty() {
+            tracing::warn!(
+                "not written without --exact-parquet, since stellar-etl has no such files: {}",
+                TableId::list(&left_out)
+            );
         }
         Ok(tables)
     }

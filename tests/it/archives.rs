@@ -88,6 +88,26 @@ fn the_checkpoint_is_the_newest_that_the_archive_and_a_given_source_have() {
 }
 
 #[test]
+fn a_source_that_begins_after_the_checkpoint_s_next_ledger_proves_nothing() {
+    let lake = TestLake::with_archive(12);
+    (2..=7).for_each(|ledger| drop(lake.take(ledger)));
+    export(&lake, "--archive archive --source lake -o out").ok();
+    drop(lake.take(8));
+
+    export(&lake, "--archive archive --source lake -o none").run().exited(1).said(&["neither ledger 7 nor the next"]);
+}
+
+#[test]
+fn a_group_s_tables_that_are_left_out_are_named() {
+    let lake = TestLake::with_archive(8);
+
+    export(&lake, "--archive archive --tables offers,derived -o out")
+        .ok()
+        .said(&["--exact-parquet", "balances,tokens"]);
+    assert_eq!(lake.names("out"), ["7-7-offers.txt"]);
+}
+
+#[test]
 fn an_archive_of_another_chain_or_network_writes_nothing() {
     let lake = TestLake::with_archive(8);
     lake.beside("sample other --archive others --checkpoint-every 8 --seed 2 -n 8").ok();

@@ -18,7 +18,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::Source;
-use crate::error::fault;
+use crate::error::{Cause, fault};
 use crate::ledger::Position;
 use crate::shutdown::Shutdown;
 use crate::tables::TableId;
@@ -88,7 +88,16 @@ pub fn proven_header(
     }
     let next = at.saturating_add(1);
     let Some(parent) = shutdown.block_on(super::inspect(source, next, |meta| meta.parent_hash()))? else {
-        return Err(shutdown.block_on(async { Ok(source.explain_missing(next).await) })?);
+        let missing = shutdown.block_on(async { Ok(source.explain_missing(next).await) })?;
+        // The source's own advice is to start later, which does not help here.
+        if Cause::of(&missing) == Some(Cause::Gone) {
+            fault!(
+                Gone,
+                "{} has neither ledger {at} nor the next, so nothing proves the archive's checkpoint {at}", source.name();
+                "use a --source that goes back that far"
+            );
+        }
+        return Err(missing);
     };
     let entry = archive.header(at, shutdown)?;
     if entry.hash.0 != parent {

@@ -8,7 +8,7 @@ mod state;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use stellar_xdr as xdr;
@@ -25,14 +25,12 @@ use super::survey::Survey;
 use super::sweeps::first_watched;
 use super::tombstones::Later;
 use super::{Request, workers};
-use crate::error::fault;
 use crate::format::{Encoder, Encoding, Records};
 use crate::kafka::Topic;
-use crate::ledger::{Meta, Position};
+use crate::ledger::Position;
 use crate::observe::progress::Task;
 use crate::schema::Revision;
-use crate::source::archive::{Archive, Chunk, Scan};
-use crate::source::inspect;
+use crate::source::archive::{Archive, Chunk, Scan, proven_header};
 use crate::tables::{TableId, corrections, keeps_stored};
 use crate::watch::Watchlist;
 
@@ -172,11 +170,8 @@ impl<'p> Plan<'p> {
             watchlist: self.watchlist.clone(),
             ..Encoder::new(Encoding::Json, self.tables.keys().copied().collect())
         };
-        let mut types = Vec::from_iter(self.tables.keys().flat_map(|table| table.entry_types()).copied());
-        types.sort();
-        types.dedup();
-        let scan = Scan { types, archived: self.tables.keys().any(|table| table.reads_archived()), after: None };
-        let chunks = archive.entries(&header(request, archive, checkpoint)?, &scan, request.shutdown)?;
+        let (_, header) = proven_header(request.source, archive, checkpoint, request.shutdown)?;
+        let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), request.shutdown)?;
         let work = |records: &mut Records, chunk: Chunk| {
             let mut entries = Vec::new();
             for (live, archived) in [(&chunk.live[..], &[][..]), (&[], &chunk.archived)] {
@@ -248,24 +243,4 @@ impl<'p> Plan<'p> {
             notes.push(table, &actual.record.key, &Note::Written(written))
         })
     }
-}
-
-/// A checkpoint's header as the source has it, or as the source's next ledger vouches for it.
-fn header(request: &Request, archive: &dyn Archive, checkpoint: u32) -> Result<xdr::LedgerHeader> {
-    let source = request.source;
-    let own = inspect(source, checkpoint, |meta: &Meta| meta.header.value.header.clone());
-    if let Some(header) = request.shutdown.block_on(own)? {
-        return Ok(header);
-    }
-    let parent_hash = request.shutdown.block_on(inspect(source, checkpoint + 1, |meta: &Meta| meta.parent_hash()))?;
-    ensure!(
-        parent_hash.is_some(),
-        "{} has neither ledger {checkpoint} nor the next, so nothing proves the archive",
-        source.name()
-    );
-    let archived = archive.header(checkpoint, request.shutdown)?;
-    if parent_hash != Some(archived.hash.0) {
-        fault!(Mismatch, "the archive's ledger {checkpoint} is of another chain than the source's"; "mend --archive");
-    }
-    Ok(archived.header)
 }
