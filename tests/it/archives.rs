@@ -236,6 +236,19 @@ fn buckets_that_the_disk_cannot_hold_are_refused_before_any_is_fetched() {
 }
 
 #[test]
+fn a_bucket_takes_no_more_disk_than_its_server_announced() {
+    let served = Served::new();
+    served.server.answer(|request| {
+        if is_bucket(request) && request.method == "HEAD" { Answer::Length(10) } else { Answer::Usual }
+    });
+    served.export("").run().exited(1).said(&["longer than the 10 B that its server announced"]);
+
+    let honest = Server::of(served.lake.path(""));
+    served.export(&format!("--archive http://{}/archive", honest.address)).ok().said(&["another archive is used"]);
+    served.assert_exported();
+}
+
+#[test]
 fn a_sample_archive_that_is_continued_or_begun_late_matches_its_lake() {
     let here = TestLake::up_to(1);
     let state = |flags: &str| export(&here, "--checkpoint 23 -o -").words(flags).ok().stdout;

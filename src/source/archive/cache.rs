@@ -20,6 +20,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use super::bucket::Bucket;
 use super::list::{BucketHash, List};
 use super::mirrors::{Mirrors, missing};
+use super::records::damaged;
 use crate::error::Cause;
 use crate::ledger::STACK_BYTES;
 use crate::objects::{Location, Objects};
@@ -48,6 +49,8 @@ struct Job {
     wanted: Wanted,
     /// 0 if no archive says.
     size: u64,
+    /// The remote archive that said so.
+    sized_by: Option<Location>,
     is_remote: bool,
     downloaded: AtomicU64,
     checked: AtomicU64,
@@ -102,6 +105,7 @@ impl Cache {
         let job = |size, is_remote, downloaded| Job {
             wanted,
             size,
+            sized_by: None,
             is_remote,
             downloaded: AtomicU64::new(downloaded),
             checked: AtomicU64::new(0),
@@ -112,7 +116,10 @@ impl Cache {
         for objects in mirrors.in_order() {
             match (objects.size_once(&wanted.0.key()).await, objects.location()) {
                 (Ok(Some(size)), Location::Folder(_)) => return job(size, false, 0),
-                (Ok(Some(size)), _) => return job(size, true, part.metadata().map_or(0, |part| part.len().min(size))),
+                (Ok(Some(size)), location) => {
+                    let downloaded = part.metadata().map_or(0, |part| part.len().min(size));
+                    return Job { sized_by: (size > 0).then(|| location.clone()), ..job(size, true, downloaded) };
+                }
                 _ => {}
             }
         }
@@ -205,7 +212,7 @@ impl Cache {
                 return match File::open(root.join(&key)) {
                     Ok(file) => check(file, objects.describe(&key)),
                     Err(error) if error.kind() == ErrorKind::NotFound => Err(missing(objects, &key)),
-                    Err(error) => Err(super::records::damaged(&objects.describe(&key), error)),
+                    Err(error) => Err(damaged(&objects.describe(&key), error)),
                 };
             }
             if let unlocked @ None = &mut *lock.lock() {
@@ -241,9 +248,23 @@ fn download(job: &Job, objects: &Objects, path: &Path, shutdown: &Shutdown) -> R
     let file = file.with_context(cannot_write)?;
     let length = || file.metadata().map(|file| file.len()).with_context(cannot_write);
     let is_pieced = length()? > 0;
+    // The disk was checked for that much. Another archive may compress differently.
+    let limit = if job.sized_by.as_ref() == Some(objects.location()) { job.size } else { u64::MAX };
+    let overrun = shutdown.child();
+    let progress = |length| {
+        job.downloaded.store(length, Relaxed);
+        if length > limit {
+            overrun.request();
+        }
+    };
     loop {
         let before = length()?;
-        match shutdown.block_on(objects.download(&key, &file, |length| job.downloaded.store(length, Relaxed))) {
+        match overrun.block_on(objects.download(&key, &file, progress)) {
+            _ if overrun.is_requested() && !shutdown.is_requested() => {
+                delete(path)?;
+                let why = format!("it is longer than the {} that its server announced", HumanBytes(limit));
+                return Err(damaged(&objects.describe(&key), why));
+            }
             Ok(true) => return Ok((file, is_pieced)),
             Ok(false) => return Err(missing(objects, &key)),
             Err(error) if matches!(Cause::of(&error), Some(Cause::Down(_))) && length()? > before => {
