@@ -112,7 +112,7 @@ fn allowances(report: &Report) -> Vec<String> {
             }
             Allowance::Exporter(variation) => ("explained by the source".to_owned(), variation.to_string()),
             Allowance::Dropped => {
-                ("not compared".to_owned(), "the table was dropped, and its topic deleted".to_owned())
+                ("not compared".to_owned(), "the table was dropped, and its topic no longer has them".to_owned())
             }
         };
         let (first, last) = allowed.ledgers.clone().into_inner();

@@ -67,12 +67,17 @@ pub struct Request<'a> {
 pub fn verify(request: &Request) -> Result<Report> {
     let scope = scope_of(request)?;
     let mut report = Report { forgotten: scope.forgotten.clone(), ..Report::default() };
+    // A pipeline that has only loaded its snapshot has no ledger to compare, and still a state.
+    let is_past_the_end = request.first_ledger.is_some()
+        && scope.parts.iter().all(|part| part.ledgers.is_empty())
+        && scope.parts.iter().any(|part| !part.committed().is_empty());
+    let archive = request.archive.filter(|_| !is_past_the_end);
     on_deep_stack(|| {
         let (survey, suspects) = Survey::take(request, &scope, &mut report)?;
         failpoint("verify-surveyed")?;
         let outcome = detail::compare(request, &scope, &survey, suspects, &mut report)?;
         outcome.doubts.settle(request, &scope, &survey, &mut report)?;
-        let Some(archive) = request.archive else { return Ok(()) };
+        let Some(archive) = archive else { return Ok(()) };
         archive::compare(request, archive, &scope, &survey, &outcome.corrected, &mut report)?;
         archive.clear()
     })?;

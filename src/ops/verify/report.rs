@@ -59,7 +59,7 @@ pub struct Finding {
 pub enum Allowance {
     Corrected(&'static Correction),
     Exporter(Variation),
-    /// The table was dropped, and its topic deleted.
+    /// The table was dropped, and its topic has none of the records from before.
     Dropped,
 }
 

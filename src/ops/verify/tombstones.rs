@@ -69,6 +69,11 @@ impl Forked {
     pub fn may_have_ended(&self, commits: &CommitLog, table: TableId, ledger: u32) -> bool {
         ENDED_BY_UNDONE.contains(&table) && self.0.iter().any(|&undone| commits.may_be_undone_after(undone, ledger))
     }
+
+    /// Whether one of them that is above `ledger` can have left a tombstone in `table`, whenever it was undone.
+    pub fn may_have_ended_above(&self, table: TableId, ledger: u32) -> bool {
+        ENDED_BY_UNDONE.contains(&table) && self.0.iter().any(|&undone| undone > ledger)
+    }
 }
 
 /// Calls `visit` with the table, the key and the ledger of each such tombstone of the undone ledgers.

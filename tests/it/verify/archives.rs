@@ -89,6 +89,47 @@ fn compacted_topics_fold_to_the_archive_and_a_lost_key_does_not() {
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
+fn an_undone_eviction_whose_tombstone_has_expired_is_no_loss_in_the_fold() {
+    const TABLES: [&str; 2] = ["contract_data", "ttl"];
+    let mut lake = TestLake::with_extra_entries(300, 60);
+    let topics = Topics::new();
+    topics
+        .command(&lake, "stream -s 8 -e 60 --snapshot --archive archive --format json --tables contract_data,ttl")
+        .ok();
+    topics.command(&lake, "rewind --to 31").ok();
+    let rewound = copy_of(&topics, &TABLES);
+    let is_undone_eviction = |record: &Record| {
+        let header = |name| record.headers.get(name).map(String::as_str);
+        header("ledgertap.reason") == Some("evicted")
+            && header("ledgertap.ledger").unwrap().parse::<u32>().unwrap() > 31
+    };
+    assert!(rewound["ttl"].iter().any(is_undone_eviction));
+    let mut contents = fully_compacted(&rewound, &TABLES);
+    let compacted = topics_holding(&contents, "0");
+    compacted.command(&lake, VERIFY).ok();
+
+    let ttl = contents.get_mut("ttl").unwrap();
+    let lost = ttl.remove(ttl.iter().position(|record| row(record)["last_modified_ledger"] == 1).unwrap()).key;
+    let report = topics_holding(&contents, "0").command(&lake, VERIFY).run().exited(1).stdout;
+    assert_eq!(report, format!("ttl, checkpoint 31: 1 missing, such as key {lost}\n"));
+
+    // The source no longer tells which entries the undone ledgers evicted.
+    lake.fork_after(31, 7);
+    compacted.command(&lake, VERIFY).ok();
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_range_that_begins_after_the_last_committed_ledger_does_not_pass() {
+    let lake = TestLake::with_archive(20);
+    let topics = Topics::new();
+    topics.command(&lake, "stream -s 9 -e 16 --tables accounts").ok();
+
+    topics.command(&lake, VERIFY).words("-s 18").run().exited(1).said(&["has committed no ledger of this range"]);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
 fn without_a_snapshot_the_keys_that_the_topics_have_are_compared() {
     let lake = TestLake::with_archive(20);
     let topics = Topics::new();

@@ -6,6 +6,7 @@ use super::super::commits::is_older;
 use super::super::record::Role;
 use super::super::report::{Folded, Place, Problem, Report};
 use super::super::survey::Survey;
+use super::super::tombstones::Forked;
 use super::{Entry, Note, Plan, State, Written};
 use crate::kafka::Topic;
 use crate::tables::TableId;
@@ -44,6 +45,7 @@ pub struct Judge<'j> {
     plan: &'j Plan<'j>,
     survey: &'j Survey,
     cleaned: BTreeSet<TableId>,
+    forked: Forked,
     /// Whether the watchlist changed during the comparison.
     has_new_list: bool,
     pub folded: Folded,
@@ -51,9 +53,16 @@ pub struct Judge<'j> {
 }
 
 impl<'j> Judge<'j> {
-    pub fn new(plan: &'j Plan, survey: &'j Survey, has_new_list: bool, folded: Folded, report: &'j mut Report) -> Self {
+    pub fn new(
+        plan: &'j Plan,
+        survey: &'j Survey,
+        forked: Forked,
+        has_new_list: bool,
+        folded: Folded,
+        report: &'j mut Report,
+    ) -> Self {
         let cleaned = plan.tables.keys().copied().filter(|&table| may_be_cleaned(plan, survey, table)).collect();
-        Self { plan, survey, cleaned, has_new_list, folded, report }
+        Self { plan, survey, cleaned, forked, has_new_list, folded, report }
     }
 
     pub fn key(&mut self, table: TableId, bytes: &[u8], notes: Vec<Note>) {
@@ -138,7 +147,8 @@ impl<'j> Judge<'j> {
             Some(written) => self.difference(key, written, entry),
             None => (entry.is_some() && is_complete).then(|| (Problem::Missing, BTreeSet::new())),
         };
-        let may_have_vanished = key.written.is_empty() && (key.has_later_tombstone || self.has_new_list);
+        let may_have_unknown_tombstone = self.has_new_list || self.forked.may_have_ended_above(key.table, checkpoint);
+        let may_have_vanished = key.written.is_empty() && (key.has_later_tombstone || may_have_unknown_tombstone);
         if difference.is_some() && self.cleaned.contains(&key.table) && (next.is_some() || may_have_vanished) {
             self.folded.superseded += 1;
             return None;

@@ -23,7 +23,7 @@ use super::scope::{Part, Scope};
 use super::spill::Spill;
 use super::survey::Survey;
 use super::sweeps::first_watched;
-use super::tombstones::Later;
+use super::tombstones::{self, Later};
 use super::{Request, workers};
 use crate::format::{Encoder, Encoding, Records};
 use crate::kafka::Topic;
@@ -67,7 +67,7 @@ struct Entry {
 enum Note {
     Written(Written),
     Entry(Entry),
-    /// A ledger after the checkpoint gives the key a tombstone.
+    /// A ledger after the checkpoint gives the key a tombstone, or gave it one and was undone.
     LaterTombstone,
 }
 
@@ -106,6 +106,9 @@ pub fn compare(
     }
     let mut cleaned = Vec::from_iter(plan.tables.keys().copied());
     cleaned.retain(|&table| judge::may_be_cleaned(&plan, survey, table));
+    let forked = tombstones::of_undone(request, &survey.commits, &cleaned, |table, key, ledger| {
+        if ledger > plan.checkpoint { notes.push(table, key, &Note::LaterTombstone) } else { Ok(()) }
+    })?;
     let later = Later::after(request, scope, cleaned, |part| (part.name == plan.part.name).then_some(plan.checkpoint))?;
     later.for_each(request, |table, key| notes.push(table, key, &Note::LaterTombstone))?;
 
@@ -115,7 +118,7 @@ pub fn compare(
         snapshot: plan.snapshot.map(|checkpoint| (checkpoint, 0)),
         ..Folded::default()
     };
-    let mut judge = Judge::new(&plan, survey, later.has_new_list, folded, report);
+    let mut judge = Judge::new(&plan, survey, forked, later.has_new_list, folded, report);
     notes.for_each_key(request.shutdown, |table, key, notes| judge.key(table, key, notes))?;
     report.folded = Some(judge.folded);
     Ok(())
