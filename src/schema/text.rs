@@ -91,7 +91,8 @@ impl<B: AsRef<[u8]>> Text for Hex<B> {
     const PLAIN: bool = true;
 
     fn write_text(&self, out: &mut Vec<u8>) {
-        let (bytes, start) = (self.0.as_ref(), out.len());
+        let bytes = self.0.as_ref();
+        let start = out.len();
         out.resize(start + bytes.len() * 2, 0);
         const_hex::encode_to_slice(bytes, &mut out[start..]).expect("the room is two digits a byte");
     }

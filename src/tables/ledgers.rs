@@ -66,7 +66,8 @@ table! {
 
 impl Table for Ledgers {
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
-        let (meta, header) = (ledger.meta, ledger.header());
+        let meta = ledger.meta;
+        let header = ledger.header();
         let successful = || meta.results().filter(|result| Transaction::succeeded(result));
         let successes = successful().count() as i32;
         let signed = signature(&header.scp_value);

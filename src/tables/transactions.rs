@@ -120,10 +120,14 @@ impl Table for Transactions {
 }
 
 fn row<'a>(ledger: &Ledger, transaction: &Transaction<'a>) -> Result<TransactionRow<'a>> {
-    let (envelope, result) = (&transaction.envelope, &transaction.result.value.result);
-    let (conditions, soroban, memo) = (envelope.conditions, envelope.soroban, Memo::of(envelope.memo));
+    let envelope = &transaction.envelope;
+    let result = &transaction.result.value.result;
+    let conditions = envelope.conditions;
+    let soroban = envelope.soroban;
+    let memo = Memo::of(envelope.memo);
     let fee_account = envelope.fee_bump.map(|outer| Strkey::from(&outer.fee_source));
-    let (fees, parts) = (fees(ledger, transaction)?, soroban.and_then(|_| transaction.resource_fees()));
+    let fees = fees(ledger, transaction)?;
+    let parts = soroban.and_then(|_| transaction.resource_fees());
     Ok(TransactionRow {
         transaction_hash: Hex(transaction.hash),
         ledger_sequence: ledger.position.sequence,

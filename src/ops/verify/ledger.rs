@@ -85,7 +85,8 @@ impl Comparison<'_> {
             }
         }
         let counts = std::mem::take(&mut self.explained_counts);
-        let (survey, ledger) = (self.survey, self.ledger);
+        let survey = self.survey;
+        let ledger = self.ledger;
         // If a table's rows are gone, nothing tells a wrong count from another exporter's.
         let may_vary = |table| {
             counts.contains(&table)

@@ -37,7 +37,9 @@ impl World {
 
     /// The transaction's source must be `deployer`.
     pub fn deploy(&mut self, name: &str) -> Op {
-        let (id, hash, admin) = (self.contract(name), digest(wasm(name)), val::address("deployer"));
+        let id = self.contract(name);
+        let hash = digest(wasm(name));
+        let admin = val::address("deployer");
         let storage = [(val::vec([val::symbol("Admin")]), admin.clone())];
         let outcome = self
             .write(entry::contract_instance(&id, ContractExecutable::Wasm(hash.clone()), storage), 0)
@@ -71,7 +73,9 @@ impl World {
 
     /// `deployer` signs for the mint, which uses up a nonce.
     pub fn mint_tokens(&mut self, to: &AccountId, amount: i64) -> Op {
-        let (token, admin, nonce) = (self.contract("token"), account("deployer"), self.rng.i64(0..));
+        let token = self.contract("token");
+        let admin = account("deployer");
+        let nonce = self.rng.i64(0..);
         let credentials = SorobanCredentials::Address(SorobanAddressCredentials {
             address: admin.to_address(),
             nonce,
@@ -117,7 +121,8 @@ impl World {
 
     /// The work of the `USD` contract's `transfer`: from the account to the vault, or if negative the other way.
     fn move_usd_to_vault(&mut self, owner: &AccountId, amount: i64) -> Run {
-        let (contract, vault) = (asset_contract_on(&self.passphrase, &usd()), self.contract("vault"));
+        let contract = asset_contract_on(&self.passphrase, &usd());
+        let vault = self.contract("vault");
         self.declare(line_key(owner, &usd()));
         let held = match self.read(&entry::asset_balance(&contract, &vault, 0).key())? {
             Some(ScVal::Map(Some(fields))) => fields.first().and_then(|field| i128::try_from(field.val.clone()).ok()),
@@ -145,7 +150,8 @@ impl World {
 
     /// Traps if the vault is short.
     pub fn draw_from_vault(&mut self, to: &AccountId, amount: i64) -> Op {
-        let (contract, vault) = (asset_contract_on(&self.passphrase, &usd()), self.contract("vault"));
+        let contract = asset_contract_on(&self.passphrase, &usd());
+        let vault = self.contract("vault");
         self.invoke(&vault, "withdraw", &[val::address(to), val::amount(amount)], |world| {
             let args = [val::address(&vault), val::address(to), val::amount(amount)];
             world.enter(&contract, "transfer", &args, |world| world.move_usd_to_vault(to, -amount))?;

@@ -58,8 +58,10 @@ impl Plan {
     /// The transaction, and the refund that it is owed.
     fn apply(self, world: &mut World) -> (Tx, i64) {
         let source = self.source.to_account();
-        let (payer, bid) = (self.payer(), self.fee() + world.rng.i64(0..10) * 1_000);
-        let (ledger, close_time) = (world.store.sequence, world.close_ms / 1_000);
+        let payer = self.payer();
+        let bid = self.fee() + world.rng.i64(0..10) * 1_000;
+        let ledger = world.store.sequence;
+        let close_time = world.close_ms / 1_000;
         let mut number = 0;
         world.update_account(&source, |account| {
             number = account.seq_num.0.saturating_add(1);
@@ -74,7 +76,8 @@ impl Plan {
         tx = if self.fee_bump { tx.fee_bump(payer, bid) } else { tx.max_fee(bid as u32) };
 
         world.memo = self.memo;
-        let (mut failed, last_offer_id) = (false, world.last_offer_id);
+        let mut failed = false;
+        let last_offer_id = world.last_offer_id;
         for (op_num, step) in (0..).zip(self.steps) {
             world.operation =
                 HashIdPreimageOperationId { source_account: source.clone(), seq_num: SequenceNumber(number), op_num };

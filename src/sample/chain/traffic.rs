@@ -149,7 +149,9 @@ fn payment(rng: &mut Rng, me: &AccountId, other: &AccountId) -> Plan {
 }
 
 fn trade(rng: &mut Rng, me: &AccountId, other: AccountId) -> Plan {
-    let (plan, side, amount) = (Plan::by(me), Side::ALL[rng.usize(..Side::ALL.len())], amount(rng));
+    let plan = Plan::by(me);
+    let side = Side::ALL[rng.usize(..Side::ALL.len())];
+    let amount = amount(rng);
     match rng.u32(..20) {
         0..6 => plan.then(move |w, me| w.offer(me, side, 2 * amount)),
         6..8 => plan.then(move |w, me| w.cancel_or_offer(me, side, 2 * amount)),
@@ -160,8 +162,11 @@ fn trade(rng: &mut Rng, me: &AccountId, other: AccountId) -> Plan {
 }
 
 fn housekeeping(world: &mut World, me: &AccountId, other: AccountId) -> Plan {
-    let (plan, asset, amount) = (Plan::by(me), asset(&mut world.rng), amount(&mut world.rng));
-    let (choice, coin) = (world.rng.u32(..8), world.rng.bool());
+    let plan = Plan::by(me);
+    let asset = asset(&mut world.rng);
+    let amount = amount(&mut world.rng);
+    let choice = world.rng.u32(..8);
+    let coin = world.rng.bool();
     let exists = |key| world.store.get(&key).is_some();
     let claimable = world.claimable_balances().count();
     match choice {
@@ -181,7 +186,8 @@ fn housekeeping(world: &mut World, me: &AccountId, other: AccountId) -> Plan {
 }
 
 fn call(world: &mut World, me: &AccountId, other: AccountId) -> Plan {
-    let (plan, amount) = (Plan::by(me), amount(&mut world.rng));
+    let plan = Plan::by(me);
+    let amount = amount(&mut world.rng);
     match world.rng.u32(..200) {
         0..30 => plan.call(move |w, me| w.mint_tokens(me, 4 * amount)),
         30..80 => plan.call(move |w, me| w.transfer_tokens(me, &other, amount)),

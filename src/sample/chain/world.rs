@@ -92,7 +92,8 @@ impl World {
                 TrustLineEntryExt::V1(v1) => line.balance - v1.liabilities.selling,
             }),
             None => self.account(owner).map_or(0, |account| {
-                let (mut reserves, mut selling) = (2 + i64::from(account.num_sub_entries), 0);
+                let mut reserves = 2 + i64::from(account.num_sub_entries);
+                let mut selling = 0;
                 if let AccountEntryExt::V1(v1) = &account.ext {
                     selling = v1.liabilities.selling;
                     if let AccountEntryExtensionV1Ext::V2(v2) = &v1.ext {

@@ -10,7 +10,8 @@ use crate::tables::nested::account_keys;
 
 impl Recorder<'_, '_, '_> {
     pub(super) fn asset_contract_events(&mut self) {
-        let (ledger, operation) = (self.ledger, self.operation);
+        let ledger = self.ledger;
+        let operation = self.operation;
         let in_stream = self.out.form() == Form::Stream;
         for event in ledger.token_events(&operation) {
             let Some(asset) = event.asset.as_ref().map(Asset::from) else { continue };

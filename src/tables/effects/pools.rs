@@ -39,7 +39,8 @@ impl Recorder<'_, '_, '_> {
     /// Pool shares that lose their authorisation become claimable balances. As in stellar-etl, every balance is
     /// reported, but only the first pool.
     pub(super) fn revocation(&mut self) -> Result<()> {
-        let (pools, balances) = (self.operation.pool_changes()?, self.operation.created_balances()?);
+        let pools = self.operation.pool_changes()?;
+        let balances = self.operation.created_balances()?;
         let Some(change) = pools.first().filter(|_| !balances.is_empty()) else { return Ok(()) };
         let mut by_asset = balances.clone();
         by_asset.sort_by_cached_key(|balance| {

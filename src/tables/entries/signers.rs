@@ -36,7 +36,8 @@ impl EntryTable for Signers {
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let Some(account) = entry::account(change.entry) else { return Ok(()) };
-        let (before, shown) = (change.before, Some(change.entry));
+        let before = change.before;
+        let shown = Some(change.entry);
         if change.kind == ChangeKind::Updated && signers(before).eq(signers(shown)) {
             return Ok(());
         }

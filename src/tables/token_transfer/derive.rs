@@ -16,7 +16,8 @@ pub(super) fn operation<'a>(
     operation: &Operation<'_, 'a>,
     events: &mut Vec<TokenEvent<'a>>,
 ) -> Result<()> {
-    let (mut out, source) = (Movements { ledger, operation, events }, operation.source);
+    let mut out = Movements { ledger, operation, events };
+    let source = operation.source;
     match operation.body {
         Body::CreateAccount(op) => {
             out.deliver(source, (&op.destination).into(), Asset::Native, op.starting_balance.into());
@@ -82,7 +83,9 @@ pub(super) fn classic<'a>(
     asset: Asset<'a>,
     amount: i128,
 ) -> TokenEvent<'a> {
-    let (from, to, contract) = (from.map(Strkey::unmuxed), to.map(Strkey::unmuxed), ledger.asset_contract(asset));
+    let from = from.map(Strkey::unmuxed);
+    let to = to.map(Strkey::unmuxed);
+    let contract = ledger.asset_contract(asset);
     TokenEvent { action, from, to, amount, to_memo: None, contract, asset: Some(asset.to_xdr()) }
 }
 

@@ -126,7 +126,8 @@ pub(super) fn of_operation<'e, 'a>(
     from_events: bool,
     events: &'e mut Vec<TokenEvent<'a>>,
 ) -> Result<impl Iterator<Item = (&'e TokenEvent<'a>, Cause)> + use<'e, 'a>> {
-    let (made, source) = (lumens_made(ledger, operation)?, Some(operation.source.unmuxed()));
+    let made = lumens_made(ledger, operation)?;
+    let source = Some(operation.source.unmuxed());
     events.clear();
     if from_events {
         events.extend(ledger.token_events(operation));
