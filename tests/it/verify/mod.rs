@@ -17,12 +17,12 @@ use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 use crate::support::kafka::{Contents, Record, Topics};
 use crate::support::lake::TestLake;
 
-/// New topics that hold `contents`. Those of entries and assets are compacted, but not before `lag` milliseconds.
+/// New topics that hold `contents`. The compacted ones lose rows and tombstones, but not before `lag` milliseconds.
 fn topics_holding(contents: &Contents, lag: &str) -> Topics {
     let topics = Topics::new();
     let producer: BaseProducer = ClientConfig::new().set("bootstrap.servers", &topics.brokers).create().unwrap();
     for (suffix, records) in contents {
-        let compacted = [("cleanup.policy", "compact"), ("min.compaction.lag.ms", lag)];
+        let compacted = [("cleanup.policy", "compact"), ("min.compaction.lag.ms", lag), ("delete.retention.ms", lag)];
         let partitions = records.iter().map(|record| record.partition as usize + 1).max().unwrap_or(1);
         let is_compacted = TableId::named(suffix).is_some_and(|table| table.schema().kind != Kind::History);
         topics.create(suffix, partitions, if is_compacted { &compacted } else { &[] });

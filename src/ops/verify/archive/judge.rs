@@ -147,7 +147,7 @@ impl<'j> Judge<'j> {
             Some(written) => self.difference(key, written, entry),
             None => (entry.is_some() && is_complete).then(|| (Problem::Missing, BTreeSet::new())),
         };
-        let may_have_unknown_tombstone = self.has_new_list || self.forked.may_have_ended_above(key.table, checkpoint);
+        let may_have_unknown_tombstone = self.has_new_list || self.may_have_lost_forks_tombstone(key.table);
         let may_have_vanished = key.written.is_empty() && (key.has_later_tombstone || may_have_unknown_tombstone);
         if difference.is_some() && self.cleaned.contains(&key.table) && (next.is_some() || may_have_vanished) {
             self.folded.superseded += 1;
@@ -155,6 +155,14 @@ impl<'j> Judge<'j> {
         }
         self.folded.equal += u64::from(difference.is_none() && at.is_some() && entry.is_some());
         difference
+    }
+
+    /// Whether a ledger that the source no longer has can have left a tombstone, which can have expired since.
+    fn may_have_lost_forks_tombstone(&self, table: TableId) -> bool {
+        let checkpoint = self.plan.checkpoint;
+        let cleaner = self.survey.of(Topic::Table(table)).cleaner;
+        self.forked.may_have_ended_above(table, checkpoint)
+            && cleaner.is_some_and(|cleaner| self.survey.commits.may_be_older(checkpoint, cleaner.tombstones))
     }
 
     fn difference(&self, key: &Key, written: &Written, entry: Option<&Entry>) -> Option<Difference> {
