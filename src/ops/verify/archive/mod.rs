@@ -142,7 +142,9 @@ impl<'p> Plan<'p> {
         // A table that was added after the checkpoint has nothing to say of it.
         let mut tables = scope.tables.clone();
         tables.retain(|table| has(part, table) && stored.tables[table.name()].first_ledger <= checkpoint + 1);
-        let complete_for = tables.iter().filter_map(|table| stored.tables[table.name()].complete_for).min();
+        // The other tables are not loaded again for a subject that joins.
+        let filtered = tables.iter().filter(|table| table.is_filtered_by_watchlist());
+        let complete_for = filtered.filter_map(|table| stored.tables[table.name()].complete_for).min();
         let watchlist = first_watched(&part.history).map(|first_watched| {
             let joined_by = (checkpoint + 1).max(first_watched).min(complete_for.unwrap_or(u32::MAX));
             part.history.list_of(|span| span.is_open() && span.first_ledger <= joined_by)
