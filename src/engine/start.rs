@@ -117,9 +117,7 @@ impl Engine {
         let end = self.request.range.end;
         let is_coming = end.is_none() && first <= FIRST_CHECKPOINT;
         if !is_coming && archive.newest(first..=end.unwrap_or(u32::MAX), &self.shutdown)?.is_none() {
-            bail!(
-                "{lack}, and the archive has no later one in the range: check --archive, or give another --start-ledger"
-            );
+            bail!("{lack}, and no later checkpoint is in the range: check --archive, or give another --start-ledger");
         }
         tracing::info!("{lack}, so the entries will come from a later checkpoint, in the background");
         Ok(None)

@@ -39,7 +39,7 @@ pub use network::Network;
 pub use operation::Operation;
 pub use outcome::{Claim, Maker};
 pub use pool::PoolChange;
-pub(crate) use scope::{Needs, Scope};
+pub(crate) use scope::{Needs, Scope, Whole};
 #[cfg(test)]
 pub(crate) use skip::tests::{grow, is_caught};
 pub(crate) use skip::{Part, Sieve, meta_length};

@@ -172,7 +172,14 @@ impl Parts {
 ///
 /// stellar-xdr reads each number through `read`. A slice's may copy fewer bytes than asked, which takes a loop and a call
 /// to `memcpy`. This one compiles to a load, which takes a quarter off decoding.
-struct Whole<'a>(&'a [u8]);
+pub(crate) struct Whole<'a>(pub &'a [u8]);
+
+impl<'a> Whole<'a> {
+    /// For stellar-xdr's decoder, with our limit on depth.
+    pub fn limited(bytes: &'a [u8]) -> Limited<Self> {
+        Limited::new(Self(bytes), Limits { depth: MAX_DEPTH, len: bytes.len() })
+    }
+}
 
 impl std::io::Read for Whole<'_> {
     #[inline(always)]
@@ -189,7 +196,7 @@ pub(super) struct Reader<'a>(Limited<Whole<'a>>);
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self(Limited::new(Whole(bytes), Limits { depth: MAX_DEPTH, len: bytes.len() }))
+        Self(Whole::limited(bytes))
     }
 
     pub fn read<T: ReadXdr>(&mut self) -> Decoded<T> {

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 use stellar_xdr::{self as xdr, LedgerEntryType, LedgerKey, Limited, ReadXdr};
 
 use super::list::{BucketHash, List};
-use super::records::{self, Records, Whole, damaged};
-use crate::ledger::MAX_PROTOCOL;
+use super::records::{self, Records, damaged};
+use crate::ledger::{MAX_PROTOCOL, Whole};
 use crate::shutdown::Shutdown;
 
 const TYPES: usize = LedgerEntryType::VARIANTS.len();
@@ -127,7 +127,7 @@ impl Order {
 
 /// A record's key, without decoding the rest of its entry. The metadata has none.
 pub fn head(record: &[u8], list: List) -> Result<Option<Head>> {
-    let input = &mut records::xdr_of(&record[..record.len().min(MAX_KEY_BYTES)]);
+    let input = &mut Whole::limited(&record[..record.len().min(MAX_KEY_BYTES)]);
     let tag = i32::read_xdr(input).map_err(records::explain)?;
     let (key, is_tombstone) = match (tag, list) {
         (-1, _) => return Ok(None),

@@ -6,10 +6,10 @@ use std::io::Read;
 use anyhow::{Result, anyhow, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
-use stellar_xdr::{self as xdr, Limited, Limits, ReadXdr};
+use stellar_xdr::{self as xdr, ReadXdr};
 
 use crate::error::{Cause, Fault};
-use crate::ledger::{MAX_DEPTH, MAX_PROTOCOL};
+use crate::ledger::{MAX_DEPTH, MAX_PROTOCOL, Whole};
 
 /// The largest entries, contracts' code, are a hundredth of this.
 const MAX_RECORD_BYTES: usize = 16 << 20;
@@ -125,26 +125,9 @@ impl<R: Read> Records<R> {
     }
 }
 
-/// Input that fills a buffer whole or not at all, so that reading a number compiles to a load.
-pub struct Whole<'a>(&'a [u8]);
-
-impl Read for Whole<'_> {
-    #[inline(always)]
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let Some((bytes, rest)) = self.0.split_at_checked(buffer.len()) else { return Ok(0) };
-        buffer.copy_from_slice(bytes);
-        self.0 = rest;
-        Ok(buffer.len())
-    }
-}
-
-pub fn xdr_of(bytes: &[u8]) -> Limited<Whole<'_>> {
-    Limited::new(Whole(bytes), Limits { depth: MAX_DEPTH, len: bytes.len() })
-}
-
 /// The value that `bytes` hold, with nothing after it.
 pub fn decode<T: ReadXdr>(bytes: &[u8]) -> Result<T> {
-    let mut input = xdr_of(bytes);
+    let mut input = Whole::limited(bytes);
     let value = T::read_xdr(&mut input).map_err(explain)?;
     ensure!(input.inner.0.is_empty(), "{} stray bytes follow a record's XDR", input.inner.0.len());
     Ok(value)
