@@ -188,7 +188,7 @@ fn a_snapshot_has_the_rows_that_creating_its_entries_gives_but_for_their_stamp()
 fn only_balances_and_tokens_read_the_hot_archive() {
     let token = sample::asset_contract(&usd());
     let archived =
-        [entry::asset_instance(&token, &usd()).into(), entry::asset_balance(&token, &contract("vault"), 1).into()];
+        [entry::asset_instance(&token, &usd()).into(), entry::asset_balance(&token, contract("vault"), 1).into()];
 
     let tables = of_entries(&encoder(TableId::ALL, None), &[], &archived).into_iter().map(|record| record.table);
 

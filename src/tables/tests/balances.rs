@@ -33,8 +33,8 @@ fn metadata(name: &str) -> (ScVal, ScVal) {
 
 #[test]
 fn every_kind_of_holder_has_a_row_under_the_tokens_contract() {
-    let lumens = address(&asset_contract(&native()));
-    let dollars = address(&asset_contract(&usd()));
+    let lumens = address(asset_contract(&native()));
+    let dollars = address(asset_contract(&usd()));
     let account = changing([change::created(entry::account("alice").balance(15_000_000).liabilities(0, 10_000_000))]);
     assert_eq!(output(&account, Balances, Form::Stream).keys(), [format!("{lumens}:{}", address("alice"))]);
     assert_rows(
@@ -65,7 +65,7 @@ fn every_kind_of_holder_has_a_row_under_the_tokens_contract() {
 
 #[test]
 fn a_contracts_entry_names_no_asset_unless_its_address_proves_lumens() {
-    let held = |asset| entry::asset_balance(&asset_contract(&asset), &contract("vault"), 20_000_000);
+    let held = |asset| entry::asset_balance(&asset_contract(&asset), contract("vault"), 20_000_000);
     assert_rows(
         &created(Balances, held(native())),
         json!([{ "token": "native", "amount": 2, "holder_type": "contract", "authorized": true }]),
@@ -79,7 +79,7 @@ fn a_contracts_entry_names_no_asset_unless_its_address_proves_lumens() {
 
 #[test]
 fn a_temporary_entry_is_no_balance_in_the_stream() {
-    let meta = changing([change::created(entry::asset_balance(&contract("coin"), &contract("vault"), 9).temporary())]);
+    let meta = changing([change::created(entry::asset_balance(&contract("coin"), contract("vault"), 9).temporary())]);
 
     assert!(stream(&meta, Balances).is_empty());
     assert_rows(&stream(&meta, ContractData), json!([{ "balance": null, "balance_holder": null }]));
@@ -163,7 +163,7 @@ fn a_custom_token_has_a_row_when_its_metadata_changes() {
     assert!(rows(vec![metadata("Coin"), supply(1)], vec![metadata("Coin"), supply(2)]).is_empty());
     assert_rows(
         &rows(vec![supply(1)], vec![metadata("Co\0in")]),
-        json!([{ "contract_id": address(&contract("coin")), "token": null, "name": "Co\u{fffd}in", "decimals": 18 }]),
+        json!([{ "contract_id": address(contract("coin")), "token": null, "name": "Co\u{fffd}in", "decimals": 18 }]),
     );
     assert_rows(&rows(vec![metadata("Coin")], vec![]), json!([{ "name": "Coin", "deleted": true }]));
 
