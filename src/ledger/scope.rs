@@ -6,7 +6,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::{Limited, Limits, ReadXdr};
 
 use super::decode::{Applied, Raw};
-use super::outline::{self, AppliedBytes, Outline};
+use super::outline::{AppliedBytes, Outline};
 use super::skip::{Flaw, Sieve, Skipped, Skipper, generated as over};
 use super::{MAX_DEPTH, Network, event_name};
 
@@ -125,7 +125,7 @@ impl Parts {
             return Self { changes: true, ..self }.decode(bytes, index);
         }
         let changes = |xdr: Option<&[u8]>| match xdr.filter(|_| self.changes || self.events && !is_unified) {
-            Some(xdr) => Reader::new(xdr).read(),
+            Some(xdr) => Reader::new(xdr).changes_if(true),
             None => Ok(xdr::LedgerEntryChanges::default()),
         };
         Ok(Applied {
@@ -141,29 +141,28 @@ impl Parts {
     /// Older metas are decoded whole: they have few events, and so need their changes.
     fn meta(self, bytes: &[u8]) -> Decoded<xdr::TransactionMeta> {
         let mut input = Reader::new(bytes);
-        if self.changes && self.diagnostics || input.read::<u32>()? != 4 {
+        if input.read::<u32>()? != 4 {
             return Reader::new(bytes).read();
         }
         let ext = input.read()?;
-        let tx_changes_before = input.read_if(self.changes, outline::changes)?;
+        let tx_changes_before = input.changes_if(self.changes)?;
         let count = input.read::<u32>()?;
         let mut operations = Vec::with_capacity(count as usize);
         for _ in 0..count {
-            let events = |s: &mut Skipper| s.array::<xdr::ContractEvent>(u32::MAX, over::contract_event);
             operations.push(xdr::OperationMetaV2 {
                 ext: input.read()?,
-                changes: input.read_if(self.changes, outline::changes)?,
-                events: input.read_if(self.events, events)?,
+                changes: input.changes_if(self.changes)?,
+                events: input.list_if(self.events, over::contract_event)?,
             });
         }
         Ok(xdr::TransactionMeta::V4(xdr::TransactionMetaV4 {
             ext,
             tx_changes_before,
             operations: operations.try_into()?,
-            tx_changes_after: input.read_if(self.changes, outline::changes)?,
+            tx_changes_after: input.changes_if(self.changes)?,
             soroban_meta: if self.events { input.read()? } else { None },
-            events: if self.events { input.read()? } else { xdr::VecM::default() },
-            diagnostic_events: if self.diagnostics { input.read()? } else { xdr::VecM::default() },
+            events: if self.events { input.list()? } else { xdr::VecM::default() },
+            diagnostic_events: if self.diagnostics { input.list()? } else { xdr::VecM::default() },
         }))
     }
 }
@@ -209,14 +208,28 @@ impl<'a> Reader<'a> {
         Ok(Raw { value, xdr: &from[..from.len() - self.0.inner.0.len()] })
     }
 
-    /// Reads a list if it `is_wanted`. If not, it steps `over` it and gives an empty one.
-    fn read_if<T: ReadXdr + Default>(&mut self, is_wanted: bool, over: fn(&mut Skipper) -> Skipped) -> Decoded<T> {
+    /// A list whose length the outline has checked, in just the memory that it needs. stellar-xdr would grow it.
+    fn list<T: ReadXdr>(&mut self) -> Decoded<xdr::VecM<T>> {
+        let count = self.read::<u32>()?;
+        let mut items = Vec::with_capacity(count as usize);
+        for _ in 0..count {
+            items.push(T::read_xdr(&mut self.0)?);
+        }
+        Ok(items.try_into()?)
+    }
+
+    /// Reads a list if it `is_wanted`. If not, it steps `over` each item and gives an empty one.
+    fn list_if<T: ReadXdr>(&mut self, is_wanted: bool, over: fn(&mut Skipper) -> Skipped) -> Decoded<xdr::VecM<T>> {
         if is_wanted {
-            return self.read();
+            return self.list();
         }
         let mut skipper = Skipper::new(self.0.inner.0);
-        over(&mut skipper)?;
+        skipper.array::<T>(u32::MAX, over)?;
         self.0.inner.0 = skipper.rest();
-        Ok(T::default())
+        Ok(xdr::VecM::default())
+    }
+
+    fn changes_if(&mut self, is_wanted: bool) -> Decoded<xdr::LedgerEntryChanges> {
+        self.list_if(is_wanted, over::ledger_entry_change).map(xdr::LedgerEntryChanges)
     }
 }
