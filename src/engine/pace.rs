@@ -5,7 +5,7 @@ use std::time::Duration;
 /// While catching up, a commit is due after this long, unless commits are slow.
 const INTERVAL: Duration = Duration::from_secs(1);
 /// The most that any transaction holds, beyond its last ledger.
-const MOST_BYTES: usize = 256 << 20;
+const MOST_BYTES: usize = 1 << 30;
 /// A quota lets a first burst through, so a transaction is at most this many times the largest that went well.
 const GROWTH: usize = 4;
 /// The interval is this many times the quickest commit, so that round trips to a far broker are a small part of it.
@@ -70,7 +70,7 @@ mod tests {
 
     #[test]
     fn transactions_grow_from_one_ledger_to_what_the_link_delivers_in_time() {
-        assert_eq!(sizes(&mut Pace::default(), 4 << 20, 1e9), [1, 4, 16, 64, 64, 64]);
+        assert_eq!(sizes(&mut Pace::default(), 4 << 20, 1e9), [1, 4, 16, 64, 256, 256]);
         assert_eq!(sizes(&mut Pace::default(), 30_000, 40_000.0), [1, 4, 7, 7, 7, 7]);
         assert_eq!(sizes(&mut Pace::default(), 1 << 20, 40_000.0), [1; 6]);
     }

@@ -11,11 +11,14 @@ use rdkafka::producer::BaseProducer;
 
 use super::auth::Tokens;
 use super::native::bearer::Bearers;
+use super::window::Window;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
 
 /// The largest record, and the `max.message.bytes` of the topics that ledgertap makes.
 pub const MAX_RECORD_BYTES: usize = 32 << 20;
+
+const QUEUE_KBYTES: &str = "queue.buffering.max.kbytes";
 
 /// Settings that users may not change, each with the values that mean what we set, and the reason.
 const FIXED: &[(&[&str], &[&str], &str)] = &[
@@ -31,16 +34,8 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["test.mock.num.brokers"], &["0"], "rows would go to a mock in memory, and not to --brokers"),
 ];
 
-const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
-    ("compression.type", "lz4"),
-    // A partition has one batch in flight, and librdkafka spins while the next is due. So this is to outlast a round
-    // trip. A commit does not wait for it.
-    ("linger.ms", "50"),
-    // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
-    ("queue.buffering.max.messages", "60000"),
-    ("statistics.interval.ms", "2000"),
-    ("topic.metadata.propagation.max.ms", "5000"),
-];
+const PRODUCER_DEFAULTS: &[(&str, &str)] =
+    &[("compression.type", "lz4"), ("statistics.interval.ms", "2000"), ("topic.metadata.propagation.max.ms", "5000")];
 
 const CONSUMER_DEFAULTS: &[(&str, &str)] = &[
     // librdkafka wants one, though no group is joined.
@@ -70,6 +65,8 @@ const ALIASES: &[(&str, &str)] = &[
 pub struct KafkaConfig {
     settings: BTreeMap<String, String>,
     tokens: Option<Arc<Tokens>>,
+    /// Once it has been measured. The user's own settings win over it.
+    pub window: Option<Window>,
 }
 
 impl KafkaConfig {
@@ -93,7 +90,7 @@ impl KafkaConfig {
         }
         settings.extend(brokers.map(|brokers| ("bootstrap.servers".to_owned(), brokers.split_whitespace().collect())));
         let tokens = Tokens::take_from(&mut settings)?.map(Arc::new);
-        let config = Self { settings, tokens };
+        let config = Self { settings, tokens, window: None };
         // Settings that clash show only in a whole client. Without brokers, it connects to nothing.
         config.producer("trial").remove("bootstrap.servers").create::<BaseProducer>().map_err(cannot_create)?;
         Ok(config)
@@ -124,8 +121,16 @@ impl KafkaConfig {
         self.number("transaction.timeout.ms").map(Duration::from_millis)
     }
 
-    pub fn queue_bytes(&self) -> Result<usize> {
-        Ok(usize::try_from(self.number("queue.buffering.max.kbytes")? << 10)?)
+    fn window_or_least(&self) -> Window {
+        self.window.unwrap_or(Window::for_round_trip(Duration::ZERO))
+    }
+
+    /// The bytes that may be on their way to the brokers.
+    pub fn window_bytes(&self) -> Result<usize> {
+        match self.settings.contains_key(QUEUE_KBYTES) {
+            true => Ok(usize::try_from(self.number(QUEUE_KBYTES)? << 10)?),
+            false => Ok(self.window_or_least().bytes),
+        }
     }
 
     /// A setting as a producer would have it.
@@ -142,9 +147,17 @@ impl KafkaConfig {
     }
 
     pub fn producer(&self, transactional_id: &str) -> ClientConfig {
-        // The queue must hold the largest record.
-        let (largest, queue) = (MAX_RECORD_BYTES.to_string(), (MAX_RECORD_BYTES >> 10).to_string());
-        let sizes = [("message.max.bytes", largest.as_str()), ("queue.buffering.max.kbytes", queue.as_str())];
+        let Window { bytes, linger } = self.window_or_least();
+        let sizes = [
+            ("message.max.bytes", MAX_RECORD_BYTES),
+            // The queue must hold the largest record.
+            (QUEUE_KBYTES, bytes.max(MAX_RECORD_BYTES) >> 10),
+            // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
+            ("queue.buffering.max.messages", bytes >> 9),
+            ("linger.ms", linger.as_millis() as usize),
+        ]
+        .map(|(key, number)| (key, number.to_string()));
+        let sizes = sizes.each_ref().map(|(key, number)| (*key, number.as_str()));
         let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes].concat());
         config.set("transactional.id", transactional_id);
         config

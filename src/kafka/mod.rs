@@ -17,6 +17,7 @@ pub mod record;
 mod registry;
 mod statistics;
 pub mod topics;
+mod window;
 
 pub use batches::size_batches;
 pub use checkpoints::Checkpoints;
@@ -31,3 +32,4 @@ pub use reading::Then;
 pub use record::{Decoder, LEDGER_HEADER, REASON_HEADER, Reason, header};
 pub use registry::{Registry, RegistryAuth};
 pub use topics::{Topic, partition_of, setting_number};
+pub use window::Window;

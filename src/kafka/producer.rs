@@ -111,7 +111,7 @@ impl Producer {
         let reports = Reports { diagnosis: Diagnosis::new(config), refused: Mutex::default() };
         let queue = Queue::new(&config.producer(transactional_id), reports, config.bearers()).map_err(cannot_create)?;
         let give_up = config.transaction_timeout()? * 5 / 4;
-        let most_lent_bytes = config.queue_bytes()?;
+        let most_lent_bytes = config.window_bytes()?;
         let producer = Self { queue, most_lent_bytes, shutdown: shutdown.clone(), give_up, begun_at: None };
         match producer
             .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))

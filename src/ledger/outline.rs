@@ -173,7 +173,7 @@ fn applied<'a>(s: &mut Skipper<'a, '_>, version: i32) -> Result<AppliedBytes<'a>
     })
 }
 
-fn changes(s: &mut Skipper) -> Skipped {
+pub(super) fn changes(s: &mut Skipper) -> Skipped {
     s.array::<xdr::LedgerEntryChange>(u32::MAX, over::ledger_entry_change)
 }
 
