@@ -34,8 +34,13 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["test.mock.num.brokers"], &["0"], "rows would go to a mock in memory, and not to --brokers"),
 ];
 
-const PRODUCER_DEFAULTS: &[(&str, &str)] =
-    &[("compression.type", "lz4"), ("statistics.interval.ms", "2000"), ("topic.metadata.propagation.max.ms", "5000")];
+const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
+    ("compression.type", "lz4"),
+    // A larger value is compressed from where it lies, without a copy into its batch.
+    ("message.copy.max.bytes", "2048"),
+    ("statistics.interval.ms", "2000"),
+    ("topic.metadata.propagation.max.ms", "5000"),
+];
 
 const CONSUMER_DEFAULTS: &[(&str, &str)] = &[
     // librdkafka wants one, though no group is joined.
@@ -121,7 +126,7 @@ impl KafkaConfig {
         self.number("transaction.timeout.ms").map(Duration::from_millis)
     }
 
-    fn window_or_least(&self) -> Window {
+    pub(super) fn window_or_least(&self) -> Window {
         self.window.unwrap_or(Window::for_round_trip(Duration::ZERO))
     }
 
@@ -147,18 +152,19 @@ impl KafkaConfig {
     }
 
     pub fn producer(&self, transactional_id: &str) -> ClientConfig {
-        let Window { bytes, linger } = self.window_or_least();
+        let Window { bytes, linger, slides } = self.window_or_least();
         let sizes = [
             ("message.max.bytes", MAX_RECORD_BYTES),
             // The queue must hold the largest record.
             (QUEUE_KBYTES, bytes.max(MAX_RECORD_BYTES) >> 10),
             // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
-            ("queue.buffering.max.messages", bytes >> 9),
+            ("queue.buffering.max.messages", bytes >> 8),
             ("linger.ms", linger.as_millis() as usize),
         ]
         .map(|(key, number)| (key, number.to_string()));
         let sizes = sizes.each_ref().map(|(key, number)| (*key, number.as_str()));
-        let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes].concat());
+        let reports = [("delivery.report.only.error", if slides { "false" } else { "true" })];
+        let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes, &reports].concat());
         config.set("transactional.id", transactional_id);
         config
     }

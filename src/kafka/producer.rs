@@ -84,6 +84,7 @@ pub struct Producer {
     queue: Queue<Reports>,
     /// The most that may be lent to the queue, unless it is a single buffer.
     most_lent_bytes: usize,
+    slides: bool,
     shutdown: Shutdown,
     /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
     /// the cause first, and longer waiting would save nothing.
@@ -112,7 +113,8 @@ impl Producer {
         let queue = Queue::new(&config.producer(transactional_id), reports, config.bearers()).map_err(cannot_create)?;
         let give_up = config.transaction_timeout()? * 5 / 4;
         let most_lent_bytes = config.window_bytes()?;
-        let producer = Self { queue, most_lent_bytes, shutdown: shutdown.clone(), give_up, begun_at: None };
+        let slides = config.window_or_least().slides;
+        let producer = Self { queue, most_lent_bytes, slides, shutdown: shutdown.clone(), give_up, begun_at: None };
         match producer
             .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
         {
@@ -128,9 +130,12 @@ impl Producer {
     }
 
     /// Spares the values that are sent next a copy, if they lie in `buffer`. With too much lent, it first waits for the
-    /// brokers to take the oldest, while the newer records keep the connections busy.
+    /// brokers to take the oldest, while the newer records keep the connections busy; or for near ones, to take all.
     pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) -> Result<()> {
         let room = self.most_lent_bytes.saturating_sub(buffer.len());
+        if !self.slides && self.queue.settle_loans() > room {
+            self.flush()?;
+        }
         let mut wait = Wait::new();
         while self.queue.settle_loans() > room {
             self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;

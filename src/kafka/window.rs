@@ -11,6 +11,7 @@ use super::Client;
 
 /// The quickest of so many counts, since a busy machine only ever adds to one.
 const PROBES: usize = 3;
+const NEAR: Duration = Duration::from_millis(2);
 /// A broker that is further gets no more.
 const FARTHEST: Duration = Duration::from_millis(20);
 
@@ -20,6 +21,9 @@ pub struct Window {
     /// librdkafka spins while a partition's next batch is due and its last is in flight, so this outlasts a round trip.
     /// A commit does not wait for it.
     pub linger: Duration,
+    /// Whether the window moves on as records are acknowledged, and not only once all are. That takes a report for
+    /// each record, which pays only if the wait for the last is long.
+    pub slides: bool,
 }
 
 impl Window {
@@ -28,6 +32,7 @@ impl Window {
         Self {
             bytes: (16 + 2 * round_trip.as_millis() as usize) << 20,
             linger: Duration::from_millis(10) + 3 * round_trip,
+            slides: round_trip >= NEAR,
         }
     }
 

@@ -62,14 +62,17 @@ impl<'a> Change<'a> {
 
 /// Pairs each change with its entry's earlier state, in the list's order. A restoration comes before the other changes
 /// of its entry, wherever it is listed.
-pub(super) fn paired(list: &[Element]) -> impl Iterator<Item = Result<Change<'_>>> {
-    // Nearly every list has each state just ahead of its change, and needs no map.
-    let (in_place, scattered) = match out_of_place(list).next() {
-        None => (list, Vec::new()),
-        Some(_) => (&[][..], paired_by_key(list)),
-    };
+///
+/// `is_in_place` may be true only if [`is_in_place`] has said so of the list.
+pub(super) fn paired(list: &[Element], is_in_place: bool) -> impl Iterator<Item = Result<Change<'_>>> {
+    let (in_place, scattered) = if is_in_place { (list, Vec::new()) } else { (&[][..], paired_by_key(list)) };
     let neighbours = in_place.iter().enumerate();
     neighbours.filter_map(|(index, element)| Change::of(element, state_ahead(list, index))).chain(scattered)
+}
+
+/// Nearly every list has each state just ahead of its change, and needs no map.
+pub(super) fn is_in_place(list: &[Element]) -> bool {
+    out_of_place(list).next().is_none()
 }
 
 fn paired_by_key(list: &[Element]) -> Vec<Result<Change<'_>>> {

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
-use super::change::{Change, ChangeKind, EntryKey, entry_type, out_of_place, paired};
+use super::change::{Change, ChangeKind, EntryKey, entry_type, is_in_place, out_of_place, paired};
 use super::decode::Meta;
 use super::transaction::change_lists;
 
@@ -115,7 +115,7 @@ pub(super) fn restorations<'a>(meta: &'a Meta<'a>) -> foldhash::HashMap<EntryKey
 
 fn compact<'a>(lists: impl Iterator<Item = &'a [xdr::LedgerEntryChange]>) -> Result<Vec<NetChange<'a>>> {
     let mut net = foldhash::HashMap::<EntryKey, NetChange>::default();
-    for change in lists.flat_map(paired) {
+    for change in lists.flat_map(|list| paired(list, is_in_place(list))) {
         let change = change?;
         match net.entry(change.entry.into()) {
             Entry::Vacant(slot) => drop(slot.insert(NetChange::first(change))),

@@ -39,6 +39,8 @@ pub(super) struct Applied<'a> {
     pub index: usize,
     /// False if only its result or its changes are in scope.
     pub is_shown: bool,
+    /// Of all its operations. Several tables read those, so it is found out once, while they are in the cache.
+    pub are_changes_in_place: bool,
     pub result: Raw<'a, xdr::TransactionResultPair>,
     pub fee_changes: Raw<'a, xdr::LedgerEntryChanges>,
     pub meta: Raw<'a, xdr::TransactionMeta>,

@@ -42,7 +42,10 @@ impl<'t, 'a> Operation<'t, 'a> {
     /// Its changes in the meta's order, which differs between exporters. For look-ups by key.
     pub fn unsorted_changes(&self) -> impl Iterator<Item = Result<Change<'a>>> + use<'a> {
         let list = operation_changes(&self.transaction.meta.value, self.index);
-        paired(list.filter(|_| self.transaction.changes_stand).unwrap_or_default())
+        paired(
+            list.filter(|_| self.transaction.changes_stand).unwrap_or_default(),
+            self.transaction.are_changes_in_place,
+        )
     }
 
     /// Its changes in the order of their keys' XDR. Those of one key keep the meta's order.

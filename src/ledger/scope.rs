@@ -5,9 +5,11 @@ use std::sync::Arc;
 use stellar_xdr as xdr;
 use stellar_xdr::{Limited, Limits, ReadXdr};
 
+use super::change::is_in_place;
 use super::decode::{Applied, Raw};
 use super::outline::{AppliedBytes, Outline};
 use super::skip::{Flaw, Sieve, Skipped, Skipper, generated as over};
+use super::transaction::operation_changes;
 use super::{MAX_DEPTH, Network, event_name};
 
 /// What is read of a ledger, besides its header, upgrades and evictions. The rest looks empty once it is decoded.
@@ -131,6 +133,7 @@ impl Parts {
         Ok(Applied {
             index,
             is_shown: self.events,
+            are_changes_in_place: (0..).map_while(|index| operation_changes(&meta, index)).all(is_in_place),
             result: Reader::new(bytes.result).raw()?,
             fee_changes: Raw { value: changes(Some(bytes.fee_changes))?, xdr: bytes.fee_changes },
             meta: Raw { value: meta, xdr: bytes.meta },

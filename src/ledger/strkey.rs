@@ -10,12 +10,9 @@ static CRC: crc::Crc<u16, crc::Table<16>> = crc::Crc::<u16, crc::Table<16>>::new
 /// A key with the text that it was last written as, whose first letter tells its kind.
 type Written = ([u8; 32], [u8; 56]);
 
-/// A busy ledger names some hundreds of addresses.
-const REMEMBERED: usize = 2048;
-
 thread_local! {
-    /// By two bytes of the key. Rows that follow each other name the same few accounts, issuers and contracts.
-    static RECENT: RefCell<[Written; REMEMBERED]> = const { RefCell::new([([0; 32], [0; 56]); REMEMBERED]) };
+    /// By a byte of the key. Rows that follow each other name the same few accounts, issuers and contracts.
+    static RECENT: RefCell<[Written; 256]> = const { RefCell::new([([0; 32], [0; 56]); 256]) };
 }
 
 /// Anything that has a strkey. It borrows its bytes, and is only encoded when it is written.
@@ -117,7 +114,7 @@ impl<'a> Strkey<'a> {
 fn write_key(letter: u8, key: &[u8; 32], out: &mut Vec<u8>) {
     RECENT.with_borrow_mut(|recent| {
         // Vanity addresses share their first and last bytes.
-        let (known, text) = &mut recent[usize::from(u16::from_le_bytes([key[16], key[17]])) % REMEMBERED];
+        let (known, text) = &mut recent[usize::from(key[16])];
         if known == key && text[0] == letter {
             return out.extend_from_slice(text);
         }

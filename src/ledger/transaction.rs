@@ -114,6 +114,7 @@ pub struct Transaction<'a> {
     pub post_fee_changes: &'a [xdr::LedgerEntryChange],
     /// False where the meta lists changes that were rolled back.
     pub(super) changes_stand: bool,
+    pub(super) are_changes_in_place: bool,
 }
 
 impl<'a> Transaction<'a> {
@@ -257,6 +258,7 @@ pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Tran
             meta: &applied.meta,
             post_fee_changes: &applied.post_fee_changes,
             changes_stand: changes_stand(applied, protocol),
+            are_changes_in_place: applied.are_changes_in_place,
         })
     };
     meta.applied.iter().filter(|applied| applied.is_shown).map(pair_one).collect()

@@ -17,6 +17,7 @@ use stellar_xdr::LedgerEntryData as Data;
 
 use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol};
 pub use follower::{Follower, read};
+use sieve::KeyFilter;
 pub use subject::Subject;
 #[cfg(test)]
 pub use tests::slow::subjects_in;
@@ -33,6 +34,8 @@ pub struct Watchlist {
     /// With the contract of each asset, so that an asset is found whichever way it was listed.
     contracts: HashSet<[u8; 32]>,
     pools: HashSet<[u8; 32]>,
+    /// Of those three.
+    keys: KeyFilter,
 }
 
 /// How many subjects of each kind a list has. An asset that is listed only as `C…` counts as a contract.
@@ -68,7 +71,8 @@ impl Watchlist {
         }
         let counts =
             Counts { accounts: accounts.len(), contracts: contracts.len() - assets, pools: pools.len(), assets };
-        Self { network: network.clone(), subjects, counts, accounts, contracts, pools }
+        let keys = KeyFilter::of(subjects.len(), accounts.iter().chain(&contracts).chain(&pools));
+        Self { network: network.clone(), subjects, counts, accounts, contracts, pools, keys }
     }
 
     /// Sorted, without repeats. An asset that was also given as its contract stands once, as the asset.

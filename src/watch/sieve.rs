@@ -26,12 +26,37 @@ impl Watchlist {
     }
 }
 
+/// Rules most keys out by one bit. It stays in the cache, which a long list's sets do not.
+pub(super) struct KeyFilter(Vec<u64>);
+
+impl KeyFilter {
+    pub fn of<'k>(count: usize, keys: impl Iterator<Item = &'k [u8; 32]>) -> Self {
+        let mut filter = Self(vec![0; (count / 4 + 1).next_power_of_two()]);
+        for key in keys {
+            let (word, bit) = filter.place(key);
+            filter.0[word] |= bit;
+        }
+        filter
+    }
+
+    fn may_have(&self, key: &[u8; 32]) -> bool {
+        let (word, bit) = self.place(key);
+        self.0[word] & bit != 0
+    }
+
+    /// Keys are random, but vanity addresses share their first and last bytes.
+    fn place(&self, key: &[u8; 32]) -> (usize, u64) {
+        let word = u32::from_le_bytes([key[16], key[17], key[18], key[19]]) as usize;
+        (word & (self.0.len() - 1), 1 << (key[20] % 64))
+    }
+}
+
 impl Sieve for Watchlist {
     fn catches(&self, part: Part, bytes: &[u8]) -> bool {
         match part {
-            Part::Key => {
-                bytes.try_into().is_ok_and(|key| self.has_account(key) || self.has_contract(key) || self.has_pool(key))
-            }
+            Part::Key => bytes.try_into().is_ok_and(|key| {
+                self.keys.may_have(key) && (self.has_account(key) || self.has_contract(key) || self.has_pool(key))
+            }),
             Part::Asset => asset(bytes).is_none_or(|asset| self.has_asset(asset)),
             Part::Implied => !self.contracts.is_empty() || !self.pools.is_empty(),
         }

@@ -141,7 +141,7 @@ impl<L: Listener> Queue<L> {
 
     /// Lets go of the oldest buffers, as far as their records are delivered or have failed. Returns the bytes of the rest.
     pub fn settle_loans(&mut self) -> usize {
-        // A user can turn the reports of deliveries off, and then only an empty queue tells.
+        // The reports of deliveries can be off, and then only an empty queue tells.
         let is_drained = self.producer.in_flight_count() == 0;
         let reported = &self.producer.context().reported;
         let is_over = |loan: &mut Loan| is_drained || reported[loan.number].load(Ordering::Acquire) == loan.sent;
