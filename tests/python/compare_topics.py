@@ -32,7 +32,9 @@ def is_same(cell: Any, value: Any) -> bool:
     if isinstance(cell, list):
         return len(cell) == len(value) and all(map(is_same, cell, value))
     if isinstance(cell, dict):
-        return list(cell) == list(value) and all(is_same(cell[name], value[name]) for name in cell)
+        return list(cell) == list(value) and all(
+            is_same(cell[name], value[name]) for name in cell
+        )
     if isinstance(cell, float):
         return cell == float(value)
     if isinstance(cell, str) and cell != value:
@@ -43,7 +45,9 @@ def is_same(cell: Any, value: Any) -> bool:
 
 def compare_rows(folder: Path, rows: list[dict[str, Any]]) -> None:
     files = sorted(folder.iterdir(), key=lambda file: int(file.name.split("-")[0]))
-    cells = [row for file in files for row in pyarrow.parquet.read_table(file).to_pylist()]
+    cells = [
+        row for file in files for row in pyarrow.parquet.read_table(file).to_pylist()
+    ]
     assert pyarrow.parquet.read_table(folder).num_rows == len(rows), folder
     for cell, row in zip(cells, rows, strict=True):
         assert is_same(cell, row), (folder, cell, row)
@@ -55,12 +59,20 @@ def compare_rows(folder: Path, rows: list[dict[str, Any]]) -> None:
             assert group.column(ledger).statistics.has_min_max, file
 
 
-def compare_sums(database: duckdb.DuckDBPyConnection, folder: Path, rows: list[dict[str, Any]]) -> int:
+def compare_sums(
+    database: duckdb.DuckDBPyConnection, folder: Path, rows: list[dict[str, Any]]
+) -> int:
     table = database.read_parquet(str(folder / "*"))
-    decimals = [name for name, kind in zip(table.columns, table.types, strict=True) if kind.id == "decimal"]
+    decimals = [
+        name
+        for name, kind in zip(table.columns, table.types, strict=True)
+        if kind.id == "decimal"
+    ]
     for name in decimals:
         expected = sum(Decimal(row[name] or 0) for row in rows)
-        assert table.aggregate(f'coalesce(sum("{name}"), 0)').fetchall() == [(expected,)], (folder, name)
+        assert table.aggregate(f'coalesce(sum("{name}"), 0)').fetchall() == [
+            (expected,)
+        ], (folder, name)
     return len(decimals)
 
 
@@ -69,12 +81,21 @@ def main() -> None:
     counts = {}
     sums = 0
     for topic in Path(sys.argv[2]).iterdir():
-        rows = [parse(line) for line in topic.read_text(encoding="utf-8").split("\n") if line]
+        rows = [
+            parse(line)
+            for line in topic.read_text(encoding="utf-8").split("\n")
+            if line
+        ]
         compare_rows(Path(sys.argv[1]) / topic.name, rows)
         sums += compare_sums(database, Path(sys.argv[1]) / topic.name, rows)
         counts[topic.name] = len(rows)
     answers = [database.sql(query).fetchall() for query in sys.argv[3:]]
-    print(json.dumps({"rows": counts, "sums": sums, "answers": answers}, default=lambda number: format(number, "f")))
+    print(
+        json.dumps(
+            {"rows": counts, "sums": sums, "answers": answers},
+            default=lambda number: format(number, "f"),
+        )
+    )
 
 
 main()

@@ -7,7 +7,7 @@ use super::process::Ledgertap;
 use super::scripts::repository;
 
 static BINARY: LazyLock<String> = LazyLock::new(|| {
-    let output = Command::new(repository("scripts/released")).output().unwrap();
+    let output = Command::new(repository("scripts/released")).arg("--debug").output().unwrap();
     assert!(output.status.success(), "the upgrade cannot be tested: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 });
