@@ -212,8 +212,7 @@ impl Engine {
             if let Some(list) = self.changed_list() {
                 claimant.request.watchlist = Some(list);
             }
-            let mut plan = self.plan(sink, claimant)?;
-            self.try_source(sink, &mut plan)?;
+            let plan = self.tried_plan(sink, claimant)?;
             if sign.is_none() || sign == Some(Sign::of(sink.pulse()?.as_ref())) {
                 plan.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
                 run.has_tried = true;

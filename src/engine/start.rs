@@ -15,15 +15,33 @@ use crate::state::{Checkpoint, Format};
 use crate::tables::TableId;
 
 const POLL: Duration = Duration::from_millis(250);
+/// A healthy writer on another chain moves on for ever, so a refusal is doubted only so often.
+const SECOND_LOOKS: usize = 3;
 /// No archive has a checkpoint before this ledger's.
 const FIRST_CHECKPOINT: u32 = 63;
 
 impl Engine {
     /// What a run would do, or why it would refuse. It changes nothing, and `check` is no more than this.
     pub fn preview(&self, sink: &mut dyn Sink) -> Result<Plan> {
-        let mut plan = self.plan(sink, &Claimant::new(self.request.clone(), self.lease))?;
-        self.try_source(sink, &mut plan)?;
-        Ok(plan)
+        self.tried_plan(sink, &Claimant::new(self.request.clone(), self.lease))
+    }
+
+    /// A plan that the source can serve. A running writer may have mended a fork since the plan was made, so the
+    /// refusal of a plan that is no longer current does not count.
+    pub(super) fn tried_plan(&self, sink: &mut dyn Sink, claimant: &Claimant) -> Result<Plan> {
+        let mut plan = self.plan(sink, claimant)?;
+        for _ in 0..SECOND_LOOKS {
+            match self.try_source(sink, &mut plan) {
+                Err(refusal) if Cause::of(&refusal) == Some(Cause::Mismatch) => {
+                    let refused = std::mem::replace(&mut plan, self.plan(sink, claimant)?);
+                    if refused.history.checkpoint.ledger == plan.history.checkpoint.ledger {
+                        return Err(refusal);
+                    }
+                }
+                outcome => return outcome.map(|()| plan),
+            }
+        }
+        self.try_source(sink, &mut plan).map(|()| plan)
     }
 
     pub(super) fn plan(&self, sink: &mut dyn Sink, claimant: &Claimant) -> Result<Plan> {
@@ -43,7 +61,7 @@ impl Engine {
     }
 
     /// Fails if the run would stop before its first ledger, so that it does not fence a healthy one first.
-    pub(super) fn try_source(&self, sink: &mut dyn Sink, plan: &mut Plan) -> Result<()> {
+    fn try_source(&self, sink: &mut dyn Sink, plan: &mut Plan) -> Result<()> {
         let checkpoint = &plan.history.checkpoint;
         let next = checkpoint.next_ledger();
         let forked = self.doubt(checkpoint, &self.shutdown).and_then(|doubt| match doubt {

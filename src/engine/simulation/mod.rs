@@ -316,14 +316,17 @@ fn simulate(seeds: std::ops::Range<u64>) {
     let given = std::env::var("SIMULATION_SEEDS").ok();
     let given = given.as_ref().and_then(|seeds| seeds.split_once(".."));
     let seeds = Mutex::new(given.map_or(seeds, |(first, end)| first.parse().unwrap()..end.parse().unwrap()));
+    let failed = Mutex::new(Vec::new());
     let play = || loop {
         let Some(seed) = seeds.lock().next() else { break };
         let simulation = Simulation::new(seed).unwrap();
         if let Err(error) = on_deep_stack(|| simulation.play()) {
-            panic!("seed {seed}: {error:#}\n  {}", simulation.story.lock().join("\n  "));
+            eprintln!("seed {seed}: {error:#}\n  {}", simulation.story.lock().join("\n  "));
+            failed.lock().push(seed);
         }
     };
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(play))));
+    assert_eq!(failed.into_inner(), [0u64; 0], "these seeds failed");
 }
 
 #[test]
