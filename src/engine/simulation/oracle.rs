@@ -131,10 +131,12 @@ fn derive(simulation: &Simulation, stored: &Stored, last: u32) -> Result<Fold> {
     let mut earlier = None;
     for sequence in START..=last {
         let terms = &committed_under[&sequence];
-        let subjects = stored.spans.iter().filter(|span| span.covers(sequence)).map(|span| span.subject.clone());
+        let spans = Vec::from_iter(stored.spans.iter().filter(|span| span.covers(sequence)));
+        let subjects = spans.iter().map(|span| span.subject.clone());
         let watchlist = terms.list.as_ref().map(|_| Arc::new(Watchlist::new(&network(), subjects)));
-        if earlier.replace((terms.tables.clone(), watchlist.clone())) != Some((terms.tables.clone(), watchlist.clone()))
-        {
+        // By spans, since a subject can leave and join again between two ledgers.
+        let present = (&terms.tables, spans);
+        if earlier.replace(present.clone()) != Some(present) {
             fold.retain(|(table, _), _| table.schema().kind == Kind::History);
         }
         let encoder =
