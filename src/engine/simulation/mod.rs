@@ -198,6 +198,8 @@ impl Simulation {
             let refusal = outcome.as_ref().err().map(ToString::to_string).unwrap_or_default();
             let stale = TABLES.into_iter().find(|table| refusal.starts_with(&format!("the topic of {table} lacks")));
             match (stale, &self.backend) {
+                // A rival has taken the table up since the refusal.
+                (Some(table), _) if self.checkpoint().is_some_and(|now| now.tables.contains_key(table.name())) => {}
                 (Some(table), Backend::Cluster(cluster)) => cluster.delete(table),
                 _ => return outcome,
             }
