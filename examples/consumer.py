@@ -76,7 +76,7 @@ def whole_ledgers(
             continue
         elif row["undone"]:
             sys.exit(
-                f"ledger {row['ledger_sequence']} was undone: see docs/guarantee.md"
+                f"ledger {row['ledger_sequence']} was undone: see docs/undo.md"
             )
         elif table in row["row_counts"]:
             commits.append(row)

@@ -1,5 +1,7 @@
 //! Working out what takes a ledger back.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
@@ -48,7 +50,8 @@ pub fn check_floor(checkpoint: &Checkpoint, survivor: u32) -> Result<()> {
 /// Takes ledgers back, newest first.
 ///
 /// A history table loses what the ledger's own epoch wrote to it. Entries are set back under the terms in force
-/// instead: those then hold for every ledger after the survivor, so each entry ends as the survivor left it.
+/// instead: those then hold for every ledger after the survivor, so each entry ends as the survivor left it. What they
+/// exclude and no sweep has removed yet is removed here, since its subject may be back before a sweep sees it.
 pub struct Retractor<'a> {
     history: &'a History,
     entries: Encoder,
@@ -87,13 +90,19 @@ impl<'a> Retractor<'a> {
         };
         let mut history = Records::default();
         let mut entries = Records::default();
+        let mut unswept = Records::default();
+        let is_sweep_owed = self.history.checkpoint.watchlist.as_ref().is_some_and(|list| list.sweep_from.is_some());
+        let as_written =
+            is_sweep_owed.then(|| Encoder { watchlist: of_epoch.1.watchlist.clone(), ..self.entries.clone() });
         let network = self.history.network();
         Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.clone()).decode(
             &mut Inflater::new()?,
             |meta| {
                 let ledger = Ledger::new(meta, &network);
                 of_epoch.1.encode(&ledger, &mut history)?;
-                self.entries.encode(&ledger.reversed(survivor), &mut entries)
+                let reversed = ledger.reversed(survivor);
+                as_written.iter().try_for_each(|encoder| encoder.encode(&reversed, &mut unswept))?;
+                self.entries.encode(&reversed, &mut entries)
             },
         )?;
         let mut retraction = Retraction::default();
@@ -109,6 +118,10 @@ impl<'a> Retractor<'a> {
                 }
                 reversals.push((Bytes::copy_from_slice(record.key), record.value.map(Bytes::copy_from_slice)));
             }
+            let written = unswept.tables().filter(|written| written.table == rows.table);
+            let mut excluded = BTreeSet::from_iter(written.flat_map(|written| written.iter()).map(|record| record.key));
+            rows.iter().for_each(|record| _ = excluded.remove(record.key));
+            reversals.extend(excluded.into_iter().map(|key| (Bytes::copy_from_slice(key), None)));
             retraction.0.push((rows.table, reversals));
         }
         Ok(retraction)
@@ -132,5 +145,56 @@ impl<'a> Retractor<'a> {
             retraction.0.push((table, reversals));
         }
         Ok(retraction)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sample::{self, LakeWriter, PASSPHRASE, entry, op, tx};
+    use crate::schema::Revision;
+    use crate::state::{SnapshotMark, Spans};
+
+    fn at(sequence: u32) -> Position {
+        Position { sequence, ..Position::default() }
+    }
+
+    /// A pipeline of `accounts` that has written ledgers 2 to 8.
+    fn history() -> History {
+        let mut history = History { checkpoint: Checkpoint::new(PASSPHRASE, Format::Json, 2), spans: Spans::default() };
+        history.set_terms(&[TableId::Accounts], Revision::LATEST).unwrap();
+        history.checkpoint.advance(at(8));
+        history
+    }
+
+    #[test]
+    fn an_entry_that_the_list_excludes_is_removed_unless_a_sweep_has_done_that() {
+        let meta = sample::ledger(8).tx(tx("alice").op(op::create_account("new", 1).creates(entry::account("new"))));
+        let payload = zstd::bulk::compress(&LakeWriter::batch_xdr(&[meta.build()]), 1).unwrap().into();
+        let bundle = Bundle { ledger: at(8), parent: at(7), payload, late_rows: Vec::new() };
+        let removes_new = |history: &History| {
+            let retraction = Retractor::new(history, Encoding::Json).unwrap().retract(&bundle, at(7)).unwrap();
+            retraction.rows().any(|row| row.key == sample::account("new").to_string().as_bytes() && row.value.is_none())
+        };
+        let mut history = history();
+        history.watch(&[sample::account("bob").to_string().parse().unwrap()]);
+
+        assert!(removes_new(&history));
+        history.checkpoint.watchlist.as_mut().unwrap().sweep_from = None;
+        assert!(!removes_new(&history));
+    }
+
+    #[test]
+    fn a_load_bars_an_undo_only_once_it_has_written_and_is_otherwise_owed_again() {
+        let mut history = history();
+        history.checkpoint.snapshot = Some(SnapshotMark::default());
+        history.begin_snapshot(8).unwrap();
+        let mut begun = history.checkpoint.clone();
+        begun.snapshot.as_mut().unwrap().loading.as_mut().unwrap().last_key = Some("key".to_owned());
+
+        assert!(check_floor(&begun, 7).is_err());
+        check_floor(&history.checkpoint, 7).unwrap();
+        history.rewind(at(7));
+        assert!(history.checkpoint.loading().is_none() && history.checkpoint.lacks_entries().unwrap());
     }
 }

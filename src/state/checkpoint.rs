@@ -295,10 +295,11 @@ impl Checkpoint {
         Ok(self.snapshot.is_some() && self.table_ids()?.iter().any(lacks))
     }
 
-    /// The newest checkpoint that rows were loaded from. No undo may go below it.
+    /// The newest checkpoint that rows were loaded from. No undo may go below it. A load that has yet to write any
+    /// does not count, since it may still find that the chain has turned.
     pub fn snapshot_floor(&self) -> Option<u32> {
         let loaded = self.snapshot.as_ref()?.loaded.map(|loaded| loaded.checkpoint);
-        loaded.max(self.loading().map(|load| load.checkpoint))
+        loaded.max(self.loading().filter(|load| load.last_key.is_some()).map(|load| load.checkpoint))
     }
 
     pub fn advance(&mut self, ledger: Position) {

@@ -117,11 +117,15 @@ impl History {
     }
 
     /// Drops the epochs after `survivor`. The terms in force survive, as an epoch from the ledger after it.
+    /// A load of a later checkpoint, which must have written nothing, is owed again.
     pub fn rewind(&mut self, survivor: Position) {
         let next = survivor.sequence + 1;
         let has_later_subjects = self.spans.open().any(|span| span.first_ledger > next);
         let checkpoint = &mut self.checkpoint;
         checkpoint.ledger = Some(survivor);
+        if let Some(snapshot) = &mut checkpoint.snapshot {
+            snapshot.loading.take_if(|load| survivor.sequence < load.checkpoint);
+        }
         checkpoint.start_hash.take_if(|_| next <= checkpoint.start_ledger);
         for (name, mark) in &mut checkpoint.tables {
             let waits = TableId::named(name).is_some_and(|table| !table.has_snapshot());

@@ -145,5 +145,5 @@ fn text(styled: Option<&clap::builder::StyledStr>) -> String {
 }
 
 fn anchor(title: &str) -> String {
-    title.to_ascii_lowercase().replace(' ', "-")
+    title.to_ascii_lowercase().replace(' ', "-").replace('\'', "")
 }
