@@ -118,8 +118,8 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
-    fn corpus_tables_have_the_same_records_when_only_their_scope_is_decoded() {
+    #[ignore = "takes minutes, and needs a corpus: set E2E_CORPUS to a folder of lakes"]
+    fn opt_in_corpus_tables_have_the_same_records_when_only_their_scope_is_decoded() {
         let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
         assert!(on_the_corpus(lakes, assert_scope_changes_nothing) > 0);
     }

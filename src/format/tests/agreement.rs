@@ -11,6 +11,7 @@ use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Network};
 use crate::sample::{Chain, PASSPHRASE};
 use crate::tables::TableId;
+use crate::tables::corrections::{self, Correction};
 use crate::tables::tests::conservation::on_the_corpus;
 use crate::tables::tests::view_on;
 
@@ -50,8 +51,8 @@ fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iter
     }
 }
 
-/// Returns how many rows it compared.
-fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
+/// Returns how many rows it compared. A column that one of `corrections` names may differ in the files.
+fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Correction]) -> usize {
     let place = format!("{table} of ledger {}", ledger.position.sequence);
     let [avro, json, files] = [Encoding::Avro(BTreeMap::new()), Encoding::Json, Encoding::JsonLines(BTreeMap::new())]
         .map(|encoding| encode(ledger, table, encoding));
@@ -60,22 +61,32 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
 
     let (streamed, mut in_files) = (objects(&json), objects(&files));
     keep_streamed(table, &mut in_files, json.iter().map(|(key, _)| key.as_slice()));
-    assert_eq!(in_files.len(), streamed.len(), "the rows of {place}");
+    let mut in_files = in_files.iter().peekable();
 
     static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =
         LazyLock::new(|| TableId::ALL.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
     let reader = GenericDatumReader::builder(&SCHEMAS[&table]).build().unwrap();
     let (columns, file_columns) =
         (table.schema().columns_at(Form::Stream, Revision::LATEST), table.schema().columns(Form::Files));
-    for (((datum, text), row), file_row) in values(&avro).zip(values(&json)).zip(&streamed).zip(&in_files) {
+    for ((datum, text), row) in values(&avro).zip(values(&json)).zip(&streamed) {
         let fields = decode(&reader, datum);
         assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");
         assert!(Datum(datum).into_json(&columns).unwrap() == text, "{place}: {row:?} reads back otherwise");
+        let Some(file_row) =
+            in_files.next_if(|shown| table != TableId::Effects || shown["id"].get() == row["id"].get())
+        else {
+            // Only topics have the effects of entries that a contract call creates.
+            assert!(table == TableId::Effects && row["type_string"].get().ends_with("_created\""), "{place}: {row:?}");
+            continue;
+        };
         for column in &file_columns {
             let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
             let is_unknown_amount =
                 (table, column.name, without_union(value)) == (TableId::TokenTransfer, "amount", &Avro::Null);
-            for name in [name.as_str()].into_iter().chain(column.twin).filter(|_| !is_unknown_amount) {
+            let is_corrected =
+                corrections.iter().any(|it| it.tables.contains(&table) && it.columns.contains(&column.name))
+                    || !corrections.is_empty() && row[name.as_str()].get().contains('\u{fffd}');
+            for name in [name.as_str()].into_iter().chain(column.twin).filter(|_| !is_unknown_amount && !is_corrected) {
                 let shown = file_row.get(name).copied();
                 assert!(
                     column_agrees(value, shown, column, Form::Files),
@@ -84,20 +95,21 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
             }
         }
     }
+    assert_eq!(in_files.count(), 0, "the rows of {place} that only files have");
     streamed.len()
 }
 
 /// The tables that had rows to compare.
-fn compared_tables(network: &Network, meta: &LedgerCloseMeta) -> Vec<TableId> {
+fn compared_tables(network: &Network, meta: &LedgerCloseMeta, corrections: &[&Correction]) -> Vec<TableId> {
     view_on(network, meta, |ledger| {
-        TableId::ALL.iter().copied().filter(|&table| assert_encodings_agree(ledger, table) > 0).collect()
+        TableId::ALL.iter().copied().filter(|&table| assert_encodings_agree(ledger, table, corrections) > 0).collect()
     })
 }
 
 #[test]
 fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_table() {
     let network = Network::new(PASSPHRASE);
-    let compared: BTreeSet<_> = Chain::new(1).take(12).flat_map(|meta| compared_tables(&network, &meta)).collect();
+    let compared: BTreeSet<_> = Chain::new(1).take(12).flat_map(|meta| compared_tables(&network, &meta, &[])).collect();
 
     assert_eq!(Vec::from_iter(compared), TableId::ALL);
 }
@@ -106,5 +118,5 @@ fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_tabl
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
 fn corpus_encodings_agree() {
     let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
-    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta).len()) > 0);
+    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta, corrections::ALL).len()) > 0);
 }
