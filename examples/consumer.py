@@ -75,9 +75,7 @@ def whole_ledgers(
             # The end of a snapshot. Revision 1 has no such column.
             continue
         elif row["undone"]:
-            sys.exit(
-                f"ledger {row['ledger_sequence']} was undone: see docs/undo.md"
-            )
+            sys.exit(f"ledger {row['ledger_sequence']} was undone: see docs/undo.md")
         elif table in row["row_counts"]:
             commits.append(row)
         while (
