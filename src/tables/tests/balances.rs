@@ -4,7 +4,6 @@ use serde_json::json;
 use stellar_xdr::{ClaimPredicate, ContractDataEntry, ContractExecutable, LedgerEntry, ScVal};
 
 use super::TableId::{Balances, ContractData, Tokens};
-use super::entries::changing;
 use super::undo::undone;
 use super::*;
 use crate::sample::entry::Entry;

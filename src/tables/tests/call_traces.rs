@@ -92,7 +92,7 @@ fn assert_transaction_agrees(calls: &[&Value], events: &[&Value]) {
 
 /// Returns the number of calls.
 fn assert_calls_agree(network: &Network, meta: &LedgerCloseMeta) -> usize {
-    let rows = |table| view_on(network, meta, |ledger| Output::of(ledger, table, Form::Stream, &[]).unwrap().rows());
+    let rows = |table| output_on(network, meta, table, Form::Stream).rows();
     let calls = rows(TableId::ContractCalls);
     let events = rows(TableId::DiagnosticEvents);
     let ids: std::collections::BTreeSet<_> =

@@ -7,10 +7,6 @@ use super::TableId::{Effects, Operations, TokenTransfer};
 use super::*;
 use crate::sample::{Token, contract, digest, entry, event, muxed, muxed_contract, native, op, usd, val};
 
-pub(super) fn emitting(events: impl IntoIterator<Item = ContractEvent>) -> Op {
-    op::invoke(contract("c"), "f", []).events(events)
-}
-
 pub(super) fn to_id(event: ContractEvent, id: u64) -> ContractEvent {
     event::with_muxed_id(event, ScVal::U64(id))
 }

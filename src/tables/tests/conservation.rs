@@ -67,7 +67,7 @@ fn holdings(entry: &LedgerEntry) -> Vec<(String, Asset, i64)> {
 }
 
 fn transfers(network: &Network, meta: &LedgerCloseMeta) -> Vec<Record> {
-    view_on(network, meta, |ledger| Output::of(ledger, TableId::TokenTransfer, Form::Stream, &[]).unwrap().records)
+    output_on(network, meta, TableId::TokenTransfer, Form::Stream).records
 }
 
 /// Checks each transaction, holder and asset, and returns the number of rows. Contracts' holdings are not in view.

@@ -12,7 +12,8 @@ fn stored(key: u32, value: u32) -> LedgerEntry {
     entry::contract_data(&contract("c"), ScVal::U32(key), ScVal::U32(value)).modified_in(3).into()
 }
 
-pub(super) fn changing(changes: impl IntoIterator<Item = LedgerEntryChange>) -> LedgerCloseMeta {
+/// A ledger with one contract call, whose meta lists these changes.
+pub(super) fn call_with(changes: impl IntoIterator<Item = LedgerEntryChange>) -> LedgerCloseMeta {
     with_op(op::invoke(contract("c"), "f", []).changes(changes))
 }
 
@@ -20,11 +21,11 @@ pub(super) fn changing(changes: impl IntoIterator<Item = LedgerEntryChange>) -> 
 fn a_restoration_that_is_listed_after_its_update_still_comes_first() {
     let restored = || Restored(stored(1, 1));
     let updated = || Updated(stored(1, 2));
-    let in_order = changing([restored(), updated()]);
+    let in_order = call_with([restored(), updated()]);
     assert_rows(&stream(&in_order, ContractData), json!([{ "val_decoded": { "u32": 2 }, "ledger_entry_change": 4 }]));
 
     for list in [vec![updated(), restored()], vec![State(stored(1, 1)), updated(), restored()]] {
-        let meta = changing(list);
+        let meta = call_with(list);
         TableId::ALL.iter().for_each(|&table| drop(stream(&meta, table)));
         for table in [ContractData, RestoredKey] {
             assert_eq!(files(&meta, table), files(&in_order, table));
@@ -35,7 +36,7 @@ fn a_restoration_that_is_listed_after_its_update_still_comes_first() {
 #[test]
 fn a_neighbour_of_another_key_is_not_the_earlier_state() {
     let meta =
-        changing([State(stored(1, 10)), State(stored(2, 20)), Removed(stored(1, 0).to_key()), Updated(stored(2, 21))]);
+        call_with([State(stored(1, 10)), State(stored(2, 20)), Removed(stored(1, 0).to_key()), Updated(stored(2, 21))]);
     assert_rows(
         &stream(&meta, ContractData),
         json!([
@@ -44,13 +45,13 @@ fn a_neighbour_of_another_key_is_not_the_earlier_state() {
         ]),
     );
 
-    let error = failure(&changing([State(stored(1, 10)), Updated(stored(2, 21))]), ContractData);
+    let error = failure(&call_with([State(stored(1, 10)), Updated(stored(2, 21))]), ContractData);
     assert!(error.contains("without giving its earlier state"), "{error}");
 }
 
 #[test]
 fn a_second_change_starts_from_the_first_and_a_state_may_come_last() {
-    let meta = changing([Updated(stored(1, 2)), Updated(stored(1, 3)), State(stored(1, 1))]);
+    let meta = call_with([Updated(stored(1, 2)), Updated(stored(1, 3)), State(stored(1, 1))]);
     let steps: Vec<_> = view(&meta, |ledger| {
         let changes = ledger.transactions().unwrap()[0].operations().next().unwrap().changes().unwrap();
         changes.iter().map(|change| (change.before.cloned(), change.after.cloned())).collect()

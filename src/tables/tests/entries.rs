@@ -8,11 +8,6 @@ use crate::sample::{
     signer_key, units, usd, val,
 };
 
-/// A ledger with these changes and nothing else.
-pub(super) fn changing(changes: impl IntoIterator<Item = Vec<LedgerEntryChange>>) -> LedgerCloseMeta {
-    ledger(SEQUENCE).upgrade(LedgerUpgrade::BaseFee(100), changes.into_iter().flatten()).build()
-}
-
 /// The key and the row, in both forms, that a table gives a new entry.
 fn created(table: TableId, entry: impl Into<LedgerEntry>) -> (String, Vec<serde_json::Value>, Vec<serde_json::Value>) {
     let meta = changing([change::created(entry)]);

@@ -5,12 +5,12 @@ use super::TableId::{ContractData, ContractEvents, DiagnosticEvents, TokenTransf
 use super::*;
 use crate::sample::{Token, asset_contract, contract, entry, event, ledger, native, op, tx, val};
 
+fn ping() -> ContractEvent {
+    event::contract(&contract("c"), [val::symbol("ping"), ScVal::U32(1)], val::string("é"))
+}
+
 fn call() -> Op {
-    op::invoke(contract("c"), "f", []).event(event::contract(
-        &contract("c"),
-        [val::symbol("ping"), ScVal::U32(1)],
-        val::string("é"),
-    ))
+    emitting([ping()])
 }
 
 fn traced(operation: Op) -> Tx {
@@ -19,7 +19,6 @@ fn traced(operation: Op) -> Tx {
 
 #[test]
 fn files_have_all_three_lists_of_events() {
-    let emitted = event::contract(&contract("c"), [val::symbol("ping"), ScVal::U32(1)], val::string("é"));
     assert_rows(
         &files(&with_tx(traced(call())), ContractEvents),
         json!([
@@ -33,7 +32,7 @@ fn files_have_all_three_lists_of_events() {
                 "contract_id": address(contract("c")), "type": 1, "type_string": "ContractEventTypeContract",
                 "topics": [xdr64(&val::symbol("ping")), xdr64(&ScVal::U32(1))], "data": xdr64(&val::string("é")),
                 "topics_decoded": [{ "symbol": "ping" }, { "u32": 1 }], "data_decoded": { "string": "\\xc3\\xa9" },
-                "contract_event_xdr": xdr64(&DiagnosticEvent { in_successful_contract_call: true, event: emitted }),
+                "contract_event_xdr": xdr64(&DiagnosticEvent { in_successful_contract_call: true, event: ping() }),
             },
             {
                 "operation_id": null, "contract_id": "", "type": 2, "topics": [], "topics_decoded": [],

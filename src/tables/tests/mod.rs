@@ -28,11 +28,11 @@ use anyhow::Result;
 use proptest::test_runner::{Config, RngSeed};
 use serde::Deserialize;
 use serde_json::Value;
-use stellar_xdr::{LedgerCloseMeta, WriteXdr};
+use stellar_xdr::{ContractEvent, LedgerCloseMeta, LedgerEntryChange, LedgerUpgrade, WriteXdr};
 
 use super::{Filter, RowSink, TableId};
 use crate::ledger::{Batch, Ledger, Network, to_xdr};
-use crate::sample::{self, Holder, Op, Tx, header_of};
+use crate::sample::{self, Holder, LakeWriter, Op, Tx, header_of};
 use crate::schema::{Base64, Column, Declared, Form, Hex, JsonWriter, Revision, Row, Text, Writer};
 
 /// The ledger that most tests build, and the ids of its first transaction and that one's first operation.
@@ -125,8 +125,7 @@ fn parse(json: &[u8]) -> Value {
 }
 
 fn batch_of(meta: &LedgerCloseMeta) -> Vec<u8> {
-    let sequence = header_of(meta).header.ledger_seq;
-    [to_xdr(&sequence), to_xdr(&sequence), to_xdr(&1u32), to_xdr(meta)].concat()
+    LakeWriter::batch_xdr(std::slice::from_ref(meta))
 }
 
 /// Encodes a ledger and reads it as one from a lake is read.
@@ -140,8 +139,12 @@ fn view<R>(meta: &LedgerCloseMeta, read: impl FnOnce(&Ledger) -> R) -> R {
     view_on(&Network::new(sample::PASSPHRASE), meta, read)
 }
 
+fn output_on(network: &Network, meta: &LedgerCloseMeta, table: TableId, form: Form) -> Output {
+    view_on(network, meta, |ledger| Output::of(ledger, table, form, &[]).unwrap())
+}
+
 fn output(meta: &LedgerCloseMeta, table: TableId, form: Form) -> Output {
-    view(meta, |ledger| Output::of(ledger, table, form, &[]).unwrap())
+    output_on(&Network::new(sample::PASSPHRASE), meta, table, form)
 }
 
 fn files(meta: &LedgerCloseMeta, table: TableId) -> Vec<Value> {
@@ -164,6 +167,16 @@ fn with_tx(transaction: Tx) -> LedgerCloseMeta {
 /// A ledger in which `alice` does one thing.
 fn with_op(operation: Op) -> LedgerCloseMeta {
     with_tx(sample::tx("alice").op(operation))
+}
+
+/// A ledger with these changes and nothing else.
+fn changing(changes: impl IntoIterator<Item = Vec<LedgerEntryChange>>) -> LedgerCloseMeta {
+    sample::ledger(SEQUENCE).upgrade(LedgerUpgrade::BaseFee(100), changes.into_iter().flatten()).build()
+}
+
+/// A contract call with these events.
+fn emitting(events: impl IntoIterator<Item = ContractEvent>) -> Op {
+    sample::op::invoke(sample::contract("c"), "f", []).events(events)
 }
 
 /// Asserts that there is a row for each object in `expected`, and that it has that object's fields.

@@ -17,13 +17,13 @@ use crate::tables::TableId;
 const WORDS: [u32; 10] = [0, 1, 2, 3, 4, 14, i32::MAX as u32, 1 << 31, u32::MAX - 1, u32::MAX];
 
 /// Overwrites a few words. Most such changes leave XDR that decodes, with values that no validator would write.
-fn mutate(xdr: &mut [u8], rng: &mut fastrand::Rng) {
-    for _ in 0..rng.u8(1..4) {
-        let at = rng.usize(..xdr.len() / 4 - 1) * 4;
-        match rng.u8(..4) {
-            0 => xdr[at + rng.usize(..4)] ^= 1 << rng.u8(..8),
-            1 => xdr[at..at + 8].copy_from_slice(&[0, -1, i64::MIN, i64::MAX][rng.usize(..4)].to_be_bytes()),
-            _ => xdr[at..at + 4].copy_from_slice(&WORDS[rng.usize(..WORDS.len())].to_be_bytes()),
+fn mutate(xdr: &mut [u8], random: &mut fastrand::Rng) {
+    for _ in 0..random.u8(1..4) {
+        let at = random.usize(..xdr.len() / 4 - 1) * 4;
+        match random.u8(..4) {
+            0 => xdr[at + random.usize(..4)] ^= 1 << random.u8(..8),
+            1 => xdr[at..at + 8].copy_from_slice(&[0, -1, i64::MIN, i64::MAX][random.usize(..4)].to_be_bytes()),
+            _ => xdr[at..at + 4].copy_from_slice(&WORDS[random.usize(..WORDS.len())].to_be_bytes()),
         }
     }
 }
@@ -95,12 +95,12 @@ fn assert_no_panic(seeds: std::ops::Range<u64>) {
     let headers: Vec<_> = files.iter().map(|xdr| header_range(xdr)).collect();
     let (mut converted, mut panicked) = (0, Vec::new());
     for seed in seeds.clone() {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let file = rng.usize(..files.len());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let file = random.usize(..files.len());
         let (mut xdr, header) = (files[file].clone(), &headers[file]);
-        mutate(if rng.u8(..8) == 0 { &mut xdr[header.clone()] } else { &mut xdr }, &mut rng);
+        mutate(if random.u8(..8) == 0 { &mut xdr[header.clone()] } else { &mut xdr }, &mut random);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            if rng.u8(..8) > 0 {
+            if random.u8(..8) > 0 {
                 xdr = sealed(&xdr, &files[file]).unwrap_or(std::mem::take(&mut xdr));
             }
             convert(&xdr, seed % 4 == 0)

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::TableId::{Assets, Effects, Operations, TokenTransfer, Trades};
 use super::*;
-use crate::sample::{Chain, Token, contract, native, op, usd};
+use crate::sample::{Chain, Token, contract, native, usd};
 
 /// The assets that an object spells out under keys such as `<prefix>asset_type`, or as `asset`, by their prefix.
 fn named(object: &Value) -> Vec<(String, Value)> {
@@ -62,6 +62,6 @@ fn a_contract_that_only_claims_an_assets_name_has_no_token() {
     let imitation =
         stellar_xdr::ContractEvent { contract_id: Some(contract("c")), ..Token::asset(&usd()).mint("bob", 1) };
     let events = [imitation, Token::asset(&native()).transfer("alice", "bob", 1)];
-    let rows = stream(&with_op(op::invoke(contract("c"), "f", []).events(events)), TokenTransfer);
+    let rows = stream(&with_op(emitting(events)), TokenTransfer);
     assert_eq!(column(&rows, "token"), json!(["native", null, "native"]));
 }

@@ -2,11 +2,12 @@ use serde_json::json;
 use stellar_xdr::{ContractEvent, LedgerUpgrade, Memo, OperationResult, ScVal, TransactionEventStage};
 
 use super::TableId::TokenTransfer;
+use super::upgrades::refunded_call;
 use super::*;
 use crate::sample::{Token, asset_contract, contract, digest, entry, event, ledger, muxed, native, op, tx, usd, val};
 
-fn emitting(events: impl IntoIterator<Item = ContractEvent>) -> Tx {
-    tx("alice").op(op::invoke(contract("c"), "f", []).events(events)).payer_balance(1_000)
+fn call_emitting(events: impl IntoIterator<Item = ContractEvent>) -> Tx {
+    tx("alice").op(emitting(events)).payer_balance(1_000)
 }
 
 fn without_fees(mut rows: Vec<Value>) -> Vec<Value> {
@@ -45,10 +46,7 @@ fn a_payment_and_its_fee_are_read_from_unified_events() {
 
 #[test]
 fn fees_come_first_and_refunds_when_the_protocol_paid_them() {
-    let call = |source| {
-        let call = op::invoke(contract("c"), "f", []).event(Token::custom(&contract("c")).mint("bob", 1));
-        tx(muxed(source, 1)).op(call).resource_fee(500).refund(20).payer_balance(10_000)
-    };
+    let call = |source| refunded_call(muxed(source, 1));
     let free = || tx("carol").op(op::bump_sequence(1)).charged(0);
     let failed = || tx("dave").op(op::payment("bob", &native(), 1).refused(OperationResult::OpBadAuth));
     let early =
@@ -73,7 +71,7 @@ fn only_a_number_fills_the_muxed_columns() {
     let events = to_bob.map(|id| event::with_muxed_id(token.transfer("alice", "bob", 1), id));
     let to_contract = event::with_muxed_id(token.mint(contract("c"), 1), ScVal::U64(6));
     assert_rows(
-        &without_fees(stream(&with_tx(emitting(events.into_iter().chain([to_contract]))), TokenTransfer)),
+        &without_fees(stream(&with_tx(call_emitting(events.into_iter().chain([to_contract]))), TokenTransfer)),
         json!([
             { "to_muxed": address(muxed("bob", 5)), "to_muxed_id": "5", "to_memo": null },
             { "to_muxed": null, "to_muxed_id": null, "to_memo": "\u{fffd}hi" },
@@ -105,7 +103,7 @@ fn amounts_use_all_128_bits_and_the_stream_has_units_only_where_it_is_sure() {
     let (dollars, custom) = (Token::asset(&usd()), Token::custom(&contract("c")));
     let events =
         [dollars.burn("bob", 18_446_947_143_889_701_584_i128), dollars.mint("bob", i128::MIN), custom.mint("bob", 5)];
-    let meta = with_tx(emitting(events));
+    let meta = with_tx(call_emitting(events));
     assert_rows(
         &without_fees(files(&meta, TokenTransfer)),
         json!([
@@ -134,7 +132,7 @@ fn any_contract_can_move_its_own_token_but_none_can_pass_for_an_asset() {
         event::system(&id, [val::symbol("burn"), val::address("bob")], val::amount(8)),
     ];
     assert_rows(
-        &without_fees(files(&with_tx(emitting(events)), TokenTransfer)),
+        &without_fees(files(&with_tx(call_emitting(events)), TokenTransfer)),
         json!([
             { "event_topic": "mint", "from": null, "to": address("bob") },
             { "event_topic": "clawback", "from": address("bob"), "to": null },
@@ -157,7 +155,7 @@ fn an_asset_contracts_older_events_are_read_as_cap_67_has_them() {
     // The header of the ledger that upgrades already shows the new protocol.
     let upgrading = ledger(SEQUENCE).protocol(23).upgrade(LedgerUpgrade::Version(23), []);
     for builder in [ledger(SEQUENCE).protocol(22), upgrading] {
-        let meta = builder.tx(emitting(events.clone()).memo(Memo::Id(1)).meta_version(3)).build();
+        let meta = builder.tx(call_emitting(events.clone()).memo(Memo::Id(1)).meta_version(3)).build();
         assert_rows(
             &without_fees(files(&meta, TokenTransfer)),
             json!([
@@ -204,7 +202,7 @@ fn a_fee_event_that_stellar_core_would_not_emit_is_an_error() {
         (Token::asset(&usd()).fee("alice", 1), "not in lumens"),
         (event::contract(&lumens, [val::symbol("fee")], val::amount(1)), "without a payer"),
     ] {
-        let error = failure(&with_tx(emitting([]).event(TransactionEventStage::AfterTx, event)), TokenTransfer);
+        let error = failure(&with_tx(call_emitting([]).event(TransactionEventStage::AfterTx, event)), TokenTransfer);
         assert!(error.starts_with("transaction ") && error.contains(complaint), "{error}");
     }
 }

@@ -6,7 +6,6 @@ use serde_json::json;
 use stellar_xdr::ScVal;
 
 use super::TableId::{Accounts, ContractData, RestoredKey, Signers};
-use super::entries::changing;
 use super::*;
 use crate::ledger::Position;
 use crate::sample::{Chain, change, contract, entry, ledger, signer_key, units};

@@ -5,14 +5,14 @@ use stellar_xdr::TransactionResultCode;
 
 use super::TableId::{Accounts, TokenTransfer, Transactions};
 use super::*;
-use crate::sample::{LedgerBuilder, Token, change, contract, entry, ledger, op, tx, usd};
+use crate::sample::{LedgerBuilder, Party, Token, change, contract, entry, ledger, op, tx, usd};
 
 fn upgrading(from: u32, to: u32) -> LedgerBuilder {
     ledger(SEQUENCE).protocol(from).upgrade_protocol(to)
 }
 
 /// A call that is charged 600 and given 20 back, and that mints 1.
-pub(super) fn refunded_call(source: &str) -> Tx {
+pub(super) fn refunded_call(source: impl Party) -> Tx {
     let call = op::invoke(contract("c"), "f", []).event(Token::custom(&contract("c")).mint("bob", 1));
     tx(source).op(call).resource_fee(500).refund(20).payer_balance(10_000)
 }
