@@ -112,15 +112,15 @@ fn a_hole_is_reported_and_fails_readiness_until_it_is_filled() {
         let (missing, server) = (lake.take(5), Server::of(lake.path("")));
         let root = if is_listed { "lake".to_owned() } else { format!("http://{}/lake", server.address) };
         let mut stream = lake.beside("stream --sink kv -s 2 --listen 127.0.0.1:0").flag("--source", root).start();
-        let address = stream.wait_for_log("listening on http://");
+        let address = stream.address();
 
         stream.wait_for_log("the lake has a hole: ledger 5 is missing");
         assert_eq!(get(&address, "/readyz"), (503, "the lake has a hole at ledger 5\n".to_owned()));
         assert_eq!(get(&address, "/healthz").0, 200);
-        stream.until("ledger 4", |_| get(&address, "/kv/").1.contains("\"ledger\":4").then_some(()));
+        stream.wait_for_store(4);
 
         lake.put(5, &missing);
-        stream.until("ledger 8", |_| get(&address, "/kv/").1.contains("\"ledger\":8").then_some(()));
+        stream.wait_for_store(8);
         assert_eq!(get(&address, "/readyz").0, 200);
         stream.stop().said(&["the hole in the lake is filled", "of 7 ledgers"]);
     }

@@ -38,7 +38,7 @@ fn amounts(answer: &Value) -> Vec<(&str, i128)> {
 }
 
 #[test]
-#[ignore = "needs Kafka and Python: run scripts/e2e"]
+#[ignore = "needs a real broker and Python: run scripts/e2e"]
 fn duckdb_and_pyarrow_read_the_rows_of_the_topics_and_the_manuals_queries_give_their_sums() {
     let lake = TestLake::up_to(30);
     let topics = Topics::new();
@@ -125,9 +125,7 @@ fn shards_and_a_resumed_run_write_the_files_of_one_run() {
 
     export("-e 9 -o shards --shard 0/2").ok();
     export("-e 9 -o shards --shard 1/2").ok();
-    let mut killed = export("-e 9 -o resumed --state-dir state").env("E2E_PAUSE_AT", "after-commit:1").start();
-    killed.wait_for_log("paused at after-commit");
-    drop(killed);
+    drop(export("-e 9 -o resumed --state-dir state").paused_at("after-commit:1"));
     export("-e 9 -o resumed --state-dir state").ok();
 
     let files = |folder: &str| {

@@ -124,7 +124,7 @@ fn example(name: &str) -> String {
 fn ddl(topics: &Topics, what: &str) -> String {
     let command =
         ledgertap(&format!("schema flink {what} --schema-revision latest --schema-registry {}", real_registry()));
-    command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix).ok().stdout
+    command.on(topics).ok().stdout
 }
 
 fn stream(topics: &Topics, lake: &TestLake, flags: &str) -> Ledgertap {
@@ -255,8 +255,8 @@ fn the_python_consumer_prints_each_ledger_when_it_is_complete() {
     let flags = format!("--schema-registry {}", real_registry());
     topics.command(&lake, &format!("stream -s 2 -e 13 --tables offers --partitions 3 {flags}")).ok();
 
-    let consumer = python("examples/consumer.py").words(&format!("offers --end-ledger 13 {flags}"));
-    let printed = consumer.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix).ok().stdout;
+    let printed =
+        python("examples/consumer.py").words(&format!("offers --end-ledger 13 {flags}")).on(&topics).ok().stdout;
 
     let (ledgers, all) = (json_lines(&printed), json_lines(&topics.command(&lake, "tail offers").ok().stdout));
     assert_eq!(Vec::from_iter(ledgers.iter().map(|ledger| ledger["ledger"].clone())), Vec::from_iter(2..=13));

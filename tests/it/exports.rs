@@ -2,15 +2,15 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use ledgertap::sample::{entry, header_of, ledger, native, op, tx};
 use ledgertap::xdr::LedgerEntryChange;
 use serde_json::json;
 
-use crate::support::json_lines;
 use crate::support::lake::{TestLake, sequences};
-use crate::support::process::{Ledgertap, ledgertap};
+use crate::support::process::ledgertap;
+use crate::support::{eventually, json_lines};
 
 /// When a ledger of the sample network closed, in the whole seconds that files have.
 fn close_of(ledger: u32) -> String {
@@ -214,7 +214,7 @@ fn a_closed_pipe_ends_an_unbounded_export_quietly() {
     let mut export = export.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
 
     let first = BufReader::new(export.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    crate::support::eventually("the export to end", || {
+    eventually("the export to end", || {
         lake.grow_to(lake.last() + 1);
         export.try_wait().unwrap()
     });
@@ -228,12 +228,9 @@ fn a_failed_write_fails_the_run_and_leaves_no_file() {
     let lake = TestLake::up_to(12);
 
     for flags in ["-o out", "-o - --write-parquet --parquet-output out"] {
-        let export = lake.command("export_transactions -e 12").words(flags).0;
-        let mut limited = Command::new("sh");
-        limited.args(["-c", "trap '' XFSZ; ulimit -f 16; exec \"$@\"", "sh"]).env_clear().current_dir(lake.path(""));
-        limited.arg(export.get_program()).args(export.get_args());
+        let export = lake.command("export_transactions -e 12").words(flags).with_room_for(16);
 
-        Ledgertap(limited).run().exited(1).said(&["cannot write", "transactions", "File too large"]);
+        export.run().exited(1).said(&["cannot write", "transactions", "File too large"]);
         assert_eq!(lake.names("out"), [""; 0]);
     }
 }

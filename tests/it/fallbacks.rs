@@ -1,28 +1,19 @@
 //! Fallbacks serve what the first source cannot, and never turn the chain.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use ledgertap::sample::{LakeWriter, ledger};
 
-use crate::support::e2e;
+use crate::support::corpus;
 use crate::support::http::{Answer, Server, get};
 use crate::support::kafka::{Topics, assert_same};
-use crate::support::lake::{TestLake, sequences, wait_for_row};
-use crate::support::process::{Ledgertap, Running, ledgertap};
+use crate::support::lake::{TestLake, copy_lake, files_under, has_ledgers, sequences, wait_for_row};
+use crate::support::process::ledgertap;
 use crate::support::rpc::{Reply, RpcServer};
 
-fn clean(lake_to: u32) -> String {
-    TestLake::up_to(lake_to).command(&format!("export_ledgers -e {lake_to} -o -")).ok().stdout
-}
-
-fn over_http(lake: &TestLake, server: &Server, words: &str) -> Ledgertap {
-    lake.beside(words).flag("--source", format!("http://{}/lake", server.address))
-}
-
-fn wait_for_commit(stream: &mut Running, address: &str, ledger: u32) {
-    let is_there = || get(address, "/kv/").1.contains(&format!("\"ledger\":{ledger}"));
-    stream.until(&format!("ledger {ledger}"), |_| is_there().then_some(()));
+/// What `export_ledgers` gives of a sound lake.
+fn clean(last: u32) -> String {
+    TestLake::up_to(last).command(&format!("export_ledgers -e {last} -o -")).ok().stdout
 }
 
 /// Ledgers 2 and 3 are gone, 6, 7 and 8 are a hole, 12 is cut, 16 is of no chain, and 20 is a page of HTML.
@@ -88,7 +79,7 @@ fn either_source_may_be_down_at_the_start_but_not_both() {
     let lake = TestLake::up_to(5);
     let web = Server::of(lake.path(""));
     let rpc = RpcServer::of(&lake.root());
-    let export = || over_http(&lake, &web, "export_ledgers -e 5 -o - --retry-limit 0").flag("--fallback", rpc.url());
+    let export = || lake.over_http(&web, "export_ledgers -e 5 -o - --retry-limit 0").flag("--fallback", rpc.url());
 
     web.answer(|_| Answer::Status(500));
     assert_eq!(export().ok().stdout, clean(5));
@@ -103,18 +94,18 @@ fn a_stream_stays_ready_through_an_outage_names_its_source_and_returns() {
     let mut lake = TestLake::up_to(3);
     let web = Server::of(lake.path(""));
     let rpc = RpcServer::of(&lake.root());
-    let stream = over_http(&lake, &web, "stream --sink kv -s 2 --listen 127.0.0.1:0 --source-header X-Lake:one");
+    let stream = lake.over_http(&web, "stream --sink kv -s 2 --listen 127.0.0.1:0 --source-header X-Lake:one");
     let stream = stream.flag("--fallback", rpc.url() + "/sesame").flag("--fallback-header", "1=X-Rpc: two");
     let mut stream = stream.start();
-    let address = stream.wait_for_log("listening on http://");
+    let address = stream.address();
     let in_use =
         |series: String| get(&address, "/metrics").1.contains(&format!("ledgertap_source_in_use{{{series}}} 1"));
-    wait_for_commit(&mut stream, &address, 3);
+    stream.wait_for_store(3);
 
     web.answer(|_| Answer::Status(500));
     lake.grow_to(6);
     rpc.load(&lake.root());
-    wait_for_commit(&mut stream, &address, 6);
+    stream.wait_for_store(6);
     assert!(in_use(format!("rank=\"1\",source=\"{}\"", rpc.url())));
     assert_eq!(get(&address, "/readyz").0, 200);
 
@@ -122,7 +113,7 @@ fn a_stream_stays_ready_through_an_outage_names_its_source_and_returns() {
     stream.wait_for_log("switching back");
     assert!(in_use(format!("rank=\"0\",source=\"http://{}/lake\"", web.address)));
     lake.grow_to(7);
-    wait_for_commit(&mut stream, &address, 7);
+    stream.wait_for_store(7);
 
     assert_eq!(stream.stop().stderr.matches("switching").count(), 2);
     assert!(web.requests().iter().all(|sent| sent.headers["x-lake"] == "one" && !sent.headers.contains_key("x-rpc")));
@@ -152,12 +143,12 @@ fn a_fallback_on_another_chain_never_serves_and_never_causes_an_undo() {
         forked.grow_to(8);
         let stream = lake.command("stream --sink kv -s 2 --on-fork undo --listen 127.0.0.1:0");
         let mut stream = stream.flag("--fallback", forked.root()).start();
-        let address = stream.wait_for_log("listening on http://");
+        let address = stream.address();
 
         stream.wait_for_log("is on another chain");
-        stream.until("unreadiness", |_| get(&address, "/readyz").1.contains("hole at ledger 5").then_some(()));
+        stream.wait_for_page("/readyz", "hole at ledger 5");
         lake.put(5, &missing);
-        wait_for_commit(&mut stream, &address, 8);
+        stream.wait_for_store(8);
 
         assert!(get(&address, "/metrics").1.contains("ledgertap_undos_total 0"));
         stream.stop().said(&["of 7 ledgers"]);
@@ -165,13 +156,13 @@ fn a_fallback_on_another_chain_never_serves_and_never_causes_an_undo() {
 }
 
 #[test]
-fn a_fallback_whose_ledgers_do_not_link_is_outwaited_while_the_first_source_is_down() {
+fn a_fallback_whose_ledgers_do_not_link_is_not_used_while_the_first_source_is_down() {
     let mut lake = TestLake::up_to(5);
     let web = Server::of(lake.path(""));
     let mut forked = TestLake::up_to(5);
     forked.fork_after(3, 9);
     forked.grow_to(8);
-    let mut export = over_http(&lake, &web, "export_ledgers -o -").flag("--fallback", forked.root()).start();
+    let mut export = lake.over_http(&web, "export_ledgers -o -").flag("--fallback", forked.root()).start();
     wait_for_row(&mut export, 5);
 
     web.answer(|_| Answer::Status(500));
@@ -197,29 +188,16 @@ fn a_fallback_of_another_network_is_refused_by_a_run_and_by_check() {
     assert!(check.status != Some(0) && check.stdout.contains("is an RPC server of testnet, not of"), "{check:?}");
 }
 
-fn copy_files(from: &Path, to: &Path, copies: &mut Vec<PathBuf>) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let copy = to.join(entry.file_name());
-        if entry.path().is_dir() {
-            copy_files(&entry.path(), &copy, copies);
-        } else {
-            fs::write(&copy, fs::read(entry.path()).unwrap()).unwrap();
-            copies.push(copy);
-        }
-    }
-}
-
 #[test]
-#[ignore = "needs a broker, and the corpus in E2E_CORPUS"]
+#[ignore = "needs a real broker and the corpus: run scripts/e2e"]
 fn corpus_pubnet_gives_the_same_topics_from_its_lake_from_rpc_and_from_a_spoilt_lake_with_rpc() {
-    let lake = PathBuf::from(e2e("E2E_CORPUS")).join("pubnet-63092982/lake");
+    let lake = corpus("pubnet-63092982/lake");
     let server = RpcServer::of(&lake);
     server.be_unsteady(1);
     let spoilt = tempfile::tempdir().unwrap();
-    let mut files = Vec::new();
-    copy_files(&lake, spoilt.path(), &mut files);
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "zst"));
+    copy_lake(&lake, spoilt.path(), |bytes| bytes);
+    let mut files: Vec<_> = files_under(spoilt.path()).iter().map(|file| spoilt.path().join(file)).collect();
+    files.retain(|file| has_ledgers(file));
     files.sort_by(|a, b| b.cmp(a));
     [0, 4, 5, 15].into_iter().for_each(|at| fs::remove_file(&files[at]).unwrap());
     fs::write(&files[8], &fs::read(&files[8]).unwrap()[..1000]).unwrap();
@@ -228,8 +206,7 @@ fn corpus_pubnet_gives_the_same_topics_from_its_lake_from_rpc_and_from_a_spoilt_
         let topics = Topics::new();
         let state = tempfile::tempdir().unwrap();
         let stream = ledgertap("stream -s 63092982 -e 63092997 --retry-wait 10ms").words(more).flag("--source", source);
-        let stream = stream.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix);
-        stream.flag("--state-dir", state.path()).ok();
+        stream.on(&topics).flag("--state-dir", state.path()).ok();
         topics.contents()
     };
 

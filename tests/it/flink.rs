@@ -84,22 +84,21 @@ fn expected_rows(table: &str, records: &[Record], is_current: bool) -> Vec<Value
 
 /// Statements that declare `topics` in a database of their own, and read all of each of `relations`.
 fn read_all(topics: &Topics, flags: &str, relations: &[String]) -> String {
-    let command = ledgertap(&format!("schema flink {flags}")).flag("--brokers", &topics.brokers);
-    let ddl = command.flag("--topic-prefix", &topics.prefix).ok().stdout;
+    let ddl = ledgertap(&format!("schema flink {flags}")).on(topics).ok().stdout;
     let queries: String = relations.iter().map(|name| format!("{}SELECT * FROM `{name}`;\n", bounded(name))).collect();
     format!("CREATE DATABASE {0};\nUSE {0};\n{ddl}{queries}", topics.prefix)
 }
 
 #[track_caller]
-fn assert_rows(relation: &str, found: &[Value], json: &Topics) {
+fn assert_rows(relation: &str, actual: &[Value], json: &Topics) {
     let table = relation.trim_end_matches("_current");
-    let (mut found, mut expected) = (found.to_vec(), expected_rows(table, &json.read(table), table != relation));
-    for rows in [&mut found, &mut expected] {
+    let (mut actual, mut expected) = (actual.to_vec(), expected_rows(table, &json.read(table), table != relation));
+    for rows in [&mut actual, &mut expected] {
         rows.sort_by_cached_key(|row| (row["record_key"].to_string(), row["ledger_sequence"].as_u64()));
     }
     assert!(!expected.is_empty(), "{relation} has no rows");
-    assert_eq!(found.len(), expected.len(), "the rows of {relation}");
-    found.iter().zip(&expected).for_each(|(found, expected)| assert_eq!(found, expected, "in {relation}"));
+    assert_eq!(actual.len(), expected.len(), "the rows of {relation}");
+    actual.iter().zip(&expected).for_each(|(actual, expected)| assert_eq!(actual, expected, "in {relation}"));
 }
 
 fn json_topics(lake: &TestLake, flags: &str) -> Topics {
@@ -115,7 +114,7 @@ fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
     let flags = format!("{EVERYTHING} --schema-registry {}", real_registry());
     let stream = || topics.command(&lake, &format!("stream -s 2 -e {LAST} --partitions 2 {flags}"));
     // The first commit is the claim. The second has rows, which the broker keeps though they are aborted.
-    stream().env("E2E_PAUSE_AT", "before-commit:2").start().wait_for_log("paused at before-commit");
+    drop(stream().paused_at("before-commit:2"));
     stream().ok();
 
     let compacted = TableId::ALL.iter().filter(|table| table.schema().kind.is_compacted());

@@ -1,7 +1,7 @@
 //! The examples in each command's `--help`, run as they stand.
 
 use crate::support::kafka::Topics;
-use crate::support::process::{Ledgertap, ledgertap};
+use crate::support::process::ledgertap;
 
 const BROKERS: &str = "localhost:9092";
 
@@ -24,11 +24,7 @@ fn examples(path: &str) -> Vec<String> {
 /// Runs the examples that do or do not need `topics`, and returns how many.
 fn run(topics: Option<&Topics>) -> usize {
     let folder = tempfile::tempdir().unwrap();
-    let in_folder = |mut command: Ledgertap| {
-        command.0.current_dir(&folder);
-        command
-    };
-    in_folder(ledgertap("sample lake --archive archive")).ok();
+    ledgertap("sample lake --archive archive").in_folder(&folder).ok();
     let mut chosen = examples("");
     chosen.retain(|example| example.contains(BROKERS) == topics.is_some());
     for example in &chosen {
@@ -38,7 +34,7 @@ fn run(topics: Option<&Topics>) -> usize {
             }
             None => ledgertap(example),
         };
-        let finished = in_folder(command).run();
+        let finished = command.in_folder(&folder).run();
         assert_eq!(finished.status, Some(0), "{example}: {}", finished.stderr);
     }
     chosen.len()

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::support::http::get;
 use crate::support::json_lines;
 use crate::support::lake::TestLake;
-use crate::support::process::{Ledgertap, Running};
+use crate::support::process::Ledgertap;
 
 const TABLES: [&str; 3] = ["accounts", "offers", "contract_data"];
 
@@ -20,10 +20,6 @@ fn stream(lake: &TestLake, flags: &str) -> Ledgertap {
 
 fn catch_up(lake: &TestLake, flags: &str) -> Ledgertap {
     stream(lake, &format!("-e {} {flags}", lake.last()))
-}
-
-fn wait_for_ledger(stream: &mut Running, ledger: u32) {
-    stream.wait_for_log(&format!("committed ledger={ledger}\n"));
 }
 
 fn contents(lake: &TestLake, state: &str) -> [String; 3] {
@@ -78,8 +74,8 @@ fn the_store_holds_the_last_row_of_each_entry_that_still_exists() {
 fn a_running_stream_serves_the_same_rows_page_by_page() {
     let lake = TestLake::up_to(10);
     let mut running = stream(&lake, "--listen 127.0.0.1:0").start();
-    let address = running.wait_for_log("listening on http://");
-    wait_for_ledger(&mut running, 10);
+    let address = running.address();
+    running.wait_for_commit(10);
     let read = |path: &str| serde_json::from_str::<Value>(&get(&address, path).1).unwrap();
 
     let (mut rows, mut after, mut pages) = (Vec::new(), Some(String::new()), 0);
@@ -108,11 +104,11 @@ fn a_fork_under_a_running_stream_is_undone_and_followed() {
     for (layout, ancestor, said) in [((1, 8), 8, "undid 3 ledgers"), ((4, 2), 7, "undid 4 ledgers")] {
         let mut lake = TestLake::laid_out(layout, 2, 11);
         let mut running = stream(&lake, "").start();
-        wait_for_ledger(&mut running, 11);
+        running.wait_for_commit(11);
 
         lake.fork_after(ancestor, 1);
         lake.grow_to(15);
-        wait_for_ledger(&mut running, 15);
+        running.wait_for_commit(15);
 
         running.stop().said(&[&format!("has forked after ledger {ancestor}"), said]);
         assert_clean(&lake, 15);
@@ -181,7 +177,7 @@ fn a_source_that_is_behind_is_waited_for() {
         running.wait_for_log("is behind the checkpoint: it ends at ledger 5");
         late.iter().for_each(|(ledger, file)| lake.put(*ledger, file));
         lake.grow_to(11);
-        wait_for_ledger(&mut running, 11);
+        running.wait_for_commit(11);
 
         assert!(!running.stop().said(&["of 2 ledgers"]).stderr.contains("undid"));
     }
@@ -228,34 +224,34 @@ fn final_ledgers_get_no_bundles_and_bundles_that_become_final_are_pruned() {
 
 /// Runs `command` until it ends, or kills it when it reaches `point`.
 fn crash_at(command: Ledgertap, point: &str) {
-    let mut running = command.env("E2E_PAUSE_AT", format!("{point}:1")).start();
+    let mut running = command.pausing_at(&format!("{point}:1")).start();
     let is_over = |log: String| log.contains("paused at") || log.contains("in this run");
     running.until("the pause or the end", |running| is_over(running.log()).then_some(()));
 }
 
 fn assert_any_history_converges(seed: u64) {
-    let (mut lake, mut rng) = (TestLake::up_to(5), fastrand::Rng::with_seed(seed));
+    let (mut lake, mut random) = (TestLake::up_to(5), fastrand::Rng::with_seed(seed));
     let mut highest = lake.last();
     catch_up(&lake, "").ok();
     for _ in 0..12 {
-        if rng.bool() {
-            lake.fork_after(lake.last().saturating_sub(rng.u32(1..5)).max(2), rng.u64(..));
+        if random.bool() {
+            lake.fork_after(lake.last().saturating_sub(random.u32(1..5)).max(2), random.u64(..));
         }
-        lake.grow_to(lake.last() + rng.u32(1..5));
+        lake.grow_to(lake.last() + random.u32(1..5));
         highest = highest.max(lake.last());
-        match rng.u8(..6) {
+        match random.u8(..6) {
             0 => drop(catch_up(&lake, "").ok()),
             1 => {
-                let rewind = lake.command(&format!("rewind --to {}", rng.u32(1..=lake.last()))).run();
+                let rewind = lake.command(&format!("rewind --to {}", random.u32(1..=lake.last()))).run();
                 assert!(rewind.status == Some(0) || rewind.stderr.contains("where the pipeline stands"), "{rewind:?}");
             }
             2 => {
                 let mut killed = stream(&lake, "").start();
                 killed.wait_for_log("without end");
                 // This only picks the moment: the outcome must be the same whatever it is.
-                std::thread::sleep(Duration::from_micros(rng.u64(..40_000)));
+                std::thread::sleep(Duration::from_micros(random.u64(..40_000)));
             }
-            _ => crash_at(catch_up(&lake, ""), ["before-commit", "after-commit", "before-undo"][rng.usize(..3)]),
+            _ => crash_at(catch_up(&lake, ""), ["before-commit", "after-commit", "before-undo"][random.usize(..3)]),
         }
     }
     lake.grow_to(highest);

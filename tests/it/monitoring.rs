@@ -2,29 +2,14 @@
 
 use std::io::{ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::net::TcpStream;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use nix::sys::signal::Signal;
 
-use crate::support::http::get;
 use crate::support::lake::{TestLake, sequences, wait_for_row};
-use crate::support::process::{Ledgertap, Running};
 use crate::support::{DEADLINE, eventually, json_lines};
 
 const STREAM: &str = "stream --sink kv -s 2 --tables accounts --listen 127.0.0.1:0";
-
-/// `command`, started by a shell that has run `setup`.
-fn after_shell(setup: &str, Ledgertap(command): Ledgertap) -> Ledgertap {
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh"]).arg(command.get_program()).args(command.get_args());
-    shell.env_clear().current_dir(command.get_current_dir().unwrap());
-    Ledgertap(shell)
-}
-
-fn wait_for_commit(stream: &mut Running, address: &str, ledger: u32) {
-    let line = format!("ledgertap_committed_ledger {ledger}\n");
-    stream.until(&line, |_| get(address, "/metrics").1.contains(&line).then_some(()));
-}
 
 /// A pipe that takes no more, and the number of bytes in it.
 fn full_pipe() -> (PipeReader, PipeWriter, usize) {
@@ -38,13 +23,13 @@ fn full_pipe() -> (PipeReader, PipeWriter, usize) {
 #[test]
 fn idle_connections_leave_the_stream_its_descriptors_and_the_probes_their_turn_and_are_closed() {
     let mut lake = TestLake::up_to(3);
-    let mut stream = after_shell("ulimit -n 64", lake.command(STREAM)).start();
-    let address = stream.wait_for_log("listening on http://");
-    wait_for_commit(&mut stream, &address, 3);
+    let mut stream = lake.command(STREAM).after_shell("ulimit -n 64").start();
+    let address = stream.address();
+    stream.wait_for_page("/metrics", "ledgertap_committed_ledger 3\n");
 
     let mut idle: Vec<_> = (0..100).map(|_| TcpStream::connect(&address).unwrap()).collect();
     lake.grow_to(6);
-    wait_for_commit(&mut stream, &address, 6);
+    stream.wait_for_page("/metrics", "ledgertap_committed_ledger 6\n");
     for request in ["GET /healthz HTTP/1.1\r\nHost: here\r\n\r\n", "GET /hea", ""] {
         idle.push(TcpStream::connect(&address).unwrap());
         idle.last().unwrap().write_all(request.as_bytes()).unwrap();
@@ -102,7 +87,7 @@ fn sighup_stops_cleanly_however_often_it_comes() {
 #[test]
 fn an_ignored_sighup_stays_ignored() {
     let mut lake = TestLake::up_to(3);
-    let mut export = after_shell("trap '' HUP", lake.command("export_ledgers -s 2 -o -")).start();
+    let mut export = lake.command("export_ledgers -s 2 -o -").after_shell("trap '' HUP").start();
     wait_for_row(&mut export, 3);
 
     export.signal(Signal::SIGHUP);

@@ -1,19 +1,16 @@
 //! Parquet files, as an independent reader sees them.
 
-use std::process::Command;
-
 use ledgertap::sample::{ledger, op, tx};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
 use crate::support::lake::TestLake;
+use crate::support::scripts::{output_of, python};
 
 /// The rows of each Parquet file in `folder`, which pyarrow has found equal to its JSON twin.
 fn compared(lake: &TestLake, folder: &str) -> Vec<(String, u32)> {
-    let run =
-        Command::new("scripts/python").arg("tests/python/compare_parquet.py").arg(lake.path(folder)).output().unwrap();
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    let printed = output_of(python("tests/python/compare_parquet.py").0.arg(lake.path(folder)));
     let count = |(name, rows): (&str, &str)| (name.to_owned(), rows.parse().unwrap());
-    String::from_utf8(run.stdout).unwrap().lines().map(|line| count(line.split_once(' ').unwrap())).collect()
+    printed.lines().map(|line| count(line.split_once(' ').unwrap())).collect()
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! The stream on a real broker, with a stand-in for the schema registry.
 
-use crate::support::e2e;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
 use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::registry::{Books, StandInRegistry};
 use crate::support::scripts::{python, text_of};
+use crate::support::tls_file;
 
 const TOPICS: [&str; 2] = ["ledgers", "commits"];
 
@@ -79,12 +79,13 @@ fn a_password_or_a_token_opens_a_registry_under_a_base_path_and_is_never_shown()
 #[test]
 #[ignore = "needs a real broker and Python: run scripts/e2e"]
 fn a_registry_with_a_private_ca_is_trusted_only_when_that_is_given() {
-    let (pipeline, registry, tls) = (Pipeline::new(), StandInRegistry::start(Books::default()), e2e("E2E_TLS_DIR"));
-    let mut proxy = python("tests/it/support/tls_proxy.py");
-    proxy.0.args([format!("{tls}/keystore.pem"), registry.port.to_string()]);
+    let pipeline = Pipeline::new();
+    let registry = StandInRegistry::start(Books::default());
+    let mut proxy = python("tests/python/tls_proxy.py");
+    proxy.0.args([tls_file("keystore.pem"), registry.port.to_string()]);
     let mut proxy = proxy.start();
     let url = format!("https://127.0.0.1:{}", proxy.wait_for_log("listening on port "));
-    let trusting = |file| pipeline.stream(&url).flag("--schema-registry-ca", format!("{tls}/{file}")).run();
+    let trusting = |file| pipeline.stream(&url).flag("--schema-registry-ca", tls_file(file)).run();
 
     pipeline.stream(&url).run().exited(1).said(&["cannot trust", "--schema-registry-ca"]);
     trusting("client.pem").exited(1).said(&["cannot trust"]);

@@ -4,14 +4,11 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
+use crate::support::e2e;
 use crate::support::http::{Answer, Request, Server, get, with_endpoints};
 use crate::support::lake::{TestLake, sequences, wait_for_row};
 use crate::support::process::{Ledgertap, ledgertap};
-use crate::support::{e2e, eventually};
-
-fn over_http(lake: &TestLake, server: &Server, words: &str) -> Ledgertap {
-    lake.beside(words).flag("--source", format!("http://{}/lake", server.address))
-}
+use crate::support::scripts::{output_of, python};
 
 /// Follows a lake of ledgers 2 to 4 while it grows. `sync` makes what is in its folder visible to `export`.
 fn assert_followed(lake: &mut TestLake, export: Ledgertap, sync: impl Fn(&TestLake)) {
@@ -46,7 +43,7 @@ fn a_growing_lake_is_followed_on_a_web_server_even_one_that_sends_no_lengths() {
         let mut lake = TestLake::up_to(4);
         let server = Server::of(lake.path(""));
         server.answer(move |_| answer);
-        let export = over_http(&lake, &server, "export_ledgers");
+        let export = lake.over_http(&server, "export_ledgers");
 
         assert_followed(&mut lake, export, |_| ());
     }
@@ -89,11 +86,9 @@ fn a_growing_lake_is_followed_in_a_real_bucket() {
 fn a_growing_lake_is_followed_over_https_only_if_its_certificate_is_trusted() {
     let mut lake = TestLake::up_to(4);
     let certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=lake -addext subjectAltName=IP:127.0.0.1";
-    assert!(
-        Command::new("openssl").args(certify.split(' ')).current_dir(lake.path("")).output().unwrap().status.success()
-    );
-    let mut server = Command::new("scripts/python");
-    server.arg("tests/python/serve_https.py").arg(lake.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+    output_of(Command::new("openssl").args(certify.split(' ')).current_dir(lake.path("")));
+    let mut server = python("tests/python/serve_https.py").0;
+    server.arg(lake.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut server = server.spawn().unwrap();
     let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let export = || lake.beside(&format!("export_ledgers --retry-limit 0 --source https://127.0.0.1:{port}/lake"));
@@ -109,7 +104,7 @@ fn a_growing_lake_is_followed_over_https_only_if_its_certificate_is_trusted() {
 fn at_the_tip_only_the_next_name_is_polled() {
     let mut lake = TestLake::up_to(3);
     let server = Server::of(lake.path(""));
-    let mut export = over_http(&lake, &server, "export_ledgers -o -").start();
+    let mut export = lake.over_http(&server, "export_ledgers -o -").start();
     let polls = |ledger| server.requests().iter().filter(|request| request.is_for(ledger)).count();
     export.until("a wait for ledger 4", |_| (polls(4) >= 4).then_some(()));
     lake.grow_to(4);
@@ -148,7 +143,7 @@ fn errors_throttling_resets_and_a_stall_are_outlived() {
         due.iter().position(|&(ledger, _)| request.is_for(ledger)).map_or(Answer::Usual, |at| due.remove(at).1)
     });
 
-    let export = over_http(&lake, &server, "export_ledgers -e 9 -o - --retry-wait 10ms --retry-limit 5").ok();
+    let export = lake.over_http(&server, "export_ledgers -e 9 -o - --retry-wait 10ms --retry-limit 5").ok();
 
     assert_eq!(export.stdout, lake.command("export_ledgers -e 9 -o -").ok().stdout);
     assert!(server.requests().len() > requests);
@@ -160,20 +155,19 @@ fn a_bounded_run_gives_up_after_its_retries_with_what_came_before_written() {
     let server = Server::of(lake.path(""));
     server.answer(|request| if request.is_for(5) { Answer::Status(503) } else { Answer::Usual });
 
-    let export = over_http(&lake, &server, "export_ledgers -e 6 -o out --retry-wait 10ms --retry-limit 1");
+    let export = lake.over_http(&server, "export_ledgers -e 6 -o out --retry-wait 10ms --retry-limit 1");
 
     export.run().exited(1).said(&["ledger 5", "--5.xdr.zst", "in 2 tries (--retry-limit)", "503"]);
     assert_eq!(lake.names("out"), ["2-4-ledgers.txt"]);
 }
 
 #[test]
-fn an_unbounded_run_outwaits_any_outage_and_is_not_ready_meanwhile() {
+fn an_unbounded_run_retries_through_any_outage_and_is_not_ready_meanwhile() {
     let mut lake = TestLake::up_to(3);
     let server = Server::of(lake.path(""));
-    let mut stream = over_http(&lake, &server, "stream --sink kv -s 2 --retry-limit 0 --listen 127.0.0.1:0").start();
-    let address = stream.wait_for_log("listening on http://");
-    let reached = |ledger: u32| get(&address, "/kv/").1.contains(&format!("\"ledger\":{ledger}")).then_some(());
-    eventually("ledger 3", || reached(3));
+    let mut stream = lake.over_http(&server, "stream --sink kv -s 2 --retry-limit 0 --listen 127.0.0.1:0").start();
+    let address = stream.address();
+    stream.wait_for_store(3);
 
     server.answer(|_| Answer::Status(502));
     stream.until("two rounds of tries", |stream| (stream.log().matches("no luck").count() >= 2).then_some(()));
@@ -181,7 +175,7 @@ fn an_unbounded_run_outwaits_any_outage_and_is_not_ready_meanwhile() {
     lake.grow_to(6);
     server.answer(|_| Answer::Usual);
 
-    stream.until("ledger 6", |_| reached(6));
+    stream.wait_for_store(6);
     assert_eq!(get(&address, "/readyz").0, 200);
     stream.stop().said(&["of 5 ledgers"]);
 }
@@ -265,7 +259,7 @@ fn credentials_that_never_worked_are_not_tried_again() {
     server.answer(|_| Answer::Status(401));
 
     let refused =
-        over_http(&lake, &server, "export_ledgers -o -").run().exited(1).said(&["401", "check the credentials"]);
+        lake.over_http(&server, "export_ledgers -o -").run().exited(1).said(&["401", "check the credentials"]);
 
     assert!(!refused.stderr.contains("trying again"), "{refused:?}");
 }
@@ -276,7 +270,7 @@ fn a_transfer_that_drips_is_given_up() {
     let server = Server::of(lake.path(""));
     server.answer(|request| if request.is_for(3) { Answer::Drip } else { Answer::Usual });
 
-    let export = over_http(&lake, &server, "export_ledgers -e 3 -o - --retry-limit 0");
+    let export = lake.over_http(&server, "export_ledgers -e 3 -o - --retry-limit 0");
 
     export.run().exited(1).said(&["ledger 3", "slower than 10 KiB in 10 s"]);
 }
@@ -291,7 +285,7 @@ fn a_file_too_large_to_fetch_ahead_is_fetched_again_in_its_turn() {
     lake.put(6, &[lake.take(6), skippable_frame].concat());
     let server = Server::of(lake.path(""));
 
-    assert_eq!(over_http(&lake, &server, "export_ledgers -e 9 -o -").ok().stdout, expected);
+    assert_eq!(lake.over_http(&server, "export_ledgers -e 9 -o -").ok().stdout, expected);
 
     assert_eq!(server.requests().iter().filter(|request| request.is_for(6)).count(), 2);
 }

@@ -6,13 +6,8 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 
 use crate::support::lake::{TestLake, sequences, wait_for_row};
-use crate::support::process::Running;
 
 const EXPORT: &str = "export_all --tables ledgers,operations,assets,accounts --log-level debug";
-
-fn wait_for_ledger(export: &mut Running, ledger: u32) {
-    export.wait_for_log(&format!("committed ledger={ledger}\n"));
-}
 
 /// Each table's rows, from files that must cover the ledgers from 2 to `last` with no gap or overlap.
 #[track_caller]
@@ -43,10 +38,10 @@ fn a_signal_writes_the_open_batch_under_the_range_that_it_holds() {
     for signal in [Signal::SIGINT, Signal::SIGTERM] {
         let mut lake = TestLake::up_to(3);
         let mut export = lake.command("export_ledgers -e 0 -b 4 -o out --log-level debug").start();
-        wait_for_ledger(&mut export, 3);
+        export.wait_for_commit(3);
         assert!(lake.names("out").iter().all(|name| name.starts_with('.')));
         lake.grow_to(7);
-        wait_for_ledger(&mut export, 7);
+        export.wait_for_commit(7);
 
         export.signal(signal);
 
@@ -60,8 +55,7 @@ fn a_signal_writes_the_open_batch_under_the_range_that_it_holds() {
 fn a_bounded_export_that_a_signal_cuts_short_says_what_it_left_out() {
     let lake = TestLake::up_to(9);
     let export = || lake.command(EXPORT).words("-e 9 -b 2 -o out --state-dir state");
-    let mut stopped = export().env("E2E_PAUSE_AT", "after-rename:1").start();
-    stopped.wait_for_log("paused at");
+    let mut stopped = export().paused_at("after-rename:1");
     stopped.signal(Signal::SIGTERM);
     stopped.wait_for_log("stopping");
     stopped.say("go on");
@@ -78,7 +72,7 @@ fn an_export_that_is_stopped_goes_on_from_its_cursor_and_remembers_its_assets() 
     for last in [8, 14, 20] {
         lake.grow_to(last);
         let mut export = lake.command(EXPORT).words("-s 2 -b 5 -o out --state-dir state").start();
-        wait_for_ledger(&mut export, last);
+        export.wait_for_commit(last);
         export.stop();
     }
 
@@ -93,9 +87,7 @@ fn a_kill_at_any_step_of_a_commit_leaves_no_gap_or_overlap() {
 
     for point in ["before-commit", "after-commit", "after-rename"] {
         let export = || lake.command(EXPORT).words(&format!("-e 12 -o {point} --state-dir {point}-state"));
-        let mut killed = export().words("-b 3").env("E2E_PAUSE_AT", format!("{point}:2")).start();
-        killed.wait_for_log("paused at");
-        drop(killed);
+        drop(export().words("-b 3").paused_at(&format!("{point}:2")));
 
         export().words("-b 4").ok();
 
@@ -105,15 +97,15 @@ fn a_kill_at_any_step_of_a_commit_leaves_no_gap_or_overlap() {
 
 #[test]
 fn kills_at_random_moments_leave_no_gap_or_overlap() {
-    let (mut lake, mut rng) = (TestLake::up_to(1), fastrand::Rng::with_seed(3));
+    let (mut lake, mut random) = (TestLake::up_to(1), fastrand::Rng::with_seed(3));
     let export = |lake: &TestLake| lake.command(EXPORT).words("-o out --state-dir state");
 
     for _ in 0..12 {
         lake.grow_to(lake.last() + 4);
-        let mut killed = export(&lake).words(&format!("-b {}", rng.u32(1..4))).start();
+        let mut killed = export(&lake).words(&format!("-b {}", random.u32(1..4))).start();
         killed.wait_for_log("without end");
         // This only picks the moment: the outcome must be the same whatever it is.
-        std::thread::sleep(Duration::from_micros(rng.u64(..40_000)));
+        std::thread::sleep(Duration::from_micros(random.u64(..40_000)));
     }
     export(&lake).words(&format!("-e {}", lake.last())).ok();
 
@@ -157,7 +149,7 @@ fn standard_output_resumes_too() {
 fn a_fork_stops_an_export_with_status_4_and_keeps_what_it_wrote() {
     let mut lake = TestLake::up_to(6);
     let mut export = lake.command("export_ledgers -o out --state-dir state --log-level debug").start();
-    wait_for_ledger(&mut export, 6);
+    export.wait_for_commit(6);
 
     lake.fork_after(4, 1);
     lake.grow_to(8);

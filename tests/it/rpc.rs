@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::support::json_lines;
 use crate::support::lake::{TestLake, sequences, wait_for_row};
 use crate::support::process::Ledgertap;
 use crate::support::rpc::{Node, Reply, RpcServer};
@@ -51,7 +52,7 @@ fn a_tip_that_moves_backwards_is_no_fork_and_is_polled_with_one_small_call() {
 fn earliest_latest_and_times_are_found_also_on_a_stale_node_and_in_a_lake_behind_it() {
     let lake = TestLake::laid_out((1, 64_000), 20, 30);
     let server = RpcServer::of(&lake.root());
-    let row = crate::support::json_lines(&lake.command("export_ledgers -s 24 -e 24 -o -").ok().stdout).remove(0);
+    let row = json_lines(&lake.command("export_ledgers -s 24 -e 24 -o -").ok().stdout).remove(0);
     let from_time = format!("--start-time {} -e 25", row["closed_at"].as_str().unwrap());
 
     for (node, oldest) in [

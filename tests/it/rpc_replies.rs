@@ -3,18 +3,13 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::support::lake::sequences;
 use crate::support::process::ledgertap;
 use crate::support::rpc::{Node, Reply, RpcServer};
-use crate::support::{e2e, json_lines};
-
-fn corpus(path: &str) -> PathBuf {
-    PathBuf::from(e2e("E2E_CORPUS")).join(path)
-}
+use crate::support::{corpus, json_lines};
 
 fn recorded(name: &str) -> Vec<Value> {
     json_lines(&fs::read_to_string(corpus("../rpc").join(name)).unwrap())
@@ -41,7 +36,7 @@ fn without_age(body: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs the corpus in E2E_CORPUS"]
+#[ignore = "needs the corpus: run scripts/e2e"]
 fn corpus_the_test_server_gives_each_recorded_answer_byte_for_byte() {
     let testnet = RpcServer::of(&corpus("galexie-testnet/lake"));
     let pubnet = RpcServer::of(&corpus("pubnet-63092982/lake"));
@@ -67,7 +62,7 @@ fn corpus_the_test_server_gives_each_recorded_answer_byte_for_byte() {
 }
 
 #[test]
-#[ignore = "needs the corpus in E2E_CORPUS"]
+#[ignore = "needs the corpus: run scripts/e2e"]
 fn corpus_the_documented_replies_are_read_as_they_stand() {
     let server = RpcServer::of(&corpus("galexie-testnet/lake"));
     let examples = recorded("documented.jsonl");

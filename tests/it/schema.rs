@@ -1,7 +1,7 @@
 //! The `schema` command. `flink` runs what it prints.
 
 use crate::support::process::ledgertap;
-use crate::support::scripts::text_of;
+use crate::support::scripts::{compose_variables, text_of};
 
 fn printed(words: &str) -> String {
     ledgertap(&format!("schema {words}")).ok().stdout
@@ -68,12 +68,8 @@ fn a_client_file_gives_the_ddl_its_brokers_and_its_registry() {
 
 #[test]
 fn the_variables_of_the_compose_file_reach_the_ddl() {
-    let settings = text_of("docker-compose.yml") + &text_of("deploy/compose/sample.env");
-    let variables = settings.lines().map(str::trim).filter(|line| line.starts_with("LEDGERTAP_"));
-    let command = variables.fold(ledgertap("schema flink trades"), |command, line| {
-        let (name, value) = line.split_once([':', '=']).unwrap();
-        command.env(name, value.trim())
-    });
+    let command = ledgertap("schema flink trades");
+    let command = compose_variables().iter().fold(command, |command, (name, value)| command.env(name, value));
 
     let ddl = command.ok().stdout;
 

@@ -40,9 +40,7 @@ fn a_limit_caps_the_rows_and_ends_the_run() {
 #[test]
 fn the_latest_ledger_as_an_end_is_the_tip_as_of_the_start() {
     let mut lake = TestLake::up_to(5);
-    let export = lake.command("export_ledgers -e latest --single-file -o ledgers.txt");
-    let mut export = export.env("E2E_PAUSE_AT", "mid-batch:1").start();
-    export.wait_for_log("paused at mid-batch");
+    let mut export = lake.command("export_ledgers -e latest --single-file -o ledgers.txt").paused_at("mid-batch:1");
 
     lake.grow_to(8);
     export.say("");
@@ -65,9 +63,7 @@ fn a_single_file_is_whole_or_not_there() {
 #[test]
 fn a_single_file_that_is_stopped_is_not_named() {
     let lake = TestLake::up_to(9);
-    let export = lake.command("export_ledgers -e 9 --single-file -o out/ledgers.txt");
-    let mut export = export.env("E2E_PAUSE_AT", "mid-batch:2").start();
-    export.wait_for_log("paused at mid-batch");
+    let mut export = lake.command("export_ledgers -e 9 --single-file -o out/ledgers.txt").paused_at("mid-batch:2");
 
     export.signal(Signal::SIGTERM);
     export.wait_for_log("stopping");

@@ -3,14 +3,14 @@
 //! Each story runs into the embedded store and into Kafka, and the longest also on a real archive.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use crate::support::kafka::{Record, Topics};
 use crate::support::lake::TestLake;
 use crate::support::process::Ledgertap;
-use crate::support::{e2e, eventually, json_lines};
+use crate::support::{corpus, json_lines};
 
 const TABLES: &str = "accounts,signers,trustlines,offers,data_entries,claimable_balances,liquidity_pools,contract_data,\
                       contract_code,ttl,balances,tokens";
@@ -40,7 +40,7 @@ impl Network {
     }
 
     fn testnet() -> Self {
-        Self { lake: TestLake::up_to(1), folder: Path::new(&e2e("E2E_CORPUS")).join("../archives/testnet-p22") }
+        Self { lake: TestLake::up_to(1), folder: corpus("../archives/testnet-p22") }
     }
 
     /// The state at a checkpoint, from a snapshot that nothing disturbed.
@@ -70,7 +70,7 @@ impl Pipeline {
         let command = network.lake.beside(words).flag("--source", network.folder.join("lake"));
         let command = command.flag("--state-dir", &self.state_dir);
         match &self.topics {
-            Some(topics) => command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix),
+            Some(topics) => command.on(topics),
             None => command.words("--sink kv"),
         }
     }
@@ -84,7 +84,7 @@ impl Pipeline {
     /// Runs the stream, and kills it with a part of the snapshot committed and another not. Returns false if the load
     /// ended first.
     fn is_killed_in_the_load(&self, network: &Network, flags: &str) -> bool {
-        let mut stream = self.stream(network, flags).env("E2E_PAUSE_AT", "mid-snapshot:2").start();
+        let mut stream = self.stream(network, flags).pausing_at("mid-snapshot:2").start();
         stream.until("a pause or the end of the load", |stream| {
             let log = stream.log();
             (log.contains("paused at") || log.contains("snapshot is complete")).then(|| log.contains("paused at"))
@@ -142,19 +142,19 @@ impl Pipeline {
     fn assert_each_entry_came_once(&self, loads: usize) {
         let Some(topics) = &self.topics else { return };
         let markers: Vec<_> =
-            topics.read("commits").iter().filter(|it| it.key.ends_with(":snapshot")).map(json).collect();
+            topics.read("commits").iter().filter(|it| it.key.ends_with(":snapshot")).map(Record::json).collect();
         assert_eq!(markers.len(), loads);
         assert!(markers.iter().all(|marker| marker["snapshot"] == true));
         for table in TABLES.split(',') {
             let mut seen = BTreeSet::new();
             let mut ledger = 0;
             for record in topics.read(table) {
-                if record.headers.get("ledgertap.reason").is_some_and(|reason| reason == "snapshot") {
+                if record.reason() == Some("snapshot") {
                     assert!(seen.insert(record.key.clone()), "{table} has {} twice", record.key);
-                    assert_eq!(json(&record)["ledger_entry_change"], 3);
+                    assert_eq!(record.json()["ledger_entry_change"], 3);
                 }
                 if record.value.is_some() {
-                    let before = std::mem::replace(&mut ledger, json(&record)["ledger_sequence"].as_u64().unwrap());
+                    let before = std::mem::replace(&mut ledger, record.json()["ledger_sequence"].as_u64().unwrap());
                     assert!(before <= ledger, "{table} goes back from ledger {before} to {ledger}");
                 }
             }
@@ -162,10 +162,6 @@ impl Pipeline {
             assert_eq!(counted, seen.len() as u64, "in {table}");
         }
     }
-}
-
-fn json(record: &Record) -> Value {
-    serde_json::from_slice(record.value.as_ref().unwrap()).unwrap()
 }
 
 /// A new pipeline from `first` to the checkpoint `last`.
@@ -268,14 +264,12 @@ fn a_stream_waits_for_an_archive_that_has_no_checkpoint_yet() {
     let mut network = Network::sample(0, 3);
     let pipeline = Pipeline::new(Sink::Kv);
     let mut stream = pipeline.stream(&network, "--snapshot -s latest --listen 127.0.0.1:0").start();
-    let address = stream.wait_for_log("listening on http://");
     stream.wait_for_log("waits for a checkpoint");
 
     network.lake.grow_to(9);
 
     stream.wait_for_log("from checkpoint 7");
-    let is_whole = || crate::support::http::get(&address, "/metrics").1.contains("ledgertap_snapshot_progress_ratio 1");
-    eventually("the metric", || is_whole().then_some(()));
+    stream.wait_for_page("/metrics", "ledgertap_snapshot_progress_ratio 1");
     stream.stop();
 }
 

@@ -1,11 +1,10 @@
 //! What the released binary has stored opens whole, and what users wrote against it keeps working.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use crate::support::e2e;
+use crate::support::corpus;
 use crate::support::http::get;
-use crate::support::kafka::{Topics, assert_same};
+use crate::support::kafka::{Topics, assert_same, keys_held_once};
 use crate::support::lake::TestLake;
 use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::registry::real_registry;
@@ -35,10 +34,7 @@ fn across_the_upgrade(format: &str) {
     command("rewind --to 4").ok();
     command("stream -e 14 --schema-revision latest").ok();
     command("verify").ok();
-    let mut live = BTreeSet::new();
-    for record in topics.read("transactions") {
-        assert!(if record.value.is_some() { live.insert(record.key) } else { live.remove(&record.key) });
-    }
+    keys_held_once(&topics, "transactions");
 }
 
 #[test]
@@ -65,9 +61,9 @@ fn corpus_real_ledgers_go_on_from_the_released_binary_s_topics_and_state() {
     let scratch = tempfile::tempdir().unwrap();
     let topics = Topics::new();
     let command = |words: &str| {
-        let lake = PathBuf::from(e2e("E2E_CORPUS")).join("pubnet-63092982/lake");
+        let lake = corpus("pubnet-63092982/lake");
         let command = ledgertap(words).flag("--source", lake).flag("--state-dir", scratch.path());
-        command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix)
+        command.on(&topics)
     };
     command("stream -s 63092982 -e 63092989").released().ok();
 
@@ -173,10 +169,8 @@ fn every_released_command_flag_route_metric_and_schema_is_still_there() {
     let lake = TestLake::up_to(4);
     let served = |command: Ledgertap| {
         let mut stream = command.start();
-        let address = stream.wait_for_log("http://").split('/').next().unwrap().to_owned();
-        stream.until("the last ledger", |_| {
-            get(&address, "/metrics").1.contains("ledgertap_committed_ledger 4").then_some(())
-        });
+        let address = stream.address();
+        stream.wait_for_page("/metrics", "ledgertap_committed_ledger 4");
         let routes = ["/healthz", "/readyz", "/kv/accounts?limit=2"].map(|route| get(&address, route));
         let metrics = get(&address, "/metrics").1;
         (routes, metrics.lines().filter(|line| line.starts_with("# TYPE")).map(str::to_owned).collect::<BTreeSet<_>>())

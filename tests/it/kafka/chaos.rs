@@ -1,14 +1,14 @@
 //! Every kind of fault, mixed at random, under an eager cleaner.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{Scene, TABLES};
 use crate::support::broker::Cluster;
-use crate::support::kafka::Topics;
-use crate::support::lake::TestLake;
+use crate::support::eventually;
+use crate::support::kafka::keys_held_once;
 use crate::support::throttle::Throttle;
 
 const EAGER: &str = "--topic-config segment.ms=500 --topic-config min.compaction.lag.ms=0 \
@@ -20,7 +20,7 @@ fn opt_in_a_thousand_mixed_faults_leave_the_topics_of_an_undisturbed_run() {
     let faults: u32 = std::env::var("E2E_FAULTS").map_or(1_000, |count| count.parse().unwrap());
     let cluster = Cluster::start(620, 1);
     let link = Throttle::start(620);
-    let mut scene = Scene { lake: TestLake::up_to(12), topics: Topics::on(&cluster.brokers()) };
+    let mut scene = Scene::on(&cluster, 12);
     let stream = |scene: &Scene, flags: &str| {
         let flags = format!("--format json --on-fork undo --startup-timeout 2m {EAGER} {flags}");
         scene.stream(&flags).flag("--brokers", &link.address)
@@ -82,13 +82,7 @@ fn opt_in_a_thousand_mixed_faults_leave_the_topics_of_an_undisturbed_run() {
     stream(&scene, &format!("-e {}", scene.lake.last())).ok();
 
     for table in ["ledgers", "operations"] {
-        let mut live = BTreeSet::new();
-        for record in scene.topics.read(table) {
-            assert!(
-                if record.value.is_some() { live.insert(record.key) } else { live.remove(&record.key) },
-                "{table} repeats a key"
-            );
-        }
+        keys_held_once(&scene.topics, table);
     }
     scene.assert_only_the_surviving_chain_shows(TABLES);
     let verified = scene.command("verify").ok().stdout;
@@ -98,5 +92,5 @@ fn opt_in_a_thousand_mixed_faults_leave_the_topics_of_an_undisturbed_run() {
 
 fn status(scene: &Scene) -> Value {
     let ask = || serde_json::from_str(&scene.command("status --json").run().stdout).ok();
-    crate::support::eventually("the status", ask)
+    eventually("the status", ask)
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use nix::sys::signal::Signal;
 
-use super::{LAST, Scene, paused_at};
+use super::{LAST, Scene};
+use crate::support::kafka::keys_held_once;
 use crate::support::lake::TestLake;
 use crate::support::process::Ledgertap;
 
@@ -40,7 +41,7 @@ fn shards_of_another_count_and_a_stream_that_overlaps_its_backfill_are_refused()
 fn of_two_overlapping_shards_that_start_together_one_withdraws() {
     let scene = Scene::up_to(9);
     let mut both =
-        ["0/2", "0/4"].map(|shard| paused_at("before-claim:1", backfill(&scene, &format!("--shard {shard}"))));
+        ["0/2", "0/4"].map(|shard| backfill(&scene, &format!("--shard {shard}")).paused_at("before-claim:1"));
 
     both.iter_mut().for_each(|running| running.say(""));
 
@@ -89,12 +90,7 @@ fn a_rewind_takes_back_what_each_epoch_wrote() {
     scene.command("rewind --to 4").ok();
     scene.command("stream -e 13").ok();
 
-    let mut live = BTreeSet::new();
-    for record in scene.topics.read("ledgers") {
-        let key: u32 = record.key.parse().unwrap();
-        assert!(if record.value.is_some() { live.insert(key) } else { live.remove(&key) }, "ledger {key}");
-    }
-    assert!(live.into_iter().eq(2..=LAST));
+    assert_eq!(keys_held_once(&scene.topics, "ledgers"), (2..=LAST).map(|ledger| ledger.to_string()).collect());
     scene.command("verify").ok();
 }
 
@@ -146,7 +142,7 @@ fn a_record_under_another_key_is_named_and_stops_only_those_that_it_could_confli
 fn a_rewind_that_is_stopped_before_it_is_done_does_not_exit_0() {
     let scene = Scene::up_to(6);
     scene.catch_up("");
-    let mut rewind = paused_at("before-undo:1", scene.command("rewind --to 4"));
+    let mut rewind = scene.command("rewind --to 4").paused_at("before-undo:1");
 
     rewind.signal(Signal::SIGTERM);
     rewind.wait_for_log("stopping");

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{LAST, Scene, paused_at};
+use super::{LAST, Scene};
 use crate::support::kafka::{assert_same, undisturbed};
 
 #[test]
@@ -14,7 +14,7 @@ fn a_kill_at_each_named_point_loses_and_repeats_nothing() {
     for (point, stands) in [("mid-transaction:1", false), ("before-commit:2", false), ("after-commit:2", true)] {
         let next = scene.lake.last() + 1;
         scene.lake.grow_to(next);
-        drop(paused_at(point, scene.stream("")));
+        drop(scene.stream("").paused_at(point));
 
         // A run whose range is done already settles what was left open, and writes no ledger.
         scene.stream("-e 3").ok();
@@ -29,8 +29,8 @@ fn a_kill_at_each_named_point_loses_and_repeats_nothing() {
 fn a_kill_around_the_very_first_claim_leaves_a_pipeline_that_starts() {
     let scene = Scene::up_to(5);
 
-    drop(paused_at("before-commit:1", scene.stream("")));
-    drop(paused_at("after-commit:1", scene.stream("")));
+    drop(scene.stream("").paused_at("before-commit:1"));
+    drop(scene.stream("").paused_at("after-commit:1"));
 
     scene.finish();
 }
@@ -41,7 +41,7 @@ fn a_commit_that_is_reported_failed_is_written_once_whether_or_not_it_was_made()
     let mut scene = Scene::up_to(2);
 
     for (point, goes_on_from) in [("after-commit:2", "3"), ("before-commit:2", "3"), ("mid-transaction:1", "4")] {
-        let mut stream = paused_at(point, scene.stream(""));
+        let mut stream = scene.stream("").paused_at(point);
         stream.say("fail");
         assert_eq!(stream.wait_for_log("recovered; going on from ledger "), goes_on_from, "{point}");
         scene.topics.wait_for(&mut stream, scene.lake.last());

@@ -6,9 +6,8 @@ use ledgertap::schema::Kind;
 use ledgertap::tables::TableId;
 use serde_json::Value;
 
-use super::{Scene, TABLES, json, paused_at};
+use super::{Scene, TABLES};
 use crate::support::kafka::{Record, Topics};
-use crate::support::process::ledgertap;
 
 /// JSON, so that rows can be compared column by column.
 const JSON: &str = "--format json";
@@ -30,20 +29,16 @@ impl Scene {
         clean.command(&self.lake, &format!("stream -s 2 -e {} {JSON} --tables {tables}", self.lake.last())).ok();
         for table in tables.split(',').map(|name| TableId::named(name).unwrap()) {
             let records = self.topics.read(table.name());
-            let (mut found, mut expected) = (folded(table, &records), folded(table, &clean.read(table.name())));
-            expected.retain(|key, _| found.contains_key(key) || !may_be_missing(table, key, &records));
+            let (mut actual, mut expected) = (folded(table, &records), folded(table, &clean.read(table.name())));
+            expected.retain(|key, _| actual.contains_key(key) || !may_be_missing(table, key, &records));
             // An asset is never taken back, and a setting is older than the chain, so only an undo ever shows it.
-            found.retain(|key, _| {
+            actual.retain(|key, _| {
                 expected.contains_key(key) || !matches!(table, TableId::Assets | TableId::ConfigSettings)
             });
-            assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(expected.keys()), "the keys of {table}");
-            found.iter().for_each(|(key, row)| assert_eq!(row, &expected[key], "{key} of {table}"));
+            assert_eq!(Vec::from_iter(actual.keys()), Vec::from_iter(expected.keys()), "the keys of {table}");
+            actual.iter().for_each(|(key, row)| assert_eq!(row, &expected[key], "{key} of {table}"));
         }
     }
-}
-
-fn reason(record: &Record) -> Option<&str> {
-    record.headers.get("ledgertap.reason").map(String::as_str)
 }
 
 /// The last row of each key. Of an entry, only its own columns: the others tell when and how it was written.
@@ -58,7 +53,7 @@ fn folded(table: TableId, records: &[Record]) -> BTreeMap<String, Value> {
     };
     let last: BTreeMap<_, _> = records.iter().map(|record| (&record.key, record)).collect();
     let own_columns = |(key, record): (&String, &Record)| {
-        let mut row = record.value.as_ref().map(|_| json(record))?;
+        let mut row = record.value.as_ref().map(|_| record.json())?;
         row.as_object_mut().unwrap().retain(|name, _| !stamps.contains(&name.as_str()));
         Some((key.clone(), row))
     };
@@ -70,7 +65,7 @@ fn may_be_missing(table: TableId, key: &str, records: &[Record]) -> bool {
     let of_key: Vec<_> = records.iter().filter(|record| record.key == key).collect();
     match table {
         TableId::RestoredKey => of_key.windows(2).any(|pair| pair.iter().all(|record| record.value.is_some())),
-        _ => of_key.iter().any(|record| reason(record) == Some("evicted")),
+        _ => of_key.iter().any(|record| record.reason() == Some("evicted")),
     }
 }
 
@@ -82,9 +77,7 @@ fn a_fork_stops_the_stream_and_the_rewind_that_it_prints_mends_it() {
 
     let stopped = scene.stream(JSON).run().exited(4).said(&["has forked: after ledger 7", "Nothing was changed"]);
     let rewind = |flags: &str| {
-        let mut command = ledgertap(stopped.stderr.split_once("run: ledgertap ").unwrap().1).words(flags);
-        command.0.current_dir(scene.lake.path(""));
-        command.flag("--source", scene.lake.root()).ok().stdout
+        scene.lake.command(stopped.stderr.split_once("run: ledgertap ").unwrap().1).words(flags).ok().stdout
     };
     let (checkpoint, planned) = (scene.checkpoint(), rewind("--dry-run"));
     assert!(planned.starts_with("ledger 10 (") && planned.contains("1 ledgers") && planned.lines().count() == 4);
@@ -109,21 +102,21 @@ fn a_running_stream_undoes_a_fork_and_marks_what_it_takes_back() {
 
     let mut contents = scene.contents();
     let commits = contents.remove("commits").unwrap();
-    let marks: Vec<_> = commits.iter().map(|commit| (json(commit)["undone"] == true, reason(commit))).collect();
+    let marks: Vec<_> = commits.iter().map(|commit| (commit.json()["undone"] == true, commit.reason())).collect();
     assert_eq!(scene.topics.committed()[8..], [10, 10, 9, 8, 8, 9, 10, 11]);
     assert_eq!(
         marks,
         [[(false, None)].repeat(9), [(true, Some("undone"))].repeat(3), [(false, None)].repeat(4)].concat()
     );
-    assert_eq!(json(&commits[9])["ledger_hash"], json(&commits[8])["ledger_hash"]);
+    assert_eq!(commits[9].json()["ledger_hash"], commits[8].json()["ledger_hash"]);
     for (table, records) in &contents {
-        let undone: Vec<_> = records.iter().filter(|record| reason(record) == Some("undone")).collect();
-        for mark in commits[9..12].iter().map(json) {
+        let undone: Vec<_> = records.iter().filter(|record| record.reason() == Some("undone")).collect();
+        for mark in commits[9..12].iter().map(Record::json) {
             let ledger = mark["ledger_sequence"].to_string();
             let retractions = undone.iter().filter(|record| record.headers["ledgertap.ledger"] == ledger);
             assert_eq!(mark["row_counts"][table], retractions.count(), "{table} of ledger {ledger}");
         }
-        let restored: Vec<_> = undone.into_iter().filter(|record| record.value.is_some()).map(json).collect();
+        let restored: Vec<_> = undone.into_iter().filter(|record| record.value.is_some()).map(Record::json).collect();
         assert!(restored.iter().all(|row| row["ledger_sequence"] == 7 && row["deleted"] == false), "{table}");
         assert!(table != "accounts" || !restored.is_empty());
     }
@@ -154,7 +147,7 @@ fn a_crash_on_either_side_of_an_undo_s_commit_retracts_once() {
     let stream = || scene.stream(JSON).words("--on-fork undo -e 11");
 
     for point in ["before-undo:1", "before-commit:2", "after-commit:2"] {
-        drop(paused_at(point, stream()));
+        drop(stream().paused_at(point));
     }
     stream().ok().said(&["repairing the state"]);
 
@@ -168,7 +161,7 @@ fn a_rewind_whose_commit_is_reported_failed_retracts_once() {
     let scene = Scene::up_to(6);
     scene.catch_up(JSON);
 
-    let mut rewind = paused_at("after-commit:2", scene.command("rewind --to 1"));
+    let mut rewind = scene.command("rewind --to 1").paused_at("after-commit:2");
     rewind.say("fail");
     rewind.wait().exited(0);
 
@@ -195,14 +188,14 @@ fn after_random_forks_rewinds_and_crashes_only_the_surviving_chain_shows() {
             let back_to = last - random.u32(1..=5);
             match (random.u8(..3), crash) {
                 (0, Some(point @ ("before-commit:2" | "after-commit:2"))) => {
-                    drop(paused_at(point, scene.command(&format!("rewind --to {back_to}"))));
+                    drop(scene.command(&format!("rewind --to {back_to}")).paused_at(point));
                 }
                 (0, _) => drop(scene.command(&format!("rewind --to {back_to}")).ok()),
                 _ => scene.lake.fork_after(back_to, random.u64(..)),
             }
             scene.lake.grow_to(last + random.u32(1..=6));
             if let Some(point) = crash {
-                drop(paused_at(point, stream(&scene)));
+                drop(stream(&scene).paused_at(point));
             }
             stream(&scene).ok();
         }

@@ -1,13 +1,9 @@
 //! Clusters with the limits of managed services, and the client files that those hand out.
 
-use rdkafka::ClientConfig;
-use rdkafka::message::{Header, OwnedHeaders};
-use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
-
 use super::{LAST, Scene, TABLES};
 use crate::support::kafka::Record;
 use crate::support::registry::{Books, StandInRegistry};
-use crate::support::{DEADLINE, e2e};
+use crate::support::{e2e, tls_file};
 
 /// A scene under one of the plans of `scripts/broker/ManagedLimits.java`.
 fn on_plan(plan: &str) -> Scene {
@@ -99,10 +95,10 @@ fn a_topic_setting_reaches_the_checkpoint_or_the_one_topic_that_it_names() {
 fn client_files_for_java_and_for_c_lead_to_the_brokers_and_the_registry() {
     let registry = StandInRegistry::start(Books { authorization: Some("Basic S0VZOnNlYytyZXQ9"), ..Books::default() });
     let shared = format!(
-        "bootstrap.servers={}\nsecurity.protocol=SASL_SSL\nssl.ca.location={}/ca.pem\nsession.timeout.ms=45000\n\n\
+        "bootstrap.servers={}\nsecurity.protocol=SASL_SSL\nssl.ca.location={}\nsession.timeout.ms=45000\n\n\
          # The registry\nschema.registry.url={}\nbasic.auth.credentials.source=USER_INFO\n",
         e2e("E2E_BROKERS_SASL"),
-        e2e("E2E_TLS_DIR"),
+        tls_file("ca.pem"),
         registry.url()
     );
     let java = r#"sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username\="admin" password\="admin-secret";
@@ -157,16 +153,8 @@ fn a_pipeline_that_already_runs_on_a_topic_that_deletes_is_warned_and_goes_on() 
     scene.assert_undisturbed();
 }
 
-/// Appends `records` to the checkpoint topic, outside any transaction.
-fn append<'a>(scene: &Scene, records: impl IntoIterator<Item = &'a Record>) {
-    let producer: BaseProducer = ClientConfig::new().set("bootstrap.servers", &scene.topics.brokers).create().unwrap();
-    let topic = scene.topics.name("checkpoint");
-    for Record { key, value, headers, .. } in records {
-        let add = |all: OwnedHeaders, (key, value): (&String, &String)| all.insert(Header { key, value: Some(value) });
-        let record = BaseRecord::to(&topic).key(key).headers(headers.iter().fold(OwnedHeaders::new(), add));
-        producer.send(BaseRecord { payload: value.as_ref(), ..record }).unwrap();
-    }
-    producer.flush(DEADLINE).unwrap();
+fn append_checkpoints(scene: &Scene, records: Vec<Record>) {
+    scene.topics.append(&[("checkpoint".to_owned(), records)].into());
 }
 
 #[test]
@@ -180,17 +168,17 @@ fn a_long_checkpoint_topic_is_read_by_its_index_unless_its_offsets_have_moved() 
     }
     scene.stream("-e 5").ok();
     let last = scene.topics.read("checkpoint").pop().unwrap();
-    append(&scene, std::iter::repeat_n(&last, 10_000));
+    append_checkpoints(&scene, vec![last.clone(); 10_000]);
     assert!(!status(&scene).contains("by its index"));
 
     scene.stream("-e 7").ok();
-    append(&scene, [&Record { key: "gone".to_owned(), value: None, ..last }]);
+    append_checkpoints(&scene, vec![Record { key: "gone".to_owned(), value: None, ..last }]);
 
     let log = status(&scene);
     assert!(log.contains("by its index") && log.contains("it has default, idle)"), "{log}");
     let mirror = Scene::up_to(2);
     mirror.topics.create("checkpoint", 1, &[]);
-    append(&mirror, &scene.topics.read("checkpoint"));
+    append_checkpoints(&mirror, scene.topics.read("checkpoint"));
     let log = status(&mirror);
     assert!(!log.contains("by its index") && log.contains("it has default, idle)"), "{log}");
     scene.catch_up("");

@@ -6,7 +6,7 @@ use ledgertap::ledger::Strkey;
 use ledgertap::sample::{Chain, LakeWriter, token_contract};
 use nix::sys::signal::Signal;
 
-use super::{LAST, Scene, TABLES, paused_at};
+use super::{LAST, Scene, TABLES};
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
@@ -103,7 +103,7 @@ fn a_topic_that_is_made_again_between_two_commits_stops_a_running_stream() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_topic_that_is_widened_under_a_running_stream_stops_it_and_no_key_moves_meanwhile() {
     let scene = Scene::up_to(LAST);
-    let mut stream = paused_at("before-commit:1", scene.stream(""));
+    let mut stream = scene.stream("").paused_at("before-commit:1");
 
     scene.topics.widen("accounts", 3);
     stream.say("");

@@ -23,7 +23,8 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::support::kafka::{Contents, Record, Topics, assert_same};
+use crate::support::broker::Cluster;
+use crate::support::kafka::{Contents, Topics, assert_same};
 use crate::support::lake::TestLake;
 use crate::support::process::{Ledgertap, Running};
 
@@ -41,6 +42,11 @@ struct Scene {
 impl Scene {
     fn up_to(last: u32) -> Self {
         Self { lake: TestLake::up_to(last), topics: Topics::new() }
+    }
+
+    /// With its topics on a test's own cluster.
+    fn on(cluster: &Cluster, last: u32) -> Self {
+        Self { lake: TestLake::up_to(last), topics: Topics::on(&cluster.brokers()) }
     }
 
     fn command(&self, words: &str) -> Ledgertap {
@@ -71,7 +77,7 @@ impl Scene {
     }
 
     fn checkpoint(&self) -> Value {
-        json(self.topics.read("checkpoint").last().unwrap())
+        self.topics.read("checkpoint").last().unwrap().json()
     }
 
     /// The topics of [`TABLES`], and `commits`.
@@ -98,17 +104,4 @@ impl Scene {
         self.catch_up("");
         self.assert_undisturbed();
     }
-}
-
-/// Starts `command`, and returns when it stands at a failpoint such as `before-commit:2`. A start's claim is its
-/// first commit.
-#[track_caller]
-fn paused_at(point: &str, command: Ledgertap) -> Running {
-    let mut running = command.env("E2E_PAUSE_AT", point).start();
-    running.wait_for_log("paused at");
-    running
-}
-
-fn json(record: &Record) -> Value {
-    serde_json::from_slice(record.value.as_ref().unwrap()).unwrap()
 }

@@ -2,25 +2,21 @@
 
 use nix::sys::signal::Signal;
 
-use super::{LAST, Scene, paused_at};
-use crate::support::broker::{Cluster, own_port};
+use super::{LAST, Scene};
+use crate::support::broker::Cluster;
 use crate::support::eventually;
 use crate::support::http::get;
-use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
 use crate::support::process::Running;
 use crate::support::proxy::{Lost, Proxy};
+use crate::support::server::own_port;
 
 const SHORT_TIMEOUT: &str = "-X transaction.timeout.ms=3000";
-
-fn scene_on(cluster: &Cluster, last: u32) -> Scene {
-    Scene { lake: TestLake::up_to(last), topics: Topics::on(&cluster.brokers()) }
-}
 
 /// Waits until the stream answers at `path` with `status` and a body that has `text`, and returns the body.
 #[track_caller]
 fn served(stream: &mut Running, path: &str, status: u16, text: &str) -> String {
-    let address = stream.wait_for_log("listening on http://");
+    let address = stream.address();
     let fits = |(found, body): (u16, String)| (found == status && body.contains(text)).then_some(body);
     stream.until(&format!("{status} and {text} at {path}"), |_| fits(get(&address, path)))
 }
@@ -39,10 +35,10 @@ fn tries_given_up(stream: &Running) -> usize {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_broker_that_is_killed_in_a_transaction_is_outlived_and_the_probes_tell() {
     let cluster = Cluster::start(100, 1);
-    let mut scene = scene_on(&cluster, 5);
+    let mut scene = Scene::on(&cluster, 5);
     scene.catch_up("");
     scene.lake.grow_to(6);
-    let mut stream = paused_at("mid-transaction:1", scene.stream(SHORT_TIMEOUT).words("--listen 127.0.0.1:0"));
+    let mut stream = scene.stream(SHORT_TIMEOUT).words("--listen 127.0.0.1:0").paused_at("mid-transaction:1");
     served(&mut stream, "/readyz", 200, "ok");
 
     cluster.run("kill");
@@ -66,11 +62,11 @@ fn a_broker_that_is_killed_in_a_transaction_is_outlived_and_the_probes_tell() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_frozen_broker_is_no_rival_and_a_signal_meanwhile_loses_nothing() {
     let cluster = Cluster::start(110, 1);
-    let mut scene = scene_on(&cluster, 4);
+    let mut scene = Scene::on(&cluster, 4);
     scene.catch_up("");
     let mut frozen_in_a_commit = |flags: &str| {
         scene.lake.grow_to(scene.lake.last() + 2);
-        let mut stream = paused_at("before-commit:2", scene.stream(flags));
+        let mut stream = scene.stream(flags).paused_at("before-commit:2");
         cluster.run("freeze");
         stream.say("go on");
         stream
@@ -91,7 +87,7 @@ fn a_frozen_broker_is_no_rival_and_a_signal_meanwhile_loses_nothing() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_second_signal_ends_a_stream_that_is_stuck_in_a_commit_and_loses_nothing() {
     let scene = Scene::up_to(5);
-    let mut stream = paused_at("before-commit:2", scene.stream(""));
+    let mut stream = scene.stream("").paused_at("before-commit:2");
 
     stream.signal(Signal::SIGINT);
     stream.wait_for_log("a second signal exits at once");
@@ -104,7 +100,7 @@ fn a_second_signal_ends_a_stream_that_is_stuck_in_a_commit_and_loses_nothing() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_transaction_that_the_broker_timed_out_is_not_taken_for_a_rival() {
     let mut scene = Scene::up_to(5);
-    let mut stream = paused_at("before-commit:2", scene.stream(SHORT_TIMEOUT));
+    let mut stream = scene.stream(SHORT_TIMEOUT).paused_at("before-commit:2");
 
     // This waits for the broker to abort the transaction, which fences its producer.
     assert_eq!(scene.topics.read("commits"), []);
@@ -161,7 +157,7 @@ fn log_partition(transactional_id: &str, partitions: usize) -> usize {
 #[ignore = "starts three brokers: run it by name with a real broker"]
 fn opt_in_three_brokers_outlive_the_loss_of_a_leader_and_of_the_coordinator() {
     let cluster = Cluster::start(200, 3);
-    let mut scene = scene_on(&cluster, 3);
+    let mut scene = Scene::on(&cluster, 3);
     scene.catch_up("");
     let coordinated = log_partition(&scene.topics.name("default"), 3);
 
@@ -169,7 +165,7 @@ fn opt_in_three_brokers_outlive_the_loss_of_a_leader_and_of_the_coordinator() {
         for point in ["mid-transaction:1", "before-commit:2"] {
             eventually("every replica to be in sync", || scene.topics.fewest_in_sync().filter(|&count| count == 3));
             scene.lake.grow_to(scene.lake.last() + 1);
-            let mut stream = paused_at(point, scene.stream(""));
+            let mut stream = scene.stream("").paused_at(point);
             let node = scene.topics.leaders(&topic)[partition];
 
             cluster.run(&format!("kill {node}"));
@@ -187,11 +183,11 @@ fn opt_in_three_brokers_outlive_the_loss_of_a_leader_and_of_the_coordinator() {
 #[ignore = "starts three brokers: run it by name with a real broker"]
 fn opt_in_three_brokers_let_a_stream_recover_while_a_leader_that_it_knew_stays_away() {
     let cluster = Cluster::start(300, 3);
-    let mut scene = scene_on(&cluster, 3);
+    let mut scene = Scene::on(&cluster, 3);
     scene.catch_up("");
     eventually("every replica to be in sync", || scene.topics.fewest_in_sync().filter(|&count| count == 3));
     scene.lake.grow_to(4);
-    let mut stream = paused_at("mid-transaction:1", scene.stream(""));
+    let mut stream = scene.stream("").paused_at("mid-transaction:1");
 
     cluster.run(&format!("kill {}", scene.topics.leaders(&scene.topics.name("ledgers"))[0]));
     stream.say("fail");

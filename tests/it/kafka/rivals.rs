@@ -1,13 +1,13 @@
 //! A second instance of a pipeline, and a second pipeline on its topics.
 
-use super::{LAST, Scene, paused_at};
+use super::{LAST, Scene};
 use crate::support::lake::TestLake;
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn an_older_instance_that_is_writing_exits_3_and_its_open_transaction_never_shows() {
     let mut scene = Scene::up_to(6);
-    let mut older = paused_at("before-commit:2", scene.stream(""));
+    let mut older = scene.stream("").paused_at("before-commit:2");
 
     let mut newer = scene.stream("--state-dir elsewhere").start();
     scene.advance(&mut newer, 8);
@@ -75,7 +75,7 @@ fn a_compacted_topic_has_one_writer_until_that_one_drops_it() {
 fn of_two_writers_of_a_compacted_topic_that_start_together_the_later_writes_nothing() {
     let scene = Scene::up_to(6);
     let writer = |name: &str| scene.command(&format!("stream -s 2 -e 6 --tables accounts --pipeline {name}"));
-    let mut later = paused_at("before-claim:1", writer("later"));
+    let mut later = writer("later").paused_at("before-claim:1");
 
     writer("earlier").ok();
     let written = scene.topics.read("accounts");

@@ -4,13 +4,9 @@ use std::net::TcpListener;
 
 use super::{LAST, Scene, TABLES};
 use crate::support::broker::acls;
-use crate::support::e2e;
 use crate::support::lake::TestLake;
 use crate::support::process::{Finished, Ledgertap};
-
-fn tls_file(name: &str) -> String {
-    format!("{}/{name}", e2e("E2E_TLS_DIR"))
-}
+use crate::support::{e2e, tls_file};
 
 /// A stream through the listener that the variable `listener` names.
 fn over(scene: &Scene, listener: &str, flags: &str) -> Ledgertap {

@@ -1,6 +1,6 @@
 //! A range divided among processes.
 
-use super::{Scene, paused_at};
+use super::Scene;
 use crate::support::kafka::{Contents, assert_same};
 use crate::support::process::Ledgertap;
 
@@ -19,13 +19,13 @@ fn by_key(scene: &Scene) -> Contents {
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
-fn shards_give_one_process_s_rows_though_one_is_killed_and_another_must_outwait_it() {
+fn shards_give_one_process_s_rows_though_one_is_killed_and_another_must_wait_for_it() {
     let (sharded, whole) = (Scene::up_to(19), Scene::up_to(19));
     stream(&whole, "").ok();
     let shard = |index: u32| stream(&sharded, &format!("--shard {index}/4"));
 
     [shard(0).start(), shard(3).start()].into_iter().for_each(|running| drop(running.wait().exited(0)));
-    drop(paused_at("before-commit:2", shard(1)));
+    drop(shard(1).paused_at("before-commit:2"));
     let mut waiting = shard(2).start();
     waiting.wait_for_log("waiting for another pipeline's open transaction");
     shard(1).ok();

@@ -2,8 +2,7 @@
 
 use super::Scene;
 use crate::support::broker::Cluster;
-use crate::support::kafka::{Topics, assert_same, undisturbed};
-use crate::support::lake::TestLake;
+use crate::support::kafka::{assert_same, undisturbed};
 use crate::support::throttle::Throttle;
 
 #[test]
@@ -11,7 +10,7 @@ use crate::support::throttle::Throttle;
 fn transactions_shrink_to_what_the_link_delivers_and_a_ledger_that_cannot_fit_names_the_setting() {
     let cluster = Cluster::start(600, 1);
     let link = Throttle::start(600);
-    let scene = Scene { lake: TestLake::up_to(40), topics: Topics::on(&cluster.brokers()) };
+    let scene = Scene::on(&cluster, 40);
     let stream = |flags: &str| {
         let words = format!("stream -s 2 -X transaction.timeout.ms=4000 -X compression.type=none {flags}");
         scene.command(&words).flag("--brokers", &link.address)

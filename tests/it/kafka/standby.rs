@@ -20,7 +20,7 @@ impl Instance {
     fn start(scene: &Scene, index: usize, lease: &str) -> Self {
         let flags = format!("--standby --lease {lease} --state-dir state-{index} --listen 127.0.0.1:0");
         let mut running = scene.stream(&flags).start();
-        let address = running.wait_for_log("http://").split('/').next().unwrap().to_owned();
+        let address = running.address();
         Self { running, address }
     }
 

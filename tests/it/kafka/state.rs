@@ -2,10 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use super::{LAST, Scene};
-use crate::support::process::Ledgertap;
 
 /// Each file of a database, with its bytes.
 fn backup(sled: &Path) -> Vec<(PathBuf, Vec<u8>)> {
@@ -79,26 +77,17 @@ fn any_damage_to_any_of_sleds_files_is_repaired_from_kafka() {
     scene.finish();
 }
 
-/// `command` in a process whose files cannot grow past `blocks` of 512 bytes.
-fn with_room_for(blocks: u32, Ledgertap(command): Ledgertap) -> Ledgertap {
-    let mut shell = Command::new("/bin/sh");
-    shell.env_clear().current_dir(command.get_current_dir().unwrap());
-    shell.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"]);
-    shell.arg(command.get_program()).args(command.get_args());
-    Ledgertap(shell)
-}
-
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_full_disk_stops_the_stream_and_with_room_again_nothing_is_lost() {
     let mut scene = Scene::up_to(2);
-    with_room_for(0, scene.stream("")).run().exited(1).said(&["the state in", "File too large"]);
+    scene.stream("").with_room_for(0).run().exited(1).said(&["the state in", "File too large"]);
 
-    let mut stream = with_room_for(60, scene.stream("")).start();
+    let mut stream = scene.stream("").with_room_for(60).start();
     scene.topics.wait_for(&mut stream, 2);
     scene.lake.grow_to(LAST);
     stream.wait().exited(1).said(&["cannot write the state in", "File too large"]);
-    with_room_for(60, scene.stream("")).run().exited(1).said(&["the state in", "File too large"]);
+    scene.stream("").with_room_for(60).run().exited(1).said(&["the state in", "File too large"]);
 
     assert!(!scene.sled().with_extension("damaged").exists(), "a full disk was taken for damage");
     scene.finish();
@@ -108,7 +97,7 @@ fn a_full_disk_stops_the_stream_and_with_room_again_nothing_is_lost() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_stream_from_the_latest_that_died_before_its_first_ledger_keeps_that_start() {
     let mut scene = Scene::up_to(5);
-    drop(super::paused_at("before-commit:2", scene.command("stream -s latest --tables ledgers")));
+    drop(scene.command("stream -s latest --tables ledgers").paused_at("before-commit:2"));
     scene.lake.grow_to(8);
 
     scene.command("stream -s latest -e 8 --tables ledgers").ok();

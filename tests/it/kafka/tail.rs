@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{LAST, Scene, paused_at};
+use super::{LAST, Scene};
 use crate::support::json_lines;
 
 impl Scene {
@@ -30,7 +30,7 @@ fn the_last_rows_and_those_from_a_ledger_are_found_past_aborted_ones_without_rea
     let mut scene = Scene::up_to(6);
     scene.catch_up("--partitions 3");
     scene.lake.grow_to(LAST);
-    drop(paused_at("before-commit:2", scene.stream("")));
+    drop(scene.stream("").paused_at("before-commit:2"));
     scene.catch_up("");
 
     let all = scene.sorted("operations");

@@ -17,7 +17,7 @@ use url::Url;
 use super::{LAST, Scene, TABLES};
 use crate::support::process::Ledgertap;
 use crate::support::scripts::python;
-use crate::support::{e2e, eventually};
+use crate::support::{e2e, eventually, tls_file};
 
 const SECRET: &str = "open+sesame=";
 
@@ -91,7 +91,7 @@ async fn issue(State(issuer): State<Arc<Mutex<Issuer>>>, headers: HeaderMap, for
 
 fn rs256(text: &str) -> Vec<u8> {
     let mut openssl = Command::new("openssl");
-    openssl.args(["dgst", "-sha256", "-sign", &format!("{}/issuer.key", e2e("E2E_TLS_DIR"))]);
+    openssl.args(["dgst", "-sha256", "-sign", &tls_file("issuer.key")]);
     let mut openssl = openssl.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     openssl.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     openssl.wait_with_output().unwrap().stdout
@@ -99,7 +99,7 @@ fn rs256(text: &str) -> Vec<u8> {
 
 /// `command` through the listener that the variable `listener` names.
 fn over(listener: &str, command: Ledgertap) -> Ledgertap {
-    let trusted = format!("ssl.ca.location={}/ca.pem", e2e("E2E_TLS_DIR"));
+    let trusted = format!("ssl.ca.location={}", tls_file("ca.pem"));
     command.flag("--brokers", e2e(listener)).words("-X security.protocol=SASL_SSL").flag("-X", trusted)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ledgertap::ledger::Strkey;
 use ledgertap::sample::{ledger, op, token_contract, tx};
 
-use super::{LAST, Scene, json};
+use super::{LAST, Scene};
 
 /// Kafka's `Utils.murmur2`.
 fn murmur2(key: &[u8]) -> u32 {
@@ -123,12 +123,12 @@ fn a_contract_filter_keeps_only_its_rows_and_commits_counts_what_was_kept() {
     assert_eq!(kept.topics.read("ledgers"), whole.topics.read("ledgers"));
     let commits = kept.topics.read("commits");
     for table in filtered {
-        let (all, found) = (whole.topics.read(table), kept.topics.read(table));
-        let rows = || all.iter().filter(|row| row.value.is_some() && json(row)["contract_id"] == contract);
+        let (all, actual) = (whole.topics.read(table), kept.topics.read(table));
+        let rows = || all.iter().filter(|row| row.value.is_some() && row.json()["contract_id"] == contract);
         let expected: Vec<_> = all.iter().filter(|record| rows().any(|row| row.key == record.key)).cloned().collect();
-        assert!(!found.is_empty() && found.len() < all.len(), "{table}");
-        assert_eq!(found, expected, "{table}");
-        let counted: u64 = commits.iter().map(|commit| json(commit)["row_counts"][table].as_u64().unwrap()).sum();
+        assert!(!actual.is_empty() && actual.len() < all.len(), "{table}");
+        assert_eq!(actual, expected, "{table}");
+        let counted: u64 = commits.iter().map(|commit| commit.json()["row_counts"][table].as_u64().unwrap()).sum();
         assert_eq!(counted, rows().count() as u64, "{table}");
     }
 }

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ledgertap::sample::account;
 use serde_json::{Value, json};
 
-use super::{Scene, json};
+use super::Scene;
 use crate::support::kafka::{Record, Topics};
-use crate::support::process::{Ledgertap, Running, ledgertap};
-use crate::support::{e2e, eventually};
+use crate::support::lake::TestLake;
+use crate::support::process::{Ledgertap, ledgertap};
+use crate::support::{corpus, eventually, json_lines};
 
 const HISTORY: [&str; 4] = ["transactions", "operations", "effects", "token_transfer"];
 
@@ -31,7 +32,7 @@ fn named(names: &[&str]) -> BTreeSet<String> {
 /// Each row by ledger and key, without the column that a filter may change.
 fn rows(topics: &Topics, table: &str) -> BTreeMap<(u64, String), Value> {
     let row = |record: &Record| {
-        let mut row = json(record);
+        let mut row = record.json();
         row.as_object_mut().unwrap().remove("position");
         ((row["ledger_sequence"].as_u64().unwrap(), record.key.clone()), row)
     };
@@ -47,8 +48,7 @@ fn change_under_a_stream(
     lists: [String; 2],
 ) {
     let command = |topics: &Topics, words: &str| {
-        let mut command = ledgertap(words).flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix);
-        command.0.current_dir(folder);
+        let command = ledgertap(words).on(topics).in_folder(folder);
         command.words(&format!("--source lake --format json --tables accounts,{}", HISTORY.join(",")))
     };
     let changing = Topics::new();
@@ -96,7 +96,7 @@ fn change_under_a_stream(
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn each_ledger_has_the_unfiltered_rows_of_the_transactions_that_involve_its_subjects() {
-    let mut lake = crate::support::lake::TestLake::up_to(2);
+    let mut lake = TestLake::up_to(2);
     let folder = lake.path("");
     change_under_a_stream(
         &folder,
@@ -109,7 +109,7 @@ fn each_ledger_has_the_unfiltered_rows_of_the_transactions_that_involve_its_subj
 #[test]
 #[ignore = "needs a real broker and the corpus: run scripts/e2e"]
 fn corpus_a_list_changes_under_a_stream_of_real_ledgers() {
-    let real = PathBuf::from(e2e("E2E_CORPUS")).join("pubnet-63092982/lake");
+    let real = corpus("pubnet-63092982/lake");
     let scratch = tempfile::tempdir().unwrap();
     let partition = "FC3E15FF--63040000-63103999";
     fs::create_dir_all(scratch.path().join("lake").join(partition)).unwrap();
@@ -119,10 +119,8 @@ fn corpus_a_list_changes_under_a_stream_of_real_ledgers() {
         (63_092_982..=last).for_each(|ledger| link(&format!("{partition}/{:08X}--{ledger}.xdr.zst", u32::MAX - ledger)))
     };
     let sources = ledgertap("export_transactions -s 63092982 -e 63092982 -o -").flag("--source", &real).ok().stdout;
-    let sources: Vec<_> = crate::support::json_lines(&sources)
-        .iter()
-        .map(|row| format!("{}\n", row["account"].as_str().unwrap()))
-        .collect();
+    let sources: Vec<_> =
+        json_lines(&sources).iter().map(|row| format!("{}\n", row["account"].as_str().unwrap())).collect();
 
     change_under_a_stream(
         scratch.path(),
@@ -145,7 +143,7 @@ impl Scene {
         let name = |row: &Value| {
             ["alice", "bob", "carol"].into_iter().find(|name| row["subject"] == account(name).to_string()).unwrap()
         };
-        let rows = last.values().filter(|record| record.value.is_some()).map(json);
+        let rows = last.values().filter(|record| record.value.is_some()).map(Record::json);
         let mut spans: Vec<_> =
             rows.map(|row| (name(&row).to_owned(), json!([row["first_ledger"], row["last_ledger"]]))).collect();
         spans.sort_by_key(|(name, _)| name.clone());
@@ -168,7 +166,7 @@ fn a_subject_that_leaves_is_tombstoned_and_the_stored_list_outlives_the_file_the
 
     let accounts = scene.topics.read("accounts");
     let tombstone = accounts.iter().rfind(|record| record.key == account("alice").to_string()).unwrap();
-    assert_eq!((&tombstone.value, tombstone.headers["ledgertap.reason"].as_str()), (&None, "unwatched"));
+    assert_eq!((&tombstone.value, tombstone.reason()), (&None, Some("unwatched")));
     assert_eq!(
         scene.spans(),
         spans([("alice", json!([2, 9])), ("bob", json!([2, null])), ("carol", json!([10, null]))])
@@ -190,8 +188,8 @@ fn a_subject_that_leaves_is_tombstoned_and_the_stored_list_outlives_the_file_the
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_subject_that_joins_gets_its_entries_from_a_snapshot_and_a_bad_file_changes_nothing() {
-    let mut scene = Scene { lake: crate::support::lake::TestLake::with_archive(10), topics: Topics::new() };
-    let mut stream: Running = scene.watch(&["alice"], "--snapshot --archive archive").start();
+    let mut scene = Scene { lake: TestLake::with_archive(10), topics: Topics::new() };
+    let mut stream = scene.watch(&["alice"], "--snapshot --archive archive").start();
     stream.wait_for_log("the snapshot is complete");
 
     fs::write(scene.lake.path("list"), &list(&["anchor"])[..55]).unwrap();

@@ -9,7 +9,7 @@ use crate::support::kafka::{Topics, assert_same, undisturbed};
 use crate::support::lake::TestLake;
 use crate::support::process::{Ledgertap, Running};
 use crate::support::registry::real_registry;
-use crate::support::scripts::{repository, text_of};
+use crate::support::scripts::{compose_variables, repository, text_of};
 
 /// The rest of the first line of a file that starts with `start`, after any indentation.
 fn line_after(file: &str, start: &str) -> String {
@@ -49,7 +49,7 @@ fn the_program_answers_to_the_name_of_the_images_link() {
     let link = lake.path(line_after("Dockerfile", "&& ln -s ledgertap /usr/local/bin/"));
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_ledgertap"), &link).unwrap();
 
-    let linked = Ledgertap(Command::new(&link)).words("export_ledgers -s 2 -e 3 -o -").flag("--source", lake.root());
+    let linked = lake.command("export_ledgers -s 2 -e 3 -o -").given_to(Command::new(&link));
 
     assert!(link.ends_with("stellar-etl"));
     assert_eq!(json_lines(&linked.ok().stdout).len(), 2);
@@ -92,7 +92,7 @@ fn the_stateful_sets_pods_are_replaced_one_by_one_and_no_row_is_lost_or_repeated
     let ready_pod = |lake: &TestLake, ordinal: usize| {
         let command = topics.command(lake, &format!("{words} --state-dir pod-{ordinal} --listen 127.0.0.1:0"));
         let mut pod = command.start();
-        let address = pod.wait_for_log("listening on http://");
+        let address = pod.address();
         pod.until("the pod to be ready", |_| (get(&address, "/readyz").0 == 200).then_some(()));
         pod
     };
@@ -120,14 +120,10 @@ fn the_commands_of_the_compose_file_load_a_snapshot_at_the_latest_revision() {
     let sample = line_after(COMPOSE, "command: sample ").replace("/var/lib/ledgertap", "own").replace("/srv/", "");
     lake.beside(&format!("sample {sample} --every 10ms -n 14")).ok();
     let in_service = |words: &str| {
-        let settings = text_of(COMPOSE) + &text_of("deploy/compose/sample.env").replace("=/lake", "=own");
-        let variables = settings.lines().map(str::trim).filter(|line| line.starts_with("LEDGERTAP_"));
-        let command = variables.fold(in_image(lake.beside(words)), |command, line| {
-            let (name, value) = line.split_once([':', '=']).unwrap();
-            command.env(name, value.trim().trim_start_matches('/'))
+        let command = compose_variables().iter().fold(in_image(lake.beside(words)), |command, (name, value)| {
+            command.env(name, if value == "/lake" { "own" } else { value.trim_start_matches('/') })
         });
-        let command = command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix);
-        command.flag("--schema-registry", real_registry())
+        command.on(&topics).flag("--schema-registry", real_registry())
     };
     let stream = line_after(COMPOSE, "command: stream ").replace("${START_LEDGER:-latest}", "latest");
 

@@ -17,7 +17,7 @@ fn prometheus_answers_every_query_of_the_dashboard_and_has_no_alert_for_a_standb
     let start = |state: &str| {
         let flags = "--tables ledgers,accounts --snapshot --archive archive --standby --listen 127.0.0.1:0";
         let mut stream = topics.command(&lake, &format!("stream -s 17 {flags} --state-dir {state}")).start();
-        let address = stream.wait_for_log("listening on http://");
+        let address = stream.address();
         (stream, address)
     };
     let (mut writer, writer_address) = start("a");

@@ -11,8 +11,7 @@ use crate::support::registry::real_registry;
 use crate::support::scripts::python;
 
 fn consumer(topics: &Topics, words: &str) -> Ledgertap {
-    let consumer = python("examples/consumer.py").words(words).flag("--schema-registry", real_registry());
-    consumer.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix)
+    python("examples/consumer.py").words(words).flag("--schema-registry", real_registry()).on(topics)
 }
 
 fn rows_of(ledger: &Value) -> &[Value] {

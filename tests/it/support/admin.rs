@@ -7,10 +7,11 @@ use rdkafka::admin::{
     AdminClient, AdminOptions, AlterConfig, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
 };
 use rdkafka::client::DefaultClientContext;
-use rdkafka::producer::{FutureProducer, FutureRecord};
+use rdkafka::message::{Header, OwnedHeaders};
+use rdkafka::producer::{BaseProducer, BaseRecord, FutureProducer, FutureRecord, Producer};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
-use super::kafka::Topics;
+use super::kafka::{Contents, Record, Topics};
 use super::{DEADLINE, eventually};
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {
@@ -84,6 +85,22 @@ impl Topics {
         let change = AlterConfig::new(ResourceSpecifier::Topic(&name)).set(key, value);
         block_on(self.admin().alter_configs([&change], &AdminOptions::new())).unwrap().remove(0).unwrap();
         eventually("the broker to show the change", || (self.settings(suffix)[key] == value).then_some(()));
+    }
+
+    /// Writes `contents` to topics that exist, outside any transaction.
+    pub fn append(&self, contents: &Contents) {
+        let producer: BaseProducer = ClientConfig::new().set("bootstrap.servers", &self.brokers).create().unwrap();
+        for (suffix, records) in contents {
+            let name = self.name(suffix);
+            for Record { partition, key, value, headers } in records {
+                let headers = headers
+                    .iter()
+                    .fold(OwnedHeaders::new(), |all, (key, value)| all.insert(Header { key, value: Some(value) }));
+                let record = BaseRecord { payload: value.as_ref(), ..BaseRecord::to(&name).key(key).headers(headers) };
+                producer.send(record.partition(*partition)).map_err(|(error, _)| error).unwrap();
+            }
+        }
+        producer.flush(DEADLINE).unwrap();
     }
 
     /// Writes a record outside any transaction.

@@ -5,24 +5,16 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::e2e;
-
-/// A port in the range that `scripts/e2e` leaves to the tests' own servers.
-pub fn own_port(offset: u16) -> u16 {
-    e2e("E2E_BASE_PORT").parse::<u16>().unwrap() + offset
-}
+use super::scripts::{output_of, repository};
+use super::server::own_port;
 
 fn script() -> Command {
-    Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/kafka"))
-}
-
-fn succeed(command: &mut Command) {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Command::new(repository("scripts/kafka"))
 }
 
 /// Runs Kafka's `AclCommand` on the broker that `scripts/e2e` started.
 pub fn acls(words: &str) {
-    succeed(script().env("KAFKA_PORT", e2e("E2E_KAFKA_PORT")).arg("acls").args(words.split_whitespace()));
+    output_of(script().env("KAFKA_PORT", e2e("E2E_KAFKA_PORT")).arg("acls").args(words.split_whitespace()));
 }
 
 /// A cluster that is stopped when it is dropped.
@@ -46,7 +38,7 @@ impl Cluster {
 
     /// `start`, `kill`, `freeze` or `thaw`, with a node's number or for all.
     pub fn run(&self, words: &str) {
-        succeed(&mut self.command(words));
+        output_of(&mut self.command(words));
     }
 
     fn command(&self, words: &str) -> Command {

@@ -1,4 +1,6 @@
-use std::collections::BTreeMap;
+//! Topics, as a consumer sees them.
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use ledgertap::tables::TableId;
@@ -18,6 +20,19 @@ pub struct Record {
     pub key: String,
     pub value: Option<Vec<u8>>,
     pub headers: BTreeMap<String, String>,
+}
+
+impl Record {
+    /// The row of a topic in JSON.
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(self.value.as_ref().unwrap()).unwrap()
+    }
+
+    /// Why it was written, if not as a row of its ledger.
+    pub fn reason(&self) -> Option<&str> {
+        self.headers.get("ledgertap.reason").map(String::as_str)
+    }
 }
 
 /// Each topic's records, partition by partition, by the topic's name without its prefix.
@@ -62,7 +77,7 @@ impl Topics {
 
     /// A command on `lake` and these topics.
     pub fn command(&self, lake: &TestLake, words: &str) -> Ledgertap {
-        lake.command(words).flag("--brokers", &self.brokers).flag("--topic-prefix", &self.prefix)
+        lake.command(words).on(self)
     }
 
     /// The first and end offsets of each partition; `None` if the topic is missing, or the broker does not answer.
@@ -97,7 +112,7 @@ impl Topics {
             assignment.add_partition_offset(topic, partition as i32, Offset::Offset(first)).unwrap();
         }
         self.consumer.assign(&assignment).unwrap();
-        let (mut records, mut ended, started) = (Vec::new(), std::collections::BTreeSet::new(), Instant::now());
+        let (mut records, mut ended, started) = (Vec::new(), BTreeSet::new(), Instant::now());
         while ended.len() < assignment.count() {
             assert!(started.elapsed() < DEADLINE, "gave up reading {topic}");
             match self.consumer.poll(Duration::from_millis(100)) {
@@ -144,6 +159,24 @@ impl Topics {
     }
 }
 
+impl Ledgertap {
+    /// Gives it the brokers and the prefix of `topics`.
+    pub fn on(self, topics: &Topics) -> Self {
+        self.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix)
+    }
+}
+
+/// The keys that a history topic is left with. Requires that a key's rows and tombstones take turns, a row first.
+#[track_caller]
+pub fn keys_held_once(topics: &Topics, table: &str) -> BTreeSet<String> {
+    let mut live = BTreeSet::new();
+    for Record { key, value, .. } in topics.read(table) {
+        let is_its_turn = if value.is_some() { live.insert(key.clone()) } else { live.remove(&key) };
+        assert!(is_its_turn, "{table} repeats key {key}");
+    }
+    live
+}
+
 /// What a run over all of `lake` writes when nothing disturbs it.
 pub fn undisturbed(lake: &TestLake, flags: &str) -> Contents {
     let topics = Topics::new();
@@ -153,11 +186,11 @@ pub fn undisturbed(lake: &TestLake, flags: &str) -> Contents {
 
 /// Like `assert_eq!`, with a message that a person can read.
 #[track_caller]
-pub fn assert_same(found: &Contents, expected: &Contents) {
-    assert!(found.keys().eq(expected.keys()));
-    for ((topic, found), expected) in found.iter().zip(expected.values()) {
+pub fn assert_same(actual: &Contents, expected: &Contents) {
+    assert!(actual.keys().eq(expected.keys()));
+    for ((topic, actual), expected) in actual.iter().zip(expected.values()) {
         let keys = |records: &[Record]| records.iter().map(|record| record.key.clone()).collect::<Vec<_>>();
-        assert_eq!(keys(found), keys(expected), "the keys of {topic}");
-        found.iter().zip(expected).for_each(|(found, expected)| assert_eq!(found, expected, "in {topic}"));
+        assert_eq!(keys(actual), keys(expected), "the keys of {topic}");
+        actual.iter().zip(expected).for_each(|(actual, expected)| assert_eq!(actual, expected, "in {topic}"));
     }
 }

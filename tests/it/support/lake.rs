@@ -6,6 +6,7 @@ use ledgertap::sample::archive::Buckets;
 use ledgertap::sample::{ArchiveWriter, Chain, LakeWriter, PASSPHRASE};
 use tempfile::TempDir;
 
+use super::http::Server;
 use super::process::{Ledgertap, Running, ledgertap};
 
 /// A sample lake, in a folder that also has room for a test's other files.
@@ -109,9 +110,12 @@ impl TestLake {
 
     /// Like [`command`](Self::command), for one that takes no `--source` or is given another.
     pub fn beside(&self, words: &str) -> Ledgertap {
-        let mut command = ledgertap(words);
-        command.0.current_dir(self.scratch.path());
-        command
+        ledgertap(words).in_folder(&self.scratch)
+    }
+
+    /// Like [`command`](Self::command), from a `server` of the lake's folder.
+    pub fn over_http(&self, server: &Server, words: &str) -> Ledgertap {
+        self.beside(words).flag("--source", format!("http://{}/lake", server.address))
     }
 
     /// The text files in a folder beside the lake by name, hidden ones too.
@@ -138,4 +142,32 @@ pub fn sequences(rows: &str) -> Vec<u32> {
 #[track_caller]
 pub fn wait_for_row(export: &mut Running, ledger: u32) {
     export.until(&format!("ledger {ledger}"), |export| sequences(&export.output()).contains(&ledger).then_some(()));
+}
+
+/// The files under `root` at any depth, by their paths from there.
+pub fn files_under(root: &Path) -> Vec<PathBuf> {
+    let files_of = |entry: fs::DirEntry| {
+        let name = PathBuf::from(entry.file_name());
+        if entry.path().is_dir() {
+            files_under(&entry.path()).iter().map(|file| name.join(file)).collect()
+        } else {
+            vec![name]
+        }
+    };
+    fs::read_dir(root).unwrap().map(Result::unwrap).flat_map(files_of).collect()
+}
+
+/// Whether a file of a lake has ledgers.
+pub fn has_ledgers(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "zst" || extension == "zstd")
+}
+
+/// Writes the lake at `from` to `to`, with what `change` makes of each file of ledgers.
+pub fn copy_lake(from: &Path, to: &Path, change: impl Fn(Vec<u8>) -> Vec<u8>) {
+    for file in files_under(from) {
+        let bytes = fs::read(from.join(&file)).unwrap();
+        let copy = to.join(&file);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::write(copy, if has_ledgers(&file) { change(bytes) } else { bytes }).unwrap();
+    }
 }

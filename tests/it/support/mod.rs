@@ -14,6 +14,7 @@ pub mod scripts;
 pub mod server;
 pub mod throttle;
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// Far above what anything takes on a busy machine: a test that reaches it has hung.
@@ -35,6 +36,16 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 /// A variable that `scripts/e2e` sets.
 pub fn e2e(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run this test with scripts/e2e"))
+}
+
+/// A path in the folder of real ledgers.
+pub fn corpus(path: &str) -> PathBuf {
+    Path::new(&e2e("E2E_CORPUS")).join(path)
+}
+
+/// A certificate or a key that `scripts/kafka` has made.
+pub fn tls_file(name: &str) -> String {
+    format!("{}/{name}", e2e("E2E_TLS_DIR"))
 }
 
 /// Each line of `text` as JSON.

@@ -1,5 +1,6 @@
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -8,6 +9,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::eventually;
+use super::http::get;
 
 /// A command line in the making. It has none of the machine's variables, and so no credentials.
 pub struct Ledgertap(pub Command);
@@ -34,6 +36,43 @@ impl Ledgertap {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.0.env(name, value);
         self
+    }
+
+    pub fn in_folder(mut self, folder: impl AsRef<Path>) -> Self {
+        self.0.current_dir(folder);
+        self
+    }
+
+    /// The same arguments, variables and folder for `command`, after the arguments that it has.
+    pub fn given_to(self, mut command: Command) -> Self {
+        command.env_clear().envs(self.0.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.args(self.0.get_args()).current_dir(self.0.get_current_dir().unwrap_or(".".as_ref()));
+        Self(command)
+    }
+
+    /// Has a shell start it, after running `setup`.
+    pub fn after_shell(self, setup: &str) -> Self {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh"]).arg(self.0.get_program());
+        self.given_to(shell)
+    }
+
+    /// Its files cannot grow past `blocks` of 512 bytes.
+    pub fn with_room_for(self, blocks: u32) -> Self {
+        self.after_shell(&format!("trap '' XFSZ; ulimit -f {blocks}"))
+    }
+
+    /// It will pause if it reaches a failpoint such as `before-commit:2`. A start's claim in Kafka is its first commit.
+    pub fn pausing_at(self, point: &str) -> Self {
+        self.env("E2E_PAUSE_AT", point)
+    }
+
+    /// Starts it, and returns when it has [paused](Self::pausing_at).
+    #[track_caller]
+    pub fn paused_at(self, point: &str) -> Running {
+        let mut running = self.pausing_at(point).start();
+        running.wait_for_log("paused at");
+        running
     }
 
     pub fn start(mut self) -> Running {
@@ -118,6 +157,31 @@ impl Running {
         self.until(text, |running| {
             Some(running.log().split_once(text)?.1.lines().next().unwrap_or_default().to_owned())
         })
+    }
+
+    /// Waits until it has committed `ledger`, which it logs with `--log-level debug`.
+    #[track_caller]
+    pub fn wait_for_commit(&mut self, ledger: u32) {
+        self.wait_for_log(&format!("committed ledger={ledger}\n"));
+    }
+
+    /// The address of `--listen`, once it listens.
+    #[track_caller]
+    pub fn address(&mut self) -> String {
+        self.wait_for_log("listening on http://")
+    }
+
+    /// Waits until the page that it serves at `path` has `text`.
+    #[track_caller]
+    pub fn wait_for_page(&mut self, path: &str, text: &str) {
+        let address = self.address();
+        self.until(&format!("{text} at {path}"), |_| get(&address, path).1.contains(text).then_some(()));
+    }
+
+    /// Waits until the embedded store that it serves stands at `ledger`.
+    #[track_caller]
+    pub fn wait_for_store(&mut self, ledger: u32) {
+        self.wait_for_page("/kv/", &format!("\"ledger\":{ledger}"));
     }
 
     /// Answers a pause at a failpoint.

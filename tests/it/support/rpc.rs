@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::http::{Request, read_request};
+use super::lake::{files_under, has_ledgers};
 
 /// One of the nodes behind an address.
 #[derive(Clone, Copy, Debug)]
@@ -123,9 +124,7 @@ impl RpcServer {
 
     /// Replaces its ledgers by those of the lake at `root`.
     pub fn load(&self, root: &Path) {
-        let mut ledgers = Ledgers::new();
-        read_folder(root, &mut ledgers);
-        *self.shared.ledgers.lock() = Arc::new(ledgers);
+        *self.shared.ledgers.lock() = Arc::new(read_lake(root));
     }
 
     /// What `--source` takes.
@@ -161,25 +160,23 @@ impl RpcServer {
     }
 }
 
-fn read_folder(folder: &Path, ledgers: &mut Ledgers) {
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() {
-            read_folder(&path, ledgers);
-        } else if path.extension().is_some_and(|extension| extension == "zst") {
-            let xdr = zstd::decode_all(fs::File::open(path).unwrap()).unwrap();
-            for meta in Batch::open(&xdr).unwrap().map(Result::unwrap) {
-                let stored = Stored {
-                    hash: HEXLOWER.encode(&meta.position.hash),
-                    closed_at: meta.position.closed_at / 1000,
-                    protocol: meta.header.value.header.ledger_version,
-                    entry: BASE64.encode(meta.header.xdr),
-                    header: BASE64.encode(meta.header_xdr()),
-                    meta: BASE64.encode(meta.xdr),
-                };
-                ledgers.insert(meta.position.sequence, stored);
-            }
+fn read_lake(root: &Path) -> Ledgers {
+    let mut ledgers = Ledgers::new();
+    for file in files_under(root).iter().filter(|file| has_ledgers(file)) {
+        let xdr = zstd::decode_all(fs::File::open(root.join(file)).unwrap()).unwrap();
+        for meta in Batch::open(&xdr).unwrap().map(Result::unwrap) {
+            let stored = Stored {
+                hash: HEXLOWER.encode(&meta.position.hash),
+                closed_at: meta.position.closed_at / 1000,
+                protocol: meta.header.value.header.ledger_version,
+                entry: BASE64.encode(meta.header.xdr),
+                header: BASE64.encode(meta.header_xdr()),
+                meta: BASE64.encode(meta.xdr),
+            };
+            ledgers.insert(meta.position.sequence, stored);
         }
     }
+    ledgers
 }
 
 impl Shared {

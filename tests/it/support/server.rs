@@ -4,8 +4,13 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::broker::own_port;
-use super::scripts::repository;
+use super::e2e;
+use super::scripts::{output_of, repository};
+
+/// A port in the range that `scripts/e2e` leaves to the tests' own servers.
+pub fn own_port(offset: u16) -> u16 {
+    e2e("E2E_BASE_PORT").parse::<u16>().unwrap() + offset
+}
 
 /// It is stopped when it is dropped.
 pub struct OwnServer {
@@ -25,9 +30,7 @@ impl OwnServer {
     /// What the script prints for `verb`.
     #[track_caller]
     pub fn run(&self, verb: &str, arguments: &[&str]) -> String {
-        let output = self.command(verb).args(arguments).output().unwrap();
-        assert!(output.status.success(), "{} {verb}: {}", self.script, String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        output_of(self.command(verb).args(arguments))
     }
 
     fn command(&self, verb: &str) -> Command {

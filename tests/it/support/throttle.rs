@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use super::broker::own_port;
+use super::server::own_port;
 
 /// It stands where the broker's proxied listener says that it is.
 pub struct Throttle {

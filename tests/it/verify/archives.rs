@@ -2,10 +2,8 @@
 
 use std::fs;
 
-use super::cleaning::fully_compacted;
-use super::epochs::busy_accounts;
-use super::{alter, copy_of, report_after, row, topics_holding};
-use crate::support::e2e;
+use super::{alter, busy_accounts, copy_of, fully_compacted, report_after, topics_holding};
+use crate::support::corpus;
 use crate::support::kafka::{Contents, Record, Topics};
 use crate::support::lake::TestLake;
 
@@ -15,7 +13,7 @@ const VERIFY: &str = "verify --archive archive";
 fn untouched(contents: &Contents) -> usize {
     let accounts = &contents["accounts"];
     let is_alone = |record: &Record| accounts.iter().filter(|other| other.key == record.key).count() == 1;
-    accounts.iter().position(|record| row(record)["ledger_entry_change"] == 3 && is_alone(record)).unwrap()
+    accounts.iter().position(|record| record.json()["ledger_entry_change"] == 3 && is_alone(record)).unwrap()
 }
 
 #[test]
@@ -99,9 +97,7 @@ fn an_undone_eviction_whose_tombstone_has_expired_is_no_loss_in_the_fold() {
     topics.command(&lake, "rewind --to 31").ok();
     let rewound = copy_of(&topics, &TABLES);
     let is_undone_eviction = |record: &Record| {
-        let header = |name| record.headers.get(name).map(String::as_str);
-        header("ledgertap.reason") == Some("evicted")
-            && header("ledgertap.ledger").unwrap().parse::<u32>().unwrap() > 31
+        record.reason() == Some("evicted") && record.headers["ledgertap.ledger"].parse::<u32>().unwrap() > 31
     };
     assert!(rewound["ttl"].iter().any(is_undone_eviction));
     let mut contents = fully_compacted(&rewound, &TABLES);
@@ -109,7 +105,7 @@ fn an_undone_eviction_whose_tombstone_has_expired_is_no_loss_in_the_fold() {
     compacted.command(&lake, VERIFY).ok();
 
     let ttl = contents.get_mut("ttl").unwrap();
-    let lost = ttl.remove(ttl.iter().position(|record| row(record)["last_modified_ledger"] == 1).unwrap()).key;
+    let lost = ttl.remove(ttl.iter().position(|record| record.json()["last_modified_ledger"] == 1).unwrap()).key;
     let report = topics_holding(&contents, "0").command(&lake, VERIFY).run().exited(1).stdout;
     assert_eq!(report, format!("ttl, checkpoint 31: 1 missing, such as key {lost}\n"));
 
@@ -158,7 +154,7 @@ fn a_subject_that_joined_is_compared_beside_a_table_that_keeps_everything() {
 
     let report = report_after(&lake, &copy_of(&topics, &["balances", "ttl", "watchlist"]), VERIFY, |contents| {
         let balances = contents.get_mut("balances").unwrap();
-        let is_untouched = |record: &Record| record.value.is_some() && row(record)["last_modified_ledger"] == 1;
+        let is_untouched = |record: &Record| record.value.is_some() && record.json()["last_modified_ledger"] == 1;
         balances.remove(balances.iter().rposition(is_untouched).unwrap());
     });
     assert!(report.starts_with("balances, snapshot of checkpoint 23: 1 missing"), "{report}");
@@ -187,14 +183,14 @@ fn a_watchlist_s_topics_fold_to_its_part_of_the_archive_through_several_loads() 
 }
 
 #[test]
-#[ignore = "needs a real broker and E2E_CORPUS: run scripts/e2e"]
+#[ignore = "needs a real broker and the corpus: run scripts/e2e"]
 fn corpus_a_real_snapshot_and_its_lake_fold_to_the_last_checkpoint() {
-    let root = std::path::Path::new(&e2e("E2E_CORPUS")).with_file_name("archives").join("testnet-p22");
+    let root = corpus("../archives/testnet-p22");
     let scratch = TestLake::up_to(1);
     let topics = Topics::new();
     let run = |words: &str| {
         let command = scratch.beside(words).flag("--source", root.join("lake")).flag("--archive", root.join("archive"));
-        command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix).ok().stdout
+        command.on(&topics).ok().stdout
     };
     run("stream -s 6272 -e 6463 --snapshot --tables entries,derived");
 

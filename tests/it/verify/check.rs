@@ -2,6 +2,7 @@
 
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
+use crate::support::registry::{Books, StandInRegistry};
 use crate::support::{eventually, json_lines};
 
 #[test]
@@ -50,7 +51,7 @@ fn check_looks_at_the_named_network_s_topics_though_the_lake_is_missing() {
 fn check_makes_nothing_and_says_how_to_mend_each_fault() {
     let (lake, topics) = (TestLake::up_to(5), Topics::new());
     assert!(topics.command(&lake, "check").ok().stdout.contains("0 exist under"));
-    assert!(topics.command(&lake, "check").ok().stdout.contains("0 exist under"));
+    assert!(topics.command(&lake, "check").ok().stdout.contains("0 exist under"), "the first check made topics");
     assert!(!lake.path("ledgertap-state").exists());
 
     assert!(
@@ -59,12 +60,9 @@ fn check_makes_nothing_and_says_how_to_mend_each_fault() {
 
     topics.create("accounts", 1, &[("cleanup.policy", "delete")]);
     std::fs::remove_file(lake.writer.path(3)).unwrap();
-    let found = topics
-        .command(&lake, "check -s 3 --schema-registry http://127.0.0.1:1")
-        .run()
-        .exited(1)
-        .said(&["3 of the checks"])
-        .stdout;
+    let registry = StandInRegistry::down(Books::default());
+    let check = topics.command(&lake, "check -s 3").flag("--schema-registry", registry.url());
+    let found = check.run().exited(1).said(&["3 of the checks"]).stdout;
     for advice in [
         "set it to compact",
         "raise max.message.bytes",

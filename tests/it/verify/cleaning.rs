@@ -1,6 +1,6 @@
 //! Topics that retention and compaction have worked on, or do so during the comparison.
 
-use super::{copy_of, streamed, topics_holding};
+use super::{copy_of, fully_compacted, streamed, topics_holding};
 use crate::support::eventually;
 use crate::support::kafka::{Contents, Topics};
 use crate::support::lake::TestLake;
@@ -9,14 +9,7 @@ use crate::support::lake::TestLake;
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn verify_allows_for_compaction_only_where_it_can_have_happened() {
     let lake = TestLake::up_to(13);
-    let mut contents = streamed(&lake, "");
-    for table in ["accounts", "offers"] {
-        let records = contents.get_mut(table).unwrap();
-        let all = records.clone();
-        records.retain(|record| {
-            record.value.is_some() && all.iter().rfind(|later| later.key == record.key) == Some(record)
-        });
-    }
+    let mut contents = fully_compacted(&streamed(&lake, ""), &["accounts", "offers"]);
 
     let compacted = topics_holding(&contents, "0");
     assert!(!compacted.command(&lake, "verify").ok().stdout.contains(" 0 more were removed"));
@@ -55,7 +48,7 @@ fn verify_allows_for_retention_but_not_for_a_loss_after_it() {
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
-fn retention_in_one_partition_excuses_no_loss_in_another() {
+fn retention_in_one_partition_explains_no_loss_in_another() {
     let lake = TestLake::up_to(13);
     let mut contents = streamed(&lake, "--partitions 2");
     let in_first = contents["ledgers"].iter().filter(|record| record.partition == 0).count();
@@ -83,8 +76,7 @@ fn retention_during_the_comparison_is_no_loss() {
         topics.command(&lake, "rewind --to 4").ok();
         topics.command(&lake, "stream -e 13").ok();
 
-        let mut verify = topics.command(&lake, "verify").env("E2E_PAUSE_AT", format!("{pause}:1")).start();
-        verify.wait_for_log("paused at");
+        let mut verify = topics.command(&lake, "verify").paused_at(&format!("{pause}:1"));
         for suffix in ["ledgers", "operations", "commits"] {
             topics.expire(suffix, topics.read(suffix).len() as i64 - 3);
         }
@@ -109,21 +101,8 @@ fn a_lost_tombstone_is_no_expiry_while_its_row_is_there() {
     assert_eq!(report, format!("offers, ledger {ledger}: 1 missing, such as key {}\n", lost.key));
 }
 
-pub const EAGER: &str = "--topic-config min.compaction.lag.ms=0 --topic-config delete.retention.ms=0 \
+const EAGER: &str = "--topic-config min.compaction.lag.ms=0 --topic-config delete.retention.ms=0 \
     --topic-config min.cleanable.dirty.ratio=0 --topic-config segment.ms=50";
-
-/// What the cleaner leaves in the end: each key's last record, unless that is a tombstone.
-pub fn fully_compacted(contents: &Contents, suffixes: &[&str]) -> Contents {
-    let mut contents = contents.clone();
-    for &suffix in suffixes {
-        let records = contents.get_mut(suffix).unwrap();
-        let mut seen = std::collections::BTreeSet::new();
-        records.reverse();
-        records.retain(|record| seen.insert(record.key.clone()) && record.value.is_some());
-        records.reverse();
-    }
-    contents
-}
 
 const COMPACTED: [&str; 7] = ["accounts", "signers", "offers", "contract_data", "ttl", "restored_key", "assets"];
 

@@ -1,24 +1,10 @@
 //! Pipelines whose terms have changed, and topics that the first release wrote.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::process::Command;
 
-use super::cleaning::fully_compacted;
-use super::{alter, copy_of, replace, report_after, row, topics_holding};
+use super::{alter, busy_accounts, copy_of, fully_compacted, replace, report_after, topics_holding};
 use crate::support::kafka::{Record, Topics};
 use crate::support::lake::TestLake;
-use crate::support::process::Ledgertap;
-use crate::support::scripts::repository;
-
-/// The same command for the released binary.
-fn released(command: Ledgertap) -> Ledgertap {
-    let built = Command::new(repository("scripts/released")).output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    let mut released = Command::new(String::from_utf8(built.stdout).unwrap().trim());
-    released.env_clear().args(command.0.get_args()).current_dir(command.0.get_current_dir().unwrap());
-    Ledgertap(released)
-}
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
@@ -53,28 +39,18 @@ fn a_stored_contract_filter_needs_no_flag() {
     let whole = Topics::new();
     whole.command(&lake, "stream -s 2 -e 13 --format json --tables contract_events").ok();
     let events = whole.read("contract_events");
-    let contract = row(&events[0])["contract_id"].as_str().unwrap().to_owned();
+    let contract = events[0].json()["contract_id"].as_str().unwrap().to_owned();
     let topics = Topics::new();
     topics
         .command(&lake, &format!("stream -s 2 -e 13 --format json --tables contract_events --contract {contract}"))
         .ok();
     topics.command(&lake, "verify").ok();
 
-    let other = events.iter().find(|event| row(event)["contract_id"] != contract).unwrap();
+    let other = events.iter().find(|event| event.json()["contract_id"] != contract).unwrap();
     let report = report_after(&lake, &copy_of(&topics, &["contract_events"]), "verify", |contents| {
         contents.get_mut("contract_events").unwrap().push(other.clone());
     });
     assert!(report.ends_with(&format!(": 1 unexpected, such as key {}\n", other.key)), "{report}");
-}
-
-/// The accounts that change in each of the lake's last ledgers.
-pub fn busy_accounts(lake: &TestLake) -> Vec<String> {
-    let topics = Topics::new();
-    topics.command(lake, &format!("stream -s 2 -e {} --tables accounts", lake.last())).ok();
-    let records = topics.read("accounts");
-    let mut accounts = Vec::from_iter(BTreeSet::from_iter(records.iter().map(|record| record.key.clone())));
-    accounts.sort_by_key(|account| std::cmp::Reverse(records.iter().filter(|record| record.key == *account).count()));
-    accounts
 }
 
 #[test]
@@ -99,7 +75,7 @@ fn each_ledger_is_compared_under_the_watchlist_that_it_had() {
     stream(30, &accounts[1..4]);
 
     let contents = copy_of(&topics, &[&TABLES[..], &["watchlist"]].concat());
-    let is_sweep = |record: &&Record| record.headers.get("ledgertap.reason").is_some_and(|why| why == "unwatched");
+    let is_sweep = |record: &&Record| record.reason() == Some("unwatched");
     let sweep = contents["accounts"].iter().rfind(is_sweep).unwrap().clone();
     let always_watched = &accounts[2];
     let report = report_after(&lake, &contents, "verify", |contents| {
@@ -119,7 +95,7 @@ fn each_ledger_is_compared_under_the_watchlist_that_it_had() {
 fn corrections_are_listed_apart_and_only_for_the_release_that_lacked_them() {
     let lake = TestLake::up_to(16);
     let topics = Topics::new();
-    released(topics.command(&lake, "stream -s 2 -e 10 --format json --tables contract_events")).ok();
+    topics.command(&lake, "stream -s 2 -e 10 --format json --tables contract_events").released().ok();
     topics.command(&lake, "stream -e 16 --format json").ok();
 
     let report = topics.command(&lake, "verify").ok().stdout;
@@ -145,7 +121,7 @@ fn shards_that_overlap_fail_with_their_names_and_ledgers() {
     let lake = TestLake::up_to(13);
     let topics = Topics::new();
     for shard in ["0/2", "0/4"] {
-        released(topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers --shard {shard}"))).ok();
+        topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers --shard {shard}")).released().ok();
     }
 
     let report = topics.command(&lake, "verify").run().exited(1).stdout;

@@ -1,34 +1,25 @@
 //! Topics that were written from one exporter's ledgers, against another's.
 
-use std::fs;
 use std::path::Path;
 
 use stellar_xdr::{self as xdr, LedgerCloseMeta, Limits, ReadXdr, WriteXdr};
 
 use super::{copy_of, report_after};
-use crate::support::e2e;
+use crate::support::corpus;
 use crate::support::kafka::Topics;
-use crate::support::lake::TestLake;
+use crate::support::lake::{TestLake, copy_lake};
 
 /// Writes the lake at `from` to `to`, with each ledger changed.
 fn export_again(from: &Path, to: &Path, change: &dyn Fn(&mut xdr::LedgerCloseMetaV2)) {
-    fs::create_dir_all(to).unwrap();
-    for path in fs::read_dir(from).unwrap().map(|entry| entry.unwrap().path()) {
-        let copy = to.join(path.file_name().unwrap());
-        if path.is_dir() {
-            export_again(&path, &copy, change);
-        } else if path.to_string_lossy().contains(".xdr.zst") {
-            let bytes = zstd::decode_all(&fs::read(&path).unwrap()[..]).unwrap();
-            let mut batch = xdr::LedgerCloseMetaBatch::from_xdr(bytes, Limits::none()).unwrap();
-            for meta in batch.ledger_close_metas.iter_mut() {
-                let LedgerCloseMeta::V2(meta) = meta else { panic!("{path:?} has an old meta") };
-                change(meta);
-            }
-            fs::write(copy, zstd::encode_all(&batch.to_xdr(Limits::none()).unwrap()[..], 1).unwrap()).unwrap();
-        } else {
-            fs::copy(path, copy).unwrap();
+    copy_lake(from, to, |file| {
+        let bytes = zstd::decode_all(&file[..]).unwrap();
+        let mut batch = xdr::LedgerCloseMetaBatch::from_xdr(bytes, Limits::none()).unwrap();
+        for meta in batch.ledger_close_metas.iter_mut() {
+            let LedgerCloseMeta::V2(meta) = meta else { panic!("{from:?} has an old meta") };
+            change(meta);
         }
-    }
+        zstd::encode_all(&batch.to_xdr(Limits::none()).unwrap()[..], 1).unwrap()
+    });
 }
 
 fn metas(ledger: &mut xdr::LedgerCloseMetaV2) -> impl Iterator<Item = &mut xdr::TransactionMetaV4> {
@@ -87,9 +78,7 @@ fn assert_exporters_agree(scratch: &TestLake, from: &Path, range: &str) {
         reorder(ledger);
     });
     export_again(from, &scratch.path("bare"), &strip);
-    let run = |topics: &Topics, words: &str| {
-        scratch.beside(words).flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix).ok().stdout
-    };
+    let run = |topics: &Topics, words: &str| scratch.beside(words).on(topics).ok().stdout;
     let [slow, bare] = ["slow", "bare"].map(|source| {
         let topics = Topics::new();
         run(&topics, &format!("stream {range} --source {source} --tables all,derived"));
@@ -115,9 +104,9 @@ fn what_honest_exporters_differ_in_is_explained() {
 }
 
 #[test]
-#[ignore = "needs a real broker and E2E_CORPUS: run scripts/e2e"]
+#[ignore = "needs a real broker and the corpus: run scripts/e2e"]
 fn corpus_what_honest_exporters_differ_in_is_explained_on_pubnet() {
-    let lake = Path::new(&e2e("E2E_CORPUS")).join("pubnet-63092982/lake");
+    let lake = corpus("pubnet-63092982/lake");
     assert_exporters_agree(&TestLake::up_to(1), &lake, "-s 63092982 -e 63092984");
 }
 
@@ -138,8 +127,7 @@ fn another_exporter_explains_no_loss_and_no_other_change() {
 
     let verify_against = |topics: &Topics, change: &dyn Fn(&mut xdr::LedgerCloseMetaV2)| {
         export_again(&lake.root(), &lake.path("other"), change);
-        let command = lake.beside("verify --source other").flag("--brokers", &topics.brokers);
-        command.flag("--topic-prefix", &topics.prefix).run().exited(1).stdout
+        lake.beside("verify --source other").on(topics).run().exited(1).stdout
     };
     let mut damaged = contents.clone();
     damaged.get_mut(TABLES[0]).unwrap().pop();
