@@ -12,7 +12,8 @@ fn main() -> Result<()> {
 
     let lake = Lake::open(root, &Access::default())?;
     lake.for_each(first.parse()?, last.parse()?, |ledger| {
-        let (mut transfers, mut stroops) = (0, 0);
+        let mut transfers = 0;
+        let mut stroops = 0;
         TokenTransfer::for_each(ledger, |row| {
             if row.event_topic == "transfer" && row.asset_type == Some("native") {
                 transfers += 1;

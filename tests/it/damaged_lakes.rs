@@ -109,7 +109,8 @@ fn a_bounded_range_says_why_a_ledger_is_missing() {
 fn a_hole_is_reported_and_fails_readiness_until_it_is_filled() {
     for is_listed in [true, false] {
         let lake = TestLake::up_to(8);
-        let (missing, server) = (lake.take(5), Server::of(lake.path("")));
+        let missing = lake.take(5);
+        let server = Server::of(lake.path(""));
         let root = if is_listed { "lake".to_owned() } else { format!("http://{}/lake", server.address) };
         let mut stream = lake.beside("stream --sink kv -s 2 --listen 127.0.0.1:0").flag("--source", root).start();
         let address = stream.address();

@@ -23,7 +23,8 @@ const EXCHANGE: &str = "bob";
 
 /// `erin` buys `lumens` from an offer for `dollars`, or with `is_sale` sells them.
 fn trade(lumens: i64, dollars: i64, is_sale: bool) -> Tx {
-    let (lumens, dollars) = ((&native(), units(lumens)), (&usd(), units(dollars)));
+    let lumens = (&native(), units(lumens));
+    let dollars = (&usd(), units(dollars));
     let (sold, bought) = if is_sale { (dollars, lumens) } else { (lumens, dollars) };
     let offer = entry::offer("maker", 1, sold.0, bought.0, sold.1, (1, 1));
     let taking =
@@ -37,7 +38,9 @@ fn payment(to: &str, lumens: i64) -> sample::Op {
 
 /// What brings the exchange money that is no customer's, and what only looks like that.
 fn near_misses() -> [Tx; 6] {
-    let (lumens, dollars, pool) = (Token::asset(&native()), Token::asset(&usd()), contract("pool"));
+    let lumens = Token::asset(&native());
+    let dollars = Token::asset(&usd());
+    let pool = contract("pool");
     // Each crosses an offer that sells 3 stroops of USD for 2 of lumens.
     let path_payment = |from, maker| {
         let legs =
@@ -58,7 +61,8 @@ fn near_misses() -> [Tx; 6] {
 
 /// The token refuses `erin`, and then the vault, which catches that.
 fn failed_calls() -> [Tx; 2] {
-    let (token, vault) = (token_contract(), sample::vault_contract());
+    let token = token_contract();
+    let vault = sample::vault_contract();
     let refusal = || event::error(Some(&token), ScError::Contract(10), "not enough");
     let trapped = OperationResultTr::InvokeHostFunction(InvokeHostFunctionResult::Trapped);
     let caught = [
@@ -77,7 +81,8 @@ fn failed_calls() -> [Tx; 2] {
 
 /// Three ledgers, which close 10, 50 and 70 seconds after midnight.
 fn story() -> TestLake {
-    let (token, saver) = (Token::custom(&token_contract()), || entry::account("saver"));
+    let token = Token::custom(&token_contract());
+    let saver = || entry::account("saver");
     let to_muxed = event::with_muxed_id(Token::asset(&usd()).transfer("erin", EXCHANGE, 5), 7u64.into());
     let other_event = event::contract(&sample::vault_contract(), [val::symbol("mint")], val::amount(1));
     let first = [
@@ -134,7 +139,8 @@ fn stream(topics: &Topics, lake: &TestLake, flags: &str) -> Ledgertap {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn the_flink_queries_over_what_happened() {
-    let (lake, topics) = (story(), Topics::new());
+    let lake = story();
+    let topics = Topics::new();
     let tables = "--tables token_transfer,trades,accounts,contract_events,derived";
     // More partitions than trades, so that one is idle.
     stream(&topics, &lake, &format!("-s 2 -e 4 --partitions 6 {tables}")).ok();
@@ -150,8 +156,10 @@ fn the_flink_queries_over_what_happened() {
     let [live_candles, live_deposits, deposits, candles, balances, events, failures, mints, assets, days] =
         &flink(&script).try_into().unwrap();
 
-    let (erin, dollar) = (account("erin").to_string(), format!("USD:{}", account("anchor")));
-    let (deposit, typed) = ("amount from asset to_muxed_id memo", format!("credit_alphanum4:{dollar}"));
+    let erin = account("erin").to_string();
+    let dollar = format!("USD:{}", account("anchor"));
+    let deposit = "amount from asset to_muxed_id memo";
+    let typed = format!("credit_alphanum4:{dollar}");
     assert_eq!(
         columns(deposits, deposit),
         json!([
@@ -195,7 +203,8 @@ fn the_flink_queries_over_what_happened() {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
-    let (lake, state) = (TestLake::with_archive(40), Topics::new());
+    let lake = TestLake::with_archive(40);
+    let state = Topics::new();
     let tables = "--tables balances,offers";
     stream(&state, &lake, &format!("-s 40 -e 40 --snapshot --archive archive {tables}")).ok();
     let mut script = ddl(&state, tables);
@@ -203,7 +212,8 @@ fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
     script.extend(["holders", "order_book"].map(example));
 
     // `saver` is paid in ledgers 2 and 4, and takes the exchange's place on the list after 3.
-    let (story, watched) = (story(), Topics::new());
+    let story = story();
+    let watched = Topics::new();
     for (subject, last) in [(EXCHANGE, 3), ("saver", 4)] {
         std::fs::write(story.path("list.txt"), format!("{}\n{}\n", account(subject), sample::asset_contract(&usd())))
             .unwrap();
@@ -214,7 +224,8 @@ fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
     script.extend(["token_transfer", "watchlist_current"].map(bounded));
     let [holders, book, deposits] = &flink(&(script + &example("watched_deposits"))).try_into().unwrap();
 
-    let (mut lines, mut sides) = (BTreeMap::new(), BTreeMap::new());
+    let mut lines = BTreeMap::new();
+    let mut sides = BTreeMap::new();
     for entry in lake.after(40).live_entries() {
         match &entry.data {
             LedgerEntryData::Trustline(line)
@@ -242,7 +253,8 @@ fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
     let prices = |side| levels(side).map(|row| row["price"].as_f64().unwrap());
     assert!(prices("bid").all(|bid| prices("ask").all(|ask| bid <= ask && ask < 2.0 * bid)), "{book:#?}");
 
-    let (exchange, saver) = (account(EXCHANGE).to_string(), account("saver").to_string());
+    let exchange = account(EXCHANGE).to_string();
+    let saver = account("saver").to_string();
     let of_exchange = ["0.0000003", "0.0000005", "0.0000008", "0.0000009"].map(|amount| json!([amount, exchange]));
     let rest = [json!(["1.0000000", saver]), json!(["25.0000000", exchange])];
     assert_eq!(columns(deposits, "amount to"), json!([&of_exchange[..], &rest].concat()));
@@ -251,14 +263,16 @@ fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
 #[test]
 #[ignore = "needs a real broker and Python: run scripts/e2e"]
 fn the_python_consumer_prints_each_ledger_when_it_is_complete() {
-    let (lake, topics) = (TestLake::up_to(13), Topics::new());
+    let lake = TestLake::up_to(13);
+    let topics = Topics::new();
     let flags = format!("--schema-registry {}", real_registry());
     topics.command(&lake, &format!("stream -s 2 -e 13 --tables offers --partitions 3 {flags}")).ok();
 
     let printed =
         python("examples/consumer.py").words(&format!("offers --end-ledger 13 {flags}")).on(&topics).ok().stdout;
 
-    let (ledgers, all) = (json_lines(&printed), json_lines(&topics.command(&lake, "tail offers").ok().stdout));
+    let ledgers = json_lines(&printed);
+    let all = json_lines(&topics.command(&lake, "tail offers").ok().stdout);
     assert_eq!(Vec::from_iter(ledgers.iter().map(|ledger| ledger["ledger"].clone())), Vec::from_iter(2..=13));
     assert!(all.iter().any(|row| row["deleted"] == true), "there is no tombstone");
     for ledger in &ledgers {
@@ -277,7 +291,8 @@ fn the_recipes_print_what_their_page_says() {
         let fenced = page.split("```").skip(1).step_by(2);
         fenced.filter_map(|block| block.strip_prefix(language)).collect::<String>()
     };
-    let (topics, folder) = (Topics::new(), tempfile::tempdir().unwrap());
+    let topics = Topics::new();
+    let folder = tempfile::tempdir().unwrap();
     let binaries = std::path::Path::new(env!("CARGO_BIN_EXE_ledgertap")).parent().unwrap();
     let mut shell = Command::new("bash");
     shell.env_clear().current_dir(&folder).args(["-euo", "pipefail", "-c", &blocks("sh\n")]);

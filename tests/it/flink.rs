@@ -92,7 +92,8 @@ fn read_all(topics: &Topics, flags: &str, relations: &[String]) -> String {
 #[track_caller]
 fn assert_rows(relation: &str, actual: &[Value], json: &Topics) {
     let table = relation.trim_end_matches("_current");
-    let (mut actual, mut expected) = (actual.to_vec(), expected_rows(table, &json.read(table), table != relation));
+    let mut actual = actual.to_vec();
+    let mut expected = expected_rows(table, &json.read(table), table != relation);
     for rows in [&mut actual, &mut expected] {
         rows.sort_by_cached_key(|row| (row["record_key"].to_string(), row["ledger_sequence"].as_u64()));
     }
@@ -110,7 +111,8 @@ fn json_topics(lake: &TestLake, flags: &str) -> Topics {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
-    let (lake, topics) = (lake(), Topics::new());
+    let lake = lake();
+    let topics = Topics::new();
     let flags = format!("{EVERYTHING} --schema-registry {}", real_registry());
     let stream = || topics.command(&lake, &format!("stream -s 2 -e {LAST} --partitions 2 {flags}"));
     // The first commit is the claim. The second has rows, which the broker keeps though they are aborted.
@@ -148,7 +150,8 @@ fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn flink_reads_plain_avro_and_json_which_have_the_same_keys() {
-    let (lake, avro) = (lake(), Topics::new());
+    let lake = lake();
+    let avro = Topics::new();
     avro.command(&lake, &format!("stream -s 2 -e {LAST}")).ok();
     let json = json_topics(&lake, "");
     // Between them they have every type. Not `operations`: the `json` format rounds the amounts in its `details`.

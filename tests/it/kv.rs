@@ -46,7 +46,8 @@ fn assert_journal_reaches(lake: &TestLake, ledger: u32) {
 fn the_store_holds_the_last_row_of_each_entry_that_still_exists() {
     let lake = TestLake::up_to(20);
     lake.command("stream --sink kv -s 2 -e 20").ok();
-    let (mut offers, mut removed) = (BTreeMap::new(), 0);
+    let mut offers = BTreeMap::new();
+    let mut removed = 0;
     for row in json_lines(&lake.command("export_all --tables offers -e 20 -o -").ok().stdout) {
         offers.insert(row["offer_id"].to_string(), [row["offer_id"].clone(), row["ledger_sequence"].clone()]);
         removed += usize::from(row["deleted"] == true && offers.remove(&row["offer_id"].to_string()).is_some());
@@ -78,7 +79,9 @@ fn a_running_stream_serves_the_same_rows_page_by_page() {
     running.wait_for_commit(10);
     let read = |path: &str| serde_json::from_str::<Value>(&get(&address, path).1).unwrap();
 
-    let (mut rows, mut after, mut pages) = (Vec::new(), Some(String::new()), 0);
+    let mut rows = Vec::new();
+    let mut after = Some(String::new());
+    let mut pages = 0;
     while let Some(key) = after {
         let page = read(&format!("/kv/accounts?limit=4&after={key}"));
         rows.extend(page["rows"].as_array().unwrap().clone());
@@ -185,7 +188,8 @@ fn a_source_that_is_behind_is_waited_for() {
 
 #[test]
 fn one_bad_file_or_a_hole_in_the_other_chain_is_never_a_reason_to_undo() {
-    let (mut lake, mut other) = (TestLake::up_to(8), TestLake::up_to(5));
+    let mut lake = TestLake::up_to(8);
+    let mut other = TestLake::up_to(5);
     catch_up(&lake, "").ok();
     lake.grow_to(10);
     other.fork_after(5, 1);
@@ -230,7 +234,8 @@ fn crash_at(command: Ledgertap, point: &str) {
 }
 
 fn assert_any_history_converges(seed: u64) {
-    let (mut lake, mut random) = (TestLake::up_to(5), fastrand::Rng::with_seed(seed));
+    let mut lake = TestLake::up_to(5);
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut highest = lake.last();
     catch_up(&lake, "").ok();
     for _ in 0..12 {

@@ -99,7 +99,8 @@ fn older_names_mixed_names_and_stray_files_change_nothing() {
 #[test]
 fn a_root_may_have_spaces_a_final_slash_or_be_a_bare_bucket() {
     let lake = TestLake::up_to(4);
-    let (clean, server) = (rows(&lake, "-e 4"), Server::of(lake.path("")));
+    let clean = rows(&lake, "-e 4");
+    let server = Server::of(lake.path(""));
     let read =
         |root: &str| server.as_cloud(lake.beside(EXPORT)).words("-s earliest -e 4").flag("--source", root).ok().stdout;
 
@@ -109,8 +110,8 @@ fn a_root_may_have_spaces_a_final_slash_or_be_a_bare_bucket() {
     assert_eq!(read(&format!("http://{}", Server::of(lake.root()).address)), clean);
 
     fs::create_dir(lake.path("data")).and(fs::rename(lake.root(), lake.path("data/my lake"))).unwrap();
-    let (file, web) =
-        (format!("file://{}/", lake.path("data/my lake").display()), format!("http://{}/data", server.address));
+    let file = format!("file://{}/", lake.path("data/my lake").display());
+    let web = format!("http://{}/data", server.address);
     for root in [
         "data/my lake",
         &file,

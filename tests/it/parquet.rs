@@ -21,7 +21,8 @@ fn every_table_reads_back_with_the_values_of_its_json() {
     lake.command("export_all -e 60 --write-parquet").ok();
     lake.command("export_all -s 2 -e 3 -b 1 --write-parquet -o small --parquet-output small").ok();
 
-    let (full, small) = (compared(&lake, "exported_all"), compared(&lake, "small"));
+    let full = compared(&lake, "exported_all");
+    let small = compared(&lake, "small");
     assert_eq!((full.len(), small.len()), (21, 42));
     assert!(full.iter().all(|(_, rows)| *rows > 0), "{full:?}");
     assert!(small.iter().any(|(_, rows)| *rows == 0), "{small:?}");

@@ -50,7 +50,8 @@ impl Pipeline {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_password_or_a_token_opens_a_registry_under_a_base_path_and_is_never_shown() {
-    let (basic, bearer) = ("Basic YW5uOm9wZW46c2VzQG1l", "Bearer open.sesame");
+    let basic = "Basic YW5uOm9wZW46c2VzQG1l";
+    let bearer = "Bearer open.sesame";
     let ways = [
         (basic, "ann:open%3Ases%40me@", ""),
         (basic, "", "--schema-registry-auth ann:open:ses@me"),

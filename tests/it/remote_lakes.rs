@@ -53,11 +53,14 @@ fn a_growing_lake_is_followed_on_a_web_server_even_one_that_sends_no_lengths() {
 #[ignore = "needs an S3 server: run scripts/e2e"]
 fn a_growing_lake_is_followed_in_a_real_bucket() {
     use object_store::ObjectStoreExt;
-    let (endpoint, key, secret) = (e2e("E2E_S3_ENDPOINT"), e2e("E2E_S3_KEY"), e2e("E2E_S3_SECRET"));
+    let endpoint = e2e("E2E_S3_ENDPOINT");
+    let key = e2e("E2E_S3_KEY");
+    let secret = e2e("E2E_S3_SECRET");
     let runtime = tokio::runtime::Runtime::new().unwrap();
 
     for (scheme, bucket) in [("s3", "private"), ("s3", "lake"), ("gs", "lake")] {
-        let (mut lake, prefix) = (TestLake::laid_out((1, 4), 2, 4), format!("my lake {}", fastrand::u64(..)));
+        let mut lake = TestLake::laid_out((1, 4), 2, 4);
+        let prefix = format!("my lake {}", fastrand::u64(..));
         let store = object_store::aws::AmazonS3Builder::new().with_endpoint(&endpoint).with_allow_http(true);
         let store =
             store.with_access_key_id(&key).with_secret_access_key(&secret).with_bucket_name(bucket).build().unwrap();

@@ -97,7 +97,8 @@ fn a_kill_at_any_step_of_a_commit_leaves_no_gap_or_overlap() {
 
 #[test]
 fn kills_at_random_moments_leave_no_gap_or_overlap() {
-    let (mut lake, mut random) = (TestLake::up_to(1), fastrand::Rng::with_seed(3));
+    let mut lake = TestLake::up_to(1);
+    let mut random = fastrand::Rng::with_seed(3);
     let export = |lake: &TestLake| lake.command(EXPORT).words("-o out --state-dir state");
 
     for _ in 0..12 {

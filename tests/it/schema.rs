@@ -42,7 +42,8 @@ fn ksqldb_reads_a_time_in_json_as_text_and_takes_none_from_a_table_with_tombston
 #[test]
 fn a_quote_stays_text_and_credentials_are_left_out() {
     let flags = "--topic-prefix it's --schema-registry https://ann:sesame@registry.invalid/o'clock/?token=sesame";
-    let (flink, ksqldb) = (printed(&format!("flink ttl {flags}")), printed(&format!("ksqldb ttl {flags}")));
+    let flink = printed(&format!("flink ttl {flags}"));
+    let ksqldb = printed(&format!("ksqldb ttl {flags}"));
 
     assert!(flink.contains("'topic' = 'it''s.ttl'") && ksqldb.contains("KAFKA_TOPIC = 'it''s.ttl'"));
     assert!(flink.contains("'value.avro-confluent.url' = 'https://registry.invalid/o''clock'"), "{flink}");
@@ -85,7 +86,8 @@ fn later_columns_derived_tables_and_the_watchlist_are_printed_only_when_asked_fo
     assert!(printed("flink --tables all") == text_of("schemas/flink.sql"));
     assert!(declared(&printed("flink --tables derived")).contains(&"balances_current"));
 
-    let (flink, ksqldb) = (printed("flink watchlist"), printed("ksqldb watchlist"));
+    let flink = printed("flink watchlist");
+    let ksqldb = printed("ksqldb watchlist");
     assert_eq!(declared(&flink), ["watchlist", "watchlist_current"]);
     assert!(!flink.contains("closed_at") && !ksqldb.contains("CLOSED_AT"));
     ledgertap("schema avro --schema-revision 99").run().exited(2).said(&["or latest"]);

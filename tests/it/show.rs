@@ -49,7 +49,8 @@ fn a_transaction_is_found_by_its_own_hash_or_the_inner_one() {
 
 #[test]
 fn what_cannot_be_shown_is_named() {
-    let (lake, hash) = (lake(), "ab".repeat(32));
+    let lake = lake();
+    let hash = "ab".repeat(32);
     lake.command(&format!("show 2 --tx {hash}")).run().exited(1).said(&["ledger 2 has no transaction abab"]);
     for ledger in [1, 9] {
         let refused = lake.command(&format!("show {ledger}")).run().exited(1);

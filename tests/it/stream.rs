@@ -19,7 +19,8 @@ fn the_demo_needs_nothing_and_shows_rows_read_back() {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_stream_that_is_stopped_and_started_again_writes_every_row_once_and_in_order() {
-    let (mut lake, topics) = (TestLake::up_to(1), Topics::new());
+    let mut lake = TestLake::up_to(1);
+    let topics = Topics::new();
 
     let mut stream = topics.command(&lake, "stream --partitions 2").start();
     stream.wait_for_log("has no ledger yet");
@@ -43,7 +44,8 @@ fn a_stream_that_is_stopped_and_started_again_writes_every_row_once_and_in_order
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn tail_prints_as_many_rows_as_commits_counts_and_a_removal_is_a_row_then_a_tombstone() {
-    let (lake, topics) = (TestLake::up_to(13), Topics::new());
+    let lake = TestLake::up_to(13);
+    let topics = Topics::new();
     topics.command(&lake, "stream -s 2 -e 13 --tables offers,trades").ok();
     let tail = |words: &str| json_lines(&topics.command(&lake, &format!("tail {words}")).ok().stdout);
 
@@ -63,7 +65,8 @@ fn tail_prints_as_many_rows_as_commits_counts_and_a_removal_is_a_row_then_a_tomb
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_start_outside_what_the_pipeline_has_written_is_refused() {
-    let (lake, topics) = (TestLake::up_to(9), Topics::new());
+    let lake = TestLake::up_to(9);
+    let topics = Topics::new();
     topics.command(&lake, "stream -s 4 -e 6 --tables ledgers").ok();
 
     topics.command(&lake, "stream -s 3 -e 9").run().exited(4).said(&["before ledger 4"]);

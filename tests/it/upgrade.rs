@@ -26,7 +26,8 @@ fn across_the_upgrade(format: &str) {
     command("verify").ok();
     command("stream -e 12").released().run().exited(4).said(&["format version 2", "upgrade ledgertap"]);
 
-    let (old, new) = (&written["ledgers"][0], &topics.read("ledgers")[9]);
+    let old = &written["ledgers"][0];
+    let new = &topics.read("ledgers")[9];
     assert_eq!(old.headers, new.headers, "the schema's fingerprint");
     assert!(!format.contains("registry") || old.value.as_ref().unwrap()[..5] == new.value.as_ref().unwrap()[..5]);
     assert_eq!(topics.command(&lake, "tail ledgers").released().ok().stdout.lines().count(), 10);
@@ -81,7 +82,8 @@ fn shards_that_the_released_binary_began_are_finished_and_their_overlap_is_found
     let shard = |topics: &Topics, shard: &str| {
         topics.command(&lake, &format!("stream -s 2 -e 9 --tables ledgers --shard {shard}"))
     };
-    let [mixed, whole] = [Topics::new(), Topics::new()];
+    let mixed = Topics::new();
+    let whole = Topics::new();
     shard(&mixed, "0/2").released().ok();
     shard(&mixed, "1/2").ok();
     ["0/2", "1/2"].into_iter().for_each(|part| drop(shard(&whole, part).released().ok()));
@@ -176,7 +178,8 @@ fn every_released_command_flag_route_metric_and_schema_is_still_there() {
         (routes, metrics.lines().filter(|line| line.starts_with("# TYPE")).map(str::to_owned).collect::<BTreeSet<_>>())
     };
     let stream = |state: &str| lake.command(&format!("stream --sink kv -s 2 --listen 127.0.0.1:0 --state-dir {state}"));
-    let (old, new) = (served(stream("old").released()), served(stream("new")));
+    let old = served(stream("old").released());
+    let new = served(stream("new"));
     assert_eq!(old.0, new.0);
     assert!(old.1.len() > 10 && old.1.is_subset(&new.1));
 

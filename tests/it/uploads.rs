@@ -89,7 +89,9 @@ fn a_failed_upload_fails_the_run_and_the_next_one_makes_up_for_it() {
 #[test]
 #[ignore = "needs an S3 server: run scripts/e2e"]
 fn real_buckets_take_uploads_signed_anonymous_and_in_parts() {
-    let (s3, gcs, prefix) = (e2e("E2E_S3_ENDPOINT"), e2e("E2E_GCS_ENDPOINT"), fastrand::u64(..));
+    let s3 = e2e("E2E_S3_ENDPOINT");
+    let gcs = e2e("E2E_GCS_ENDPOINT");
+    let prefix = fastrand::u64(..);
     let mut lake = TestLake::up_to(2);
     let large = ledger(3).tx(tx("alice").op(op::upload_wasm(vec![7; 9 << 20]))).build();
     lake.writer.append([large]).unwrap();

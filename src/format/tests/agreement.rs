@@ -59,15 +59,16 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Corre
     let shape = |(key, value): &(Vec<u8>, Option<Vec<u8>>)| (key.clone(), value.is_some());
     assert!(avro.iter().map(shape).eq(json.iter().map(shape)), "the keys and tombstones of {place}");
 
-    let (streamed, mut in_files) = (objects(&json), objects(&files));
+    let streamed = objects(&json);
+    let mut in_files = objects(&files);
     keep_streamed(table, &mut in_files, json.iter().map(|(key, _)| key.as_slice()));
     let mut in_files = in_files.iter().peekable();
 
     static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =
         LazyLock::new(|| TableId::ALL.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
     let reader = GenericDatumReader::builder(&SCHEMAS[&table]).build().unwrap();
-    let (columns, file_columns) =
-        (table.schema().columns_at(Form::Stream, Revision::LATEST), table.schema().columns(Form::Files));
+    let columns = table.schema().columns_at(Form::Stream, Revision::LATEST);
+    let file_columns = table.schema().columns(Form::Files);
     for ((datum, text), row) in values(&avro).zip(values(&json)).zip(&streamed) {
         let fields = decode(&reader, datum);
         assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");

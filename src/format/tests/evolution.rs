@@ -29,7 +29,8 @@ fn remove_docs(schema: &mut Value) {
 /// A registry asks that each schema reads the other's records. Our own reader, and any that has no registry, also
 /// needs the released fields to stay as they are and where they are.
 fn check_evolution(released: &Value, today: &Value) -> Result<()> {
-    let (old, new) = (apache_avro::Schema::parse(released.clone())?, apache_avro::Schema::parse(today.clone())?);
+    let old = apache_avro::Schema::parse(released.clone())?;
+    let new = apache_avro::Schema::parse(today.clone())?;
     let verdict = SchemaCompatibility::mutual_read(&old, &new);
     ensure!(matches!(verdict, Ok(Compatibility::Full)), "they cannot read each other: {verdict:?}");
 
@@ -87,11 +88,13 @@ fn only_a_nullable_column_at_the_end_passes_the_check() {
 
     check_evolution(&released, &record("Row", &[at, amount, nested, optional])).unwrap();
 
-    let (required, rescaled) = (&field("added", json!("long")), &field("amount", decimal(2)));
+    let required = &field("added", json!("long"));
+    let rescaled = &field("amount", decimal(2));
     for unreadable in [&[at, amount, nested, required][..], &[at, amount], &[at, rescaled, nested]] {
         assert!(refusal(unreadable).contains("cannot read each other"), "{unreadable:?}");
     }
-    let (plain, grown) = (&field("at", json!("long")), &field("nested", record("Inner", &[at, optional])));
+    let plain = &field("at", json!("long"));
+    let grown = &field("nested", record("Inner", &[at, optional]));
     for shifted in
         [&[at, optional, amount, nested][..], &[amount, at, nested], &[plain, amount, nested], &[at, amount, grown]]
     {

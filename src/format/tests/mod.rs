@@ -48,7 +48,8 @@ fn record_agrees(fields: &[(String, Avro)], json: &Object, columns: &[Column]) -
 }
 
 fn column_agrees(value: &Avro, json: Option<&RawValue>, column: &Column, form: Form) -> bool {
-    let (value, json) = (without_union(value), json.map(RawValue::get));
+    let value = without_union(value);
+    let json = json.map(RawValue::get);
     match (value, if form == Form::Files { column.missing } else { Missing::Null }) {
         (Avro::Null, Missing::Null) => json == Some("null"),
         (Avro::Null, Missing::Absent) => json.is_none(),

@@ -58,11 +58,10 @@ table! {
 
 /// The values that apache-avro reads, once it is known that the JSON and our own reader have the same.
 fn read_back<T: Declared>(row: &T::Row<'_>) -> Vec<Avro> {
-    let (datum, json) = (
-        Encoding::Avro(BTreeMap::new()).encode_one::<T>(row, Revision::FIRST),
-        Encoding::Json.encode_one::<T>(row, Revision::FIRST),
-    );
-    let (schema, columns) = (parsed_schema(&T::SCHEMA), T::SCHEMA.columns(Form::Stream));
+    let datum = Encoding::Avro(BTreeMap::new()).encode_one::<T>(row, Revision::FIRST);
+    let json = Encoding::Json.encode_one::<T>(row, Revision::FIRST);
+    let schema = parsed_schema(&T::SCHEMA);
+    let columns = T::SCHEMA.columns(Form::Stream);
     let fields = decode(&GenericDatumReader::builder(&schema).build().unwrap(), &datum);
     assert!(record_agrees(&fields, &serde_json::from_slice(&json).unwrap(), &columns), "{}", json.escape_ascii());
     assert_eq!(Datum(&datum).into_json(&columns).unwrap(), json);

@@ -62,7 +62,8 @@ fn what_a_constructor_moves_is_listed_for_both_ways_of_creating_a_contract() {
 
 #[test]
 fn an_asset_contracts_credit_keeps_its_muxed_id() {
-    let (dollars, wallet) = (Token::asset(&usd()), contract("wallet"));
+    let dollars = Token::asset(&usd());
+    let wallet = contract("wallet");
     let meta = with_op(emitting([
         to_id(dollars.transfer("alice", "bob", 1), 5),
         to_id(dollars.mint("bob", 1), u64::MAX),
@@ -89,7 +90,8 @@ fn an_asset_contracts_credit_keeps_its_muxed_id() {
 
 #[test]
 fn a_muxed_address_in_a_topic_is_split_into_its_account_and_its_id() {
-    let (token, wallet) = (Token::custom(&contract("c")), contract("wallet"));
+    let token = Token::custom(&contract("c"));
+    let wallet = contract("wallet");
     let meta = with_op(emitting([
         token.transfer("alice", muxed("bob", 77), 1),
         to_id(token.transfer("alice", "bob", 1), 77),

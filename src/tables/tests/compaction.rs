@@ -43,7 +43,8 @@ struct History {
 impl History {
     /// Makes a change that can follow the ones so far. Only an entry that this ledger has not seen can be restored.
     fn step(&mut self, key: usize, version: u32, other_way: bool) -> Vec<LedgerEntryChange> {
-        let (before, unseen) = (self.now.map(|now| version_of(key, now)), self.last == 0);
+        let before = self.now.map(|now| version_of(key, now));
+        let unseen = self.last == 0;
         let after = version_of(key, version);
         self.now = (before.is_none() || !other_way).then_some(version);
         self.last = self.now.or(before.as_ref().map(|entry| entry.last_modified_ledger_seq)).unwrap();

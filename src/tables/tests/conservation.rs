@@ -104,7 +104,8 @@ fn assert_transfers_match_balances(network: &Network, meta: &LedgerCloseMeta) ->
 
 /// Returns the number of transactions that had unified events to remove.
 fn assert_derived_rows_match_events(network: &Network, meta: &LedgerCloseMeta) -> usize {
-    let (mut stripped, mut count) = (meta.clone(), 0);
+    let mut stripped = meta.clone();
+    let mut count = 0;
     for (_, applied) in processing(&mut stripped) {
         let TransactionMeta::V4(applied) = applied else { continue };
         count += usize::from(!std::mem::take(&mut applied.events).is_empty());
@@ -112,7 +113,8 @@ fn assert_derived_rows_match_events(network: &Network, meta: &LedgerCloseMeta) -
             applied.operations.iter_mut().for_each(|operation| operation.events = VecM::default());
         }
     }
-    let (derived, read) = (transfers(network, &stripped), transfers(network, meta));
+    let derived = transfers(network, &stripped);
+    let read = transfers(network, meta);
     for (derived, read) in derived.iter().zip(&read) {
         assert_eq!(derived, read);
     }

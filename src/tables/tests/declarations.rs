@@ -41,7 +41,8 @@ fn the_stream_differs_from_the_files_in_exactly_these_columns() {
             write_fee_1kb_bucket_list_high write_fee_1kb_bucket_list_low"],
     });
     for &table in TableId::RELEASED {
-        let (streamed, in_files) = (names(table, Form::Stream), names(table, Form::Files));
+        let streamed = names(table, Form::Stream);
+        let in_files = names(table, Form::Files);
         let differences = [&streamed - &in_files, &in_files - &streamed].map(|names| Vec::from_iter(names).join(" "));
         assert_eq!(&json!(differences), expected.get(table.name()).unwrap_or(&json!(["", ""])), "{table}");
         assert_eq!(table.is_in(Form::Files), table != TableId::DataEntries);
@@ -81,13 +82,16 @@ fn a_chain_gives_every_table_rows_and_never_repeats_a_key_of_history() {
 
 #[test]
 fn no_damage_to_a_ledger_makes_a_table_panic() {
-    let (network, mut random) = (Network::new(sample::PASSPHRASE), fastrand::Rng::with_seed(1));
+    let network = Network::new(sample::PASSPHRASE);
+    let mut random = fastrand::Rng::with_seed(1);
     let extremes = [i64::MIN, i64::MAX, -1, 0].map(i64::to_be_bytes);
-    let (mut converted, mut refused) = (0, 0);
+    let mut converted = 0;
+    let mut refused = 0;
     for meta in Chain::new(2).take(12) {
         let intact = batch_of(&meta);
         for _ in 0..60 {
-            let (mut batch, at) = (intact.clone(), random.usize(..intact.len() / 4 - 1) * 4);
+            let mut batch = intact.clone();
+            let at = random.usize(..intact.len() / 4 - 1) * 4;
             batch[at..at + 8].copy_from_slice(&extremes[random.usize(..extremes.len())]);
             let Some(Ok(decoded)) = Batch::open(&batch).ok().and_then(|mut batch| batch.next()) else { continue };
             let ledger = Ledger::new(&decoded, &network);

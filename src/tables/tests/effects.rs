@@ -56,7 +56,8 @@ fn a_pool_whose_issuers_sort_the_other_way_as_text_is_trusted_like_any_other() {
     let [a, b] = [0, 0x3f].map(|byte| AccountId(PublicKey::PublicKeyTypeEd25519(Uint256([byte; 32]))));
     assert!(a < b && address(&a) > address(&b));
 
-    let (first, second) = (asset("USD", a), asset("USD", b));
+    let first = asset("USD", a);
+    let second = asset("USD", b);
     let pool = pool_id(&first, &second);
     let meta = with_op(op::change_pool_trust(&first, &second, 1).creates(entry::pool_shares("alice", &pool)));
     for table in [Effects, TableId::Operations] {

@@ -138,8 +138,8 @@ fn offers_pools_and_balances_show_their_assets_and_amounts() {
     }]);
     assert_rows(&rows, pool);
 
-    let (id, claimant) =
-        (balance_id("gift"), entry::claimant("bob", ClaimPredicate::BeforeAbsoluteTime(1_702_971_600)));
+    let id = balance_id("gift");
+    let claimant = entry::claimant("bob", ClaimPredicate::BeforeAbsoluteTime(1_702_971_600));
     let (key, rows, _) =
         created(ClaimableBalances, entry::claimable_balance(&id, &usd(), (1 << 53) + 1, [claimant]).flags(1));
     assert_eq!(key, xdr_hex(&id));
@@ -198,7 +198,8 @@ fn an_asset_contracts_instance_names_its_asset_and_an_impostors_does_not() {
 
 #[test]
 fn only_a_contracts_balance_of_zero_or_more_fills_the_balance_columns() {
-    let (token, vault) = (asset_contract(&usd()), contract("vault"));
+    let token = asset_contract(&usd());
+    let vault = contract("vault");
     for (stored, holder, balance) in [
         (entry::asset_balance(&token, &vault, i128::MAX), json!(address(&vault)), json!(i128::MAX.to_string())),
         (entry::asset_balance(&token, &vault, -1), json!(null), json!(null)),
@@ -210,7 +211,8 @@ fn only_a_contracts_balance_of_zero_or_more_fills_the_balance_columns() {
 
 #[test]
 fn only_the_stream_hears_of_evictions_and_no_form_of_nonces() {
-    let (data, code) = (entry::contract_data(&contract("c"), ScVal::Void, ScVal::Void), entry::contract_code("wasm"));
+    let data = entry::contract_data(&contract("c"), ScVal::Void, ScVal::Void);
+    let code = entry::contract_code("wasm");
     let keys = [data.key(), code.key(), entry::nonce("alice", 1).key()];
     let meta = keys.iter().cloned().fold(ledger(SEQUENCE), sample::LedgerBuilder::evict).build();
     let hashes = keys.each_ref().map(|key| xdr_hex(&hash_of(key)));

@@ -45,8 +45,8 @@ fn files_have_all_three_lists_of_events() {
 #[test]
 fn the_stream_keeps_diagnostics_apart() {
     let meta = with_tx(traced(call()));
-    let (events, diagnostics) =
-        (output(&meta, ContractEvents, Form::Stream), output(&meta, DiagnosticEvents, Form::Stream));
+    let events = output(&meta, ContractEvents, Form::Stream);
+    let diagnostics = output(&meta, DiagnosticEvents, Form::Stream);
     assert_eq!(events.keys(), [0, 2, 1].map(|number| format!("{TRANSACTION}-{number}")));
     assert_eq!(diagnostics.keys(), [format!("{TRANSACTION}-0")]);
     assert_rows(
@@ -90,9 +90,11 @@ fn meta_v3_has_the_calls_events_and_diagnostics() {
 
 #[test]
 fn a_contract_filter_drops_other_contracts_rows_and_changes_no_key_or_rank() {
-    let (other, wanted) = (contract("other"), contract("wanted"));
+    let other = contract("other");
+    let wanted = contract("wanted");
     let mut call = op::invoke(&other, "f", []);
-    let (mut mints, mut builder) = (Vec::new(), ledger(SEQUENCE));
+    let mut mints = Vec::new();
+    let mut builder = ledger(SEQUENCE);
     for owner in [&other, &wanted] {
         let stored = |key| entry::contract_data(owner, ScVal::U32(key), ScVal::Void);
         mints.push(Token::custom(owner).mint("bob", 1));
@@ -103,7 +105,8 @@ fn a_contract_filter_drops_other_contracts_rows_and_changes_no_key_or_rank() {
     let filtered = |table| view(&meta, |ledger| Output::of(ledger, table, Form::Stream, &[wanted.0.0]).unwrap());
 
     for &table in TableId::ALL {
-        let (mut all, kept) = (output(&meta, table, Form::Stream), filtered(table));
+        let mut all = output(&meta, table, Form::Stream);
+        let kept = filtered(table);
         if [ContractEvents, DiagnosticEvents, ContractData, TokenTransfer].contains(&table) {
             all.records.retain(|record| record.row["contract_id"] == address(&wanted));
             assert_eq!(kept.records.len(), if table == ContractData { 2 } else { 1 }, "{table}");

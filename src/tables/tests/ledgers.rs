@@ -106,7 +106,8 @@ proptest! {
         let ids = places.map(|(ledger, place, index)| Toid::ledger(ledger).transaction(place).operation(index));
         prop_assert_eq!(ids[0].cmp(&ids[1]), places[0].cmp(&places[1]));
 
-        let ((ledger, transaction, index), Toid(id)) = (places[0], ids[0]);
+        let (ledger, transaction, index) = places[0];
+        let Toid(id) = ids[0];
         let parts = (id / (1 << 32), id / (1 << 12) % (1 << 20), id % (1 << 12));
         prop_assert_eq!(parts, (ledger.into(), transaction as i64 + 1, index as i64 + 1));
         prop_assert_eq!(ids[0].synthetic_offer() - id, 1 << 62);

@@ -77,7 +77,8 @@ impl RowSink for Output {
     }
 
     fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
-        let (mut key, mut json) = (Vec::new(), JsonWriter::new(self.form, Vec::new()));
+        let mut key = Vec::new();
+        let mut json = JsonWriter::new(self.form, Vec::new());
         T::write_key(row, &mut key);
         json.record(&Latest(row));
         self.records.push(Record { key: String::from_utf8(key).unwrap(), rank, row: parse(&json.out), removal });

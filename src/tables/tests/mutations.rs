@@ -42,7 +42,8 @@ fn header_range(xdr: &[u8]) -> std::ops::Range<usize> {
 /// Gives a changed ledger the hashes that fit it, so that the tables get to see it.
 fn sealed(xdr: &[u8], original: &[u8]) -> Option<Vec<u8>> {
     let decode = |xdr: &[u8]| LedgerCloseMeta::from_xdr(&xdr[12..], Limits { depth: 500, len: xdr.len() }).ok();
-    let (mut meta, original) = (decode(xdr)?, decode(original)?);
+    let mut meta = decode(xdr)?;
+    let original = decode(original)?;
     seal(&mut meta);
     let hashes = |meta: &LedgerCloseMeta| -> Option<Vec<[u8; 32]>> {
         let batch = LakeWriter::batch_xdr(std::slice::from_ref(meta));
@@ -62,7 +63,8 @@ fn sealed(xdr: &[u8], original: &[u8]) -> Option<Vec<u8>> {
 
 /// Runs every table in every encoding, also in reverse as for an undo. Lenience keeps one error from hiding the rest.
 fn convert(xdr: &[u8], with_parquet: bool) -> Result<()> {
-    let (network, mut records) = (Network::new(PASSPHRASE), Records::default());
+    let network = Network::new(PASSPHRASE);
+    let mut records = Records::default();
     let encoder = |encoding, form| {
         let tables = TableId::ALL.iter().copied().filter(|table| table.is_in(form)).collect();
         Encoder { lenient: true, ..Encoder::new(encoding, tables) }
@@ -89,15 +91,18 @@ fn convert(xdr: &[u8], with_parquet: bool) -> Result<()> {
 }
 
 fn assert_no_panic(seeds: std::ops::Range<u64>) {
-    let (stories, chain) = (super::stories::ledgers(), Chain::new(4).transactions(3).take(20));
+    let stories = super::stories::ledgers();
+    let chain = Chain::new(4).transactions(3).take(20);
     let metas = stories.chain(chain);
     let files: Vec<_> = metas.map(|meta| LakeWriter::batch_xdr(&[meta])).collect();
     let headers: Vec<_> = files.iter().map(|xdr| header_range(xdr)).collect();
-    let (mut converted, mut panicked) = (0, Vec::new());
+    let mut converted = 0;
+    let mut panicked = Vec::new();
     for seed in seeds.clone() {
         let mut random = fastrand::Rng::with_seed(seed);
         let file = random.usize(..files.len());
-        let (mut xdr, header) = (files[file].clone(), &headers[file]);
+        let mut xdr = files[file].clone();
+        let header = &headers[file];
         mutate(if random.u8(..8) == 0 { &mut xdr[header.clone()] } else { &mut xdr }, &mut random);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             if random.u8(..8) > 0 {

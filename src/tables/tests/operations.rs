@@ -60,7 +60,9 @@ fn a_failed_transaction_lists_all_its_operations_with_their_codes() {
 
 #[test]
 fn failed_operations_show_no_outcome() {
-    let (xlm, usd, pool) = (&native(), &usd(), &pool_id(&native(), &usd()));
+    let xlm = &native();
+    let usd = &usd();
+    let pool = &pool_id(xlm, usd);
     let operations = [
         op::strict_receive("bob", (xlm, 5), (usd, 1)),
         op::strict_send("bob", (xlm, 5), (usd, 1)),

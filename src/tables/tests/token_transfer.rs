@@ -66,7 +66,8 @@ fn fees_come_first_and_refunds_when_the_protocol_paid_them() {
 
 #[test]
 fn only_a_number_fills_the_muxed_columns() {
-    let (token, hash) = (Token::asset(&usd()), digest("invoice").0);
+    let token = Token::asset(&usd());
+    let hash = digest("invoice").0;
     let to_bob = [ScVal::U64(5), val::string(b"\xffhi"), val::bytes(hash), ScVal::Void, ScVal::U32(5)];
     let events = to_bob.map(|id| event::with_muxed_id(token.transfer("alice", "bob", 1), id));
     let to_contract = event::with_muxed_id(token.mint(contract("c"), 1), ScVal::U64(6));
@@ -100,7 +101,8 @@ fn a_deposit_can_be_credited_from_its_row_alone() {
 
 #[test]
 fn amounts_use_all_128_bits_and_the_stream_has_units_only_where_it_is_sure() {
-    let (dollars, custom) = (Token::asset(&usd()), Token::custom(&contract("c")));
+    let dollars = Token::asset(&usd());
+    let custom = Token::custom(&contract("c"));
     let events =
         [dollars.burn("bob", 18_446_947_143_889_701_584_i128), dollars.mint("bob", i128::MIN), custom.mint("bob", 5)];
     let meta = with_tx(call_emitting(events));
@@ -119,8 +121,10 @@ fn amounts_use_all_128_bits_and_the_stream_has_units_only_where_it_is_sure() {
 
 #[test]
 fn any_contract_can_move_its_own_token_but_none_can_pass_for_an_asset() {
-    let (id, parties) = (contract("c"), || ["admin".to_address(), "bob".to_address()]);
-    let (custom, wallet) = (Token::custom(&id), sample::muxed_contract(&contract("wallet"), 3));
+    let id = contract("c");
+    let parties = || ["admin".to_address(), "bob".to_address()];
+    let custom = Token::custom(&id);
+    let wallet = sample::muxed_contract(&contract("wallet"), 3);
     let events = [
         custom.event("mint", parties(), val::amount(1)),
         custom.event("clawback", parties(), val::amount(2)),
@@ -144,7 +148,8 @@ fn any_contract_can_move_its_own_token_but_none_can_pass_for_an_asset() {
 
 #[test]
 fn an_asset_contracts_older_events_are_read_as_cap_67_has_them() {
-    let (token, parties) = (Token::asset(&usd()), || ["anchor".to_address(), "bob".to_address()]);
+    let token = Token::asset(&usd());
+    let parties = || ["anchor".to_address(), "bob".to_address()];
     let events = [
         token.transfer("anchor", "bob", 1),
         token.transfer("bob", "anchor", 2),
@@ -171,7 +176,8 @@ fn an_asset_contracts_older_events_are_read_as_cap_67_has_them() {
 
 #[test]
 fn lumens_that_early_bugs_made_or_destroyed_are_minted_and_burnt() {
-    let (bob, lumens) = (|balance| entry::account("bob").balance(balance), Token::asset(&native()));
+    let bob = |balance| entry::account("bob").balance(balance);
+    let lumens = Token::asset(&native());
     let moved = || lumens.transfer("alice", "bob", 5);
     let making = op::account_merge("bob", 5).updates(bob(0), bob(5)).events([lumens.mint("alice", 5), moved()]);
     let losing = op::strict_receive("bob", (&native(), 5), (&native(), 5)).updates(bob(5), bob(3));

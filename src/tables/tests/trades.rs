@@ -7,7 +7,8 @@ use crate::sample::{atom, entry, muxed, native, op, pool_id, tx, units, usd};
 
 /// `alice` buys a dollar from `bob` for three lumens, after a crossing in which nothing changes hands.
 fn purchase() -> Op {
-    let (xlm, usd) = (&native(), &usd());
+    let xlm = &native();
+    let usd = &usd();
     let resting = entry::offer("bob", 9, usd, xlm, units(5), (6, 2));
     op::sell_offer(0, xlm, usd, units(4), (1, 3))
         .crossing([atom::offer("bob", 8, (usd, 0), (xlm, 0)), atom::offer("bob", 9, (usd, units(1)), (xlm, units(3)))])
@@ -38,7 +39,8 @@ fn a_trade_with_an_offer_has_that_offers_price() {
 
 /// A path payment that pays `paid` dollars into a pool and gets `got` lumens from it.
 fn swap(strict_receive: bool, (dollars, lumens): (i64, i64), paid: i64, got: i64) -> Op {
-    let (sent, received) = ((&usd(), paid), (&native(), got));
+    let sent = (&usd(), paid);
+    let received = (&native(), got);
     let payment =
         if strict_receive { op::strict_receive("bob", sent, received) } else { op::strict_send("bob", sent, received) };
     let pool = entry::pool(&native(), &usd()).reserves(lumens, dollars);
@@ -48,7 +50,8 @@ fn swap(strict_receive: bool, (dollars, lumens): (i64, i64), paid: i64, got: i64
 #[test]
 fn the_stream_names_a_market_the_same_way_in_both_directions() {
     let meta = with_tx(tx("alice").ops([purchase(), swap(false, (units(100), units(300)), units(2), units(5))]));
-    let (pool, dollars) = (pool_id(&native(), &usd()), format!("USD:{}", address("anchor")));
+    let pool = pool_id(&native(), &usd());
+    let dollars = format!("USD:{}", address("anchor"));
     assert_rows(
         &stream(&meta, Trades),
         json!([

@@ -52,8 +52,10 @@ fn a_plain_transaction_has_fillers_in_files_and_nulls_in_the_stream() {
 fn the_xdr_columns_hold_what_the_meta_does() {
     let mut meta = with_tx(payment().payer_balance(1_000));
     let applied = only_transaction(&mut meta).clone();
-    let (rows, raw) = (files(&meta, Transactions), output(&meta, LedgerTransaction, Form::Stream));
-    let (hash, tx_meta) = (xdr_hex(&applied.result.transaction_hash), xdr64(&applied.tx_apply_processing));
+    let rows = files(&meta, Transactions);
+    let raw = output(&meta, LedgerTransaction, Form::Stream);
+    let hash = xdr_hex(&applied.result.transaction_hash);
+    let tx_meta = xdr64(&applied.tx_apply_processing);
 
     assert_rows(
         &rows,

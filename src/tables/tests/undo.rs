@@ -87,7 +87,8 @@ fn undoing_any_ledger_of_a_chain_gives_back_the_state_before_it() {
     for &table in TableId::ALL.iter().filter(|&&table| table.schema().kind == Kind::Entry && table != RestoredKey) {
         let mut state = BTreeMap::new();
         for meta in &ledgers {
-            let (before, written) = (state.clone(), output(meta, table, Form::Stream));
+            let before = state.clone();
+            let written = output(meta, table, Form::Stream);
             apply(&mut state, &written.records);
             let mut after = state.clone();
             apply(&mut after, &undone(meta, table).records);

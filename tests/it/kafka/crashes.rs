@@ -53,12 +53,15 @@ fn a_commit_that_is_reported_failed_is_written_once_whether_or_not_it_was_made()
 
 /// Kills a stream of every table `kills` times: one time in four while it starts, and otherwise while it writes.
 fn kill_at_random(seed: u64, kills: u32) {
-    let (mut scene, mut random) = (Scene::up_to(LAST), fastrand::Rng::with_seed(seed));
+    let mut scene = Scene::up_to(LAST);
+    let mut random = fastrand::Rng::with_seed(seed);
     // The moments are fractions of the times that this machine takes, so that a slow one is hit in the same places.
-    let (mut to_start, mut to_write) = (Duration::ZERO, Duration::ZERO);
+    let mut to_start = Duration::ZERO;
+    let mut to_write = Duration::ZERO;
     for kill in 0..kills {
         scene.lake.grow_to(scene.lake.last() + random.u32(1..=3));
-        let (mut stream, mut since) = (scene.command("stream -s 2 --partitions 2").start(), Instant::now());
+        let mut stream = scene.command("stream -s 2 --partitions 2").start();
+        let mut since = Instant::now();
         if kill % 4 == 3 {
             std::thread::sleep(to_start.mul_f64(random.f64()));
             continue;

@@ -29,7 +29,8 @@ impl Scene {
         clean.command(&self.lake, &format!("stream -s 2 -e {} {JSON} --tables {tables}", self.lake.last())).ok();
         for table in tables.split(',').map(|name| TableId::named(name).unwrap()) {
             let records = self.topics.read(table.name());
-            let (mut actual, mut expected) = (folded(table, &records), folded(table, &clean.read(table.name())));
+            let mut actual = folded(table, &records);
+            let mut expected = folded(table, &clean.read(table.name()));
             expected.retain(|key, _| actual.contains_key(key) || !may_be_missing(table, key, &records));
             // An asset is never taken back, and a setting is older than the chain, so only an undo ever shows it.
             actual.retain(|key, _| {
@@ -79,7 +80,8 @@ fn a_fork_stops_the_stream_and_the_rewind_that_it_prints_mends_it() {
     let rewind = |flags: &str| {
         scene.lake.command(stopped.stderr.split_once("run: ledgertap ").unwrap().1).words(flags).ok().stdout
     };
-    let (checkpoint, planned) = (scene.checkpoint(), rewind("--dry-run"));
+    let checkpoint = scene.checkpoint();
+    let planned = rewind("--dry-run");
     assert!(planned.starts_with("ledger 10 (") && planned.contains("1 ledgers") && planned.lines().count() == 4);
     assert_eq!((scene.contents(), scene.checkpoint()), (before, checkpoint));
 
@@ -179,12 +181,14 @@ fn after_random_forks_rewinds_and_crashes_only_the_surviving_chain_shows() {
     let seeds = std::env::var("E2E_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
-        let (mut scene, mut random) = (Scene::up_to(12), fastrand::Rng::with_seed(seed));
+        let mut scene = Scene::up_to(12);
+        let mut random = fastrand::Rng::with_seed(seed);
         let stream =
             |scene: &Scene| scene.command(&format!("stream -s 2 -e {} {JSON} --on-fork undo", scene.lake.last()));
         stream(&scene).ok();
         for _ in 0..6 {
-            let (last, crash) = (scene.lake.last(), random.bool().then(|| POINTS[random.usize(..POINTS.len())]));
+            let last = scene.lake.last();
+            let crash = random.bool().then(|| POINTS[random.usize(..POINTS.len())]);
             let back_to = last - random.u32(1..=5);
             match (random.u8(..3), crash) {
                 (0, Some(point @ ("before-commit:2" | "after-commit:2"))) => {

@@ -13,7 +13,8 @@ use super::{LAST, Scene, TABLES};
 fn another_network_format_filter_or_table_set_is_refused_and_changes_nothing() {
     let scene = Scene::up_to(6);
     scene.catch_up("");
-    let (other, before) = (scene.lake.path("other"), scene.checkpoint());
+    let other = scene.lake.path("other");
+    let before = scene.checkpoint();
     let mut writer = LakeWriter::with_layout(&other, "another network", 1, 64).unwrap();
     writer.append(Chain::new(1).passphrase("another network").take(6)).unwrap();
     let contract = Strkey::Contract(&token_contract().0.0).to_string();

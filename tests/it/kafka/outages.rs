@@ -115,12 +115,14 @@ fn a_transaction_that_the_broker_timed_out_is_not_taken_for_a_rival() {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_commit_that_is_cut_off_is_written_once_whichever_half_was_lost() {
-    let (proxy, mut scene) = (Proxy::start(), Scene::up_to(4));
+    let proxy = Proxy::start();
+    let mut scene = Scene::up_to(4);
     let mut stream = scene.stream(SHORT_TIMEOUT).flag("--brokers", &proxy.address).start();
     scene.topics.wait_for(&mut stream, 4);
 
     for (lost, is_long) in [(Lost::Response, true), (Lost::Request, true), (Lost::Response, false)] {
-        let (next, tries) = (scene.lake.last() + 1, tries_given_up(&stream));
+        let next = scene.lake.last() + 1;
+        let tries = tries_given_up(&stream);
         proxy.cut_next_commit(lost);
         scene.lake.grow_to(next);
         stream.until("the cut", |_| proxy.is_cut().then_some(()));

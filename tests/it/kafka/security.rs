@@ -73,7 +73,8 @@ fn wrong_credentials_and_untrusted_certificates_fail_at_the_first_try() {
 
 #[test]
 fn a_setting_that_would_break_the_guarantee_is_refused_by_name() {
-    let (lake, unused) = (TestLake::up_to(3), TcpListener::bind("127.0.0.1:0").unwrap());
+    let lake = TestLake::up_to(3);
+    let unused = TcpListener::bind("127.0.0.1:0").unwrap();
     let stream = |flags: &str| {
         lake.command("stream").flag("--brokers", unused.local_addr().unwrap().to_string()).words(flags).run().exited(2)
     };

@@ -20,7 +20,8 @@ fn by_key(scene: &Scene) -> Contents {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn shards_give_one_process_s_rows_though_one_is_killed_and_another_must_wait_for_it() {
-    let (sharded, whole) = (Scene::up_to(19), Scene::up_to(19));
+    let sharded = Scene::up_to(19);
+    let whole = Scene::up_to(19);
     stream(&whole, "").ok();
     let shard = |index: u32| stream(&sharded, &format!("--shard {index}/4"));
 

@@ -63,7 +63,8 @@ fn a_queue_too_small_for_a_ledger_changes_no_record() {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_row_of_several_mib_passes_and_where_it_cannot_the_error_names_it_and_nothing_is_skipped() {
-    let (mut scene, mut noise) = (Scene::up_to(1), vec![0; 5 << 20]);
+    let mut scene = Scene::up_to(1);
+    let mut noise = vec![0; 5 << 20];
     fastrand::Rng::with_seed(1).fill(&mut noise);
     let small = ledger(2).tx(tx("alice").op(op::bump_sequence(1))).build();
     let large = ledger(3).after(&small).tx(tx("alice").op(op::upload_wasm(&noise))).build();
@@ -88,7 +89,8 @@ fn a_row_of_several_mib_passes_and_where_it_cannot_the_error_names_it_and_nothin
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn batches_fit_the_smallest_limit_of_a_topic_that_was_made_beforehand() {
-    let (mut scene, mut noise) = (Scene::up_to(1), vec![0; 20_000]);
+    let mut scene = Scene::up_to(1);
+    let mut noise = vec![0; 20_000];
     let mut random = fastrand::Rng::with_seed(1);
     let heavy = (0..100).fold(ledger(2), |ledger, number| {
         random.fill(&mut noise);
@@ -113,7 +115,8 @@ fn batches_fit_the_smallest_limit_of_a_topic_that_was_made_beforehand() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_contract_filter_keeps_only_its_rows_and_commits_counts_what_was_kept() {
     let filtered = ["contract_events", "diagnostic_events", "contract_data", "token_transfer"];
-    let (whole, kept) = (Scene::up_to(LAST), Scene::up_to(LAST));
+    let whole = Scene::up_to(LAST);
+    let kept = Scene::up_to(LAST);
     let contract = Strkey::Contract(&token_contract().0.0).to_string();
     let stream = format!("stream -s 2 -e {LAST} --format json --tables ledgers,{}", filtered.join(","));
 
@@ -123,7 +126,8 @@ fn a_contract_filter_keeps_only_its_rows_and_commits_counts_what_was_kept() {
     assert_eq!(kept.topics.read("ledgers"), whole.topics.read("ledgers"));
     let commits = kept.topics.read("commits");
     for table in filtered {
-        let (all, actual) = (whole.topics.read(table), kept.topics.read(table));
+        let all = whole.topics.read(table);
+        let actual = kept.topics.read(table);
         let rows = || all.iter().filter(|row| row.value.is_some() && row.json()["contract_id"] == contract);
         let expected: Vec<_> = all.iter().filter(|record| rows().any(|row| row.key == record.key)).cloned().collect();
         assert!(!actual.is_empty() && actual.len() < all.len(), "{table}");

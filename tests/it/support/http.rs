@@ -222,7 +222,8 @@ fn listing(bucket: &Path, query: &BTreeMap<String, String>) -> io::Result<Vec<u8
 
 /// The status and the body of a page that `--listen` serves.
 pub fn get(address: &str, path: &str) -> (u16, String) {
-    let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+    let mut stream = TcpStream::connect(address).unwrap();
+    let mut answer = String::new();
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
     stream.read_to_string(&mut answer).unwrap();
     let (head, body) = answer.split_once("\r\n\r\n").unwrap();

@@ -112,7 +112,9 @@ impl Topics {
             assignment.add_partition_offset(topic, partition as i32, Offset::Offset(first)).unwrap();
         }
         self.consumer.assign(&assignment).unwrap();
-        let (mut records, mut ended, started) = (Vec::new(), BTreeSet::new(), Instant::now());
+        let mut records = Vec::new();
+        let mut ended = BTreeSet::new();
+        let started = Instant::now();
         while ended.len() < assignment.count() {
             assert!(started.elapsed() < DEADLINE, "gave up reading {topic}");
             match self.consumer.poll(Duration::from_millis(100)) {

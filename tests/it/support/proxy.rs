@@ -65,7 +65,8 @@ fn relay(mut client: TcpStream, mut broker: TcpStream, state: &Mutex<State>) -> 
         State { clients, .. } => clients.push(client.try_clone()?),
     }
     client.set_nodelay(true).and(broker.set_nodelay(true))?;
-    let (mut responses, mut back) = (broker.try_clone()?, client.try_clone()?);
+    let mut responses = broker.try_clone()?;
+    let mut back = client.try_clone()?;
     thread::spawn(move || io::copy(&mut responses, &mut back));
     loop {
         let mut size = [0; 4];

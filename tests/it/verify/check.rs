@@ -8,7 +8,8 @@ use crate::support::{eventually, json_lines};
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn verify_status_and_check_leave_a_running_stream_alone_and_see_through_an_undo() {
-    let (mut lake, topics) = (TestLake::up_to(13), Topics::new());
+    let mut lake = TestLake::up_to(13);
+    let topics = Topics::new();
     let mut stream = topics.command(&lake, "stream -s 2 --on-fork undo --partitions 2").start();
     topics.wait_for(&mut stream, 13);
     lake.fork_after(6, 7);
@@ -39,7 +40,8 @@ fn verify_status_and_check_leave_a_running_stream_alone_and_see_through_an_undo(
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn check_looks_at_the_named_network_s_topics_though_the_lake_is_missing() {
-    let (lake, topics) = (TestLake::up_to(2), Topics::new());
+    let lake = TestLake::up_to(2);
+    let topics = Topics::new();
 
     let found = lake.beside("check --testnet --source nowhere").flag("--brokers", &topics.brokers).run().exited(1);
 
@@ -49,7 +51,8 @@ fn check_looks_at_the_named_network_s_topics_though_the_lake_is_missing() {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn check_makes_nothing_and_says_how_to_mend_each_fault() {
-    let (lake, topics) = (TestLake::up_to(5), Topics::new());
+    let lake = TestLake::up_to(5);
+    let topics = Topics::new();
     assert!(topics.command(&lake, "check").ok().stdout.contains("0 exist under"));
     assert!(topics.command(&lake, "check").ok().stdout.contains("0 exist under"), "the first check made topics");
     assert!(!lake.path("ledgertap-state").exists());

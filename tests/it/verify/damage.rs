@@ -49,7 +49,8 @@ fn verify_names_each_kind_of_damage_by_table_and_ledger() {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn verify_covers_the_shards_and_the_stream_that_follows_them_as_one() {
-    let (lake, topics) = (TestLake::up_to(15), Topics::new());
+    let lake = TestLake::up_to(15);
+    let topics = Topics::new();
     let shard = |words: &str| topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers {words}")).ok();
     let verify = |flags: &str| topics.command(&lake, &format!("verify {flags}")).run();
     shard("--shard 1/2");
@@ -70,7 +71,8 @@ fn verify_covers_the_shards_and_the_stream_that_follows_them_as_one() {
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn verify_reads_the_tables_that_a_stream_with_its_flags_writes() {
-    let (lake, topics) = (TestLake::up_to(6), Topics::new());
+    let lake = TestLake::up_to(6);
+    let topics = Topics::new();
     let run = |words: &str| topics.command(&lake, words).run();
     let flags = "--tables operations,trades --add-tables ledgers --drop-tables trades";
     run(&format!("stream -s 2 -e 6 {flags}")).exited(0);

@@ -9,7 +9,8 @@ pub(super) fn all() -> Vec<Story> {
 
 fn options() -> Vec<Story> {
     let alice = || entry::account("alice");
-    let (bob, hash) = (signer_key("bob"), SignerKey::HashX(Uint256([1; 32])));
+    let bob = signer_key("bob");
+    let hash = SignerKey::HashX(Uint256([1; 32]));
     let everything = SetOptionsOp {
         inflation_dest: Some(account("bob")),
         set_flags: Some(0b10_1001),
@@ -68,7 +69,8 @@ fn options() -> Vec<Story> {
 }
 
 fn data() -> Vec<Story> {
-    let (name, shown) = (b"k\xf0\x9f", "k\u{fffd}\u{fffd}");
+    let name = b"k\xf0\x9f";
+    let shown = "k\u{fffd}\u{fffd}";
     let stored = |value: &str| entry::data("alice", name, value).sponsor("carol");
     vec![
         story(
@@ -97,7 +99,8 @@ fn data() -> Vec<Story> {
 }
 
 fn trust() -> Vec<Story> {
-    let (usd, own) = (&usd(), &asset("ALICECOIN", "alice"));
+    let usd = &usd();
+    let own = &asset("ALICECOIN", "alice");
     let line = || entry::trustline("alice", usd).sponsor("carol");
     let trusting = |limit: i64| {
         join([
@@ -155,7 +158,9 @@ fn sponsorships() -> Vec<Story> {
         op::revoke_sponsorship(entry.key()).updates(entry.clone().sponsor("alice"), entry.sponsor("carol"))
     }
     let handed = |more| join([json!({ "former_sponsor": address("alice"), "new_sponsor": address("carol") }), more]);
-    let (usd, xlm, id) = (&usd(), &sample::native(), sample::balance_id("gift"));
+    let usd = &usd();
+    let xlm = &sample::native();
+    let id = sample::balance_id("gift");
     let pool = sample::pool_id(xlm, usd);
     let signed_for = |sponsor| entry::account("bob").sponsored_signer(signer_key("dave"), 1, sponsor);
     vec![

@@ -4,7 +4,8 @@ use super::*;
 use crate::sample::{balance_id, entry, list, op, units, usd};
 
 pub(super) fn all() -> Vec<Story> {
-    let (id, usd) = (&balance_id("gift"), &usd());
+    let id = &balance_id("gift");
+    let usd = &usd();
     let either = Or(list([Not(Some(Box::new(BeforeRelativeTime(0)))), Unconditional]));
     let claimant = entry::claimant("bob", And(list([BeforeAbsoluteTime(i64::MAX), either])));
     let predicate = json!({ "and": [

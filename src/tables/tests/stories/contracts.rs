@@ -4,7 +4,8 @@ use super::*;
 use crate::sample::{Token, asset_contract, contract, digest, entry, event, hash_of, op, usd, val};
 
 pub(super) fn all() -> Vec<Story> {
-    let (usd, vault) = (&usd(), &contract("vault"));
+    let usd = &usd();
+    let vault = &contract("vault");
     let read = &entry::contract_data(&contract("other"), ScVal::Void, ScVal::Void).key();
     let written = &entry::contract_data(vault, ScVal::U32(1), ScVal::Void).key();
     let hashes = json!([xdr_hex(&hash_of(read)), xdr_hex(&hash_of(written))]);
@@ -64,7 +65,8 @@ pub(super) fn all() -> Vec<Story> {
 
 /// A call that moves dollars in each of CAP-67's ways.
 fn call(common: Value) -> Story {
-    let (usd, vault) = (&usd(), &contract("vault"));
+    let usd = &usd();
+    let vault = &contract("vault");
     let token = Token::asset(usd);
     let call = op::invoke(vault, "go", [ScVal::U32(5)]).events([
         event::with_muxed_id(token.transfer(vault, "bob", 1), ScVal::U64(9)),

@@ -53,7 +53,8 @@ impl Story {
     }
 
     fn moves(mut self, movement: &str, topic: &str, parties: [Option<String>; 2], asset: &Asset, stroops: i64) -> Self {
-        let ([from, to], contract) = (parties, address(sample::asset_contract(asset)));
+        let [from, to] = parties;
+        let contract = address(sample::asset_contract(asset));
         self.transfers.push(json!({
             "movement": movement, "event_topic": topic, "from": from, "to": to, "contract_id": contract,
             "amount_raw": stroops.to_string(), "to_muxed_id": null,

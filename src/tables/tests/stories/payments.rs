@@ -6,8 +6,12 @@ fn payment(from: &str, to: &str, asset: &Asset, amount: f64) -> Value {
 }
 
 pub(super) fn all() -> Vec<Story> {
-    let (xlm, usd, own, half) = (&native(), &usd(), &asset("ALICECOIN", "alice"), units(1) / 2);
-    let (bob, desk) = (muxed("bob", u64::MAX), muxed("carol", 4));
+    let xlm = &native();
+    let usd = &usd();
+    let own = &asset("ALICECOIN", "alice");
+    let half = units(1) / 2;
+    let bob = muxed("bob", u64::MAX);
+    let desk = muxed("carol", 4);
     let muxed_keys = |key: &str, account, id| prefixed(key, json!({ "_muxed": address(account), "_muxed_id": id }));
     let sponsored = entry::account("alice").sponsor("carol").sponsored_signer(sample::signer_key("dave"), 1, "erin");
     vec![

@@ -46,7 +46,8 @@ fn leaving(lumens: i64, dollars: i64, shares: i64, more: Value) -> Value {
 }
 
 fn offers() -> Vec<Story> {
-    let (xlm, usd) = (&native(), &usd());
+    let xlm = &native();
+    let usd = &usd();
     let pair = |more| join([identified("selling_", xlm), identified("buying_", usd), more]);
     vec![
         story(
@@ -75,7 +76,9 @@ fn offers() -> Vec<Story> {
 }
 
 fn paths() -> Vec<Story> {
-    let (xlm, usd, eur) = (&native(), &usd(), &eur());
+    let xlm = &native();
+    let usd = &usd();
+    let eur = &eur();
     let ends = |sent, received, more| {
         let parties = json!({ "from": address("alice"), "to": address("carol") });
         join([parties, identified("source_", sent), identified("", received), more])
@@ -99,7 +102,8 @@ fn paths() -> Vec<Story> {
         ),
     );
     let through_offers = through_offers.credit("carol", usd, units(5)).debit("alice", eur, units(6));
-    let (sold, bought) = ((usd, units(2)), (xlm, units(10)));
+    let sold = (usd, units(2));
+    let bought = (xlm, units(10));
     vec![
         (hops.into_iter().fold(through_offers, |story, (id, sold, bought)| story.trade(id, sold, bought)))
             .transfer("payment", "alice", "carol", usd, units(5))
@@ -124,7 +128,8 @@ fn paths() -> Vec<Story> {
 }
 
 fn pools() -> Vec<Story> {
-    let (xlm, usd) = (&native(), &usd());
+    let xlm = &native();
+    let usd = &usd();
     let id = &pool_id(xlm, usd);
     let ids = || json!({ "liquidity_pool_id": xdr_hex(id), "liquidity_pool_id_strkey": address(id) });
     let shares = |more| join([ids(), json!({ "asset_type": "liquidity_pool_shares" }), more]);
@@ -176,7 +181,8 @@ fn pools() -> Vec<Story> {
 
 /// `cafe` stops `anchor` from holding coffee, so `anchor`'s pool shares are redeemed, and its own dollars burnt.
 fn revocation() -> Story {
-    let (usd, coffee) = (&usd(), &sample::coffee());
+    let usd = &usd();
+    let coffee = &sample::coffee();
     let id = &pool_id(usd, coffee);
     let balance = &ClaimableBalanceId::ClaimableBalanceIdTypeV0(hash_of(&HashIdPreimage::PoolRevokeOpId(
         HashIdPreimageRevokeId {
