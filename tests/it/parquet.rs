@@ -1,19 +1,16 @@
 //! Parquet files, as an independent reader sees them.
 
-use std::process::Command;
-
 use ledgertap::sample::{ledger, op, tx};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
 use crate::support::lake::TestLake;
+use crate::support::scripts::{output_of, python};
 
 /// The rows of each Parquet file in `folder`, which pyarrow has found equal to its JSON twin.
 fn compared(lake: &TestLake, folder: &str) -> Vec<(String, u32)> {
-    let run =
-        Command::new("scripts/python").arg("tests/python/compare_parquet.py").arg(lake.path(folder)).output().unwrap();
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    let printed = output_of(python("tests/python/compare_parquet.py").0.arg(lake.path(folder)));
     let count = |(name, rows): (&str, &str)| (name.to_owned(), rows.parse().unwrap());
-    String::from_utf8(run.stdout).unwrap().lines().map(|line| count(line.split_once(' ').unwrap())).collect()
+    printed.lines().map(|line| count(line.split_once(' ').unwrap())).collect()
 }
 
 #[test]
@@ -24,7 +21,8 @@ fn every_table_reads_back_with_the_values_of_its_json() {
     lake.command("export_all -e 60 --write-parquet").ok();
     lake.command("export_all -s 2 -e 3 -b 1 --write-parquet -o small --parquet-output small").ok();
 
-    let (full, small) = (compared(&lake, "exported_all"), compared(&lake, "small"));
+    let full = compared(&lake, "exported_all");
+    let small = compared(&lake, "small");
     assert_eq!((full.len(), small.len()), (21, 42));
     assert!(full.iter().all(|(_, rows)| *rows > 0), "{full:?}");
     assert!(small.iter().any(|(_, rows)| *rows == 0), "{small:?}");

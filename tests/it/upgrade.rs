@@ -1,11 +1,10 @@
 //! What the released binary has stored opens whole, and what users wrote against it keeps working.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use crate::support::e2e;
+use crate::support::corpus;
 use crate::support::http::get;
-use crate::support::kafka::{Topics, assert_same};
+use crate::support::kafka::{Topics, assert_same, keys_held_once};
 use crate::support::lake::TestLake;
 use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::registry::real_registry;
@@ -27,7 +26,8 @@ fn across_the_upgrade(format: &str) {
     command("verify").ok();
     command("stream -e 12").released().run().exited(4).said(&["format version 2", "upgrade ledgertap"]);
 
-    let (old, new) = (&written["ledgers"][0], &topics.read("ledgers")[9]);
+    let old = &written["ledgers"][0];
+    let new = &topics.read("ledgers")[9];
     assert_eq!(old.headers, new.headers, "the schema's fingerprint");
     assert!(!format.contains("registry") || old.value.as_ref().unwrap()[..5] == new.value.as_ref().unwrap()[..5]);
     assert_eq!(topics.command(&lake, "tail ledgers").released().ok().stdout.lines().count(), 10);
@@ -35,10 +35,7 @@ fn across_the_upgrade(format: &str) {
     command("rewind --to 4").ok();
     command("stream -e 14 --schema-revision latest").ok();
     command("verify").ok();
-    let mut live = BTreeSet::new();
-    for record in topics.read("transactions") {
-        assert!(if record.value.is_some() { live.insert(record.key) } else { live.remove(&record.key) });
-    }
+    keys_held_once(&topics, "transactions");
 }
 
 #[test]
@@ -65,9 +62,9 @@ fn corpus_real_ledgers_go_on_from_the_released_binary_s_topics_and_state() {
     let scratch = tempfile::tempdir().unwrap();
     let topics = Topics::new();
     let command = |words: &str| {
-        let lake = PathBuf::from(e2e("E2E_CORPUS")).join("pubnet-63092982/lake");
+        let lake = corpus("pubnet-63092982/lake");
         let command = ledgertap(words).flag("--source", lake).flag("--state-dir", scratch.path());
-        command.flag("--brokers", &topics.brokers).flag("--topic-prefix", &topics.prefix)
+        command.on(&topics)
     };
     command("stream -s 63092982 -e 63092989").released().ok();
 
@@ -85,7 +82,8 @@ fn shards_that_the_released_binary_began_are_finished_and_their_overlap_is_found
     let shard = |topics: &Topics, shard: &str| {
         topics.command(&lake, &format!("stream -s 2 -e 9 --tables ledgers --shard {shard}"))
     };
-    let [mixed, whole] = [Topics::new(), Topics::new()];
+    let mixed = Topics::new();
+    let whole = Topics::new();
     shard(&mixed, "0/2").released().ok();
     shard(&mixed, "1/2").ok();
     ["0/2", "1/2"].into_iter().for_each(|part| drop(shard(&whole, part).released().ok()));
@@ -173,16 +171,15 @@ fn every_released_command_flag_route_metric_and_schema_is_still_there() {
     let lake = TestLake::up_to(4);
     let served = |command: Ledgertap| {
         let mut stream = command.start();
-        let address = stream.wait_for_log("http://").split('/').next().unwrap().to_owned();
-        stream.until("the last ledger", |_| {
-            get(&address, "/metrics").1.contains("ledgertap_committed_ledger 4").then_some(())
-        });
+        let address = stream.address();
+        stream.wait_for_page("/metrics", "ledgertap_committed_ledger 4");
         let routes = ["/healthz", "/readyz", "/kv/accounts?limit=2"].map(|route| get(&address, route));
         let metrics = get(&address, "/metrics").1;
         (routes, metrics.lines().filter(|line| line.starts_with("# TYPE")).map(str::to_owned).collect::<BTreeSet<_>>())
     };
     let stream = |state: &str| lake.command(&format!("stream --sink kv -s 2 --listen 127.0.0.1:0 --state-dir {state}"));
-    let (old, new) = (served(stream("old").released()), served(stream("new")));
+    let old = served(stream("old").released());
+    let new = served(stream("new"));
     assert_eq!(old.0, new.0);
     assert!(old.1.len() > 10 && old.1.is_subset(&new.1));
 

@@ -43,7 +43,8 @@ struct History {
 impl History {
     /// Makes a change that can follow the ones so far. Only an entry that this ledger has not seen can be restored.
     fn step(&mut self, key: usize, version: u32, other_way: bool) -> Vec<LedgerEntryChange> {
-        let (before, unseen) = (self.now.map(|now| version_of(key, now)), self.last == 0);
+        let before = self.now.map(|now| version_of(key, now));
+        let unseen = self.last == 0;
         let after = version_of(key, version);
         self.now = (before.is_none() || !other_way).then_some(version);
         self.last = self.now.or(before.as_ref().map(|entry| entry.last_modified_ledger_seq)).unwrap();
@@ -125,6 +126,6 @@ fn changes_that_an_internal_error_rolled_back_count_only_after_protocol_12() {
 
 #[test]
 fn an_update_without_its_earlier_state_is_an_error() {
-    let meta = entries::changing([vec![LedgerEntryChange::Updated(version_of(0, 1))]]);
+    let meta = changing([vec![LedgerEntryChange::Updated(version_of(0, 1))]]);
     assert!(failure(&meta, TableId::Accounts).contains("without giving its earlier state"));
 }

@@ -6,14 +6,15 @@ use ledgertap::ledger::Strkey;
 use ledgertap::sample::{Chain, LakeWriter, token_contract};
 use nix::sys::signal::Signal;
 
-use super::{LAST, Scene, TABLES, paused_at};
+use super::{LAST, Scene, TABLES};
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn another_network_format_filter_or_table_set_is_refused_and_changes_nothing() {
     let scene = Scene::up_to(6);
     scene.catch_up("");
-    let (other, before) = (scene.lake.path("other"), scene.checkpoint());
+    let other = scene.lake.path("other");
+    let before = scene.checkpoint();
     let mut writer = LakeWriter::with_layout(&other, "another network", 1, 64).unwrap();
     writer.append(Chain::new(1).passphrase("another network").take(6)).unwrap();
     let contract = Strkey::Contract(&token_contract().0.0).to_string();
@@ -103,7 +104,7 @@ fn a_topic_that_is_made_again_between_two_commits_stops_a_running_stream() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_topic_that_is_widened_under_a_running_stream_stops_it_and_no_key_moves_meanwhile() {
     let scene = Scene::up_to(LAST);
-    let mut stream = paused_at("before-commit:1", scene.stream(""));
+    let mut stream = scene.stream("").paused_at("before-commit:1");
 
     scene.topics.widen("accounts", 3);
     stream.say("");

@@ -4,13 +4,9 @@ use std::net::TcpListener;
 
 use super::{LAST, Scene, TABLES};
 use crate::support::broker::acls;
-use crate::support::e2e;
 use crate::support::lake::TestLake;
 use crate::support::process::{Finished, Ledgertap};
-
-fn tls_file(name: &str) -> String {
-    format!("{}/{name}", e2e("E2E_TLS_DIR"))
-}
+use crate::support::{e2e, tls_file};
 
 /// A stream through the listener that the variable `listener` names.
 fn over(scene: &Scene, listener: &str, flags: &str) -> Ledgertap {
@@ -77,7 +73,8 @@ fn wrong_credentials_and_untrusted_certificates_fail_at_the_first_try() {
 
 #[test]
 fn a_setting_that_would_break_the_guarantee_is_refused_by_name() {
-    let (lake, unused) = (TestLake::up_to(3), TcpListener::bind("127.0.0.1:0").unwrap());
+    let lake = TestLake::up_to(3);
+    let unused = TcpListener::bind("127.0.0.1:0").unwrap();
     let stream = |flags: &str| {
         lake.command("stream").flag("--brokers", unused.local_addr().unwrap().to_string()).words(flags).run().exited(2)
     };
