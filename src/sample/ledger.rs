@@ -180,7 +180,8 @@ impl LedgerBuilder {
             protocol,
             late_refunds: protocol >= 23 && version >= 2,
         };
-        let (mut envelopes, mut processing) = (Vec::new(), Vec::new());
+        let mut envelopes = Vec::new();
+        let mut processing = Vec::new();
         for (position, tx) in std::mem::take(&mut self.transactions).into_iter().enumerate() {
             let Applied { envelope, processing: applied, soroban } = tx.apply(&context, position);
             envelopes.push((envelope, soroban));
@@ -243,7 +244,8 @@ impl LedgerBuilder {
 
     /// `envelopes` are in set order, each marked if it is Soroban's.
     fn generalized_set(&self, envelopes: Vec<(TransactionEnvelope, bool)>) -> GeneralizedTransactionSet {
-        let (mut classic, mut soroban) = (Vec::new(), Vec::new());
+        let mut classic = Vec::new();
+        let mut soroban = Vec::new();
         for (envelope, is_soroban) in envelopes {
             if is_soroban { soroban.push(envelope) } else { classic.push(envelope) }
         }

@@ -35,7 +35,8 @@ pub fn asset(code: impl AsRef<[u8]>, issuer: impl Party) -> Asset {
     fn padded<const N: usize>(code: &[u8]) -> [u8; N] {
         std::array::from_fn(|i| code.get(i).copied().unwrap_or(0))
     }
-    let (code, issuer) = (code.as_ref(), issuer.to_account());
+    let code = code.as_ref();
+    let issuer = issuer.to_account();
     if code.len() <= 4 {
         Asset::CreditAlphanum4(AlphaNum4 { asset_code: AssetCode4(padded(code)), issuer })
     } else {

@@ -55,7 +55,8 @@ pub(super) fn assert_hashes_hold(meta: &LedgerCloseMeta, passphrase: &str) {
     assert_eq!(&LedgerCloseMeta::from_xdr(bytes, Limits::none()).unwrap(), meta);
     assert_eq!(header_of(meta).hash, hash_of(&header_of(meta).header));
 
-    let (mut in_set, mut applied) = (set_hashes(meta, passphrase), applied_hashes(meta));
+    let mut in_set = set_hashes(meta, passphrase);
+    let mut applied = applied_hashes(meta);
     in_set.sort();
     in_set.dedup();
     applied.sort();
@@ -116,7 +117,8 @@ fn a_refund_goes_where_the_protocol_puts_it() {
     let payer = |balance, modified| entry::account("alice").balance(balance).modified_in(modified);
     let refund = change::updated(payer(3_900, 9), payer(4_300, 9));
 
-    let (new, old) = (applied(23), applied(22));
+    let new = applied(23);
+    let old = applied(22);
     assert_eq!(new.result.result.fee_charged, 700);
     assert_eq!(new.fee_processing.to_vec(), change::updated(payer(5_000, 8), payer(3_900, 9)));
     assert_eq!(new.post_tx_apply_fee_processing.to_vec(), refund);

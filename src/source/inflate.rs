@@ -45,7 +45,10 @@ impl Inflater {
 /// The inflated size, found without keeping the bytes.
 pub fn measure(file: &[u8]) -> Result<usize> {
     ensure!(!file.is_empty(), Unfinished("it is empty".to_owned()));
-    let (mut decoder, mut input, mut window, mut size) = (Decoder::new()?, InBuffer::around(file), vec![0; 1 << 17], 0);
+    let mut decoder = Decoder::new()?;
+    let mut input = InBuffer::around(file);
+    let mut window = vec![0; 1 << 17];
+    let mut size = 0;
     loop {
         let mut output = OutBuffer::around(window.as_mut_slice());
         let frame_is_open = decoder.run(&mut input, &mut output).map_err(|error| damaged(file, &error))? != 0;

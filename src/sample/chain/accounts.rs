@@ -65,7 +65,10 @@ impl World {
 
     pub fn set_up_issuer(&mut self, issuer: &AccountId, home_domain: &str, flags: u32) -> Op {
         let home_domain = String32(text(home_domain));
-        self.update_account(issuer, |account| (account.home_domain, account.flags) = (home_domain.clone(), flags));
+        self.update_account(issuer, |account| {
+            account.home_domain = home_domain.clone();
+            account.flags = flags;
+        });
         let set_flags = (flags != 0).then_some(flags);
         op::set_options(SetOptionsOp { home_domain: Some(home_domain), set_flags, ..Default::default() }).source(issuer)
     }

@@ -105,7 +105,8 @@ impl World {
 
     /// Lets the vault spend the owner's tokens, in a temporary entry.
     pub fn approve(&mut self, owner: &AccountId, amount: i64) -> Op {
-        let (token, vault) = (self.contract("token"), self.contract("vault"));
+        let token = self.contract("token");
+        let vault = self.contract("vault");
         let until = ScVal::U32(self.store.sequence.saturating_add(MIN_TEMPORARY_TTL - 1));
         let args = [val::address(owner), val::address(&vault), val::amount(amount), until.clone()];
         self.invoke(&token, "approve", &args, |world| {

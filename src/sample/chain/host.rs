@@ -225,7 +225,8 @@ impl World {
         let tx = tx
             .footprint(read_only, written)
             .soroban(|data| {
-                (data.resources.instructions, data.resources.write_bytes) = (instructions, write_bytes);
+                data.resources.instructions = instructions;
+                data.resources.write_bytes = write_bytes;
                 data.resources.disk_read_bytes = 1_000;
             })
             .resource_fee(RESOURCE_FEE)

@@ -154,7 +154,8 @@ impl World {
         for mut offer in book.into_iter().take_while(|offer| offer.seller_id != *taker) {
             let Price { n, d } = offer.price;
             let lots = lots(offer.amount.min(amount - fill.received), d);
-            let (sold, bought) = (lots * i64::from(d), lots * i64::from(n));
+            let sold = lots * i64::from(d);
+            let bought = lots * i64::from(n);
             self.withdraw_offer(&offer);
             offer.amount -= sold;
             if offer.amount > 0 {
@@ -164,7 +165,9 @@ impl World {
             fill.atoms.push(atom::offer(seller, offer.offer_id, (&offer.selling, sold), (&offer.buying, bought)));
             fill.events.push(self.transfer(taker, seller, &offer.buying, bought));
             fill.events.push(self.transfer(seller, taker, &offer.selling, sold));
-            (fill.received, fill.paid, fill.worst_price) = (fill.received + sold, fill.paid + bought, (n, d));
+            fill.received += sold;
+            fill.paid += bought;
+            fill.worst_price = (n, d);
             if offer.amount > 0 || fill.received >= amount {
                 break;
             }

@@ -224,7 +224,8 @@ fn features(meta: &LedgerCloseMetaV2) -> BTreeSet<String> {
 
 #[test]
 fn before_images_are_the_last_written_images_across_a_fork() {
-    let (mut chain, mut replica) = (Chain::new(1), Replica::default());
+    let mut chain = Chain::new(1);
+    let mut replica = Replica::default();
     let follow = |chain: &mut Chain, replica: &mut Replica, ledgers| {
         for meta in chain.take(ledgers) {
             replica.follow(&meta);
@@ -268,7 +269,8 @@ fn ledgers_link_and_their_hashes_hold_on_any_network() {
         let ledgers: Vec<_> = Chain::new(3).starting_at(1_000).passphrase(passphrase).take(20).collect();
         ledgers.iter().for_each(|meta| assert_hashes_hold(meta, passphrase));
         for (sequence, pair) in (1_001..).zip(ledgers.windows(2)) {
-            let (parent, child) = (header_of(&pair[0]), &header_of(&pair[1]).header);
+            let parent = header_of(&pair[0]);
+            let child = &header_of(&pair[1]).header;
             assert_eq!((child.ledger_seq, &child.previous_ledger_hash), (sequence, &parent.hash));
             assert_eq!(child.scp_value.close_time.0, parent.header.scp_value.close_time.0 + 5);
         }
@@ -283,11 +285,13 @@ fn the_seed_decides_everything() {
 
 #[test]
 fn close_times_do_not_shape_transactions() {
-    let (mut punctual, mut late) = (Chain::new(6), Chain::new(6));
+    let mut punctual = Chain::new(6);
+    let mut late = Chain::new(6);
     for step in 0..30 {
         let close_ms = 2_000_000_000_000 + step * 400;
         late.close_next_at(close_ms);
-        let (a, b) = (punctual.next().unwrap(), late.next().unwrap());
+        let a = punctual.next().unwrap();
+        let b = late.next().unwrap();
         assert_eq!(header_of(&a).header.tx_set_result_hash, header_of(&b).header.tx_set_result_hash);
         let ext = &header_of(&b).header.scp_value.ext;
         assert!(matches!(ext, StellarValueExt::SignedMs(value) if value.close_time_ms.0 == close_ms));

@@ -74,7 +74,8 @@ pub(super) fn enrol(plan: Plan, user: AccountId) -> Plan {
     let new = user.clone();
     let plan = plan.then(move |w, _| w.create_account(&account("root"), &new, ENDOWMENT));
     [usd, eur].into_iter().fold(plan, |plan, asset| {
-        let (trustor, payee) = (user.clone(), user.clone());
+        let trustor = user.clone();
+        let payee = user.clone();
         plan.then(move |w, _| w.trust(&trustor, &asset()))
             .then(move |w, _| w.pay(&account("anchor"), payee, &asset(), ENDOWMENT))
     })
@@ -139,10 +140,12 @@ fn payment(rng: &mut Rng, me: &AccountId, other: &AccountId) -> Plan {
     };
     let mut sometimes_muxed =
         |owner: &AccountId| if rng.u32(..10) == 0 { muxed(owner, rng.u64(..1_000)) } else { owner.to_muxed() };
-    let (from, to) = (sometimes_muxed(me), sometimes_muxed(other));
+    let from = sometimes_muxed(me);
+    let to = sometimes_muxed(other);
     let operations = if rng.u32(..8) == 0 { rng.u32(2..12) } else { 1 };
     (0..operations).fold(Plan::by(from).memo(memo), |plan, _| {
-        let (to, asset) = (to.clone(), asset(rng));
+        let to = to.clone();
+        let asset = asset(rng);
         let amount = if rng.u32(..25) == 0 { 10 * ENDOWMENT } else { amount(rng) };
         plan.then(move |w, me| w.pay(me, to, &asset, amount))
     })

@@ -116,7 +116,8 @@ impl World {
     /// Moves value and returns its event under CAP-67's rule for issuers. Only accounts are debited and
     /// credited here: the entry of a pool, a claimable balance or a contract is the caller's to change.
     pub fn transfer(&mut self, from: impl Holder, to: impl Holder, asset: &Asset, amount: i64) -> ContractEvent {
-        let (from, to) = (from.to_address(), to.to_address());
+        let from = from.to_address();
+        let to = to.to_address();
         for (holder, amount) in [(&from, -amount), (&to, amount)] {
             if let ScAddress::Account(owner) = holder {
                 self.credit(owner, asset, amount);
@@ -132,7 +133,8 @@ impl World {
 
     /// A [`transfer`](Self::transfer) whose event, unless a burn, names the destination's muxed id or the memo.
     pub fn deliver(&mut self, from: impl Holder, to: impl Party, asset: &Asset, amount: i64) -> ContractEvent {
-        let (from, account) = (from.to_address(), to.to_account().to_address());
+        let from = from.to_address();
+        let account = to.to_account().to_address();
         let event = self.transfer(&from, &account, asset, amount);
         if is_issuer(&account, asset) && !is_issuer(&from, asset) {
             return event;

@@ -8,14 +8,16 @@ use crate::sample::encoding::list;
 
 /// Crosses nothing and leaves no offer, until [`Op::crossing`] or [`Op::leaving`] says otherwise.
 pub fn sell_offer(offer_id: i64, selling: &Asset, buying: &Asset, amount: i64, (n, d): (i32, i32)) -> Op {
-    let (selling, buying) = (selling.clone(), buying.clone());
+    let selling = selling.clone();
+    let buying = buying.clone();
     let op = ManageSellOfferOp { selling, buying, amount, price: Price { n, d }, offer_id };
     Op::new(Body::ManageSellOffer(op), Outcome::ManageSellOffer(ManageSellOfferResult::Success(no_offer())))
 }
 
 /// Like [`sell_offer`], with the amount and the price those of `buying`.
 pub fn buy_offer(offer_id: i64, selling: &Asset, buying: &Asset, buy_amount: i64, (n, d): (i32, i32)) -> Op {
-    let (selling, buying) = (selling.clone(), buying.clone());
+    let selling = selling.clone();
+    let buying = buying.clone();
     let op = ManageBuyOfferOp { selling, buying, buy_amount, price: Price { n, d }, offer_id };
     Op::new(Body::ManageBuyOffer(op), Outcome::ManageBuyOffer(ManageBuyOfferResult::Success(no_offer())))
 }

@@ -49,7 +49,9 @@ impl Tx {
         if let Some(balance) = self.payer_balance {
             let payer = |balance| entry::account(self.payer()).balance(balance);
             let rest = balance.saturating_sub(self.charge());
-            let (before, charged, refunded) = (payer(balance), payer(rest), payer(rest.saturating_add(self.refund)));
+            let before = payer(balance);
+            let charged = payer(rest);
+            let refunded = payer(rest.saturating_add(self.refund));
             self.fee_changes.extend(change::updated(before, &charged));
             if self.refund != 0 {
                 self.refund_changes.extend(change::updated(charged.modified_in(context.sequence), refunded));

@@ -301,7 +301,9 @@ fn run(
         let start = || {
             for _ in 0..THREADS.min(jobs.len()) {
                 let sender = sender.clone();
-                let (next, fetch, stop) = (&next, &fetch, &stop);
+                let next = &next;
+                let fetch = &fetch;
+                let stop = &stop;
                 let thread = std::thread::Builder::new().name("bucket".into()).stack_size(STACK_BYTES);
                 thread.spawn_scoped(scope, move || {
                     while let Some(job) = jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !stop.is_requested()) {

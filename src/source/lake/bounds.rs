@@ -103,7 +103,8 @@ impl Lake {
 
     /// The batches in the newest or the oldest folder that has any.
     async fn outermost_folder(&self, newest: bool) -> Result<Listed> {
-        let (mut folders, mut token) = (Vec::new(), None);
+        let mut folders = Vec::new();
+        let mut token = None;
         if self.0.layout.batches_per_partition == 1 {
             folders.push((Span { first: 0, last: 0 }, String::new()));
         } else {
@@ -117,9 +118,10 @@ impl Lake {
             }
         }
         folders.sort();
-        while let Some((_, folder)) =
-            if newest { folders.pop() } else { (!folders.is_empty()).then(|| folders.remove(0)) }
-        {
+        if newest {
+            folders.reverse();
+        }
+        for (_, folder) in folders {
             let Some(page) = self.0.store.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
             let batches: Vec<_> = page.files.iter().filter_map(|name| Span::of_file(name)).collect();
             if !batches.is_empty() {
@@ -169,7 +171,8 @@ impl Lake {
         loop {
             let mut step = self.0.layout.ledgers_per_batch;
             while present < u32::MAX && self.has_file(present.saturating_add(step)).await? {
-                (present, step) = (present.saturating_add(step), step.saturating_mul(2));
+                present = present.saturating_add(step);
+                step = step.saturating_mul(2);
             }
             present = self.edge(present, present.saturating_add(step)).await?;
             match self.probe_after(present).await? {

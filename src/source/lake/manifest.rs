@@ -47,7 +47,8 @@ impl Manifest {
         if matches!(store.location(), Location::Folder(_)) && !page.folders.iter().chain(&page.files).any(is_stray) {
             return Ok(None);
         }
-        let (root, below) = (store.location(), lakes_below(store).await?);
+        let root = store.location();
+        let below = lakes_below(store).await?;
         ensure!(
             below.is_empty(),
             "{root} is not a lake, but has some below it; give one as --source: {}",
@@ -112,7 +113,8 @@ impl Manifest {
 }
 
 async fn lakes_below(store: &Objects) -> Result<Vec<String>> {
-    let (mut lakes, mut queue) = (Vec::new(), std::collections::VecDeque::from([String::new()]));
+    let mut lakes = Vec::new();
+    let mut queue = std::collections::VecDeque::from([String::new()]);
     for _ in 0..SEARCH_FOLDERS {
         let Some(folder) = queue.pop_front() else { break };
         // A folder that cannot be read is no reason to hide the others.
