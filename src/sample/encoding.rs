@@ -1,7 +1,7 @@
 //! Infallible ways into XDR's bounded types, and hashes of XDR values.
 
 use sha2::{Digest, Sha256};
-use stellar_xdr::{BytesM, Hash, Limits, Signature, StringM, VecM, WriteXdr};
+use stellar_xdr::{BytesM, Hash, Limits, Signature, StringM, TransactionSet, VecM, WriteXdr};
 
 /// A bounded XDR array of the first `MAX` items.
 pub fn list<T, const MAX: u32>(items: impl IntoIterator<Item = T>) -> VecM<T, MAX> {
@@ -34,6 +34,11 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> Hash {
 /// The SHA-256 of a value's XDR.
 pub fn hash_of(value: &impl WriteXdr) -> Hash {
     digest(encode(value))
+}
+
+/// The hash of a set from before protocol 20, which leaves the count of its transactions out.
+pub(super) fn plain_set_hash(set: &TransactionSet) -> Hash {
+    digest(Vec::from_iter(set.previous_ledger_hash.0.into_iter().chain(set.txs.iter().flat_map(encode))))
 }
 
 /// 64 bytes that depend on the message and, like a real signature, do not compress.

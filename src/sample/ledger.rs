@@ -3,7 +3,7 @@
 use stellar_xdr::*;
 
 use super::change::dated;
-use super::encoding::{digest, encode, hash_of, list, opaque, signature};
+use super::encoding::{digest, encode, hash_of, list, opaque, plain_set_hash, signature};
 use super::transaction::{Applied, BASE_FEE, Context};
 use super::{PASSPHRASE, Token, Tx, account, units};
 
@@ -203,11 +203,11 @@ impl LedgerBuilder {
 
         if version == 0 {
             let previous_ledger_hash = self.header.previous_ledger_hash.clone();
-            let txs: VecM<_> = list(envelopes.into_iter().map(|(envelope, _)| envelope));
-            let hashed: Vec<u8> = previous_ledger_hash.0.into_iter().chain(txs.iter().flat_map(encode)).collect();
+            let txs = list(envelopes.into_iter().map(|(envelope, _)| envelope));
+            let tx_set = TransactionSet { previous_ledger_hash, txs };
             return LedgerCloseMeta::V0(LedgerCloseMetaV0 {
-                ledger_header: self.sealed_header(digest(hashed)),
-                tx_set: TransactionSet { previous_ledger_hash, txs },
+                ledger_header: self.sealed_header(plain_set_hash(&tx_set)),
+                tx_set,
                 tx_processing: list(processing.into_iter().map(without_late_refunds)),
                 upgrades_processing,
                 scp_info: VecM::default(),

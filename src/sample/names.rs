@@ -4,6 +4,7 @@ use stellar_xdr::*;
 
 use super::PASSPHRASE;
 use super::encoding::{digest, hash_of};
+use crate::ledger::account_id;
 
 /// Whole units of an asset, in stroops.
 pub const fn units(whole: i64) -> i64 {
@@ -12,7 +13,7 @@ pub const fn units(whole: i64) -> i64 {
 
 /// The account with this name.
 pub fn account(name: &str) -> AccountId {
-    AccountId(PublicKey::PublicKeyTypeEd25519(Uint256(digest(name).0)))
+    account_id(&digest(name).0)
 }
 
 /// An `M…` address.
@@ -141,7 +142,7 @@ pub trait Party {
     }
 
     fn to_account(&self) -> AccountId {
-        AccountId(PublicKey::PublicKeyTypeEd25519(self.to_key()))
+        account_id(&self.to_key().0)
     }
 }
 

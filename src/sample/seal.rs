@@ -2,7 +2,7 @@
 
 use stellar_xdr::{LedgerCloseMeta, TransactionResultSet};
 
-use super::encoding::{digest, encode, hash_of, list};
+use super::encoding::{hash_of, list, plain_set_hash};
 
 /// Gives the header the hashes of the transaction set and the results as they now are, and then its own.
 pub fn seal(meta: &mut LedgerCloseMeta) {
@@ -16,10 +16,7 @@ pub fn seal(meta: &mut LedgerCloseMeta) {
         };
     }
     let (set_hash, results, entry) = match meta {
-        LedgerCloseMeta::V0(meta) => {
-            let envelopes = meta.tx_set.txs.iter().flat_map(encode);
-            parts!(meta, digest(Vec::from_iter(meta.tx_set.previous_ledger_hash.0.into_iter().chain(envelopes))))
-        }
+        LedgerCloseMeta::V0(meta) => parts!(meta, plain_set_hash(&meta.tx_set)),
         LedgerCloseMeta::V1(meta) => parts!(meta, hash_of(&meta.tx_set)),
         LedgerCloseMeta::V2(meta) => parts!(meta, hash_of(&meta.tx_set)),
     };

@@ -15,7 +15,7 @@ use stellar_xdr::*;
 
 use super::list::{BASE_SLOTS, framed, metadata};
 use super::{ArchiveWriter, BucketHash};
-use crate::ledger::MAX_PROTOCOL;
+use crate::ledger::{MAX_PROTOCOL, account_id};
 use crate::sample::{asset, asset_contract_on, entry, native, signer_key};
 use crate::source::archive::list::List;
 
@@ -131,7 +131,7 @@ impl Generator {
         let step = u64::MAX / count;
         let mut id = self.random_id();
         id[..8].copy_from_slice(&(index * step + self.rng.u64(..step)).to_be_bytes());
-        let owner = account_of(id);
+        let owner = account_id(&id);
         // A few assets have most holders.
         let popular = self.rng.usize(1..=ASSETS);
         let asset = self.assets[self.rng.usize(..popular)].clone();
@@ -141,9 +141,10 @@ impl Generator {
             Kind::Account => {
                 let account = entry::account(&owner).balance(10_000_000 + amount).sequence(self.rng.i64(0..1 << 58));
                 match self.rng.u8(..10) {
-                    0 => {
-                        account.signer(signer_key(account_of(self.random_id())), 1).home_domain("wallet.example").into()
-                    }
+                    0 => account
+                        .signer(signer_key(account_id(&self.random_id())), 1)
+                        .home_domain("wallet.example")
+                        .into(),
                     1..5 => account.sequence_moved(1, 1_796_083_195).into(),
                     _ => account.into(),
                 }
@@ -155,7 +156,7 @@ impl Generator {
             }
             Kind::Data => entry::data(&owner, "config.memo_required", self.random_id()).into(),
             Kind::ClaimableBalance => {
-                let parties = [self.random_id(), self.random_id()].map(account_of);
+                let parties = [self.random_id(), self.random_id()].each_ref().map(account_id);
                 let claimants = parties.iter().map(|party| entry::claimant(party, ClaimPredicate::Unconditional));
                 let id = ClaimableBalanceId::ClaimableBalanceIdTypeV0(Hash(id));
                 entry::claimable_balance(&id, &asset, amount, claimants).sponsor(&parties[0]).into()
@@ -177,8 +178,4 @@ impl Generator {
         self.rng.fill(&mut id);
         id
     }
-}
-
-fn account_of(id: [u8; 32]) -> AccountId {
-    AccountId(PublicKey::PublicKeyTypeEd25519(Uint256(id)))
 }

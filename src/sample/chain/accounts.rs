@@ -3,6 +3,7 @@
 use stellar_xdr::*;
 
 use super::world::{World, account_key, line_key};
+use crate::ledger::account_id;
 use crate::sample::encoding::{hash_of, text};
 use crate::sample::names::code_and_issuer;
 use crate::sample::{Op, Party, Token, entry, native, op, signer_key};
@@ -14,7 +15,7 @@ const ACCOUNT_RESERVES: i32 = 2;
 
 /// The short-lived account that only this host creates and merges.
 pub(super) fn guest_of(host: &AccountId) -> AccountId {
-    AccountId(PublicKey::PublicKeyTypeEd25519(Uint256(hash_of(host).0)))
+    account_id(&hash_of(host).0)
 }
 
 pub(super) fn data_key(owner: &AccountId) -> LedgerKey {

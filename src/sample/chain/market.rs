@@ -79,24 +79,24 @@ impl World {
     /// Replaces the seller's offer on this side, or makes one. If the side is full, buys from it.
     pub fn offer(&mut self, seller: &AccountId, side: Side, amount: i64) -> Op {
         let book = self.book(side);
-        let offer_id = match book.iter().find(|offer| offer.seller_id == *seller) {
+        // An operation that makes an offer names the id 0.
+        let (named_id, id) = match book.iter().find(|offer| offer.seller_id == *seller) {
             Some(own) => {
                 self.withdraw_offer(own);
-                own.offer_id
+                (own.offer_id, own.offer_id)
             }
             None if book.len() >= DEPTH => return self.buy(seller, side, amount),
-            None => 0,
+            None => {
+                self.last_offer_id += 1;
+                (0, self.last_offer_id)
+            }
         };
-        if offer_id == 0 {
-            self.last_offer_id += 1;
-        }
         let (selling, buying) = side.assets();
         let price = side.price(self.rng.i32(1..12));
         let amount = lots(amount, price.1) * i64::from(price.1);
-        let id = if offer_id == 0 { self.last_offer_id } else { offer_id };
         let offer = entry::offer(seller, id, &selling, &buying, amount, price).body;
         self.place_offer(&offer);
-        op::sell_offer(offer_id, &selling, &buying, amount, price).source(seller).leaving(&offer)
+        op::sell_offer(named_id, &selling, &buying, amount, price).source(seller).leaving(&offer)
     }
 
     /// Deletes the seller's offer on this side, or if there is none makes one of `amount`.
