@@ -14,7 +14,7 @@ use crate::error::{Cause, Fault, Service, fault};
 impl Objects {
     /// An object's length, if it is there. It is 0 if the server does not say.
     pub async fn size_once(&self, key: &str) -> Result<Option<u64>> {
-        let answer = self.0.objects.head(&self.path(key)?).await;
+        let answer = self.0.store.head(&self.path(key)?).await;
         Ok(self.judge(key, answer).await?.map(|meta| meta.size))
     }
 
@@ -64,7 +64,7 @@ impl Objects {
 
     async fn start(&self, key: &str, offset: u64) -> Result<object_store::Result<GetResult>> {
         let options = GetOptions { range: (offset > 0).then_some(GetRange::Offset(offset)), ..Default::default() };
-        Ok(self.0.objects.get_opts(&self.path(key)?, options).await)
+        Ok(self.0.store.get_opts(&self.path(key)?, options).await)
     }
 
     async fn judge<T>(&self, key: &str, answer: object_store::Result<T>) -> Result<Option<T>> {

@@ -80,7 +80,7 @@ pub struct Objects(Arc<Inner>);
 struct Inner {
     location: Location,
     retries: Retries,
-    objects: Arc<dyn ObjectStore>,
+    store: Arc<dyn ObjectStore>,
     pages: Option<Arc<dyn PaginatedListStore>>,
     prefix: String,
     can_list: OnceCell<bool>,
@@ -105,7 +105,7 @@ impl Objects {
     }
 
     pub fn open_with(location: Location, access: &Access, options: &Options) -> Result<Self> {
-        let (objects, pages) = client::connect(&location, access, options)?;
+        let (store, pages) = client::connect(&location, access, options)?;
         let prefix = match &location {
             Location::S3 { prefix, .. } | Location::Gcs { prefix, .. } if !prefix.is_empty() => format!("{prefix}/"),
             _ => String::new(),
@@ -113,7 +113,7 @@ impl Objects {
         Ok(Self(Arc::new(Inner {
             location,
             retries: Retries::new(access, options.health.clone()),
-            objects,
+            store,
             pages,
             prefix,
             can_list: OnceCell::new(),
@@ -162,12 +162,12 @@ impl Objects {
                 fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), MAX_FILE_BYTES >> 20)
             }
         };
-        self.look_up(key, || async { collect(self.0.objects.get(&path).await?, &admit).await }).await?.transpose()
+        self.look_up(key, || async { collect(self.0.store.get(&path).await?, &admit).await }).await?.transpose()
     }
 
     pub async fn exists(&self, key: &str) -> Result<bool> {
         let path = self.path(key)?;
-        Ok(self.look_up(key, || self.0.objects.head(&path)).await?.is_some())
+        Ok(self.look_up(key, || self.0.store.head(&path)).await?.is_some())
     }
 
     /// Copies a local file to `key`. The object appears whole or not at all.
@@ -176,7 +176,7 @@ impl Objects {
         let path = self.path(key)?;
         self.retrying(key, || async {
             let mut object =
-                object_store::buffered::BufWriter::new(self.0.objects.clone(), path.clone()).with_max_concurrency(2);
+                object_store::buffered::BufWriter::new(self.0.store.clone(), path.clone()).with_max_concurrency(2);
             tokio::io::copy(&mut tokio::fs::File::open(file).await?, &mut object).await?;
             Ok(object.shutdown().await?)
         })

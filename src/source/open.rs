@@ -104,13 +104,13 @@ impl Origin {
             ..Default::default()
         };
         rpc::refuse_as_lake(location, &self.headers).await?;
-        let mut store = Objects::open_with(location.clone(), &self.access, &options)?;
+        let mut objects = Objects::open_with(location.clone(), &self.access, &options)?;
         if matches!(self.address, Address::PublicByDate(_)) {
-            store = Objects::open_with(public::newest_dated(&store).await?, &self.access, &options)?;
+            objects = Objects::open_with(public::newest_dated(&objects).await?, &self.access, &options)?;
         }
-        match Lake::in_store(&store, expected.map(|expected| &expected.network)).await? {
+        match Lake::find_in(&objects, expected.map(|expected| &expected.network)).await? {
             Some(lake) => Ok(lake),
-            None => fault!(NotYet, "{} is not a lake: it is empty", store.location(); "check --source"),
+            None => fault!(NotYet, "{} is not a lake: it is empty", objects.location(); "check --source"),
         }
     }
 }

@@ -41,19 +41,19 @@ pub fn has_google_credentials() -> bool {
     GOOGLE_VARIABLES.into_iter().any(is_set) || std::env::var_os("HOME").is_some_and(from_gcloud)
 }
 
-/// The lake in `store` that began last. Each reset of testnet starts a folder that is named for its day.
-pub(super) async fn newest_dated(store: &Objects) -> Result<Location> {
+/// The lake in `objects` that began last. Each reset of testnet starts a folder that is named for its day.
+pub(super) async fn newest_dated(objects: &Objects) -> Result<Location> {
     let mut dated = Vec::new();
     let mut token = None;
-    while let Some(page) = store.list("", token).await? {
+    while let Some(page) = objects.list("", token).await? {
         dated.extend(page.folders.into_iter().filter_map(|name| Some((name.parse::<NaiveDate>().ok()?, name))));
         token = page.next;
         if token.is_none() {
             break;
         }
     }
-    let none = || format!("no dated folder was found in {}: name a lake with --source", store.location());
-    let newest = store.describe(&dated.into_iter().max().with_context(none)?.1);
+    let none = || format!("no dated folder was found in {}: name a lake with --source", objects.location());
+    let newest = objects.describe(&dated.into_iter().max().with_context(none)?.1);
     tracing::info!("without Google credentials, testnet is read from {newest}, the newest public lake on AWS");
     Location::parse(&newest)
 }
@@ -76,13 +76,16 @@ mod tests {
     #[test]
     fn the_newest_dated_folder_is_taken_and_other_names_are_passed_over() {
         let folder = tempfile::tempdir().unwrap();
-        let store = Objects::open(Location::Folder(folder.path().into()), &Access::default()).unwrap();
-        assert!(RUNTIME.block_on(newest_dated(&store)).unwrap_err().to_string().contains("--source"));
+        let objects = Objects::open(Location::Folder(folder.path().into()), &Access::default()).unwrap();
+        assert!(RUNTIME.block_on(newest_dated(&objects)).unwrap_err().to_string().contains("--source"));
 
         for name in ["2025-08-14", "2026-06-17", "2025-12-18", "old", "2027-13-01"] {
             std::fs::create_dir(folder.path().join(name)).unwrap();
         }
 
-        assert_eq!(RUNTIME.block_on(newest_dated(&store)).unwrap(), Location::Folder(folder.path().join("2026-06-17")));
+        assert_eq!(
+            RUNTIME.block_on(newest_dated(&objects)).unwrap(),
+            Location::Folder(folder.path().join("2026-06-17"))
+        );
     }
 }

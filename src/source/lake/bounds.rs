@@ -53,7 +53,7 @@ impl Lake {
 
     /// Some ledger in a file after the one of `ledger`, if there is any.
     pub(super) async fn later_than(&self, ledger: u32) -> Result<Option<u32>> {
-        if self.0.store.can_list().await? {
+        if self.0.objects.can_list().await? {
             return Ok(self.newest(None).await?.filter(|&newest| newest > self.0.layout.batch(ledger).last));
         }
         self.probe_after(ledger).await
@@ -77,7 +77,7 @@ impl Lake {
             },
             Err(error) => Err(error),
         };
-        let hint = self.0.store.forbidden_hint();
+        let hint = self.0.objects.forbidden_hint();
         let denies_all = !hint.is_empty() && self.known_tip() == 0;
         let cause = if denies_all { Cause::Denied(Service::Source) } else { Cause::NotYet };
         let error = why.map_or_else(|error| error, |why| Fault::new(cause, why).into());
@@ -109,7 +109,7 @@ impl Lake {
             folders.push((Span { first: 0, last: 0 }, String::new()));
         } else {
             loop {
-                let Some(page) = self.0.store.list("", token).await? else { return Ok(Listed::Forbidden) };
+                let Some(page) = self.0.objects.list("", token).await? else { return Ok(Listed::Forbidden) };
                 folders.extend(page.folders.into_iter().filter_map(|name| Some((Span::of_folder(&name)?, name + "/"))));
                 token = page.next;
                 if token.is_none() || (newest && folders.len() > 1) {
@@ -122,7 +122,7 @@ impl Lake {
             folders.reverse();
         }
         for (_, folder) in folders {
-            let Some(page) = self.0.store.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
+            let Some(page) = self.0.objects.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
             let batches: Vec<_> = page.files.iter().filter_map(|name| Span::of_file(name)).collect();
             if !batches.is_empty() {
                 return Ok(Listed::Batches(batches, page.next.is_none()));
@@ -133,7 +133,7 @@ impl Lake {
 
     pub(super) async fn has_file(&self, ledger: u32) -> Result<bool> {
         for key in self.keys(ledger, true) {
-            if self.0.store.exists(&key).await? {
+            if self.0.objects.exists(&key).await? {
                 self.saw(self.0.layout.batch(ledger).last);
                 return Ok(true);
             }

@@ -22,14 +22,14 @@ impl Manifest {
     pub const KEY: &str = ".config.json";
 
     /// `None` for a local folder with nothing in it yet.
-    pub(super) async fn find(store: &Objects) -> Result<Option<Self>> {
-        if let Some(manifest) = Self::read(store).await? {
+    pub(super) async fn find(objects: &Objects) -> Result<Option<Self>> {
+        if let Some(manifest) = Self::read(objects).await? {
             return Ok(Some(manifest));
         }
-        let Some(page) = store.list("", None).await? else { return Ok(Some(Self::default())) };
+        let Some(page) = objects.list("", None).await? else { return Ok(Some(Self::default())) };
         // A lake that is being begun may have got its manifest, and its first files, since the look above.
         if page.files.iter().any(|name| name == Self::KEY)
-            && let Some(manifest) = Self::read(store).await?
+            && let Some(manifest) = Self::read(objects).await?
         {
             return Ok(Some(manifest));
         }
@@ -37,18 +37,18 @@ impl Manifest {
             return Ok(Some(Self::inferred(batch, None)));
         }
         for (name, partition) in page.folders.iter().filter_map(|name| Some((name, Span::of_folder(name)?))) {
-            let files = store.list(&format!("{name}/"), None).await?.unwrap_or_default().files;
+            let files = objects.list(&format!("{name}/"), None).await?.unwrap_or_default().files;
             if let Some(batch) = files.iter().filter_map(|name| Span::of_file(name)).max() {
                 return Ok(Some(Self::inferred(batch, Some(partition))));
             }
         }
         let is_stray =
             |name: &String| !name.starts_with('.') && name != "lost+found" && Span::of_folder(name).is_none();
-        if matches!(store.location(), Location::Folder(_)) && !page.folders.iter().chain(&page.files).any(is_stray) {
+        if matches!(objects.location(), Location::Folder(_)) && !page.folders.iter().chain(&page.files).any(is_stray) {
             return Ok(None);
         }
-        let root = store.location();
-        let below = lakes_below(store).await?;
+        let root = objects.location();
+        let below = lakes_below(objects).await?;
         ensure!(
             below.is_empty(),
             "{root} is not a lake, but has some below it; give one as --source: {}",
@@ -57,9 +57,9 @@ impl Manifest {
         bail!("{root} is not a lake: it has neither a {} nor files of ledgers; check --source", Self::KEY)
     }
 
-    async fn read(store: &Objects) -> Result<Option<Self>> {
-        let manifest = store.get(Self::KEY).await?.map(|bytes| Self::parse(&bytes)).transpose();
-        manifest.with_context(|| format!("cannot read {}", store.describe(Self::KEY)))
+    async fn read(objects: &Objects) -> Result<Option<Self>> {
+        let manifest = objects.get(Self::KEY).await?.map(|bytes| Self::parse(&bytes)).transpose();
+        manifest.with_context(|| format!("cannot read {}", objects.describe(Self::KEY)))
     }
 
     fn inferred(batch: Span, partition: Option<Span>) -> Self {
@@ -112,16 +112,16 @@ impl Manifest {
     }
 }
 
-async fn lakes_below(store: &Objects) -> Result<Vec<String>> {
+async fn lakes_below(objects: &Objects) -> Result<Vec<String>> {
     let mut lakes = Vec::new();
     let mut queue = std::collections::VecDeque::from([String::new()]);
     for _ in 0..SEARCH_FOLDERS {
         let Some(folder) = queue.pop_front() else { break };
         // A folder that cannot be read is no reason to hide the others.
-        let page = store.list(&folder, None).await.ok().flatten().unwrap_or_default();
+        let page = objects.list(&folder, None).await.ok().flatten().unwrap_or_default();
         let has_files = page.files.iter().any(|name| name == Manifest::KEY || Span::of_file(name).is_some());
         if has_files || page.folders.iter().any(|name| Span::of_folder(name).is_some()) {
-            lakes.extend(folder.strip_suffix('/').map(|folder| store.describe(folder)));
+            lakes.extend(folder.strip_suffix('/').map(|folder| objects.describe(folder)));
         } else if folder.matches('/').count() < SEARCH_DEPTH {
             queue.extend(page.folders.iter().map(|name| format!("{folder}{name}/")));
         }

@@ -28,7 +28,7 @@ pub struct Lake(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    store: Objects,
+    objects: Objects,
     layout: Layout,
     network: Network,
     /// Whether the last file that was found had the older extension, and whether both have been seen.
@@ -52,8 +52,8 @@ impl Lake {
     ///
     /// The network is the manifest's, and pubnet if there is none. This blocks: do not call it from async code.
     pub fn open(root: &str, access: &Access) -> Result<Self> {
-        let store = Objects::open(Location::parse(root)?, access)?;
-        RUNTIME.block_on(Self::in_store(&store, None))?.with_context(|| format!("{} is empty", store.location()))
+        let objects = Objects::open(Location::parse(root)?, access)?;
+        RUNTIME.block_on(Self::find_in(&objects, None))?.with_context(|| format!("{} is empty", objects.location()))
     }
 
     /// Calls `visit` with each ledger from `first` to `last`, on a thread with the stack that deep contract values need.
@@ -80,21 +80,21 @@ impl Lake {
         &self.0.network
     }
 
-    /// The lake in `store`; `None` if that is a folder with nothing in it yet. `assumed` is its network unless
+    /// The lake in `objects`; `None` if that is a folder with nothing in it yet. `assumed` is its network unless
     /// it names one.
-    pub(crate) async fn in_store(store: &Objects, assumed: Option<&Network>) -> Result<Option<Self>> {
-        let Some(manifest) = Manifest::find(store).await? else { return Ok(None) };
+    pub(crate) async fn find_in(objects: &Objects, assumed: Option<&Network>) -> Result<Option<Self>> {
+        let Some(manifest) = Manifest::find(objects).await? else { return Ok(None) };
         if manifest.network.is_none() && assumed.is_none() {
             tracing::warn!(
                 "{} names no network{}; taking it for pubnet. If it is another, give --testnet, --futurenet or \
                  --network-passphrase",
-                store.location(),
-                store.forbidden_hint()
+                objects.location(),
+                objects.forbidden_hint()
             );
         }
         let network = manifest.network.or(assumed.cloned()).unwrap_or_else(Network::pubnet);
         Ok(Some(Self(Arc::new(Shared {
-            store: store.clone(),
+            objects: objects.clone(),
             layout: manifest.layout,
             network,
             older_names: AtomicBool::new(false),
@@ -130,7 +130,7 @@ impl Lake {
     ) -> Result<Option<File>> {
         for key in keys {
             let bytes =
-                self.0.store.get_if(&key, fits).await.with_context(|| format!("cannot fetch ledger {ledger}"))?;
+                self.0.objects.get_if(&key, fits).await.with_context(|| format!("cannot fetch ledger {ledger}"))?;
             let Some(bytes) = bytes else { continue };
             let older = key.ends_with(EXTENSIONS[1]);
             if self.0.older_names.swap(older, Ordering::Relaxed) && !older {
@@ -138,7 +138,7 @@ impl Lake {
             }
             let span = self.0.layout.batch(ledger);
             self.saw(span.last);
-            return Ok(Some(File { name: self.0.store.describe(&key), bytes, span }));
+            return Ok(Some(File { name: self.0.objects.describe(&key), bytes, span }));
         }
         Ok(None)
     }

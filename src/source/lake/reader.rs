@@ -147,7 +147,7 @@ impl Reader {
     /// Polls for the file of `ledger`, which was just found missing.
     async fn wait_for(&self, ledger: u32) -> Result<File> {
         let lake = &self.lake;
-        let health = lake.0.store.health();
+        let health = lake.0.objects.health();
         let idle = self.prefetch.idle_timeout;
         let since = Instant::now();
         let mut next_look = since + if self.at_tip { LOOK_AHEAD.0.min(idle) } else { Duration::ZERO };
@@ -192,7 +192,7 @@ impl Reader {
 
     fn warn(&self, ledger: u32, hole: Option<u32>, waited: Duration) {
         let file = self.lake.locate(ledger);
-        let hint = self.lake.0.store.forbidden_hint();
+        let hint = self.lake.0.objects.forbidden_hint();
         match hole {
             Some(later) => tracing::error!(
                 ledger,

@@ -17,7 +17,7 @@ use crate::source::{Delivery, Prefetch, Source, Undecoded};
 
 impl Source for Lake {
     fn name(&self) -> String {
-        self.0.store.location().to_string()
+        self.0.objects.location().to_string()
     }
 
     fn network(&self) -> &Network {
@@ -25,7 +25,7 @@ impl Source for Lake {
     }
 
     fn locate(&self, ledger: u32) -> String {
-        self.0.store.describe(&self.keys(ledger, false)[0])
+        self.0.objects.describe(&self.keys(ledger, false)[0])
     }
 
     fn known_tip(&self) -> u32 {
@@ -41,7 +41,7 @@ impl Source for Lake {
     }
 
     fn knows_bounds(&self) -> BoxFuture<'_, Result<bool>> {
-        Box::pin(self.0.store.can_list())
+        Box::pin(self.0.objects.can_list())
     }
 
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
