@@ -8,7 +8,7 @@ use bytes::Bytes;
 use futures::StreamExt;
 use object_store::{Error, GetOptions, GetRange, GetResult, ObjectStoreExt};
 
-use super::{Objects, explain};
+use super::{Objects, collect, explain};
 use crate::error::{Cause, Fault, Service, fault};
 
 impl Objects {
@@ -21,15 +21,8 @@ impl Objects {
     /// An object of at most `limit` bytes, if it is there.
     pub async fn get_once(&self, key: &str, limit: usize) -> Result<Option<Bytes>> {
         let Some(object) = self.judge(key, self.start(key, 0).await?).await? else { return Ok(None) };
-        let mut pieces = object.into_stream();
-        let mut bytes = Vec::new();
-        while let Some(piece) = pieces.next().await {
-            bytes.extend_from_slice(&piece.map_err(|error| self.outage(key, error))?);
-            if bytes.len() > limit {
-                fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), limit >> 20);
-            }
-        }
-        Ok(Some(bytes.into()))
+        let admit = |size| self.check_size(key, size, limit);
+        collect(object, &admit).await.map_err(|error| self.outage(key, error))?.map(Some)
     }
 
     /// Adds to `file` what it lacks of an object, and tells `progress` its length as it grows. Returns whether the
@@ -68,14 +61,8 @@ impl Objects {
     }
 
     async fn judge<T>(&self, key: &str, answer: object_store::Result<T>) -> Result<Option<T>> {
-        match answer {
-            Ok(found) => Ok(Some(found)),
-            Err(Error::NotFound { .. }) => Ok(None),
-            // To a caller who may not list, S3 and the web servers in front of it deny that a key is missing.
-            Err(Error::PermissionDenied { .. }) if !self.can_list().await? => {
-                self.0.was_forbidden.store(true, std::sync::atomic::Ordering::Relaxed);
-                Ok(None)
-            }
+        match self.if_present(answer).await? {
+            Ok(found) => Ok(found),
             Err(error @ (Error::PermissionDenied { .. } | Error::Unauthenticated { .. })) => {
                 fault!(Denied(Source), "{}: {}", self.describe(key), explain(&error.into()); "check the credentials")
             }

@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use backon::ConstantBuilder;
 use bytes::Bytes;
 use futures::StreamExt;
 use object_store::list::PaginatedListStore;
@@ -52,6 +53,12 @@ impl Default for Access {
     fn default() -> Self {
         let retry_wait = Duration::from_secs(5);
         Self { anonymous: false, requester_pays: false, billing_project: None, retry_limit: 3, retry_wait }
+    }
+}
+
+impl Access {
+    pub(crate) fn pauses(&self) -> ConstantBuilder {
+        ConstantBuilder::new().with_delay(self.retry_wait).with_max_times(self.retry_limit as usize)
     }
 }
 
@@ -155,12 +162,9 @@ impl Objects {
     /// Like [`get`](Self::get), but fails with [`NoRoom`] unless `fits` allows each size that the download grows to.
     pub async fn get_if(&self, key: &str, fits: &(dyn Fn(usize) -> bool + Sync)) -> Result<Option<Bytes>> {
         let path = self.path(key)?;
-        let admit = |size: u64| match usize::try_from(size) {
-            Ok(size @ ..=MAX_FILE_BYTES) if fits(size) => Ok(()),
-            Ok(..=MAX_FILE_BYTES) => Err(NoRoom.into()),
-            _ => {
-                fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), MAX_FILE_BYTES >> 20)
-            }
+        let admit = |size: u64| -> Result<()> {
+            self.check_size(key, size, MAX_FILE_BYTES)?;
+            if fits(size as usize) { Ok(()) } else { Err(NoRoom.into()) }
         };
         self.look_up(key, || async { collect(self.0.store.get(&path).await?, &admit).await }).await?.transpose()
     }
@@ -188,20 +192,31 @@ impl Objects {
         F: Future<Output = object_store::Result<T>>,
     {
         self.retrying(key, || async {
-            let found = match request().await {
-                Ok(found) => Some(found),
-                Err(Error::NotFound { .. }) => None,
-                // To a caller who may not list, S3 denies that a key is missing.
-                Err(Error::PermissionDenied { .. }) if !self.can_list().await? => {
-                    self.0.was_forbidden.store(true, Ordering::Relaxed);
-                    None
-                }
-                Err(error) => return Err(error.into()),
-            };
+            let found = self.if_present(request().await).await??;
             METRICS.count_request(if found.is_some() { "found" } else { "missing" });
             Ok(found)
         })
         .await
+    }
+
+    /// Turns the errors that stand for a missing object into `None`.
+    async fn if_present<T>(&self, answer: object_store::Result<T>) -> Result<object_store::Result<Option<T>>> {
+        Ok(match answer {
+            Err(Error::NotFound { .. }) => Ok(None),
+            // To a caller who may not list, S3 and the web servers in front of it deny that a key is missing.
+            Err(Error::PermissionDenied { .. }) if !self.can_list().await? => {
+                self.0.was_forbidden.store(true, Ordering::Relaxed);
+                Ok(None)
+            }
+            answer => answer.map(Some),
+        })
+    }
+
+    fn check_size(&self, key: &str, size: u64, limit: usize) -> Result<()> {
+        if size > limit as u64 {
+            fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), limit >> 20);
+        }
+        Ok(())
     }
 
     async fn retrying<T, F>(&self, key: &str, request: impl Fn() -> F) -> Result<T>

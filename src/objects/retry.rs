@@ -47,9 +47,7 @@ pub struct Retries {
 
 impl Retries {
     pub fn new(access: &Access, health: Health) -> Self {
-        let limit = access.retry_limit;
-        let pauses = ConstantBuilder::new().with_delay(access.retry_wait).with_max_times(limit as usize);
-        Self { limit, pauses, has_answered: AtomicBool::new(false), health }
+        Self { limit: access.retry_limit, pauses: access.pauses(), has_answered: AtomicBool::new(false), health }
     }
 
     /// Repeats a request for `name` while it fails. Its error stays `Denied` if it says so, and is `Down` otherwise.

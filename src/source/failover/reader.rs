@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use backon::{BackoffBuilder, ConstantBuilder};
+use backon::BackoffBuilder;
 use futures::future::select_all;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
@@ -51,8 +51,7 @@ pub async fn read(
     let progress = Progress { next: first, asked: None, is_lacking: false, borrowed: 0 }.into();
     let reading = Reading { failover, end, prefetch, progress };
     let failover = &reading.failover;
-    let access = &failover.0.access;
-    let pauses = ConstantBuilder::new().with_delay(access.retry_wait).with_max_times(access.retry_limit as usize);
+    let pauses = failover.0.access.pauses();
     let mut rounds = pauses.build();
     // Those of the next ledger, by rank.
     let mut failures = BTreeMap::new();
