@@ -66,13 +66,12 @@ impl Checkpoints {
         client.read(&self.topic, &[from], false, |message| {
             if let Some(message) = message {
                 let pipeline = String::from_utf8_lossy(message.key().unwrap_or_default()).into_owned();
-                match message.payload() {
-                    Some(record) => self.latest.insert(pipeline, (message.offset(), Bytes::copy_from_slice(record))),
-                    None => {
-                        self.deleted.insert(pipeline.clone());
-                        self.latest.remove(&pipeline)
-                    }
-                };
+                if let Some(record) = message.payload() {
+                    self.latest.insert(pipeline, (message.offset(), Bytes::copy_from_slice(record)));
+                } else {
+                    self.latest.remove(&pipeline);
+                    self.deleted.insert(pipeline);
+                }
                 if let Some(index) = header(message, INDEX_HEADER) {
                     self.index = serde_json::from_str(index).ok().filter(|index: &Index| index.end <= message.offset());
                 }

@@ -45,3 +45,19 @@ pub async fn first_closed_from(source: &dyn Source, unix_seconds: i64) -> Result
     }
     Ok(Some(low))
 }
+
+/// The ledger nearest to `absent` that a source `has`, by bisection.
+pub(super) async fn edge<F>(mut present: u32, mut absent: u32, has: impl Fn(u32) -> F) -> Result<u32>
+where
+    F: Future<Output = Result<bool>>,
+{
+    while present.abs_diff(absent) > 1 {
+        let middle = present.midpoint(absent);
+        if has(middle).await? {
+            present = middle;
+        } else {
+            absent = middle;
+        }
+    }
+    Ok(present)
+}

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::task::{Context, Poll};
 
 use anyhow::Result;
@@ -10,6 +11,7 @@ use tokio::task::{JoinError, JoinHandle};
 
 use super::{Delivery, Undecoded};
 use crate::objects::Health;
+use crate::observe::metrics::METRICS;
 use crate::shutdown::RUNTIME;
 
 /// The bytes that may wait for a worker, and as many again that may be on their way. A larger ledger waits alone.
@@ -89,6 +91,21 @@ impl<T> Future for Task<T> {
 impl<T> Drop for Task<T> {
     fn drop(&mut self) {
         self.0.abort();
+    }
+}
+
+/// The newest ledger that has been seen in a source.
+#[derive(Debug, Default)]
+pub struct Tip(AtomicU32);
+
+impl Tip {
+    pub fn saw(&self, ledger: u32) {
+        self.0.fetch_max(ledger, Ordering::Relaxed);
+        METRICS.tip_ledger.inner().fetch_max(ledger.into(), Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> Option<u32> {
+        Some(self.0.load(Ordering::Relaxed)).filter(|&tip| tip > 0)
     }
 }
 

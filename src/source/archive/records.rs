@@ -17,7 +17,7 @@ const MAX_RECORD_BYTES: usize = 16 << 20;
 const MAX_RATIO: u64 = 100;
 const FREE_BYTES: u64 = 256 << 20;
 const BUFFER_BYTES: usize = 128 << 10;
-pub const MARK: u32 = 1 << 31;
+const MARK: u32 = 1 << 31;
 
 pub fn damaged(name: &str, why: impl Display) -> anyhow::Error {
     Fault::new(Cause::Damaged, format!("{name} is damaged: {why}")).into()

@@ -133,7 +133,7 @@ impl Failover {
     fn give_up(&self, failures: Vec<anyhow::Error>) -> anyhow::Error {
         self.0.members.iter().for_each(|member| member.forget_outage());
         let error = exhausted(failures);
-        if matches!(Cause::of(&error), Some(Cause::Down(_) | Cause::Denied(_))) {
+        if is_outage(&error) {
             self.0.health.up.set(0);
         }
         error
@@ -155,9 +155,17 @@ impl Failover {
     }
 }
 
+fn is_outage(error: &anyhow::Error) -> bool {
+    matches!(Cause::of(error), Some(Cause::Down(_) | Cause::Denied(_)))
+}
+
+fn joined<'a>(failures: impl IntoIterator<Item = &'a anyhow::Error>) -> String {
+    failures.into_iter().map(|error| format!("{error:#}")).collect::<Vec<_>>().join("; and ")
+}
+
 /// One error for the failures of all sources. Its cause is the one that leaves the most hope.
 fn exhausted(failures: Vec<anyhow::Error>) -> anyhow::Error {
-    let text = failures.iter().map(|error| format!("{error:#}")).collect::<Vec<_>>().join("; and ");
+    let text = joined(&failures);
     let causes = failures.iter().filter_map(Cause::of);
     let hope = |cause: &Cause| match cause {
         Cause::Down(_) => 0,

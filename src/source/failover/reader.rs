@@ -9,7 +9,7 @@ use futures::future::select_all;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Failover, GRACE, LAG, LOOK};
+use super::{Failover, GRACE, LAG, LOOK, is_outage, joined};
 use crate::error::Cause;
 use crate::source::outlet::{HoleGauge, Outlet};
 use crate::source::{Delivery, Prefetch, Source};
@@ -75,7 +75,7 @@ pub async fn read(
             Err(error) => error,
         };
         failures.insert(turn.rank, error);
-        let why = failures.values().map(|error| format!("{error:#}")).collect::<Vec<_>>().join("; and ");
+        let why = joined(failures.values());
         if let Some(rank) = (0..failover.0.members.len()).find(|rank| !failures.contains_key(rank)) {
             turn = Turn { rank, why };
             continue;
@@ -179,7 +179,6 @@ impl Reading {
 
     /// Returns when the earlier source at `rank` has the next ledger, or is level at the tip.
     async fn await_return(&self, rank: usize, failure: Option<(u32, &anyhow::Error)>) -> Turn {
-        let is_outage = |error| matches!(Cause::of(error), Some(Cause::Down(_) | Cause::Denied(_)));
         let unfit_for = failure.filter(|(_, error)| !is_outage(error)).map(|(ledger, _)| ledger);
         loop {
             sleep(LOOK).await;

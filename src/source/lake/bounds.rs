@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Lake;
 use super::layout::Span;
 use crate::error::{Cause, Fault, Service, fault};
-use crate::source::{FIRST_LEDGER, Source};
+use crate::source::{FIRST_LEDGER, Source, lookup};
 
 /// How many batches past a missing file a probe looks, to tell a hole from the tip.
 const LOOK_AHEAD: [u32; 8] = [1, 2, 3, 8, 32, 256, 4_096, 65_536];
@@ -30,7 +30,7 @@ impl Lake {
                 None => None,
             },
         };
-        newest.inspect(|&newest| self.saw(newest));
+        newest.inspect(|&newest| self.0.tip.saw(newest));
         Ok(newest)
     }
 
@@ -61,7 +61,7 @@ impl Lake {
 
     /// Why a file that a bounded run needs is not there.
     pub(super) async fn why_missing(&self, ledger: u32) -> anyhow::Error {
-        let hint = Some(self.known_tip()).filter(|&tip| tip > 0);
+        let hint = self.0.tip.get();
         let why = match self.later_than(ledger).await {
             Ok(Some(later)) => self.explain_gap(ledger, later).await.map(|()| "the lake has a hole there".to_owned()),
             Ok(None) => match self.newest(hint).await {
@@ -134,7 +134,7 @@ impl Lake {
     pub(super) async fn has_file(&self, ledger: u32) -> Result<bool> {
         for key in self.keys(ledger, true) {
             if self.0.objects.exists(&key).await? {
-                self.saw(self.0.layout.batch(ledger).last);
+                self.0.tip.saw(self.0.layout.batch(ledger).last);
                 return Ok(true);
             }
         }
@@ -144,7 +144,7 @@ impl Lake {
     /// Any ledger that is there. Without a good hint, this finds a lake that spans a sixteenth of its own height.
     async fn anchor(&self, hint: Option<u32>) -> Result<Option<u32>> {
         let grid = std::iter::successors(Some(FIRST_LEDGER), |&ledger| Some(ledger + ledger.div_ceil(16)));
-        let known = Some(self.known_tip()).filter(|&tip| tip > 0);
+        let known = self.0.tip.get();
         let candidates: Vec<_> =
             known.into_iter().chain(hint).chain(grid.take_while(|&ledger| ledger < PROBE_CEILING)).collect();
         let (likely, rest) = candidates.split_at(2);
@@ -182,12 +182,7 @@ impl Lake {
         }
     }
 
-    /// The ledger nearest to `absent` that is there, by bisection.
-    async fn edge(&self, mut present: u32, mut absent: u32) -> Result<u32> {
-        while present.abs_diff(absent) > 1 {
-            let middle = present.midpoint(absent);
-            *(if self.has_file(middle).await? { &mut present } else { &mut absent }) = middle;
-        }
-        Ok(present)
+    async fn edge(&self, present: u32, absent: u32) -> Result<u32> {
+        lookup::edge(present, absent, |ledger| self.has_file(ledger)).await
     }
 }

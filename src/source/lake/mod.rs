@@ -8,15 +8,15 @@ mod source;
 mod split;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
+use super::outlet::Tip;
 use super::{Delivery, Inflater, Prefetch, Source, Undecoded};
 use crate::ledger::{Ledger, Network, on_deep_stack};
 use crate::objects::{Access, Location, Objects};
-use crate::observe::metrics::METRICS;
 use crate::shutdown::RUNTIME;
 use layout::EXTENSIONS;
 pub(crate) use layout::{Layout, Span};
@@ -34,8 +34,7 @@ struct Shared {
     /// Whether the last file that was found had the older extension, and whether both have been seen.
     older_names: AtomicBool,
     mixed_names: AtomicBool,
-    /// The newest ledger that is known to be there; 0 before any is.
-    tip: AtomicU32,
+    tip: Tip,
 }
 
 /// A file of ledgers, still compressed.
@@ -99,13 +98,8 @@ impl Lake {
             network,
             older_names: AtomicBool::new(false),
             mixed_names: AtomicBool::new(false),
-            tip: AtomicU32::new(0),
+            tip: Tip::default(),
         }))))
-    }
-
-    fn saw(&self, ledger: u32) {
-        self.0.tip.fetch_max(ledger, Ordering::Relaxed);
-        METRICS.tip_ledger.inner().fetch_max(ledger.into(), Ordering::Relaxed);
     }
 
     /// The keys that the file of `ledger` may have, the likeliest first.
@@ -137,7 +131,7 @@ impl Lake {
                 self.0.mixed_names.store(true, Ordering::Relaxed);
             }
             let span = self.0.layout.batch(ledger);
-            self.saw(span.last);
+            self.0.tip.saw(span.last);
             return Ok(Some(File { name: self.0.objects.describe(&key), bytes, span }));
         }
         Ok(None)

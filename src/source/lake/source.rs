@@ -1,6 +1,5 @@
 //! A lake as a [`Source`].
 
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -29,7 +28,7 @@ impl Source for Lake {
     }
 
     fn known_tip(&self) -> u32 {
-        self.0.tip.load(Ordering::Relaxed)
+        self.0.tip.get().unwrap_or(0)
     }
 
     fn oldest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {

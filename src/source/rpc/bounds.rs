@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::reply::{Bounds, Refusal};
 use super::{Absence, OPINIONS, Rpc};
 use crate::error::{Cause, Fault, Service, fault};
+use crate::source::lookup::edge;
 use crate::source::{FIRST_LEDGER, Source, Undecoded};
 
 const KEPT_FOR: Duration = Duration::from_secs(120);
@@ -37,7 +38,7 @@ impl Rpc {
                 _ => bail!("{} does not say which ledgers it has: give --start-ledger a number", self.name()),
             },
         };
-        self.saw(bounds.latest);
+        self.0.tip.saw(bounds.latest);
         Ok(Some(bounds))
     }
 
@@ -45,7 +46,7 @@ impl Rpc {
         for _ in 0..if self.known_tip() == 0 { OPINIONS } else { 1 } {
             self.bounds().await?;
         }
-        Ok(Some(self.known_tip()).filter(|&tip| tip > 0))
+        Ok(self.0.tip.get())
     }
 
     pub(super) async fn find_oldest(&self) -> Result<Option<u32>> {
@@ -62,7 +63,7 @@ impl Rpc {
 
     /// A server with a lake behind it serves more than it says, so only asking shows its oldest ledger.
     async fn search_below(&self, bounds: Bounds) -> Result<u32> {
-        let serves = async |ledger| self.ask(ledger, 1).await.map(|found| found.is_ok());
+        let serves = |ledger| async move { self.ask(ledger, 1).await.map(|found| found.is_ok()) };
         if bounds.oldest <= FIRST_LEDGER {
             if serves(FIRST_LEDGER).await? {
                 return Ok(FIRST_LEDGER);
@@ -72,13 +73,8 @@ impl Rpc {
         } else if serves(FIRST_LEDGER).await? {
             return Ok(FIRST_LEDGER);
         }
-        let mut absent = FIRST_LEDGER;
-        let mut present = if bounds.oldest <= FIRST_LEDGER { bounds.latest } else { bounds.oldest - 1 };
-        while present > absent + 1 {
-            let middle = present.midpoint(absent);
-            *(if serves(middle).await? { &mut present } else { &mut absent }) = middle;
-        }
-        Ok(present)
+        let present = if bounds.oldest <= FIRST_LEDGER { bounds.latest } else { bounds.oldest - 1 };
+        edge(present, FIRST_LEDGER, serves).await
     }
 
     /// The error for a ledger that is absent: `Gone`, `NotYet`, or `Down` if only the nodes that have it do not answer.

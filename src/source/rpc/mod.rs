@@ -11,7 +11,6 @@ mod reader;
 mod reply;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -19,13 +18,12 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use super::outlet::{BUFFER_BYTES, Outlet};
+use super::outlet::{BUFFER_BYTES, Outlet, Tip};
 use super::undecoded::damaged;
 use super::{Delivery, Origin, Prefetch, Source, Undecoded};
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::Health;
-use crate::observe::metrics::METRICS;
 use client::Client;
 pub use endpoint::{Endpoint, refuse_as_lake};
 use pace::PageSize;
@@ -45,7 +43,7 @@ pub struct Rpc(Arc<Shared>);
 struct Shared {
     client: Client,
     network: Network,
-    tip: AtomicU32,
+    tip: Tip,
     page: Mutex<PageSize>,
     oldest: Mutex<bounds::Kept>,
 }
@@ -73,12 +71,13 @@ impl Rpc {
             Err(Refusal::Empty) => fault!(NotYet, "{endpoint} has no ledger yet"),
             Err(_) => bail!("{endpoint} does not answer getNetwork as Stellar RPC does"),
         };
-        Ok(Self(Arc::new(Shared { client, network, tip: 0.into(), page: Mutex::default(), oldest: Mutex::default() })))
-    }
-
-    fn saw(&self, ledger: u32) {
-        self.0.tip.fetch_max(ledger, Ordering::Relaxed);
-        METRICS.tip_ledger.inner().fetch_max(ledger.into(), Ordering::Relaxed);
+        Ok(Self(Arc::new(Shared {
+            client,
+            network,
+            tip: Tip::default(),
+            page: Mutex::default(),
+            oldest: Mutex::default(),
+        })))
     }
 
     /// One node's answer for up to `count` ledgers from `start`, with the page made as small as the node needs.
@@ -89,7 +88,7 @@ impl Rpc {
             let most_bytes = if count > 1 { most_bytes.min(BUFFER_BYTES) } else { most_bytes };
             let absence = match self.0.client.page(start, count, most_bytes).await? {
                 Ok(page) => {
-                    self.saw(page.ledgers.last().map_or(0, |last| last.sequence).max(page.latest));
+                    self.0.tip.saw(page.ledgers.last().map_or(0, |last| last.sequence).max(page.latest));
                     if !page.ledgers.is_empty() {
                         self.0.page.lock().served(page.ledgers.len(), page.ledgers.iter().map(Undecoded::size).sum());
                         return Ok(Some(Ok(page.ledgers)));
@@ -97,7 +96,7 @@ impl Rpc {
                     if start > page.latest { Absence::After(Some(page.latest)) } else { Absence::Hole }
                 }
                 Err(Refusal::Outside(bounds)) => {
-                    self.saw(bounds.latest);
+                    self.0.tip.saw(bounds.latest);
                     if start < bounds.oldest {
                         Absence::Before(bounds.oldest)
                     } else {
@@ -168,7 +167,7 @@ impl Source for Rpc {
     }
 
     fn known_tip(&self) -> u32 {
-        self.0.tip.load(Ordering::Relaxed)
+        self.0.tip.get().unwrap_or(0)
     }
 
     fn oldest(&self, _hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {

@@ -90,8 +90,11 @@ impl Default for PageSize {
 
 impl PageSize {
     pub fn get(&self) -> u32 {
-        let ceiling = self.ceiling.filter(|(_, since)| since.elapsed() < MEMORY);
-        ceiling.map_or(self.wanted, |(ceiling, _)| ceiling.min(self.wanted))
+        self.wanted.min(self.ceiling())
+    }
+
+    fn ceiling(&self) -> u32 {
+        self.ceiling.filter(|(_, since)| since.elapsed() < MEMORY).map_or(MAX_PAGE, |(ceiling, _)| ceiling)
     }
 
     /// Takes note of a page that came.
@@ -102,8 +105,7 @@ impl PageSize {
     }
 
     pub fn lower_to(&mut self, ceiling: u32) {
-        let known = self.ceiling.filter(|(_, since)| since.elapsed() < MEMORY).map_or(MAX_PAGE, |(known, _)| known);
-        self.ceiling = Some((ceiling.clamp(1, known), Instant::now()));
+        self.ceiling = Some((ceiling.clamp(1, self.ceiling()), Instant::now()));
     }
 }
 
