@@ -25,9 +25,14 @@ impl Objects {
         collect(object, &admit).await.map_err(|error| self.outage(key, error))?.map(Some)
     }
 
-    /// Adds to `file` what it lacks of an object, and tells `progress` its length as it grows. Returns whether the
-    /// object is there. Writing blocks the thread.
-    pub async fn download(&self, key: &str, mut file: &File, mut progress: impl FnMut(u64)) -> Result<bool> {
+    /// Adds to `file` what it lacks of an object, and tells `progress` its length as it grows, until that fails.
+    /// Returns whether the object is there. Writing blocks the thread.
+    pub async fn download(
+        &self,
+        key: &str,
+        mut file: &File,
+        mut progress: impl FnMut(u64) -> Result<()>,
+    ) -> Result<bool> {
         let cannot_write = || format!("cannot store {} in the cache", self.describe(key));
         let mut length = file.metadata().with_context(cannot_write)?.len();
         if length > 0 {
@@ -50,7 +55,7 @@ impl Objects {
             let piece = piece.map_err(|error| self.outage(key, error))?;
             file.write_all(&piece).with_context(cannot_write)?;
             length += piece.len() as u64;
-            progress(length);
+            progress(length)?;
         }
         Ok(true)
     }

@@ -21,7 +21,7 @@ use super::bucket::Bucket;
 use super::list::{BucketHash, List};
 use super::mirrors::{Mirrors, missing};
 use super::records::damaged;
-use crate::error::Cause;
+use crate::error::{Cause, fault};
 use crate::ledger::STACK_BYTES;
 use crate::objects::{Location, Objects};
 use crate::observe::metrics::metric;
@@ -163,12 +163,17 @@ impl Cache {
         Ok(())
     }
 
+    fn free_bytes(&self) -> Result<u64> {
+        let disk = rustix::fs::statvfs(&self.folder);
+        let disk = disk.with_context(|| format!("cannot tell how full {} is", self.folder.display()))?;
+        Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
     fn check_room(&self, jobs: &[Job]) -> Result<()> {
         let (total, downloaded) = remote_bytes(jobs);
         let needed = total.saturating_sub(downloaded);
         let folder = self.folder.display();
-        let disk = rustix::fs::statvfs(&self.folder).with_context(|| format!("cannot tell how full {folder} is"))?;
-        let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+        let free = self.free_bytes()?;
         if needed > 0 && needed.saturating_add(SPARE_BYTES) > free {
             bail!(
                 "the snapshot's buckets need {} more of disk in {folder}, with {} to spare, and only {} is free: make \
@@ -219,7 +224,7 @@ impl Cache {
                 *unlocked = Some(self.lock(shutdown)?);
             }
             loop {
-                let (file, is_pieced) = download(job, objects, &part, shutdown)?;
+                let (file, is_pieced) = download(job, objects, &part, || self.free_bytes(), shutdown)?;
                 match check(file, objects.describe(&key)) {
                     Ok(bucket) => {
                         fs::rename(&part, &whole).with_context(|| format!("cannot write {}", whole.display()))?;
@@ -241,29 +246,43 @@ impl Cache {
 
 /// Completes the file at `path`, going on at once after each break that left it longer. Also returns whether it had
 /// been begun before.
-fn download(job: &Job, objects: &Objects, path: &Path, shutdown: &Shutdown) -> Result<(File, bool)> {
+fn download(
+    job: &Job,
+    objects: &Objects,
+    path: &Path,
+    free_bytes: impl Fn() -> Result<u64>,
+    shutdown: &Shutdown,
+) -> Result<(File, bool)> {
     let key = job.wanted.0.key();
     let cannot_write = || format!("cannot write {}", path.display());
     let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
     let file = file.with_context(cannot_write)?;
     let length = || file.metadata().map(|file| file.len()).with_context(cannot_write);
     let is_pieced = length()? > 0;
-    // The disk was checked for that much. Another archive may compress differently.
-    let limit = if job.sized_by.as_ref() == Some(objects.location()) { job.size } else { u64::MAX };
-    let overrun = shutdown.child();
-    let progress = |length| {
+    // The disk was checked for that much. Another archive may compress differently, so only the disk bounds its copy.
+    let announced = (job.sized_by.as_ref() == Some(objects.location())).then_some(job.size);
+    let progress = |length: u64| -> Result<()> {
         job.downloaded.store(length, Relaxed);
-        if length > limit {
-            overrun.request();
+        match announced {
+            Some(size) if length > size => {
+                let why = format!("it is longer than the {} that its server announced", HumanBytes(size));
+                Err(damaged(&objects.describe(&key), why))
+            }
+            None if free_bytes()? < SPARE_BYTES => fault!(
+                Damaged,
+                "{} needs more of disk than is free: after {}, less than {} is to spare",
+                objects.describe(&key), HumanBytes(length), HumanBytes(SPARE_BYTES);
+                "make room, or name a folder on another disk with --archive-cache"
+            ),
+            _ => Ok(()),
         }
     };
     loop {
         let before = length()?;
-        match overrun.block_on(objects.download(&key, &file, progress)) {
-            _ if overrun.is_requested() && !shutdown.is_requested() => {
+        match shutdown.block_on(objects.download(&key, &file, progress)) {
+            Err(error) if Cause::of(&error) == Some(Cause::Damaged) => {
                 delete(path)?;
-                let why = format!("it is longer than the {} that its server announced", HumanBytes(limit));
-                return Err(damaged(&objects.describe(&key), why));
+                return Err(error);
             }
             Ok(true) => return Ok((file, is_pieced)),
             Ok(false) => return Err(missing(objects, &key)),
@@ -339,4 +358,38 @@ fn report(jobs: &[Job], task: &mut Task) {
     let done = (downloaded + checked) as f64 / to_download.saturating_add(to_check).max(1) as f64;
     let [downloaded, checked, size] = [downloaded, checked, to_check].map(HumanBytes);
     task.reached(done, format_args!("{downloaded} downloaded and {checked} checked of {size}"));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::objects::Access;
+
+    #[test]
+    fn a_download_of_no_announced_size_stops_before_the_disk_is_full() {
+        let folder = tempfile::tempdir().unwrap();
+        let hash = BucketHash([7; 32]);
+        let published = folder.path().join(hash.key());
+        fs::create_dir_all(published.parent().unwrap()).unwrap();
+        fs::write(published, vec![0; 1 << 20]).unwrap();
+        let objects = Objects::open(Location::Folder(folder.path().into()), &Access::default()).unwrap();
+        let job = Job {
+            wanted: (hash, List::Live),
+            size: 0,
+            sized_by: None,
+            is_remote: true,
+            downloaded: AtomicU64::new(0),
+            checked: AtomicU64::new(0),
+        };
+        let part = folder.path().join("part");
+        let download_with = |room: u64| {
+            let free_bytes = || Ok(SPARE_BYTES + room - job.downloaded.load(Relaxed));
+            download(&job, &objects, &part, free_bytes, &Shutdown::default())
+        };
+
+        let refusal = download_with(100 << 10).unwrap_err();
+        assert!(refusal.to_string().contains("more of disk"), "{refusal}");
+        assert!(job.downloaded.load(Relaxed) < 1 << 20 && !part.exists());
+        assert_eq!(download_with(1 << 20).unwrap().0.metadata().unwrap().len(), 1 << 20);
+    }
 }
