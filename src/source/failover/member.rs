@@ -7,7 +7,9 @@ use anyhow::Result;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
+use tokio::time::{sleep, timeout};
 
+use super::GRACE;
 use crate::error::{Cause, Fault, Service};
 use crate::ledger::Network;
 use crate::objects::Health;
@@ -19,35 +21,101 @@ use crate::source::{Delivery, Origin, Prefetch, Source, Undecoded};
 const OUTAGE: Duration = super::pause(Duration::from_secs(15));
 /// Another source is better than a long wait, so a member makes one quick retry.
 const RETRY: (u32, Duration) = (1, Duration::from_millis(250));
+/// How long a fetch may take before the source is suspected of silence.
+const USUAL_FETCH: Duration = Duration::from_secs(1);
 
 pub(super) struct Member {
     pub health: Health,
     origin: Origin,
-    /// Shared by all members, and set before the failover is open.
+    /// Shared by all members. Unless the flags name a network, the first member that opens does.
     expected: Arc<OnceLock<Expected>>,
+    /// Its fallbacks, in their order.
+    later: Vec<Arc<Member>>,
     source: OnceCell<Arc<dyn Source>>,
     outage: Mutex<Option<(Cause, String, Instant)>>,
 }
 
 impl Member {
-    pub fn new(origin: &Origin, expected: Arc<OnceLock<Expected>>) -> Self {
-        let mut origin = origin.clone();
-        origin.access.retry_limit = origin.access.retry_limit.min(RETRY.0);
-        origin.access.retry_wait = origin.access.retry_wait.min(RETRY.1);
-        Self { health: Health::among_others(), origin, expected, source: OnceCell::new(), outage: None.into() }
+    /// A member for each of `origins`, in their order.
+    pub fn all(origins: &[&Origin], expected: Option<Expected>) -> Vec<Arc<Self>> {
+        let expected = Arc::new(expected.map_or_else(OnceLock::new, OnceLock::from));
+        let mut members = Vec::new();
+        for &origin in origins.iter().rev() {
+            let mut origin = origin.clone();
+            origin.access.retry_limit = origin.access.retry_limit.min(RETRY.0);
+            origin.access.retry_wait = origin.access.retry_wait.min(RETRY.1);
+            let member = Self {
+                health: Health::among_others(),
+                origin,
+                expected: expected.clone(),
+                later: members.clone(),
+                source: OnceCell::new(),
+                outage: None.into(),
+            };
+            members.insert(0, Arc::new(member));
+        }
+        members
     }
 
+    /// Members that are open already.
     #[cfg(test)]
-    pub fn of(source: Arc<dyn Source>, expected: Arc<OnceLock<Expected>>) -> Self {
-        let address = super::Address::Lake(super::Location::Folder(source.name().into()));
-        let origin = Origin { address, headers: Default::default(), access: Default::default(), rate: None };
-        Self { source: source.into(), ..Self::new(&origin, expected) }
+    pub fn of(sources: Vec<Arc<dyn Source>>) -> Vec<Arc<Self>> {
+        let origin = tests::origin("unused");
+        let members = Self::all(&vec![&origin; sources.len()], Some(Expected::like(&*sources[0])));
+        for (member, source) in members.iter().zip(sources) {
+            assert!(member.source.set(source).is_ok());
+        }
+        members
     }
 
     /// The source itself, whatever is remembered of it.
     pub async fn open(&self) -> Result<&dyn Source> {
         let source = self.source.get_or_try_init(|| self.origin.open(self.expected.get(), &self.health)).await;
-        source.map(|source| &**source).inspect_err(|error| self.note(error))
+        let source = &**source.inspect_err(|error| self.note(error))?;
+        self.expected.get_or_init(|| Expected::like(source));
+        Ok(source)
+    }
+
+    /// Gives up after `patience`, or after [`GRACE`] if a later source opens.
+    pub async fn open_within(self: &Arc<Self>, patience: Duration) -> Result<()> {
+        let is_overtaken = async {
+            sleep(GRACE).await;
+            for member in &self.later {
+                if matches!(timeout(GRACE, member.open()).await, Ok(Ok(_))) {
+                    return true;
+                }
+            }
+            false
+        };
+        tokio::select! {
+            biased;
+            outcome = self.open() => outcome.map(|_| ()),
+            () = sleep(patience) => Err(self.note_silence()),
+            true = is_overtaken => Err(self.note_silence()),
+        }
+    }
+
+    /// Whether it cannot even say within [`GRACE`] if it has `ledger`, which tells silence from a long download, while a
+    /// later source has that ledger or, at the tip, the one before.
+    async fn is_overtaken_at(&self, ledger: u32) -> bool {
+        sleep(USUAL_FETCH).await;
+        if self.later.is_empty() || timeout(GRACE - USUAL_FETCH, self.probe(ledger)).await.is_ok() {
+            return false;
+        }
+        for member in &self.later {
+            let is_level =
+                async { anyhow::Ok(member.has(ledger).await? || member.has(ledger.saturating_sub(1)).await?) };
+            if matches!(timeout(GRACE, is_level).await, Ok(Ok(true))) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn note_silence(self: &Arc<Self>) -> anyhow::Error {
+        let error = Fault::new(Cause::Down(Service::Source), format!("{} does not answer", self.name())).into();
+        self.note(&error);
+        error
     }
 
     /// Remembers `error` if it is an outage.
@@ -116,7 +184,13 @@ impl Source for Arc<Member> {
     }
 
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
-        self.call(move |source| source.fetch(ledger))
+        Box::pin(async move {
+            tokio::select! {
+                biased;
+                outcome = self.call(move |source| source.fetch(ledger)) => outcome,
+                true = self.is_overtaken_at(ledger) => Err(self.note_silence()),
+            }
+        })
     }
 
     fn has(&self, ledger: u32) -> BoxFuture<'_, Result<bool>> {
@@ -145,5 +219,38 @@ impl Source for Arc<Member> {
             Some(source) => source.remedy(ledger, error, patience),
             None => Box::pin(async { Err(error) }),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sample::{Chain, LakeWriter};
+    use crate::shutdown::RUNTIME;
+    use crate::source::Address;
+    use crate::source::failover::{ANSWER, Failover};
+
+    pub(super) fn origin(address: &str) -> Origin {
+        let address = Address::parse(address).unwrap();
+        Origin { address, headers: Default::default(), access: Default::default(), rate: None }
+    }
+
+    #[test]
+    fn a_silent_first_source_is_not_waited_out_while_a_fallback_serves() {
+        let lake = tempfile::tempdir().unwrap();
+        LakeWriter::create(lake.path()).unwrap().append(Chain::new(1).take(1)).unwrap();
+        let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let first = origin(&format!("http://{}/lake", silent.local_addr().unwrap()));
+        let fallbacks = [origin(lake.path().to_str().unwrap())];
+
+        let started = Instant::now();
+        let failover = RUNTIME.block_on(Failover::open(&first, &fallbacks, None)).unwrap();
+        assert!(started.elapsed() < ANSWER);
+
+        failover.first().forget_outage();
+        let started = Instant::now();
+        let error = RUNTIME.block_on(failover.authority().unwrap().fetch(3)).unwrap_err();
+        assert!(started.elapsed() < ANSWER);
+        assert!(error.to_string().contains("does not answer"), "{error}");
     }
 }

@@ -9,7 +9,7 @@ mod member;
 mod reader;
 mod record;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -23,7 +23,7 @@ use tokio::time::timeout;
 use super::open::{Expected, WrongNetwork};
 use super::outlet::Outlet;
 use super::{Address, Delivery, Inflater, Origin, Prefetch, Source, Undecoded};
-use crate::error::{Cause, Fault, Service};
+use crate::error::{Cause, Fault};
 use crate::ledger::{Network, on_deep_stack};
 use crate::objects::http::Connector;
 use crate::objects::{Access, Health, Location, client_options};
@@ -65,26 +65,15 @@ struct Exhausted;
 impl Failover {
     /// Opens once any source does. The others are opened when they are needed.
     pub(super) async fn open(first: &Origin, fallbacks: &[Origin], expected: Option<Expected>) -> Result<Self> {
-        let network = Arc::new(expected.map_or_else(OnceLock::new, OnceLock::from));
-        let origins = std::iter::once(first).chain(fallbacks);
-        if origins.clone().any(|origin| !matches!(origin.address, Address::Lake(Location::Folder(_)))) {
+        let origins = Vec::from_iter(std::iter::once(first).chain(fallbacks));
+        if origins.iter().any(|origin| !matches!(origin.address, Address::Lake(Location::Folder(_)))) {
             // Making the shared client is slow, and must not count against the first server that needs it.
             Connector.connect(&client_options(HeaderMap::new()))?;
         }
-        let members: Vec<_> = origins.map(|origin| Arc::new(Member::new(origin, network.clone()))).collect();
-        let open = async |member: &Arc<Member>, patience: Duration| {
-            let outcome = timeout(patience, member.open()).await.unwrap_or_else(|_| {
-                let error = Fault::new(Cause::Down(Service::Source), format!("{} does not answer", member.name()));
-                Err(anyhow::Error::new(error)).inspect_err(|error| member.note(error))
-            });
-            match outcome {
-                Err(error) if error.is::<WrongNetwork>() || Cause::of(&error) == Some(Cause::Usage) => Err(error),
-                Err(error) => Ok(Some(error)),
-                Ok(source) => {
-                    network.get_or_init(|| Expected::like(source));
-                    Ok(None)
-                }
-            }
+        let members = Member::all(&origins, expected);
+        let open = async |member: &Arc<Member>, patience: Duration| match member.open_within(patience).await {
+            Err(error) if error.is::<WrongNetwork>() || Cause::of(&error) == Some(Cause::Usage) => Err(error),
+            outcome => Ok(outcome.err()),
         };
         let mut failures = Vec::new();
         for member in &members {
@@ -241,8 +230,7 @@ impl Source for Failover {
 /// A failover over sources that are open already.
 #[cfg(test)]
 pub fn failover_of(sources: Vec<Arc<dyn Source>>) -> Arc<dyn Source> {
-    let expected = Arc::new(OnceLock::from(Expected::like(&*sources[0])));
-    let members = sources.into_iter().map(|source| Arc::new(Member::of(source, expected.clone()))).collect();
+    let members = Member::of(sources);
     let access = Access { retry_wait: pause(Access::default().retry_wait), ..Default::default() };
     Arc::new(Failover(Arc::new(Shared { members, access, health: Health::among_others(), record: Mutex::default() })))
 }
