@@ -20,18 +20,20 @@ pub struct Health {
     pub hole: Gauge,
     /// Whether its troubles are the process's, and so belong in the log and fail `/readyz`.
     pub is_alone: bool,
+    /// Whether whoever opens it tries again for a time of their own. Its retries then begin once it has answered.
+    pub is_awaited: bool,
 }
 
 impl Default for Health {
     fn default() -> Self {
-        Self { up: METRICS.lake_up.clone(), hole: METRICS.hole_ledger.clone(), is_alone: true }
+        Self { up: METRICS.lake_up.clone(), hole: METRICS.hole_ledger.clone(), is_alone: true, is_awaited: false }
     }
 }
 
 impl Health {
     /// For one source of several, whose troubles matter only if the others have some too.
     pub fn among_others() -> Self {
-        let health = Self { up: Gauge::default(), hole: Gauge::default(), is_alone: false };
+        let health = Self { up: Gauge::default(), hole: Gauge::default(), is_alone: false, is_awaited: false };
         health.up.set(1);
         health
     }
@@ -62,10 +64,11 @@ impl Retries {
                 METRICS.count_error(ErrorKind::Down(Service::Source));
             })
         };
+        let may_retry = || self.has_answered.load(Ordering::Relaxed) || !self.health.is_awaited;
         let outcome = counted
             .retry(self.pauses)
             // Credentials that have worked are being rotated. Those that never have are wrong.
-            .when(|error| !is_denied(error) || self.has_answered.load(Ordering::Relaxed))
+            .when(|error| if is_denied(error) { self.has_answered.load(Ordering::Relaxed) } else { may_retry() })
             .notify(|error, pause| {
                 let line =
                     format!("{}: {}; trying again in {}", name(), explain(error), humantime::format_duration(pause));
@@ -80,7 +83,7 @@ impl Retries {
             Err(error) if is_denied(&error) => {
                 fault!(Denied(Source), "access to {} is denied: {}", name(), explain(&error); "check the credentials")
             }
-            Err(error) if self.health.is_alone => {
+            Err(error) if self.health.is_alone && may_retry() => {
                 fault!(Down(Source), "no luck with {} in {tries} tries (--retry-limit): {}", name(), explain(&error))
             }
             Err(error) => fault!(Down(Source), "no luck with {}: {}", name(), explain(&error)),
@@ -96,4 +99,30 @@ pub fn explain(error: &anyhow::Error) -> String {
     let line = secrets::scrub(&outer).split_whitespace().collect::<Vec<_>>().join(" ");
     let line: String = line.trim_end_matches(':').chars().take(600).collect();
     if outer.contains(&root) { line } else { format!("{line}: {root}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::shutdown::RUNTIME;
+
+    #[test]
+    fn an_awaited_source_is_retried_only_once_it_has_answered() {
+        let access = Access { retry_limit: 3, retry_wait: Duration::ZERO, ..Access::default() };
+        let retries = Retries::new(&access, Health { is_awaited: true, ..Health::among_others() });
+        let tries_if = |is_up: bool| {
+            let tries = Cell::new(0);
+            let request = || async {
+                tries.set(tries.get() + 1);
+                if is_up { Ok(()) } else { Err(anyhow::anyhow!("it is down")) }
+            };
+            assert_eq!(RUNTIME.block_on(retries.run(String::new, request)).is_ok(), is_up);
+            tries.get()
+        };
+
+        assert_eq!([false, true, false].map(tries_if), [1, 1, 4]);
+    }
 }

@@ -129,11 +129,12 @@ impl Origins {
         self.network.clone().map(|network| Expected { network, by: "the flags say".to_owned() })
     }
 
-    /// Opens them as one source. With `patience`, the time between warnings, an empty one is waited for.
+    /// Opens them as one source. With `patience`, the time between warnings, an empty one is waited for,
+    /// and one that is down fails at once: how long to wait for that is the caller's choice.
     pub async fn open(&self, patience: Option<Duration>) -> Result<Arc<dyn Source>> {
         let mut warned: Option<Instant> = None;
         loop {
-            let outcome = self.open_once().await;
+            let outcome = self.open_once(patience.is_some()).await;
             let is_empty = outcome.as_ref().is_err_and(|error| Cause::of(error) == Some(Cause::NotYet));
             let Some(patience) = patience.filter(|_| is_empty) else { return outcome };
             if warned.is_none_or(|at| at.elapsed() >= patience) {
@@ -147,11 +148,11 @@ impl Origins {
         }
     }
 
-    async fn open_once(&self) -> Result<Arc<dyn Source>> {
+    async fn open_once(&self, is_awaited: bool) -> Result<Arc<dyn Source>> {
         if !self.fallbacks.is_empty() {
             return Ok(Arc::new(Failover::open(&self.first, &self.fallbacks, self.expected()).await?));
         }
-        let source = self.first.open(self.expected().as_ref(), &Health::default()).await?;
+        let source = self.first.open(self.expected().as_ref(), &Health { is_awaited, ..Health::default() }).await?;
         failover::show_in_use(0, &source.name(), true);
         Ok(source)
     }
