@@ -97,6 +97,7 @@ impl Sheet {
         let separator = self.separator();
         let column = self.column(separator);
         let mut subjects = foldhash::HashSet::default();
+        subjects.reserve(self.lines.len().min(MAX_SUBJECTS));
         for row in self.rows(separator) {
             let (line, row) = row?;
             let subject = subject_in(&row, column, subjects.is_empty()).with_context(|| format!("line {line}"))?;

@@ -60,6 +60,7 @@ impl Watchlist {
         let assets = contracts.len();
         subjects.retain(|subject| !matches!(subject, Subject::Contract(id) if contracts.contains(id)));
         let mut accounts = HashSet::default();
+        accounts.reserve(subjects.partition_point(|subject| matches!(subject, Subject::Account(_))));
         let mut pools = HashSet::default();
         for subject in &subjects {
             match subject {
@@ -89,7 +90,7 @@ impl Watchlist {
     }
 
     pub fn has_account(&self, key: &[u8; 32]) -> bool {
-        self.accounts.contains(key)
+        self.keys.may_have(key) && self.accounts.contains(key)
     }
 
     /// Whether the contract is listed, or the asset whose contract it is.

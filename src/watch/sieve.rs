@@ -26,28 +26,28 @@ impl Watchlist {
     }
 }
 
-/// Rules most keys out by one bit. It stays in the cache, which a long list's sets do not.
+/// A Bloom filter with all of a key's bits in one word. It stays in the cache, which a long list's sets do not.
 pub(super) struct KeyFilter(Vec<u64>);
 
 impl KeyFilter {
     pub fn of<'k>(count: usize, keys: impl Iterator<Item = &'k [u8; 32]>) -> Self {
         let mut filter = Self(vec![0; (count / 4 + 1).next_power_of_two()]);
         for key in keys {
-            let (word, bit) = filter.place(key);
-            filter.0[word] |= bit;
+            let (word, bits) = filter.place(key);
+            filter.0[word] |= bits;
         }
         filter
     }
 
-    fn may_have(&self, key: &[u8; 32]) -> bool {
-        let (word, bit) = self.place(key);
-        self.0[word] & bit != 0
+    pub fn may_have(&self, key: &[u8; 32]) -> bool {
+        let (word, bits) = self.place(key);
+        self.0[word] & bits == bits
     }
 
     /// Keys are random, but vanity addresses share their first and last bytes.
     fn place(&self, key: &[u8; 32]) -> (usize, u64) {
         let word = u32::from_le_bytes([key[16], key[17], key[18], key[19]]) as usize;
-        (word & (self.0.len() - 1), 1 << (key[20] % 64))
+        (word & (self.0.len() - 1), key[20..24].iter().fold(0, |bits, byte| bits | 1 << (byte % 64)))
     }
 }
 
@@ -55,7 +55,7 @@ impl Sieve for Watchlist {
     fn catches(&self, part: Part, bytes: &[u8]) -> bool {
         match part {
             Part::Key => bytes.try_into().is_ok_and(|key| {
-                self.keys.may_have(key) && (self.has_account(key) || self.has_contract(key) || self.has_pool(key))
+                self.keys.may_have(key) && (self.accounts.contains(key) || self.has_contract(key) || self.has_pool(key))
             }),
             Part::Asset => asset(bytes).is_none_or(|asset| self.has_asset(asset)),
             Part::Implied => !self.contracts.is_empty() || !self.pools.is_empty(),
@@ -69,4 +69,20 @@ fn asset(xdr: &[u8]) -> Option<Asset<'_>> {
     let (code, _) = rest.split_last_chunk::<4>()?;
     let short = code.try_into().map(|code| Asset::Alphanum4(code, issuer));
     short.or_else(|_| code.try_into().map(|code| Asset::Alphanum12(code, issuer))).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sample::digest;
+
+    #[test]
+    fn the_filter_passes_all_of_its_keys_and_under_one_in_a_hundred_others() {
+        let keys = Vec::from_iter((0..100_000u32).map(|number| digest(number.to_be_bytes()).0));
+        let (listed, others) = keys.split_at(50_000);
+        let filter = KeyFilter::of(listed.len(), listed.iter());
+
+        assert!(listed.iter().all(|key| filter.may_have(key)));
+        assert!(others.iter().filter(|key| filter.may_have(key)).count() < 500);
+    }
 }
