@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use backon::ConstantBuilder;
 use bytes::Bytes;
 use futures::StreamExt;
 use object_store::list::PaginatedListStore;
@@ -55,6 +56,12 @@ impl Default for Access {
     }
 }
 
+impl Access {
+    pub(crate) fn pauses(&self) -> ConstantBuilder {
+        ConstantBuilder::new().with_delay(self.retry_wait).with_max_times(self.retry_limit as usize)
+    }
+}
+
 /// What sets one store apart from the others that share an [`Access`].
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -80,7 +87,7 @@ pub struct Objects(Arc<Inner>);
 struct Inner {
     location: Location,
     retries: Retries,
-    objects: Arc<dyn ObjectStore>,
+    store: Arc<dyn ObjectStore>,
     pages: Option<Arc<dyn PaginatedListStore>>,
     prefix: String,
     can_list: OnceCell<bool>,
@@ -105,7 +112,7 @@ impl Objects {
     }
 
     pub fn open_with(location: Location, access: &Access, options: &Options) -> Result<Self> {
-        let (objects, pages) = client::connect(&location, access, options)?;
+        let (store, pages) = client::connect(&location, access, options)?;
         let prefix = match &location {
             Location::S3 { prefix, .. } | Location::Gcs { prefix, .. } if !prefix.is_empty() => format!("{prefix}/"),
             _ => String::new(),
@@ -113,7 +120,7 @@ impl Objects {
         Ok(Self(Arc::new(Inner {
             location,
             retries: Retries::new(access, options.health.clone()),
-            objects,
+            store,
             pages,
             prefix,
             can_list: OnceCell::new(),
@@ -155,19 +162,16 @@ impl Objects {
     /// Like [`get`](Self::get), but fails with [`NoRoom`] unless `fits` allows each size that the download grows to.
     pub async fn get_if(&self, key: &str, fits: &(dyn Fn(usize) -> bool + Sync)) -> Result<Option<Bytes>> {
         let path = self.path(key)?;
-        let admit = |size: u64| match usize::try_from(size) {
-            Ok(size @ ..=MAX_FILE_BYTES) if fits(size) => Ok(()),
-            Ok(..=MAX_FILE_BYTES) => Err(NoRoom.into()),
-            _ => {
-                fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), MAX_FILE_BYTES >> 20)
-            }
+        let admit = |size: u64| -> Result<()> {
+            self.check_size(key, size, MAX_FILE_BYTES)?;
+            if fits(size as usize) { Ok(()) } else { Err(NoRoom.into()) }
         };
-        self.look_up(key, || async { collect(self.0.objects.get(&path).await?, &admit).await }).await?.transpose()
+        self.look_up(key, || async { collect(self.0.store.get(&path).await?, &admit).await }).await?.transpose()
     }
 
     pub async fn exists(&self, key: &str) -> Result<bool> {
         let path = self.path(key)?;
-        Ok(self.look_up(key, || self.0.objects.head(&path)).await?.is_some())
+        Ok(self.look_up(key, || self.0.store.head(&path)).await?.is_some())
     }
 
     /// Copies a local file to `key`. The object appears whole or not at all.
@@ -176,7 +180,7 @@ impl Objects {
         let path = self.path(key)?;
         self.retrying(key, || async {
             let mut object =
-                object_store::buffered::BufWriter::new(self.0.objects.clone(), path.clone()).with_max_concurrency(2);
+                object_store::buffered::BufWriter::new(self.0.store.clone(), path.clone()).with_max_concurrency(2);
             tokio::io::copy(&mut tokio::fs::File::open(file).await?, &mut object).await?;
             Ok(object.shutdown().await?)
         })
@@ -188,20 +192,31 @@ impl Objects {
         F: Future<Output = object_store::Result<T>>,
     {
         self.retrying(key, || async {
-            let found = match request().await {
-                Ok(found) => Some(found),
-                Err(Error::NotFound { .. }) => None,
-                // To a caller who may not list, S3 denies that a key is missing.
-                Err(Error::PermissionDenied { .. }) if !self.can_list().await? => {
-                    self.0.was_forbidden.store(true, Ordering::Relaxed);
-                    None
-                }
-                Err(error) => return Err(error.into()),
-            };
+            let found = self.if_present(request().await).await??;
             METRICS.count_request(if found.is_some() { "found" } else { "missing" });
             Ok(found)
         })
         .await
+    }
+
+    /// Turns the errors that stand for a missing object into `None`.
+    async fn if_present<T>(&self, answer: object_store::Result<T>) -> Result<object_store::Result<Option<T>>> {
+        Ok(match answer {
+            Err(Error::NotFound { .. }) => Ok(None),
+            // To a caller who may not list, S3 and the web servers in front of it deny that a key is missing.
+            Err(Error::PermissionDenied { .. }) if !self.can_list().await? => {
+                self.0.was_forbidden.store(true, Ordering::Relaxed);
+                Ok(None)
+            }
+            answer => answer.map(Some),
+        })
+    }
+
+    fn check_size(&self, key: &str, size: u64, limit: usize) -> Result<()> {
+        if size > limit as u64 {
+            fault!(Damaged, "{} is larger than the limit of {} MiB", self.describe(key), limit >> 20);
+        }
+        Ok(())
     }
 
     async fn retrying<T, F>(&self, key: &str, request: impl Fn() -> F) -> Result<T>

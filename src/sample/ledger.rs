@@ -3,7 +3,7 @@
 use stellar_xdr::*;
 
 use super::change::dated;
-use super::encoding::{digest, encode, hash_of, list, opaque, signature};
+use super::encoding::{digest, encode, hash_of, list, opaque, plain_set_hash, signature};
 use super::transaction::{Applied, BASE_FEE, Context};
 use super::{PASSPHRASE, Token, Tx, account, units};
 
@@ -180,7 +180,8 @@ impl LedgerBuilder {
             protocol,
             late_refunds: protocol >= 23 && version >= 2,
         };
-        let (mut envelopes, mut processing) = (Vec::new(), Vec::new());
+        let mut envelopes = Vec::new();
+        let mut processing = Vec::new();
         for (position, tx) in std::mem::take(&mut self.transactions).into_iter().enumerate() {
             let Applied { envelope, processing: applied, soroban } = tx.apply(&context, position);
             envelopes.push((envelope, soroban));
@@ -202,11 +203,11 @@ impl LedgerBuilder {
 
         if version == 0 {
             let previous_ledger_hash = self.header.previous_ledger_hash.clone();
-            let txs: VecM<_> = list(envelopes.into_iter().map(|(envelope, _)| envelope));
-            let hashed: Vec<u8> = previous_ledger_hash.0.into_iter().chain(txs.iter().flat_map(encode)).collect();
+            let txs = list(envelopes.into_iter().map(|(envelope, _)| envelope));
+            let tx_set = TransactionSet { previous_ledger_hash, txs };
             return LedgerCloseMeta::V0(LedgerCloseMetaV0 {
-                ledger_header: self.sealed_header(digest(hashed)),
-                tx_set: TransactionSet { previous_ledger_hash, txs },
+                ledger_header: self.sealed_header(plain_set_hash(&tx_set)),
+                tx_set,
                 tx_processing: list(processing.into_iter().map(without_late_refunds)),
                 upgrades_processing,
                 scp_info: VecM::default(),
@@ -243,7 +244,8 @@ impl LedgerBuilder {
 
     /// `envelopes` are in set order, each marked if it is Soroban's.
     fn generalized_set(&self, envelopes: Vec<(TransactionEnvelope, bool)>) -> GeneralizedTransactionSet {
-        let (mut classic, mut soroban) = (Vec::new(), Vec::new());
+        let mut classic = Vec::new();
+        let mut soroban = Vec::new();
         for (envelope, is_soroban) in envelopes {
             if is_soroban { soroban.push(envelope) } else { classic.push(envelope) }
         }

@@ -4,6 +4,7 @@ use stellar_xdr::*;
 
 use super::PASSPHRASE;
 use super::encoding::{digest, hash_of};
+use crate::ledger::account_id;
 
 /// Whole units of an asset, in stroops.
 pub const fn units(whole: i64) -> i64 {
@@ -12,7 +13,7 @@ pub const fn units(whole: i64) -> i64 {
 
 /// The account with this name.
 pub fn account(name: &str) -> AccountId {
-    AccountId(PublicKey::PublicKeyTypeEd25519(Uint256(digest(name).0)))
+    account_id(&digest(name).0)
 }
 
 /// An `M…` address.
@@ -35,7 +36,8 @@ pub fn asset(code: impl AsRef<[u8]>, issuer: impl Party) -> Asset {
     fn padded<const N: usize>(code: &[u8]) -> [u8; N] {
         std::array::from_fn(|i| code.get(i).copied().unwrap_or(0))
     }
-    let (code, issuer) = (code.as_ref(), issuer.to_account());
+    let code = code.as_ref();
+    let issuer = issuer.to_account();
     if code.len() <= 4 {
         Asset::CreditAlphanum4(AlphaNum4 { asset_code: AssetCode4(padded(code)), issuer })
     } else {
@@ -140,7 +142,7 @@ pub trait Party {
     }
 
     fn to_account(&self) -> AccountId {
-        AccountId(PublicKey::PublicKeyTypeEd25519(self.to_key()))
+        account_id(&self.to_key().0)
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use backon::{BackoffBuilder, ConstantBuilder};
+use backon::BackoffBuilder;
 use futures::future::select_all;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Failover, GRACE, LAG, LOOK};
+use super::{Failover, GRACE, LAG, LOOK, is_outage, joined};
 use crate::error::Cause;
 use crate::source::outlet::{HoleGauge, Outlet};
 use crate::source::{Delivery, Prefetch, Source};
@@ -51,8 +51,7 @@ pub async fn read(
     let progress = Progress { next: first, asked: None, is_lacking: false, borrowed: 0 }.into();
     let reading = Reading { failover, end, prefetch, progress };
     let failover = &reading.failover;
-    let access = &failover.0.access;
-    let pauses = ConstantBuilder::new().with_delay(access.retry_wait).with_max_times(access.retry_limit as usize);
+    let pauses = failover.0.access.pauses();
     let mut rounds = pauses.build();
     // Those of the next ledger, by rank.
     let mut failures = BTreeMap::new();
@@ -76,7 +75,7 @@ pub async fn read(
             Err(error) => error,
         };
         failures.insert(turn.rank, error);
-        let why = failures.values().map(|error| format!("{error:#}")).collect::<Vec<_>>().join("; and ");
+        let why = joined(failures.values());
         if let Some(rank) = (0..failover.0.members.len()).find(|rank| !failures.contains_key(rank)) {
             turn = Turn { rank, why };
             continue;
@@ -180,7 +179,6 @@ impl Reading {
 
     /// Returns when the earlier source at `rank` has the next ledger, or is level at the tip.
     async fn await_return(&self, rank: usize, failure: Option<(u32, &anyhow::Error)>) -> Turn {
-        let is_outage = |error| matches!(Cause::of(error), Some(Cause::Down(_) | Cause::Denied(_)));
         let unfit_for = failure.filter(|(_, error)| !is_outage(error)).map(|(ledger, _)| ledger);
         loop {
             sleep(LOOK).await;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Lake;
 use super::layout::Span;
 use crate::error::{Cause, Fault, Service, fault};
-use crate::source::{FIRST_LEDGER, Source};
+use crate::source::{FIRST_LEDGER, Source, lookup};
 
 /// How many batches past a missing file a probe looks, to tell a hole from the tip.
 const LOOK_AHEAD: [u32; 8] = [1, 2, 3, 8, 32, 256, 4_096, 65_536];
@@ -30,7 +30,7 @@ impl Lake {
                 None => None,
             },
         };
-        newest.inspect(|&newest| self.saw(newest));
+        newest.inspect(|&newest| self.0.tip.saw(newest));
         Ok(newest)
     }
 
@@ -53,7 +53,7 @@ impl Lake {
 
     /// Some ledger in a file after the one of `ledger`, if there is any.
     pub(super) async fn later_than(&self, ledger: u32) -> Result<Option<u32>> {
-        if self.0.store.can_list().await? {
+        if self.0.objects.can_list().await? {
             return Ok(self.newest(None).await?.filter(|&newest| newest > self.0.layout.batch(ledger).last));
         }
         self.probe_after(ledger).await
@@ -61,7 +61,7 @@ impl Lake {
 
     /// Why a file that a bounded run needs is not there.
     pub(super) async fn why_missing(&self, ledger: u32) -> anyhow::Error {
-        let hint = Some(self.known_tip()).filter(|&tip| tip > 0);
+        let hint = self.0.tip.get();
         let why = match self.later_than(ledger).await {
             Ok(Some(later)) => self.explain_gap(ledger, later).await.map(|()| "the lake has a hole there".to_owned()),
             Ok(None) => match self.newest(hint).await {
@@ -77,7 +77,7 @@ impl Lake {
             },
             Err(error) => Err(error),
         };
-        let hint = self.0.store.forbidden_hint();
+        let hint = self.0.objects.forbidden_hint();
         let denies_all = !hint.is_empty() && self.known_tip() == 0;
         let cause = if denies_all { Cause::Denied(Service::Source) } else { Cause::NotYet };
         let error = why.map_or_else(|error| error, |why| Fault::new(cause, why).into());
@@ -103,12 +103,13 @@ impl Lake {
 
     /// The batches in the newest or the oldest folder that has any.
     async fn outermost_folder(&self, newest: bool) -> Result<Listed> {
-        let (mut folders, mut token) = (Vec::new(), None);
+        let mut folders = Vec::new();
+        let mut token = None;
         if self.0.layout.batches_per_partition == 1 {
             folders.push((Span { first: 0, last: 0 }, String::new()));
         } else {
             loop {
-                let Some(page) = self.0.store.list("", token).await? else { return Ok(Listed::Forbidden) };
+                let Some(page) = self.0.objects.list("", token).await? else { return Ok(Listed::Forbidden) };
                 folders.extend(page.folders.into_iter().filter_map(|name| Some((Span::of_folder(&name)?, name + "/"))));
                 token = page.next;
                 if token.is_none() || (newest && folders.len() > 1) {
@@ -117,10 +118,11 @@ impl Lake {
             }
         }
         folders.sort();
-        while let Some((_, folder)) =
-            if newest { folders.pop() } else { (!folders.is_empty()).then(|| folders.remove(0)) }
-        {
-            let Some(page) = self.0.store.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
+        if newest {
+            folders.reverse();
+        }
+        for (_, folder) in folders {
+            let Some(page) = self.0.objects.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
             let batches: Vec<_> = page.files.iter().filter_map(|name| Span::of_file(name)).collect();
             if !batches.is_empty() {
                 return Ok(Listed::Batches(batches, page.next.is_none()));
@@ -131,8 +133,8 @@ impl Lake {
 
     pub(super) async fn has_file(&self, ledger: u32) -> Result<bool> {
         for key in self.keys(ledger, true) {
-            if self.0.store.exists(&key).await? {
-                self.saw(self.0.layout.batch(ledger).last);
+            if self.0.objects.exists(&key).await? {
+                self.0.tip.saw(self.0.layout.batch(ledger).last);
                 return Ok(true);
             }
         }
@@ -142,7 +144,7 @@ impl Lake {
     /// Any ledger that is there. Without a good hint, this finds a lake that spans a sixteenth of its own height.
     async fn anchor(&self, hint: Option<u32>) -> Result<Option<u32>> {
         let grid = std::iter::successors(Some(FIRST_LEDGER), |&ledger| Some(ledger + ledger.div_ceil(16)));
-        let known = Some(self.known_tip()).filter(|&tip| tip > 0);
+        let known = self.0.tip.get();
         let candidates: Vec<_> =
             known.into_iter().chain(hint).chain(grid.take_while(|&ledger| ledger < PROBE_CEILING)).collect();
         let (likely, rest) = candidates.split_at(2);
@@ -169,7 +171,8 @@ impl Lake {
         loop {
             let mut step = self.0.layout.ledgers_per_batch;
             while present < u32::MAX && self.has_file(present.saturating_add(step)).await? {
-                (present, step) = (present.saturating_add(step), step.saturating_mul(2));
+                present = present.saturating_add(step);
+                step = step.saturating_mul(2);
             }
             present = self.edge(present, present.saturating_add(step)).await?;
             match self.probe_after(present).await? {
@@ -179,12 +182,7 @@ impl Lake {
         }
     }
 
-    /// The ledger nearest to `absent` that is there, by bisection.
-    async fn edge(&self, mut present: u32, mut absent: u32) -> Result<u32> {
-        while present.abs_diff(absent) > 1 {
-            let middle = present.midpoint(absent);
-            *(if self.has_file(middle).await? { &mut present } else { &mut absent }) = middle;
-        }
-        Ok(present)
+    async fn edge(&self, present: u32, absent: u32) -> Result<u32> {
+        lookup::edge(present, absent, |ledger| self.has_file(ledger)).await
     }
 }

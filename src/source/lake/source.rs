@@ -1,6 +1,5 @@
 //! A lake as a [`Source`].
 
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -17,7 +16,7 @@ use crate::source::{Delivery, Prefetch, Source, Undecoded};
 
 impl Source for Lake {
     fn name(&self) -> String {
-        self.0.store.location().to_string()
+        self.0.objects.location().to_string()
     }
 
     fn network(&self) -> &Network {
@@ -25,11 +24,11 @@ impl Source for Lake {
     }
 
     fn locate(&self, ledger: u32) -> String {
-        self.0.store.describe(&self.keys(ledger, false)[0])
+        self.0.objects.describe(&self.keys(ledger, false)[0])
     }
 
     fn known_tip(&self) -> u32 {
-        self.0.tip.load(Ordering::Relaxed)
+        self.0.tip.get().unwrap_or(0)
     }
 
     fn oldest(&self, hint: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
@@ -41,7 +40,7 @@ impl Source for Lake {
     }
 
     fn knows_bounds(&self) -> BoxFuture<'_, Result<bool>> {
-        Box::pin(self.0.store.can_list())
+        Box::pin(self.0.objects.can_list())
     }
 
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
