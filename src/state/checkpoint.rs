@@ -223,13 +223,7 @@ impl Checkpoint {
         }
         let Versioned { version } =
             serde_json::from_slice(bytes).context("the checkpoint is not one of ledgertap's")?;
-        if version > VERSION {
-            fault!(
-                Mismatch,
-                "the checkpoint has format version {version}, and this release reads up to {VERSION}";
-                "upgrade ledgertap"
-            );
-        }
+        super::refuse_newer("the checkpoint", version, VERSION)?;
         let mut checkpoint: Self = serde_json::from_slice(bytes).context("the checkpoint is not whole")?;
         if version == 1 {
             checkpoint.epochs = Epochs::of_format_1(checkpoint.start_ledger, &checkpoint.tables);
@@ -255,6 +249,11 @@ impl Checkpoint {
         self.ledger.map_or(self.start_ledger, |last| last.sequence.saturating_add(1))
     }
 
+    /// The ledger before the next, also if none is committed.
+    pub fn last_ledger(&self) -> u32 {
+        self.next_ledger().saturating_sub(1)
+    }
+
     /// The schema revision in force.
     pub fn revision(&self) -> Revision {
         self.epochs.last().map_or(Revision::FIRST, |epoch| epoch.revision)
@@ -263,6 +262,11 @@ impl Checkpoint {
     /// The tables in force.
     pub fn table_ids(&self) -> Result<Vec<TableId>> {
         table_ids(self.tables.keys())
+    }
+
+    /// Whether `table` is in force, in a pipeline that has begun to write.
+    pub fn is_writing(&self, table: TableId) -> bool {
+        self.ledger.is_some() && self.tables.contains_key(table.name())
     }
 
     /// The tables that got the rows of `ledger`, or will.
@@ -276,8 +280,27 @@ impl Checkpoint {
         self.contracts.iter().map(|id| const_hex::decode_to_array(id).context("the checkpoint is not whole")).collect()
     }
 
+    /// Whether entries may remain that the watchlist excludes.
+    pub fn owes_sweep(&self) -> bool {
+        self.watchlist.as_ref().is_some_and(|list| list.sweep_from.is_some())
+    }
+
     pub fn loading(&self) -> Option<&Load> {
         self.snapshot.as_ref()?.loading.as_ref()
+    }
+
+    pub fn loading_mut(&mut self) -> Option<&mut Load> {
+        self.snapshot.as_mut()?.loading.as_mut()
+    }
+
+    pub fn loading_tables(&self) -> Result<Vec<TableId>> {
+        let mut tables = self.table_ids()?;
+        tables.retain(|table| self.loading().is_some_and(|load| load.rows.contains_key(table.name())));
+        Ok(tables)
+    }
+
+    pub fn loaded(&self) -> Option<Loaded> {
+        self.snapshot.as_ref()?.loaded
     }
 
     /// Whether the snapshot that the pipeline begins with is unfinished, so that no ledger may be written yet.
@@ -298,7 +321,7 @@ impl Checkpoint {
     /// The newest checkpoint that rows were loaded from. No undo may go below it. A load that has yet to write any
     /// does not count, since it may still find that the chain has turned.
     pub fn snapshot_floor(&self) -> Option<u32> {
-        let loaded = self.snapshot.as_ref()?.loaded.map(|loaded| loaded.checkpoint);
+        let loaded = self.loaded().map(|loaded| loaded.checkpoint);
         loaded.max(self.loading().filter(|load| load.last_key.is_some()).map(|load| load.checkpoint))
     }
 

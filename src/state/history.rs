@@ -69,8 +69,7 @@ impl History {
         for table in checkpoint.table_ids()?.into_iter().filter(|table| !tables.contains(table)) {
             checkpoint.tables.remove(table.name());
             if table.schema().kind == Kind::Entry {
-                let is_swept = checkpoint.watchlist.as_ref().is_none_or(|list| list.sweep_from.is_none());
-                checkpoint.dropped.insert(table.name().to_owned(), if is_swept { next } else { 0 });
+                checkpoint.dropped.insert(table.name().to_owned(), if checkpoint.owes_sweep() { 0 } else { next });
             }
         }
         for table in tables {
@@ -182,10 +181,12 @@ impl History {
     }
 
     fn adjust_completeness(&mut self, adjust: impl Fn(u32) -> u32) {
-        let checkpoint = &mut self.checkpoint;
-        let marks = checkpoint.tables.values_mut().filter_map(|mark| mark.complete_for.as_mut());
-        let load = checkpoint.snapshot.as_mut().and_then(|snapshot| snapshot.loading.as_mut());
-        marks.chain(load.map(|load| &mut load.complete_for)).for_each(|ledger| *ledger = adjust(*ledger));
+        for mark in self.checkpoint.tables.values_mut() {
+            mark.complete_for = mark.complete_for.map(&adjust);
+        }
+        if let Some(load) = self.checkpoint.loading_mut() {
+            load.complete_for = adjust(load.complete_for);
+        }
     }
 
     fn next_epoch(&self, revision: Revision) -> Epoch {

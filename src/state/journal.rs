@@ -8,13 +8,12 @@
 //! was none.
 
 use anyhow::{Context, Result};
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 
 use super::{Changes, State};
-use crate::error::fault;
 use crate::ledger::Position;
 
-const PREFIX: &str = "xu:";
+pub(super) const PREFIX: &str = "xu:";
 const LATE_PREFIX: &str = "xb:";
 const VERSION: u8 = 1;
 const POSITION_BYTES: usize = 32 + 8;
@@ -31,13 +30,7 @@ pub struct Bundle {
 
 impl Bundle {
     fn parse(sequence: u32, stored: Bytes) -> Result<Self> {
-        if let Some(version) = stored.first().filter(|&&version| version > VERSION) {
-            fault!(
-                Mismatch,
-                "the undo journal has format version {version}, and this release reads up to {VERSION}";
-                "upgrade ledgertap"
-            );
-        }
+        super::refuse_newer("the undo journal", stored.first().map_or(0, |&version| version.into()), VERSION.into())?;
         let position = |sequence, at: usize| {
             let (hash, rest) = stored.get(at..)?.split_first_chunk()?;
             Some(Position { sequence, hash: *hash, closed_at: i64::from_be_bytes(*rest.first_chunk()?) })
@@ -51,8 +44,8 @@ impl Bundle {
     /// For the embedded store: each key with the row to put back, in the order in which to do it.
     pub fn overwritten(&self) -> Result<Vec<(Bytes, Option<Bytes>)>> {
         fn part(payload: &mut Bytes) -> Option<Bytes> {
-            let length = u32::from_be_bytes(*payload.first_chunk()?) as usize;
-            (payload.len() - 4 >= length).then(|| payload.split_to(4 + length).slice(4..))
+            let length = payload.try_get_u32().ok()? as usize;
+            (length <= payload.len()).then(|| payload.split_to(length))
         }
         let damaged = || format!("the undo bundle of ledger {} is damaged", self.ledger.sequence);
         let mut payload = Bytes::from(zstd::decode_all(&*self.payload).with_context(damaged)?);

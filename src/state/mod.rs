@@ -19,6 +19,9 @@ mod spans;
 #[cfg(test)]
 mod tests;
 
+use anyhow::Result;
+
+use crate::error::fault;
 pub use checkpoint::{
     Bid, Checkpoint, Claim, Format, Life, Load, Loaded, SnapshotMark, TableMark, WatchMark, random_id,
 };
@@ -27,3 +30,11 @@ pub use epochs::{Epoch, RELEASE};
 pub use history::History;
 pub use local::Local;
 pub use spans::{Span, SpanChange, Spans};
+
+/// Fails if `what` is stored in a version of its format that is above the `known` one.
+fn refuse_newer(what: &str, version: u32, known: u32) -> Result<()> {
+    if version > known {
+        fault!(Mismatch, "{what} has format version {version}, and this release reads up to {known}"; "upgrade ledgertap");
+    }
+    Ok(())
+}

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-
 use super::*;
 use crate::ledger::Position;
 use crate::tables::TableId;

@@ -28,11 +28,11 @@ use crate::error::Cause;
 
 const DATABASE: &str = "sled";
 const CURSOR: &str = "xc";
-const BUNDLES: &str = "xu:";
 /// A file for `status` and `check`, which sled's lock keeps out. No run goes on from it.
 const CURSOR_COPY: &str = "checkpoint.json";
 /// The keys that [`State::clear_prefix`] removes at a time.
 const CLEARED_KEYS: usize = 4_096;
+const AFTER_FAILURE: &str = "an earlier write has failed";
 
 /// One pipeline's database, locked against other processes.
 #[derive(Debug)]
@@ -61,24 +61,7 @@ impl State {
     /// Opens or makes the database in `folder`. One of an earlier release stays as it is until the first commit.
     pub fn open(folder: &Path, if_damaged: IfDamaged) -> Result<Self> {
         let lock = lock(folder)?;
-        let path = folder.join(DATABASE);
-        let store =
-            match upgrade::recover(folder).and_then(|()| open_whole(&path)) {
-                Err(error) if !is_damage(&error) => Err(error),
-                Err(error) if if_damaged == IfDamaged::Fail => Err(error
-                    .context("it is damaged, and nothing else has a copy: restore it, or delete it to start again")),
-                Err(error) => {
-                    let aside = folder.join("sled.damaged");
-                    tracing::warn!(
-                        "{} is damaged ({error:#}); moving it to {} and repairing from Kafka",
-                        path.display(),
-                        aside.display()
-                    );
-                    let _ = fs::remove_dir_all(&aside);
-                    fs::rename(&path, &aside).map_err(anyhow::Error::from).and_then(|()| open_whole(&path))
-                }
-                whole => whole,
-            };
+        let store = open_or_replace(folder, if_damaged);
         let store = store.with_context(|| format!("cannot open the state in {}", folder.display()))?;
         Ok(Self { store: RwLock::new(Some(store)), folder: folder.to_owned(), _lock: lock })
     }
@@ -91,13 +74,14 @@ impl State {
         self.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()
     }
 
-    /// Applies `batch` and moves the cursor, atomically and durably.
-    pub fn commit(&self, mut batch: Changes, checkpoint: &Checkpoint) -> Result<()> {
-        batch.insert(CURSOR, checkpoint.to_bytes());
-        self.apply(batch)?;
+    /// Applies `changes` and moves the cursor, atomically and durably.
+    pub fn commit(&self, mut changes: Changes, checkpoint: &Checkpoint) -> Result<()> {
+        let cursor = checkpoint.to_bytes();
+        changes.insert(CURSOR, &cursor);
+        self.apply(changes)?;
         let hidden = self.folder.join(".checkpoint.json");
         let copy = self.folder.join(CURSOR_COPY);
-        let written = fs::write(&hidden, checkpoint.to_bytes()).and_then(|()| fs::rename(&hidden, &copy));
+        let written = fs::write(&hidden, cursor).and_then(|()| fs::rename(&hidden, &copy));
         written.with_context(|| format!("cannot write {}", copy.display()))?;
         // Not before now: a release that would find no rows in layout 2 refuses the cursor that was just written.
         self.write(|store| if store.is_packed() { Ok(store) } else { upgrade::upgrade(store, &self.folder) })
@@ -113,9 +97,9 @@ impl State {
         .with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// Applies `batch`, atomically and durably.
-    pub fn apply(&self, batch: Changes) -> Result<()> {
-        let changes = batch.into_sorted();
+    /// Applies `changes`, atomically and durably.
+    pub fn apply(&self, changes: Changes) -> Result<()> {
+        let changes = changes.into_sorted();
         self.write(|store| store.write(&changes).map(|()| store))
     }
 
@@ -146,8 +130,7 @@ impl State {
         after: Option<&[u8]>,
     ) -> impl Iterator<Item = Result<(Bytes, Bytes)>> + use<'s> {
         let from = after.filter(|after| *after >= prefix).map_or(Bound::Included(prefix), Bound::Excluded);
-        entries(from, |from| self.read(|store| store.entries(from)))
-            .take_while(move |entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(prefix)))
+        while_under(prefix, entries(from, |from| self.read(|store| store.entries(from))))
     }
 
     /// Adds the removal of every key from `first` to `last` to `changes`.
@@ -175,8 +158,6 @@ impl State {
     }
 }
 
-const AFTER_FAILURE: &str = "an earlier write has failed";
-
 /// Every entry from `from` on, of which `next_few` reads some at a time. It ends after an error.
 fn entries<F>(from: Bound<&[u8]>, next_few: F) -> impl Iterator<Item = Result<Entry>> + use<F>
 where
@@ -196,6 +177,10 @@ where
     })
 }
 
+fn while_under(prefix: &[u8], entries: impl Iterator<Item = Result<Entry>>) -> impl Iterator<Item = Result<Entry>> {
+    entries.take_while(move |entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(prefix)))
+}
+
 /// The key under which a table's row is kept.
 pub fn row_key(table: &str, key: &[u8]) -> Vec<u8> {
     [b"k", table.as_bytes(), b"/", key].concat()
@@ -213,13 +198,35 @@ fn lock(folder: &Path) -> Result<File> {
     }
 }
 
+fn open_or_replace(folder: &Path, if_damaged: IfDamaged) -> Result<Store> {
+    let path = folder.join(DATABASE);
+    let damage = match upgrade::recover(folder).and_then(|()| open_whole(&path)) {
+        Err(error) if is_damage(&error) => error,
+        outcome => return outcome,
+    };
+    if if_damaged == IfDamaged::Fail {
+        return Err(
+            damage.context("it is damaged, and nothing else has a copy: restore it, or delete it to start again")
+        );
+    }
+    let aside = folder.join("sled.damaged");
+    tracing::warn!(
+        "{} is damaged ({damage:#}); moving it to {} and repairing from Kafka",
+        path.display(),
+        aside.display()
+    );
+    let _ = fs::remove_dir_all(&aside);
+    fs::rename(&path, &aside)?;
+    open_whole(&path)
+}
+
 /// Opens the database and reads its cursor and journal, so that damage shows now. sled may panic on it.
 fn open_whole(path: &Path) -> Result<Store> {
     let open = || {
         let store = Store::open(path)?;
         store.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?;
-        entries(Bound::Included(BUNDLES.as_bytes()), |from| store.entries(from))
-            .take_while(|entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(BUNDLES.as_bytes())))
+        let prefix = journal::PREFIX.as_bytes();
+        while_under(prefix, entries(Bound::Included(prefix), |from| store.entries(from)))
             .try_for_each(|entry| journal::check(entry?))?;
         Ok(store)
     };

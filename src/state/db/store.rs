@@ -24,7 +24,7 @@ use bytes::Bytes;
 use super::block::{self, Packer};
 use super::changes::Change;
 use super::tree::Tree;
-use crate::error::fault;
+use crate::state::refuse_newer;
 
 const VERSION: u8 = 2;
 const VERSION_KEY: &[u8] = b"\0v";
@@ -69,12 +69,9 @@ impl Store {
         let tree = Tree::open(path)?;
         let is_packed = match tree.get(VERSION_KEY)?.as_deref() {
             None => false,
-            Some([VERSION]) => true,
-            Some(&[version]) if version > VERSION => fault!(
-                Mismatch,
-                "the store has format version {version}, and this release reads up to {VERSION}";
-                "upgrade ledgertap"
-            ),
+            Some(&[version]) if version >= VERSION => {
+                refuse_newer("the store", version.into(), VERSION.into()).map(|()| true)?
+            }
             Some(_) => bail!("the store's version is damaged"),
         };
         let store = Self { tree, is_packed };
@@ -243,12 +240,8 @@ impl Store {
 
     /// The staged blocks.
     fn staged(&self) -> impl Iterator<Item = Result<Entry>> {
-        let mut after = Bytes::from(STAGED);
-        std::iter::from_fn(move || {
-            let next = self.tree.first(Bound::Excluded(&after));
-            let next = next.map(|next| next.filter(|(key, _)| key.starts_with(STAGED))).transpose()?;
-            Some(next.inspect(|(key, _)| after = key.clone()))
-        })
+        let entries = super::entries(Bound::Excluded(STAGED), |from| Ok(Vec::from_iter(self.tree.first(from)?)));
+        super::while_under(STAGED, entries)
     }
 
     /// Removes what is staged. The mark goes first, for some of the staged changes alone are no write to complete.

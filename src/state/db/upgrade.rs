@@ -9,10 +9,9 @@ use std::ops::Bound;
 use std::path::Path;
 
 use anyhow::Result;
-use bytes::Bytes;
 
 use super::store::Store;
-use super::{DATABASE, block, tree};
+use super::{DATABASE, block, entries, tree};
 
 pub const NEW: &str = "sled.new";
 pub const OLD: &str = "sled.old";
@@ -25,7 +24,8 @@ pub fn upgrade(mut store: Store, folder: &Path) -> Result<Store> {
         return Ok(store);
     }
     tracing::info!("copying the rows in {} to a smaller format; this is done once", folder.display());
-    let (path, new) = (folder.join(DATABASE), folder.join(NEW));
+    let path = folder.join(DATABASE);
+    let new = folder.join(NEW);
     copy(&store, &new)?;
     drop(store);
     tree::await_closed(&path)?;
@@ -39,22 +39,18 @@ pub fn upgrade(mut store: Store, folder: &Path) -> Result<Store> {
 pub fn copy(old: &Store, path: &Path) -> Result<()> {
     let mut new = Store::open(path)?;
     new.start_packing()?;
-    let mut last: Option<Bytes> = None;
-    loop {
-        let mut changes = Vec::new();
-        let mut bytes = 0;
-        while bytes < COPY_BYTES {
-            let from = last.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
-            let Some((key, value)) = old.entries(from)?.into_iter().next() else {
-                return new.write_in_steps(&changes);
-            };
-            last = Some(key.clone());
-            let change = (key, Some(value));
-            bytes += block::size(&change);
-            changes.push(change);
+    let mut changes = Vec::new();
+    let mut bytes = 0;
+    for entry in entries(Bound::Unbounded, |from| old.entries(from)) {
+        let change = entry.map(|(key, value)| (key, Some(value)))?;
+        bytes += block::size(&change);
+        changes.push(change);
+        if bytes >= COPY_BYTES {
+            new.write_in_steps(&std::mem::take(&mut changes))?;
+            bytes = 0;
         }
-        new.write_in_steps(&changes)?;
     }
+    new.write_in_steps(&changes)
 }
 
 /// sled does not sync its smaller files or its folders, and the only other copy is about to go.
