@@ -48,16 +48,21 @@ pub struct TableArgs {
     pipeline: String,
 }
 
+pub fn no_store(folder: &Path) -> String {
+    format!("there is no store in {}: check --state-dir and --pipeline", folder.display())
+}
+
 /// Opens an embedded store that a stream has made.
 pub fn open_existing(folder: &Path) -> Result<State> {
-    ensure!(folder.is_dir(), "there is no store in {}: check --state-dir and --pipeline", folder.display());
+    ensure!(folder.is_dir(), no_store(folder));
     State::open(folder, IfDamaged::Fail)
 }
 
 impl KvCommand {
     pub fn run(self) -> Result<()> {
         let (Self::Get { table: args, .. } | Self::Scan { table: args, .. }) = &self;
-        let (table, folder) = (args.table.name(), args.state.kv_folder(&args.pipeline));
+        let table = args.table.name();
+        let folder = args.state.kv_folder(&args.pipeline);
         let store = open_existing(&folder).map_err(|error| match error.is::<Locked>() {
             true => anyhow!(
                 "the store in {} is locked by a running stream: start that with --listen, and read /kv/{table}",
@@ -72,7 +77,7 @@ impl KvCommand {
                 )
             })?),
             Self::Scan { prefix, limit, .. } => {
-                read::scan(&store, table, (prefix, None), limit.unwrap_or(usize::MAX), |_, row| print_line(row))
+                read::scan(&store, table, prefix, None, limit.unwrap_or(usize::MAX), |_, row| print_line(row))
             }
         }
     }

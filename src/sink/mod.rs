@@ -118,6 +118,15 @@ pub struct Row<'a> {
     pub value: Option<&'a [u8]>,
 }
 
+impl<'a> Row<'a> {
+    /// Every record, table by table.
+    pub fn all(records: &'a Records) -> impl Iterator<Item = Self> {
+        records.tables().flat_map(|rows| {
+            rows.iter().map(move |record| Self { table: rows.table, key: record.key, value: record.value })
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Undo,

@@ -118,10 +118,7 @@ impl Session for Transaction {
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
-        for rows in ledger.records.tables() {
-            rows.iter()
-                .for_each(|record| self.push(Row { table: rows.table, key: record.key, value: record.value }, None));
-        }
+        Row::all(&ledger.records).for_each(|row| self.push(row, None));
         self.log.push(Entry::Commit { ledger: ledger.position.sequence, purpose: None, counts: BTreeMap::new() });
         let bundle =
             |payload| Bundle { ledger: ledger.position, parent: ledger.parent, payload, late_rows: Vec::new() };

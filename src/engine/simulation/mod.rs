@@ -160,7 +160,8 @@ impl Simulation {
     fn ask_for_snapshot(&self) {
         self.tell("snapshot");
         let mut terms = self.terms.lock();
-        (terms.snapshot, terms.revision) = (true, Revision::LATEST);
+        terms.snapshot = true;
+        terms.revision = Revision::LATEST;
     }
 
     fn fork(&self) {

@@ -11,7 +11,7 @@ use super::{Backend, START, Simulation, TABLES, network};
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Position};
 use crate::schema::{Kind, Revision};
-use crate::sink::{Interest, Purpose, Stored};
+use crate::sink::{Interest, Purpose, Row, Stored};
 use crate::source::Inflater;
 use crate::state::row_key;
 use crate::tables::TableId;
@@ -25,14 +25,11 @@ fn text(key: &[u8]) -> String {
 }
 
 fn fold_into(fold: &mut Fold, records: &Records) {
-    for rows in records.tables() {
-        for record in rows.iter() {
-            let key = (rows.table, text(record.key));
-            match record.value {
-                Some(value) => fold.insert(key, value.to_vec()),
-                None => fold.remove(&key),
-            };
-        }
+    for Row { table, key, value } in Row::all(records) {
+        match value {
+            Some(value) => fold.insert((table, text(key)), value.to_vec()),
+            None => fold.remove(&(table, text(key))),
+        };
     }
 }
 

@@ -89,7 +89,7 @@ impl KafkaSink {
                 "the state in {folder} has pipeline {} at ledger {}, but {topic} {lack}, so the topics were deleted or \
                  replaced, or --brokers names another cluster",
                 self.target.pipeline,
-                local.next_ledger() - 1,
+                local.last_ledger(),
             );
             return Ok(Some((loss, format!("to go on from what Kafka has, delete {folder}"))));
         }
@@ -107,8 +107,7 @@ impl KafkaSink {
 
     /// Those of `tables` that the pipeline does not hold, and whose topics have records.
     fn occupied(&self, tables: &[TableId], stored: Option<&Checkpoint>) -> Result<BTreeSet<TableId>> {
-        let is_held =
-            |table: &TableId| stored.is_some_and(|own| own.ledger.is_some() && own.tables.contains_key(table.name()));
+        let is_held = |table: &TableId| stored.is_some_and(|own| own.is_writing(*table));
         let has_past = stored.is_some_and(|own| own.ledger.is_some()) || self.neighbours().next().is_some();
         let mut occupied = BTreeSet::new();
         for &table in tables.iter().filter(|table| has_past && !is_held(table)) {

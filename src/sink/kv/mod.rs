@@ -77,16 +77,13 @@ impl Session for KvSession {
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         let mut overwritten = ledger.is_live().then(Overwritten::default);
-        for table in ledger.records.tables() {
-            for record in table.iter() {
-                let key = row_key(table.table.name(), record.key);
-                if let Some(overwritten) = &mut overwritten {
-                    let earlier =
-                        self.changes.get(&key).map_or_else(|| self.state.get(&key), |row| Ok(row.cloned()))?;
-                    overwritten.push(&key, earlier.as_deref());
-                }
-                self.set(key, record.value);
+        for row in Row::all(&ledger.records) {
+            let key = row_key(row.table.name(), row.key);
+            if let Some(overwritten) = &mut overwritten {
+                let earlier = self.changes.get(&key).map_or_else(|| self.state.get(&key), |row| Ok(row.cloned()))?;
+                overwritten.push(&key, earlier.as_deref());
             }
+            self.set(key, row.value);
         }
         if let Some(overwritten) = overwritten {
             journal::insert(&mut self.changes, ledger.position, ledger.parent, &overwritten.into_payload()?);

@@ -37,12 +37,14 @@ pub fn get_row(store: &State, table: &str, key: &str) -> Result<Option<bytes::By
 pub fn scan(
     store: &State,
     table: &str,
-    (prefix, after): (&str, Option<&str>),
+    prefix: &str,
+    after: Option<&str>,
     limit: usize,
     mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
 ) -> Result<()> {
     require_table(store, table)?;
-    let (prefix, after) = (row_key(table, prefix.as_bytes()), after.map(|key| row_key(table, key.as_bytes())));
+    let prefix = row_key(table, prefix.as_bytes());
+    let after = after.map(|key| row_key(table, key.as_bytes()));
     let table_bytes = row_key(table, b"").len();
     store
         .scan(&prefix, after.as_deref())
@@ -82,10 +84,10 @@ async fn index(extract::State(store): extract::State<Arc<State>>) -> Response {
         let Some(checkpoint) = store.checkpoint()? else {
             return Ok(Err((StatusCode::SERVICE_UNAVAILABLE, "the stream is still starting".to_owned())));
         };
-        let (ledger, tables) = (checkpoint.ledger.map(|last| last.sequence), Vec::from_iter(checkpoint.tables.keys()));
-        Ok(Ok(json!({"start_ledger": checkpoint.start_ledger, "ledger": ledger, "tables": tables})
-            .to_string()
-            .into_bytes()))
+        let ledger = checkpoint.ledger.map(|last| last.sequence);
+        let tables = Vec::from_iter(checkpoint.tables.keys());
+        let index = json!({"start_ledger": checkpoint.start_ledger, "ledger": ledger, "tables": tables});
+        Ok(Ok(serde_json::to_vec(&index)?))
     })
     .await
 }
@@ -123,8 +125,9 @@ async fn page(
         if limit == 0 {
             return Ok(Err((StatusCode::BAD_REQUEST, "limit must be above 0".to_owned())));
         }
-        let (mut page, mut last_key) = (Page::default(), None);
-        scan(&store, &table, (&query.prefix, query.after.as_deref()), limit + 1, |key, row| {
+        let mut page = Page::default();
+        let mut last_key = None;
+        scan(&store, &table, &query.prefix, query.after.as_deref(), limit + 1, |key, row| {
             if page.rows.len() == limit {
                 page.next = last_key.take();
             } else {
