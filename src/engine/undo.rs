@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 
 use crate::error::fault;
-use crate::format::{Encoder, Encoding, RecordKind, Records};
+use crate::format::{Encoder, Encoding, RecordKind, Records, TableRecords};
 use crate::ledger::{Ledger, Position, on_deep_stack};
 use crate::schema::Kind;
 use crate::sink::Row;
@@ -76,55 +76,45 @@ impl<'a> Retractor<'a> {
         retraction.with_context(|| format!("cannot undo ledger {}", bundle.ledger.sequence))
     }
 
+    fn encoder_of_epoch(&mut self, ledger: u32) -> Result<Encoder> {
+        if let Some((_, encoder)) = self.of_epoch.as_ref().filter(|(first, _)| *first <= ledger) {
+            return Ok(encoder.clone());
+        }
+        let first = self.runs.iter().find(|run| run.contains(&ledger)).map_or(ledger, |run| *run.start());
+        let mut encoder = self.history.encoder_at(ledger, self.entries.encoding.clone())?;
+        encoder.tables.retain(|table| table.schema().kind == Kind::History);
+        self.of_epoch = Some((first, encoder.clone()));
+        Ok(encoder)
+    }
+
+    /// Whether `ledger` had another list than the one in force, and what only that list kept may still be there.
+    fn may_have_unswept(&self, ledger: u32) -> bool {
+        let checkpoint = &self.history.checkpoint;
+        checkpoint.owes_sweep() && checkpoint.watchlist.as_ref().is_some_and(|list| ledger < list.first_ledger)
+    }
+
     /// Derives the rows of the ledger in `bundle` again, and its entry changes in reverse.
     fn derive(&mut self, bundle: &Bundle, survivor: Position) -> Result<Retraction> {
         let sequence = bundle.ledger.sequence;
-        let of_epoch = match self.of_epoch.take() {
-            Some((first, encoder)) if first <= sequence => self.of_epoch.insert((first, encoder)),
-            _ => {
-                let first = self.runs.iter().find(|run| run.contains(&sequence)).map_or(sequence, |run| *run.start());
-                let mut encoder = self.history.encoder_at(sequence, self.entries.encoding.clone())?;
-                encoder.tables.retain(|table| table.schema().kind == Kind::History);
-                self.of_epoch.insert((first, encoder))
-            }
-        };
+        let of_epoch = self.encoder_of_epoch(sequence)?;
+        let network = self.history.network();
         let mut history = Records::default();
         let mut entries = Records::default();
-        let mut unswept = Records::default();
-        let is_sweep_owed = self.history.checkpoint.watchlist.as_ref().is_some_and(|list| list.sweep_from.is_some());
-        let as_written =
-            is_sweep_owed.then(|| Encoder { watchlist: of_epoch.1.watchlist.clone(), ..self.entries.clone() });
-        let network = self.history.network();
-        Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.clone()).decode(
-            &mut Inflater::new()?,
-            |meta| {
-                let ledger = Ledger::new(meta, &network);
-                of_epoch.1.encode(&ledger, &mut history)?;
-                let reversed = ledger.reversed(survivor);
-                as_written.iter().try_for_each(|encoder| encoder.encode(&reversed, &mut unswept))?;
-                self.entries.encode(&reversed, &mut entries)
-            },
-        )?;
-        let mut retraction = Retraction::default();
-        for rows in history.tables() {
-            retraction.0.push((rows.table, rows.iter().map(|row| (Bytes::copy_from_slice(row.key), None)).collect()));
-        }
-        for rows in entries.tables() {
-            let mut reversals = Vec::new();
-            for record in rows.iter() {
-                // An entry that never was gets no `deleted` row before its tombstone.
-                if record.kind == RecordKind::Removal {
-                    reversals.pop();
-                }
-                reversals.push((Bytes::copy_from_slice(record.key), record.value.map(Bytes::copy_from_slice)));
+        let mut as_written = Records::default();
+        let undecoded = Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.clone());
+        undecoded.decode(&mut Inflater::new()?, |meta| {
+            let ledger = Ledger::new(meta, &network);
+            of_epoch.encode(&ledger, &mut history)?;
+            let reversed = ledger.reversed(survivor);
+            if self.may_have_unswept(sequence) {
+                let encoder = Encoder { watchlist: of_epoch.watchlist.clone(), ..self.entries.clone() };
+                encoder.encode(&reversed, &mut as_written)?;
             }
-            let written = unswept.tables().filter(|written| written.table == rows.table);
-            let mut excluded = BTreeSet::from_iter(written.flat_map(|written| written.iter()).map(|record| record.key));
-            rows.iter().for_each(|record| _ = excluded.remove(record.key));
-            reversals.extend(excluded.into_iter().map(|key| (Bytes::copy_from_slice(key), None)));
-            retraction.0.push((rows.table, reversals));
-        }
-        Ok(retraction)
+            self.entries.encode(&reversed, &mut entries)
+        })?;
+        let removed = history.tables().map(|rows| (rows.table, rows.iter().map(|row| tombstone(row.key)).collect()));
+        let set_back = entries.tables().map(|rows| (rows.table, reversals(&rows, &as_written)));
+        Ok(Retraction(removed.chain(set_back).collect()))
     }
 
     /// Puts back the rows that the ledger overwrote in the embedded store.
@@ -146,6 +136,27 @@ impl<'a> Retractor<'a> {
         }
         Ok(retraction)
     }
+}
+
+fn tombstone(key: &[u8]) -> Reversal {
+    (Bytes::copy_from_slice(key), None)
+}
+
+/// A reversed ledger's `rows`, and a tombstone for each other key that their table has in `as_written`.
+fn reversals(rows: &TableRecords, as_written: &Records) -> Vec<Reversal> {
+    let written = Row::all(as_written).filter(|row| row.table == rows.table);
+    let mut excluded: BTreeSet<_> = written.map(|row| row.key).collect();
+    let mut reversals = Vec::new();
+    for record in rows.iter() {
+        // An entry that never was gets no `deleted` row before its tombstone.
+        if record.kind == RecordKind::Removal {
+            reversals.pop();
+        }
+        reversals.push((Bytes::copy_from_slice(record.key), record.value.map(Bytes::copy_from_slice)));
+        excluded.remove(record.key);
+    }
+    reversals.extend(excluded.into_iter().map(tombstone));
+    reversals
 }
 
 #[cfg(test)]
@@ -190,7 +201,7 @@ mod tests {
         history.checkpoint.snapshot = Some(SnapshotMark::default());
         history.begin_snapshot(8).unwrap();
         let mut begun = history.checkpoint.clone();
-        begun.snapshot.as_mut().unwrap().loading.as_mut().unwrap().last_key = Some("key".to_owned());
+        begun.loading_mut().unwrap().last_key = Some("key".to_owned());
 
         assert!(check_floor(&begun, 7).is_err());
         check_floor(&history.checkpoint, 7).unwrap();
