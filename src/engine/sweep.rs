@@ -12,6 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
+use stellar_xdr::LedgerEntryChangeType;
 
 use super::chores::KeyHash;
 use super::pool::{Polled, Pool};
@@ -64,7 +65,10 @@ impl Sweep {
             }
             is_same
         });
-        lists.last_mut().into_iter().for_each(|in_force| in_force.0 = u32::MAX);
+        if let Some((last, _)) = lists.last_mut() {
+            *last = u32::MAX;
+        }
+        let floor = history.checkpoint.snapshot_floor();
 
         let (sender, keys) = sync_channel(4);
         let stop = Shutdown::default();
@@ -77,7 +81,7 @@ impl Sweep {
         let find = move |table| {
             scanner
                 .as_mut()
-                .map_or(Ok(()), |scanner| find_excluded(&mut **scanner, table, &lists, &sender))
+                .map_or(Ok(()), |scanner| find_excluded(&mut **scanner, table, &lists, floor, &sender))
                 .map(|()| ((), 0))
         };
         let reading = Pool::start(swept.into_iter().map(Ok), [find], 1, stop)?;
@@ -132,11 +136,12 @@ impl Sweep {
     }
 }
 
-/// `lists` are those since the sweep was owed, each with its last ledger.
+/// `lists` are those since the sweep was owed, each with its last ledger. `floor` is the snapshots'.
 fn find_excluded(
     scanner: &mut dyn Scanner,
     table: TableId,
     lists: &[(u32, Arc<Watchlist>)],
+    floor: Option<u32>,
     out: &SyncSender<Keys>,
 ) -> Result<()> {
     let send = |keys: BTreeSet<Vec<u8>>| {
@@ -148,8 +153,8 @@ fn find_excluded(
     let mut excluded = BTreeSet::new();
     scanner.scan(table, &mut |Row { key, value, .. }| {
         let is_excluded = |row: Value| {
-            let written = row["ledger_sequence"].as_u64().unwrap_or(0);
-            let mut since = lists.iter().filter(|(last, _)| u64::from(*last) > written);
+            let current_at = current_at(&row, floor);
+            let mut since = lists.iter().filter(|(last, _)| u64::from(*last) > current_at);
             since.any(|(_, list)| !tables::keeps_stored(list, table, key, &row))
         };
         if value.map(parse_row).transpose()?.is_some_and(is_excluded) {
@@ -165,9 +170,58 @@ fn find_excluded(
     Ok(send(excluded)?)
 }
 
+/// A ledger whose state `row` is known to show. An undo leaves a snapshot's rows alone, so their stamp can be that of
+/// a ledger which was taken back; but it never goes below the `floor`.
+fn current_at(row: &Value, floor: Option<u32>) -> u64 {
+    let stamp = row["ledger_sequence"].as_u64().unwrap_or(0);
+    let is_snapshot = row["ledger_entry_change"] == LedgerEntryChangeType::State as u32;
+    floor.filter(|_| is_snapshot).map_or(stamp, |floor| stamp.min(floor.into()))
+}
+
 /// A stored row. It nests as deeply as a contract's value, which decoding has bounded.
 pub(super) fn parse_row(json: &[u8]) -> Result<Value> {
     let mut reader = serde_json::Deserializer::from_slice(json);
     reader.disable_recursion_limit();
     Value::deserialize(&mut reader).context("a stored row is not JSON")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::ledger::Network;
+    use crate::sample;
+
+    /// A table that has one row, of Alice's account.
+    struct Alice(Value);
+
+    impl Scanner for Alice {
+        fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+            let key = sample::account("alice").to_string();
+            visit(Row { table, key: key.as_bytes(), value: Some(self.0.to_string().as_bytes()) })
+        }
+    }
+
+    /// Alice was unwatched up to ledger 11, and her row is stamped with 12.
+    fn is_swept(change: LedgerEntryChangeType, floor: u32) -> bool {
+        let address = |name| sample::account(name).to_string();
+        let list = |name| Arc::new(Watchlist::new(&Network::testnet(), [address(name).parse().unwrap()]));
+        let row = json!({"account_id": address("alice"), "ledger_sequence": 12, "ledger_entry_change": change as u32});
+        let lists = [(11, list("bob")), (u32::MAX, list("alice"))];
+        let (sender, keys) = sync_channel(1);
+        find_excluded(&mut Alice(row), TableId::Accounts, &lists, Some(floor), &sender).unwrap();
+        keys.try_recv().is_ok()
+    }
+
+    #[test]
+    fn a_snapshot_row_from_before_a_rewind_is_swept_if_its_subject_was_away_since() {
+        assert!(is_swept(LedgerEntryChangeType::State, 8));
+    }
+
+    #[test]
+    fn a_row_that_was_written_or_loaded_after_its_subject_came_back_stays() {
+        assert!(!is_swept(LedgerEntryChangeType::Updated, 8));
+        assert!(!is_swept(LedgerEntryChangeType::State, 11));
+    }
 }
