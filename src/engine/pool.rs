@@ -1,9 +1,11 @@
 //! Threads that work on a series of jobs side by side, and give the results in order, within a budget of bytes.
 
 use std::collections::BTreeMap;
+use std::iter::Fuse;
+use std::ops::RangeFrom;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread::JoinHandle;
+use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -11,6 +13,8 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::ledger::STACK_BYTES;
 use crate::shutdown::Shutdown;
+
+const NO_THREAD: &str = "cannot start a worker thread";
 
 /// More would only wait for the sink, which is one thread.
 pub fn default_threads() -> usize {
@@ -48,6 +52,9 @@ struct Waiting<T> {
     is_closed: bool,
 }
 
+/// The jobs that no worker has taken yet, and their numbers.
+type Jobs<I> = Mutex<(Fuse<I>, RangeFrom<u64>)>;
+
 impl<T: Send + 'static> Pool<T> {
     /// Each of `workers` gets a thread with the stack for the deepest XDR, and gives a result with its size.
     /// `jobs` is advanced on those threads, and must not block once `stop` is requested.
@@ -60,32 +67,12 @@ impl<T: Send + 'static> Pool<T> {
     where
         W: FnMut(J) -> Result<(T, usize)> + Send + 'static,
     {
-        let waiting = Mutex::new(Waiting { due: 0, done: BTreeMap::new(), bytes: 0, is_closed: false });
-        let results = Arc::new(Results { waiting, filled: Condvar::new(), drained: Condvar::new(), budget });
         let jobs = Arc::new(Mutex::new((jobs.fuse(), 0..)));
-        let mut pool = Self { results, stop, threads: Vec::new() };
-        for mut work in workers {
+        let mut pool = Self::without_threads(budget, stop);
+        for work in workers {
             let results = pool.results.clone();
             let jobs = jobs.clone();
-            let run = move || {
-                loop {
-                    let (number, job) = {
-                        let (jobs, numbers) = &mut *jobs.lock();
-                        (numbers.next().unwrap_or(u64::MAX), guarded(|| jobs.next().transpose()))
-                    };
-                    if !results.wait_for_room(number) {
-                        return;
-                    }
-                    let outcome = job.transpose().map(|job| guarded(|| work(job?)));
-                    let is_last = !matches!(outcome, Some(Ok(_)));
-                    results.push(number, outcome);
-                    if is_last {
-                        return;
-                    }
-                }
-            };
-            let thread = std::thread::Builder::new().name("worker".to_owned()).stack_size(STACK_BYTES);
-            pool.threads.push(thread.spawn(run).context("cannot start a worker thread")?);
+            pool.threads.push(worker_thread().spawn(move || results.fill(&jobs, work)).context(NO_THREAD)?);
         }
         Ok(pool)
     }
@@ -98,6 +85,32 @@ impl<T: Send + 'static> Pool<T> {
     }
 }
 
+/// A [`Pool`] whose workers may borrow. It lasts while `consume` reads the results, and `stop` interrupts that too.
+pub fn scoped<J, T: Send, W, R>(
+    jobs: impl Iterator<Item = Result<J>> + Send,
+    workers: impl IntoIterator<Item = W>,
+    budget: usize,
+    stop: &Shutdown,
+    consume: impl FnOnce(&mut dyn Iterator<Item = Result<T>>) -> Result<R>,
+) -> Result<R>
+where
+    W: FnMut(J) -> Result<(T, usize)> + Send,
+{
+    let jobs = &Mutex::new((jobs.fuse(), 0..));
+    std::thread::scope(|scope| {
+        let pool = Pool::without_threads(budget, stop.clone());
+        for work in workers {
+            let results = pool.results.clone();
+            worker_thread().spawn_scoped(scope, move || results.fill(jobs, work)).context(NO_THREAD)?;
+        }
+        consume(&mut std::iter::from_fn(|| pool.wait().transpose()))
+    })
+}
+
+fn worker_thread() -> Builder {
+    Builder::new().name("worker".to_owned()).stack_size(STACK_BYTES)
+}
+
 fn run_once<T>((work, stop): (impl FnOnce(&Shutdown) -> Result<T>, Shutdown)) -> Result<(T, usize)> {
     Ok((work(&stop)?, 0))
 }
@@ -107,6 +120,24 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 impl<T> Pool<T> {
+    fn without_threads(budget: usize, stop: Shutdown) -> Self {
+        let waiting = Mutex::new(Waiting { due: 0, done: BTreeMap::new(), bytes: 0, is_closed: false });
+        let results = Arc::new(Results { waiting, filled: Condvar::new(), drained: Condvar::new(), budget });
+        Self { results, stop, threads: Vec::new() }
+    }
+
+    /// The next result, or `None` after the last.
+    fn wait(&self) -> Result<Option<T>> {
+        loop {
+            self.stop.check()?;
+            match self.poll(super::TICK) {
+                Polled::Ready(outcome) => return outcome.map(Some),
+                Polled::Pending => {}
+                Polled::End => return Ok(None),
+            }
+        }
+    }
+
     /// The request to stop, which dropping the pool then no longer makes. It is for a result that goes on using it.
     pub fn take_stop(&mut self) -> Shutdown {
         std::mem::take(&mut self.stop)
@@ -135,6 +166,25 @@ impl<T> Pool<T> {
 }
 
 impl<T> Results<T> {
+    /// One worker's life.
+    fn fill<J>(&self, jobs: &Jobs<impl Iterator<Item = Result<J>>>, mut work: impl FnMut(J) -> Result<(T, usize)>) {
+        loop {
+            let (number, job) = {
+                let (jobs, numbers) = &mut *jobs.lock();
+                (numbers.next().unwrap_or(u64::MAX), guarded(|| jobs.next().transpose()))
+            };
+            if !self.wait_for_room(number) {
+                return;
+            }
+            let outcome = job.transpose().map(|job| guarded(|| work(job?)));
+            let is_last = !matches!(outcome, Some(Ok(_)));
+            self.push(number, outcome);
+            if is_last {
+                return;
+            }
+        }
+    }
+
     /// Returns false if nobody wants the job's result. The job that is due never waits, or later ones could starve it.
     fn wait_for_room(&self, job: u64) -> bool {
         let mut waiting = self.waiting.lock();
@@ -177,5 +227,19 @@ mod tests {
             assert!(pool.results.waiting.lock().bytes <= 5 * 10);
         }
         assert!(matches!(pool.poll(Duration::from_secs(60)), Polled::End));
+    }
+
+    #[test]
+    fn a_scoped_pool_ends_when_its_reader_leaves_though_the_jobs_have_not() {
+        let stop = Shutdown::default();
+        let stalled = std::iter::repeat_with(|| stop.sleep(Duration::from_secs(3_600)).map(|()| 0));
+        let words = ["a", "b", "c"].map(str::to_owned);
+        let look_up = |job: usize| Ok((words[job].as_str(), 1));
+
+        let read = scoped((0..3).map(Ok).chain(stalled), [look_up; 2], 1, &stop, |results| {
+            results.take(3).collect::<Result<String>>()
+        });
+
+        assert_eq!(read.unwrap(), "abc");
     }
 }

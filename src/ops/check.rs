@@ -148,26 +148,13 @@ impl Report {
             let mut present = Vec::new();
             let mut missing = Vec::new();
             for &topic in topics {
-                if client.partitions(&target.topic(topic))?.is_some() {
-                    present.push(topic)
-                } else {
-                    missing.push(topic)
+                match client.partitions(&target.topic(topic))? {
+                    Some(_) => present.push(topic),
+                    None => missing.push(topic),
                 }
             }
             client.create_topics(&target.prefix, &missing, &target.topics, true)?;
-            let tables = present.iter().filter(|topic| matches!(topic, Topic::Table(_)));
-            let names: Vec<_> = tables.map(|&topic| target.topic(topic)).collect();
-            let limits = client
-                .topic_settings(&names)?
-                .into_iter()
-                .map(|settings| setting_number(&settings, "max.message.bytes"));
-            small.extend(
-                names
-                    .into_iter()
-                    .zip(limits)
-                    .filter(|(_, limit)| limit.is_some_and(|limit| limit < SMALL_MESSAGE))
-                    .map(|(name, _)| name),
-            );
+            small = with_small_messages(client, target, &present)?;
             // A record that cannot be read is the plan's to report.
             let stored = target.read_checkpoints(client)?.get(&target.pipeline).unwrap_or_default();
             warnings = Policies::of(client, target, &present)?.judge(target, stored.as_ref())?;
@@ -204,4 +191,14 @@ impl Report {
         };
         self.say("registry", shutdown.block_on(probe)).map(drop)
     }
+}
+
+/// The names of the tables' topics, among `present`, that may refuse a large row.
+fn with_small_messages(client: &Client, target: &Target, present: &[Topic]) -> Result<Vec<String>> {
+    let tables = present.iter().filter(|topic| matches!(topic, Topic::Table(_)));
+    let names: Vec<_> = tables.map(|&topic| target.topic(topic)).collect();
+    let limits =
+        client.topic_settings(&names)?.into_iter().map(|settings| setting_number(&settings, "max.message.bytes"));
+    let small = names.into_iter().zip(limits).filter(|(_, limit)| limit.is_some_and(|limit| limit < SMALL_MESSAGE));
+    Ok(small.map(|(name, _)| name).collect())
 }

@@ -1,12 +1,9 @@
 //! `export_snapshot`: the entries at an archive's checkpoint, as files.
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use anyhow::{Context, Result, bail};
 use stellar_xdr as xdr;
 
-use crate::engine::pool::{self, Polled, Pool};
+use crate::engine::pool;
 use crate::error::fault;
 use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
@@ -88,31 +85,25 @@ pub fn export(
     let stop = shutdown.child();
     let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
     let mut batch = Batch::open(outputs, checkpoint, &encoder.tables)?;
-    let recipe = Arc::new((encoder, network));
-    let worker = move |chunk: Chunk| {
-        let (encoder, network) = &*recipe;
+    let worker = |chunk: Chunk| {
         let mut records = Records::default();
-        encoder.encode_entries(network, position, &chunk.live, &chunk.archived, &mut records)?;
+        encoder.encode_entries(&network, position, &chunk.live, &chunk.archived, &mut records)?;
         let bytes = records.capacity();
         Ok(((records, chunk.done), bytes))
     };
     let workers = std::iter::repeat_n(worker, threads.unwrap_or_else(pool::default_threads));
-    let pool = Pool::start(chunks, workers, BUDGET_BYTES, stop)?;
-    let mut task = Task::new("exporting the snapshot");
-    let mut rows = 0;
-    loop {
-        shutdown.check()?;
-        let (records, done) = match pool.poll(Duration::from_millis(100)) {
-            Polled::Ready(encoded) => encoded.with_context(|| format!("cannot export checkpoint {checkpoint}"))?,
-            Polled::Pending => continue,
-            Polled::End => break,
-        };
-        records.skipped.iter().for_each(|why| tracing::warn!("skipped (--strict-export=false): {why}"));
-        batch.write(&records)?;
-        rows += records.tables().map(|table| u64::from(table.rows())).sum::<u64>();
-        task.reached(done, format_args!("{rows} rows"));
-    }
-    drop(task);
+    let rows = pool::scoped(chunks, workers, BUDGET_BYTES, &stop, |results| {
+        let mut task = Task::new("exporting the snapshot");
+        let mut rows = 0;
+        for encoded in results {
+            let (records, done) = encoded.with_context(|| format!("cannot export checkpoint {checkpoint}"))?;
+            records.skipped.iter().for_each(|why| tracing::warn!("skipped (--strict-export=false): {why}"));
+            batch.write(&records)?;
+            rows += records.tables().map(|table| u64::from(table.rows())).sum::<u64>();
+            task.reached(done, format_args!("{rows} rows"));
+        }
+        Ok(rows)
+    })?;
     batch.publish(outputs, checkpoint)?;
     tracing::info!("exported {rows} rows of checkpoint {checkpoint}");
     archive.clear()

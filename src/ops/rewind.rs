@@ -41,7 +41,7 @@ impl Rewind<'_> {
     /// What it would take back, newest first. It fences nobody, so a rewind that cannot be done disturbs no stream.
     pub fn plan(&mut self) -> Result<Vec<Undone>> {
         let history = self.history()?;
-        let bundles = doomed(self.to, &history.checkpoint, self.sink.journal(history.checkpoint.ledger)?)?;
+        let bundles = bundles_after(self.to, &history.checkpoint, self.sink.journal(history.checkpoint.ledger)?)?;
         let mut retractor = Retractor::new(&history, Encoding::Json)?;
         let undone = |bundle: &Bundle| {
             Ok(Undone { ledger: bundle.ledger, records: retractor.retract(bundle, bundle.parent)?.counts().collect() })
@@ -57,7 +57,7 @@ impl Rewind<'_> {
             let stored = claimant.inspect(self.sink, false)?;
             let plan = claimant.plan(self.sink, &stored, None)?;
             let mut writer = claimant.claim(self.sink, &plan)?;
-            writer.undo(&doomed(self.to, writer.checkpoint(), writer.journal()?)?)?;
+            writer.undo(&bundles_after(self.to, writer.checkpoint(), writer.journal()?)?)?;
             // The ledgers are taken back, and a lease that is not given up only runs out.
             writer.finish().unwrap_or_else(|error| tracing::warn!("{error:#}"));
             Ok(())
@@ -65,9 +65,9 @@ impl Rewind<'_> {
     }
 }
 
-/// The bundles of the ledgers after `to`.
-fn doomed(to: u32, checkpoint: &Checkpoint, mut journal: Vec<Bundle>) -> Result<Vec<Bundle>> {
-    let last = checkpoint.next_ledger() - 1;
+/// Refuses unless the journal can take back every ledger after `to`.
+fn bundles_after(to: u32, checkpoint: &Checkpoint, mut journal: Vec<Bundle>) -> Result<Vec<Bundle>> {
+    let last = checkpoint.last_ledger();
     let Some(depth) = last.checked_sub(to) else {
         fault!(Usage, "--to {to} is after ledger {last}, where the pipeline stands")
     };

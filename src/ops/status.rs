@@ -77,7 +77,7 @@ impl Status {
         let silence = checkpoint.writer.map(|life| (now - life.at).max(0));
         let living = checkpoint.writer.filter(|life| now - life.at <= life.lease_ms.cast_signed());
         let lake_tip = tip.or(living.map(|life| life.tip).filter(|&tip| tip > 0));
-        let behind = |goal: u32| goal.saturating_sub(checkpoint.next_ledger() - 1);
+        let behind = |goal: u32| goal.saturating_sub(checkpoint.last_ledger());
         let left = checkpoint
             .claim
             .and_then(|claim| claim.last_ledger)
@@ -121,8 +121,8 @@ impl Status {
 
 impl SnapshotStatus {
     fn of(checkpoint: &Checkpoint) -> Result<Option<Self>> {
-        let Some(snapshot) = checkpoint.snapshot.clone() else { return Ok(None) };
-        Ok(Some(match (snapshot.loading, snapshot.loaded) {
+        let Some(snapshot) = &checkpoint.snapshot else { return Ok(None) };
+        Ok(Some(match (&snapshot.loading, snapshot.loaded) {
             (Some(load), _) => Self::Loading {
                 checkpoint: load.checkpoint,
                 rows: load.rows.values().sum(),

@@ -2,17 +2,19 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use super::Request;
 use super::record::{Commit, Record, Role};
 use super::scope::{Run, Scope};
-use super::{Request, workers};
+use crate::engine::pool;
 use crate::error::Cause;
 use crate::format::commits::{CommitRow, Commits};
 use crate::format::{Encoder, Encoding, Records};
 use crate::kafka::Topic;
 use crate::ledger::Ledger;
 use crate::schema::Kind;
+use crate::shutdown::Shutdown;
 use crate::source::{Delivery, Inflater, Undecoded};
 
 /// One ledger, on a worker's thread.
@@ -74,38 +76,50 @@ pub fn derive<T: Send>(
             Ok(Encoder { tables: writer.tables.clone(), ..encoder })
         });
         let encoders = &encoders.collect::<Result<Vec<_>>>()?;
-        let work = |(inflater, records): &mut (Inflater, Records), ledger: Undecoded| {
-            ledger.decode(inflater, |meta| {
-                let expected = Expected { ledger: &Ledger::new(meta, source.network()), scope, run, encoders, records };
-                work(expected)
-                    .with_context(|| format!("cannot convert ledger {} of {}", ledger.sequence, ledger.origin))
+        let worker = |_| {
+            let work = &work;
+            let mut inflater = Inflater::new()?;
+            let mut records = Records::default();
+            anyhow::Ok(move |undecoded: Undecoded| {
+                let made = undecoded.decode(&mut inflater, |meta| {
+                    let ledger = &Ledger::new(meta, source.network());
+                    work(Expected { ledger, scope, run, encoders, records: &mut records }).with_context(|| {
+                        format!("cannot convert ledger {} of {}", undecoded.sequence, undecoded.origin)
+                    })
+                })?;
+                Ok((made, 1))
             })
         };
         while next <= last {
-            let mut deliveries = source.read(next, Some(last), request.prefetch);
-            let ledgers = std::iter::from_fn(|| {
-                loop {
-                    match request.shutdown.block_on(async { deliveries.recv().await.transpose() }).transpose()? {
-                        Ok(Delivery::Waiting) => {}
-                        Ok(Delivery::Ledger { ledger, .. }) => return Some(Ok(ledger)),
-                        Err(error) => return Some(Err(error)),
+            let stop = request.shutdown.child();
+            let ledgers = read(request, next, last, &stop);
+            let workers = (0..request.threads).map(worker).collect::<Result<Vec<_>>>()?;
+            let failure = pool::scoped(ledgers, workers, request.threads, &stop, |results| {
+                for made in results {
+                    match made {
+                        Ok(made) => visit(next, made)?,
+                        Err(error) => return Ok(Some(error)),
                     }
+                    next += 1;
                 }
-            });
-            let scratch = || Ok((Inflater::new()?, Records::default()));
-            let mut visited = Ok(());
-            let read = workers::in_order(request.threads, ledgers, scratch, work, |made| {
-                visited = request.shutdown.check().and_then(|()| visit(next, made));
-                next += 1;
-                visited.as_ref().ok().copied().context("the ledger was not taken")
-            });
-            visited?;
-            match read {
-                Ok(()) => anyhow::ensure!(next > last, "{} ended before ledger {next}", source.name()),
-                Err(error) if matches!(Cause::of(&error), None | Some(Cause::Stopped)) => return Err(error),
-                Err(error) => request.shutdown.block_on(source.remedy(next, error, None))?,
+                Ok(None)
+            })?;
+            match failure {
+                None => ensure!(next > last, "{} ended before ledger {next}", source.name()),
+                Some(error) if matches!(Cause::of(&error), None | Some(Cause::Stopped)) => return Err(error),
+                Some(error) => request.shutdown.block_on(source.remedy(next, error, None))?,
             }
         }
     }
     Ok(())
+}
+
+fn read(request: &Request, first: u32, last: u32, stop: &Shutdown) -> impl Iterator<Item = Result<Undecoded>> {
+    let mut deliveries = request.source.read(first, Some(last), request.prefetch);
+    let next = move || stop.block_on(async { deliveries.recv().await.transpose() }).transpose();
+    std::iter::from_fn(next).filter_map(|delivery| match delivery {
+        Ok(Delivery::Waiting) => None,
+        Ok(Delivery::Ledger { ledger, .. }) => Some(Ok(ledger)),
+        Err(error) => Some(Err(error)),
+    })
 }

@@ -157,7 +157,7 @@ impl Comparison<'_> {
                     None => extra.push(stored),
                 }
             }
-            extra.retain(|stored| !self.may_outlast_undo(topic, &stored.record, row_of));
+            extra.retain(|stored| !self.may_survive_undo(topic, &stored.record, row_of));
 
             for stored in extra {
                 let hash = stored.record.hash();
@@ -198,7 +198,7 @@ impl Comparison<'_> {
     }
 
     /// An undo takes back neither sightings nor evictions, nor entries that the watchlist has come to exclude.
-    fn may_outlast_undo(&self, topic: Topic, record: &Record, row_of: impl Fn(&Record) -> Option<Row>) -> bool {
+    fn may_survive_undo(&self, topic: Topic, record: &Record, row_of: impl Fn(&Record) -> Option<Row>) -> bool {
         let Topic::Table(table) = topic else { return false };
         let may_be_excluded = || {
             self.outcome.doubts.sweeps_of(self.scope, table, self.ledger).is_some_and(|sweeps| {
@@ -236,7 +236,7 @@ impl Comparison<'_> {
         match topic {
             Topic::Table(table) if topic.is_compacted() && self.survey.commits.may_be_undone(self.ledger) => {
                 let leftover = Leftover { ledger: self.ledger, offset: stored.offset, problem, columns, is_expected };
-                return self.outcome.doubts.add_leftover(table, key, leftover);
+                self.outcome.doubts.add_leftover(table, key, leftover)?;
             }
             _ => self.report.add(topic.suffix(), Place::Ledger(self.ledger), problem, key).columns.extend(columns),
         }

@@ -25,7 +25,6 @@ mod spill;
 mod survey;
 mod sweeps;
 mod tombstones;
-mod workers;
 
 use anyhow::{Result, ensure};
 

@@ -43,7 +43,11 @@ impl Row {
     }
 
     pub fn get<T: serde::de::DeserializeOwned>(&self, column: &str) -> Option<T> {
-        serde_json::from_str(self.0.get(column)?.get()).ok()
+        serde_json::from_str(self.text(column)?).ok()
+    }
+
+    fn text(&self, column: &str) -> Option<&str> {
+        self.0.get(column).map(|value| value.get())
     }
 
     /// One text for all ways to write a column's value.
@@ -53,9 +57,8 @@ impl Row {
 
     /// The columns that have another value in `other`, or that only one of the two has.
     pub fn differing(&self, other: &Self) -> BTreeSet<String> {
-        let text = |row: &Self, column: &str| row.0.get(column).map(|value| value.get().to_owned());
         let differs = |column: &&String| {
-            text(self, column) != text(other, column) && self.canonical(column) != other.canonical(column)
+            self.text(column) != other.text(column) && self.canonical(column) != other.canonical(column)
         };
         self.0.keys().chain(other.0.keys()).filter(differs).cloned().collect()
     }

@@ -9,7 +9,7 @@ use super::report::Overlap;
 use crate::format::Encoding;
 use crate::kafka::Topic;
 use crate::schema::Kind;
-use crate::state::{Checkpoint, Format, History};
+use crate::state::{Checkpoint, Format, History, TableMark};
 use crate::tables::TableId;
 
 /// One pipeline, or one shard, with the ledgers of it that are compared. Those may be none.
@@ -35,7 +35,7 @@ impl Part {
 }
 
 fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {
-    checkpoint.start_ledger..=checkpoint.next_ledger().saturating_sub(1)
+    checkpoint.start_ledger..=checkpoint.last_ledger()
 }
 
 /// What each pipeline has committed of the range. Ledgers that were asked for but that none has written are an error.
@@ -156,6 +156,12 @@ impl Scope {
     /// The part whose records of `ledger` in `topic` are compared, if any are.
     pub fn writer_of(&self, topic: Topic, ledger: u32) -> Option<&Part> {
         Some(&self.parts[self.run_at(ledger)?.writer_of(topic)?])
+    }
+
+    /// The mark of the topic's table, if the writer of `ledger` has written that table ever since.
+    pub fn mark_since(&self, topic: Topic, ledger: u32) -> Option<&TableMark> {
+        let marks = &self.writer_of(topic, ledger)?.checkpoint().tables;
+        marks.get(topic.suffix()).filter(|mark| mark.first_ledger <= ledger)
     }
 
     /// Where two parts have written the same ledgers to history tables.

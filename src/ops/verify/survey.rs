@@ -103,9 +103,7 @@ impl Retention {
     /// The numbers of partitions over which the keys of `ledger` can have been placed. The topic may have more by now,
     /// and the checkpoint knows the number only since the table was last added.
     fn partitions(&self, scope: &Scope, ledger: u32) -> RangeInclusive<u32> {
-        let mark =
-            scope.writer_of(self.topic, ledger).and_then(|part| part.checkpoint().tables.get(self.topic.suffix()));
-        match mark.filter(|mark| mark.first_ledger <= ledger) {
+        match scope.mark_since(self.topic, ledger) {
             Some(mark) => mark.partitions.max(1)..=mark.partitions.max(1),
             None => 1..=self.starts.len().max(1) as u32,
         }
@@ -189,7 +187,10 @@ impl Survey {
         let sum_up = |mut expected: Expected| {
             let mut sums: Vec<(Topic, u32, u64)> = Vec::new();
             expected.for_each(|topic, record: Record| match sums.last_mut().filter(|(last, ..)| *last == topic) {
-                Some((_, count, hashes)) => (*count, *hashes) = (*count + 1, hashes.wrapping_add(record.hash())),
+                Some((_, count, hashes)) => {
+                    *count += 1;
+                    *hashes = hashes.wrapping_add(record.hash());
+                }
                 None => sums.push((topic, 1, record.hash())),
             })?;
             Ok((sums, expected.ledger.header().ledger_version))
@@ -247,10 +248,7 @@ impl Survey {
     ) {
         let topic = retention.topic;
         let balances = &self.of(topic).balances;
-        let was_dropped_since = |ledger: u32| {
-            let mark = scope.writer_of(topic, ledger).and_then(|part| part.checkpoint().tables.get(topic.suffix()));
-            topic != Topic::Commits && mark.is_none_or(|mark| mark.first_ledger > ledger)
-        };
+        let was_dropped_since = |ledger: u32| topic != Topic::Commits && scope.mark_since(topic, ledger).is_none();
         let is_deleted = !balances
             .iter()
             .any(|(&ledger, balance)| balance.actual.min(balance.expected) > 0 && was_dropped_since(ledger));

@@ -37,7 +37,7 @@ impl Later {
             let Some(before) = scope.parts.iter().find(|part| part.name == name) else { continue };
             has_new_list |= history.spans != before.history.spans;
             if let Some(ledger) = ledger(before).filter(|_| !tables.is_empty()) {
-                let ledgers = ledger.saturating_add(1)..=history.checkpoint.next_ledger().saturating_sub(1);
+                let ledgers = ledger.saturating_add(1)..=history.checkpoint.last_ledger();
                 parts.push(Part { name, history, ledgers });
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::super::commits::is_older;
 use super::super::record::Role;
 use super::super::report::{Folded, Place, Problem, Report};
-use super::super::survey::Survey;
+use super::super::survey::{Cleaner, Survey};
 use super::super::tombstones::Forked;
 use super::{Entry, Note, Plan, State, Written};
 use crate::kafka::Topic;
@@ -14,14 +14,17 @@ use crate::tables::TableId;
 /// The keys of the state size window and the eviction iterator, which change without a word in the meta.
 const SILENT_SETTINGS: [&[u8]; 2] = [b"12", b"13"];
 
-/// Whether a table's topic is old enough to have been compacted.
-pub fn may_be_cleaned(plan: &Plan, survey: &Survey, table: TableId) -> bool {
-    let topic = survey.of(Topic::Table(table));
+/// The tables whose topics are old enough to have been compacted.
+pub fn cleaned_tables(plan: &Plan, survey: &Survey) -> Vec<TableId> {
     let first_ledger = plan.part.checkpoint().start_ledger;
-    topic.cleaner.is_some_and(|cleaner| {
-        topic.oldest_timestamp.is_none_or(|oldest| is_older(oldest, cleaner.lag))
-            || (plan.part.committed().contains(&first_ledger) && survey.commits.may_be_older(first_ledger, cleaner.lag))
-    })
+    let may_be_cleaned = |&table: &TableId| {
+        let topic = survey.of(Topic::Table(table));
+        topic.cleaner.is_some_and(|Cleaner { lag, .. }| {
+            topic.oldest_timestamp.is_none_or(|oldest| is_older(oldest, lag))
+                || (plan.part.committed().contains(&first_ledger) && survey.commits.may_be_older(first_ledger, lag))
+        })
+    };
+    plan.tables.keys().copied().filter(may_be_cleaned).collect()
 }
 
 type Difference = (Problem, BTreeSet<String>);
@@ -44,7 +47,7 @@ impl Key<'_> {
 pub struct Judge<'j> {
     plan: &'j Plan<'j>,
     survey: &'j Survey,
-    cleaned: BTreeSet<TableId>,
+    cleaned: Vec<TableId>,
     forked: Forked,
     /// Whether the watchlist changed during the comparison.
     has_new_list: bool,
@@ -61,7 +64,7 @@ impl<'j> Judge<'j> {
         folded: Folded,
         report: &'j mut Report,
     ) -> Self {
-        let cleaned = plan.tables.keys().copied().filter(|&table| may_be_cleaned(plan, survey, table)).collect();
+        let cleaned = cleaned_tables(plan, survey);
         Self { plan, survey, cleaned, forked, has_new_list, folded, report }
     }
 
@@ -93,8 +96,7 @@ impl<'j> Judge<'j> {
         let entry = key.entry_at(checkpoint);
         // An earlier load's row is stamped before this checkpoint, or has its state.
         let Some(row) = rows().rfind(|row| row.ledger >= checkpoint) else {
-            let stored = self.plan.part.checkpoint();
-            let end = stored.snapshot.as_ref()?.loaded.filter(|loaded| loaded.checkpoint == checkpoint)?.ledger;
+            let end = self.plan.part.checkpoint().loaded().filter(|loaded| loaded.checkpoint == checkpoint)?.ledger;
             let was_passed_over =
                 key.written.iter().any(|written| written.ledger <= end || written.role == Role::Retraction);
             let is_due = entry.is_some() && self.plan.is_complete_at(key.table, checkpoint);
@@ -136,7 +138,7 @@ impl<'j> Judge<'j> {
         let entry = key.entry_at(checkpoint);
         let at = key.written.iter().rposition(|written| written.holds_from <= checkpoint);
         // A load passes over the keys that the stream has written by then.
-        let loaded = self.plan.part.checkpoint().snapshot.as_ref().and_then(|snapshot| snapshot.loaded);
+        let loaded = self.plan.part.checkpoint().loaded();
         let next = key.written.get(at.map_or(0, |at| at + 1));
         let was_passed_over = next.zip(loaded).is_some_and(|(next, loaded)| next.ledger <= loaded.ledger);
         let is_complete = self.plan.is_complete_at(key.table, checkpoint) && !was_passed_over;

@@ -15,6 +15,7 @@ use stellar_xdr as xdr;
 
 use self::judge::Judge;
 use self::state::{Fingerprint, StateColumns};
+use super::Request;
 use super::actual::{Actual, Reader};
 use super::record::Role;
 use super::report::{Folded, Report};
@@ -24,7 +25,7 @@ use super::spill::Spill;
 use super::survey::Survey;
 use super::sweeps::first_watched;
 use super::tombstones::{self, Later};
-use super::{Request, workers};
+use crate::engine::pool;
 use crate::format::{Encoder, Encoding, Records};
 use crate::kafka::Topic;
 use crate::ledger::Position;
@@ -104,8 +105,7 @@ pub fn compare(
     for &table in plan.tables.keys() {
         plan.add_written(request, scope, table, corrected, &mut notes)?;
     }
-    let mut cleaned = Vec::from_iter(plan.tables.keys().copied());
-    cleaned.retain(|&table| judge::may_be_cleaned(&plan, survey, table));
+    let cleaned = judge::cleaned_tables(&plan, survey);
     let forked = tombstones::of_undone(request, &survey.commits, &cleaned, |table, key, ledger| {
         if ledger > plan.checkpoint { notes.push(table, key, &Note::LaterTombstone) } else { Ok(()) }
     })?;
@@ -157,9 +157,8 @@ impl<'p> Plan<'p> {
     /// Whether the topic must have every entry of a checkpoint.
     fn is_complete_at(&self, table: TableId, checkpoint: u32) -> bool {
         let stored = self.part.checkpoint();
-        let loaded = stored.snapshot.as_ref().and_then(|snapshot| snapshot.loaded);
         stored.tables[table.name()].complete_for.is_some()
-            && loaded.is_some_and(|loaded| loaded.checkpoint <= checkpoint)
+            && stored.loaded().is_some_and(|loaded| loaded.checkpoint <= checkpoint)
     }
 
     fn add_entries(
@@ -176,11 +175,14 @@ impl<'p> Plan<'p> {
             ..Encoder::new(Encoding::Json, self.tables.keys().copied().collect())
         };
         let (_, header) = proven_header(request.source, archive, checkpoint, request.shutdown)?;
-        let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), request.shutdown)?;
-        let work = |records: &mut Records, chunk: Chunk| {
+        let stop = request.shutdown.child();
+        let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
+        let network = request.source.network();
+        let worker = |chunk: Chunk| {
+            let mut records = Records::default();
             let mut entries = Vec::new();
             for (live, archived) in [(&chunk.live[..], &[][..]), (&[], &chunk.archived)] {
-                encoder.encode_entries(request.source.network(), Position::default(), live, archived, records)?;
+                encoder.encode_entries(network, Position::default(), live, archived, &mut records)?;
                 for table in records.tables() {
                     for record in table.iter() {
                         let row = Row::parse(record.value.unwrap_or_default())?;
@@ -190,19 +192,17 @@ impl<'p> Plan<'p> {
                     }
                 }
             }
-            Ok((entries, chunk.done))
+            Ok(((entries, chunk.done), 1))
         };
         let mut task = Task::new("reading the archive");
-        workers::in_order(
-            request.threads,
-            chunks,
-            || Ok(Records::default()),
-            work,
-            |(entries, done)| {
+        pool::scoped(chunks, std::iter::repeat_n(worker, request.threads), request.threads, &stop, |results| {
+            for result in results {
+                let (entries, done) = result?;
                 task.reached(done, format_args!("checkpoint {checkpoint}"));
-                entries.iter().try_for_each(|(table, key, note)| notes.push(*table, key, note))
-            },
-        )
+                entries.iter().try_for_each(|(table, key, note)| notes.push(*table, key, note))?;
+            }
+            Ok(())
+        })
     }
 
     fn add_written(
@@ -215,7 +215,7 @@ impl<'p> Plan<'p> {
     ) -> Result<()> {
         let rows = Rows::new(table, scope.format());
         let stored = self.part.checkpoint();
-        let is_swept = stored.watchlist.as_ref().is_some_and(|list| list.sweep_from.is_none());
+        let is_swept = stored.watchlist.is_some() && !stored.owes_sweep();
         let present = is_swept.then(|| self.part.history.list_of(|span| span.is_open()));
         let state_of = |actual: &Actual, row: &Row| {
             let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &actual.record.key, &row.to_value());
