@@ -10,7 +10,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::Engine;
-use super::snapshot::Snapshot;
+use super::snapshot::{Moment, Snapshot};
 use super::sweep::Sweep;
 use super::writer::Writer;
 use crate::sink::Encoded;
@@ -76,14 +76,13 @@ impl<'e> Chores<'e> {
 
     /// Does a little of each, waiting for up to `wait` in all. Returns whether there was anything to do. `is_over` says
     /// that no further ledger will come.
-    pub fn step(&mut self, writer: &mut Writer, wait: Duration, is_over: bool) -> Result<bool> {
+    pub fn step(&mut self, writer: &mut Writer, mut wait: Duration, is_over: bool) -> Result<bool> {
         let mut has_worked = false;
-        let mut wait = wait;
         if let Some(sweep) = &mut self.sweep {
             has_worked = sweep.step(writer, std::mem::take(&mut wait))?;
             self.sweep.take_if(|sweep| sweep.is_done());
         }
-        let moment = super::snapshot::Moment { is_caught_up: self.is_caught_up, is_over, wait };
+        let moment = Moment { is_caught_up: self.is_caught_up, is_over, wait };
         Ok(self.snapshot.step(writer, self.sweep.as_mut(), moment)? || has_worked)
     }
 }

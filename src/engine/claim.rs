@@ -112,7 +112,8 @@ impl Claimant {
         let neighbours = self.inspect(sink, true)?.neighbours;
         match plan::plan(&Stored { neighbours, ..before }, &self.request, plan.origin) {
             Err(refusal) if Cause::of(&refusal) == Some(Cause::Mismatch) => {
-                (bid.bid, bid.writer) = (None, None);
+                bid.bid = None;
+                bid.writer = None;
                 bid.counter += 1;
                 session.note(&bid).and(Err(refusal))
             }

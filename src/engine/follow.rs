@@ -31,13 +31,13 @@ impl Engine {
         let mut progress = Progress::new(writer.checkpoint().next_ledger(), self.request.range.end);
         let mut interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source);
         let outcome = loop {
-            let next = writer.checkpoint().next_ledger();
+            let first = writer.checkpoint().next_ledger();
             let ended = interruption.take().map_or_else(|| self.read(writer, &mut chores, &mut progress), Ok)?;
             writer.commit()?;
-            if writer.checkpoint().next_ledger() > next {
+            let next = writer.checkpoint().next_ledger();
+            if next > first {
                 retry.reset();
             }
-            let next = writer.checkpoint().next_ledger();
             let error = match ended {
                 Interruption::Done => break Ok(()),
                 Interruption::NewTerms => continue,
@@ -52,7 +52,7 @@ impl Engine {
                 },
             };
             self.take_new_list(writer, &mut chores)?;
-            match self.outlast(error, writer, retry)? {
+            match self.await_source(error, writer, retry)? {
                 Ok(true) => interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source),
                 Ok(false) => {}
                 Err(error) => break Err(error),
@@ -90,7 +90,7 @@ impl Engine {
 
     /// Returns when the source is worth another try, and says whether it was down meanwhile. The inner error ends the
     /// run; a run with an end waits for no source.
-    fn outlast(&self, error: anyhow::Error, writer: &mut Writer, retry: &mut Retry) -> Result<Result<bool>> {
+    fn await_source(&self, error: anyhow::Error, writer: &mut Writer, retry: &mut Retry) -> Result<Result<bool>> {
         if matches!(Cause::of(&error), Some(Cause::Mismatch | Cause::Stopped)) {
             return Ok(Err(error));
         }
@@ -110,7 +110,11 @@ impl Engine {
     /// Returns whether the file had another list, which is then in force.
     fn take_new_list(&self, writer: &mut Writer, chores: &mut Chores) -> Result<bool> {
         let Some(list) = self.changed_list() else { return Ok(false) };
-        Ok(writer.watch(list)? && chores.take_new_list(writer).map(|()| true)?)
+        let is_new = writer.watch(list)?;
+        if is_new {
+            chores.take_new_list(writer)?;
+        }
+        Ok(is_new)
     }
 
     /// One reading of the source. An error ends the session.

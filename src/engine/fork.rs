@@ -44,12 +44,12 @@ impl Engine {
         let Some(last) = checkpoint.ledger else { return Ok(None) };
         let wants_next = self.request.range.end.is_none_or(|end| end > last.sequence);
         let links = SourceLinks(self.authority(), stop);
-        let comparison = self.excuse(chain::compare(&links, last, checkpoint.start_ledger, wants_next))?;
+        let comparison = self.allow_for_fallbacks(chain::compare(&links, last, checkpoint.start_ledger, wants_next))?;
         Ok(comparison.filter(|found| *found != Comparison::Settled(Verdict::Same)).map(Doubt))
     }
 
     /// While fallbacks can serve, a first source that cannot be asked has shown no fork.
-    fn excuse<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+    fn allow_for_fallbacks<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Err(error) if self.reader.source.authority().is_some() && Cause::of(&error) != Some(Cause::Stopped) => {
                 tracing::debug!("{error:#}");
@@ -73,7 +73,7 @@ impl Engine {
             Some(Doubt(Comparison::Settled(verdict))) => Ok(verdict),
             Some(Doubt(Comparison::Doubtful(top))) => {
                 let verdict = chain::trace(&SourceLinks(self.authority(), stop), top, &ours, checkpoint);
-                self.excuse(verdict).map(|verdict| verdict.unwrap_or(Verdict::Same))
+                self.allow_for_fallbacks(verdict).map(|verdict| verdict.unwrap_or(Verdict::Same))
             }
         };
         let mut verdict = judge(Some(doubt))?;
@@ -90,7 +90,7 @@ impl Engine {
     fn depth_to_undo(&self, verdict: Verdict, checkpoint: &Checkpoint, undoable: usize) -> Result<usize> {
         let source = self.authority();
         let name = source.name();
-        let committed = checkpoint.next_ledger() - 1;
+        let committed = checkpoint.last_ledger();
         let anew = checkpoint.format.start_anew();
         match verdict {
             Verdict::Same => Ok(0),

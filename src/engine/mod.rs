@@ -141,7 +141,7 @@ impl Engine {
     /// Runs to the end of the range, or until a stop is requested. The summary is of what was committed, however it ends.
     pub fn run(&self, sink: &mut dyn Sink) -> (Summary, Result<()>) {
         let mut claimant = Claimant::new(self.request.clone(), self.lease);
-        let outcome = self.outlast_sessions(sink, &mut claimant);
+        let outcome = self.retry_sessions(sink, &mut claimant);
         (claimant.summary, outcome)
     }
 
@@ -149,7 +149,7 @@ impl Engine {
         self.list_changes.as_ref().and_then(|changed| changed())
     }
 
-    fn outlast_sessions(&self, sink: &mut dyn Sink, claimant: &mut Claimant) -> Result<()> {
+    fn retry_sessions(&self, sink: &mut dyn Sink, claimant: &mut Claimant) -> Result<()> {
         let started = Instant::now();
         let retry = Retry::new(&self.shutdown);
         let mut run = Run { phase: Phase::Starting, retry, has_tried: false, has_claimed: false };
@@ -190,7 +190,8 @@ impl Engine {
             self.prepare(sink, claimant, run)?
         };
         let mut writer = claimant.claim(sink, &preview)?;
-        (run.phase, run.has_claimed) = (Phase::Running, true);
+        run.phase = Phase::Running;
+        run.has_claimed = true;
         if is_recovery {
             tracing::info!("recovered; going on from ledger {}", writer.checkpoint().next_ledger());
         } else {

@@ -46,7 +46,7 @@ impl Request {
     /// Under which a pipeline goes on exactly as it is.
     pub fn keeping(name: &str, checkpoint: &Checkpoint) -> Result<Self> {
         // Format 1 has no claim, and a shard or a stream of that time is not made to reach further than it has come.
-        let end = checkpoint.claim.map_or(Some(checkpoint.next_ledger() - 1), |claim| claim.last_ledger);
+        let end = checkpoint.claim.map_or(Some(checkpoint.last_ledger()), |claim| claim.last_ledger);
         Ok(Self {
             name: name.to_owned(),
             contracts: checkpoint.contract_ids()?,

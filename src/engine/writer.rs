@@ -40,8 +40,27 @@ pub struct Writer<'w> {
     session: Box<dyn Session>,
     open: Option<Transaction>,
     stored_at: Instant,
-    /// When the present window began and at which ledger, and the ledgers a minute in the one before.
-    rate: (Instant, u32, u32),
+    rate: Rate,
+}
+
+/// How fast ledgers are committed, window by window.
+struct Rate {
+    since: Instant,
+    first_ledger: u32,
+    /// In the window before.
+    ledgers_per_minute: u32,
+}
+
+impl Rate {
+    fn update(&mut self, next_ledger: u32) -> u32 {
+        let elapsed = self.since.elapsed();
+        if elapsed >= RATE_WINDOW {
+            let ledgers = f64::from(next_ledger.saturating_sub(self.first_ledger));
+            let ledgers_per_minute = (ledgers * 60.0 / elapsed.as_secs_f64()) as u32;
+            *self = Self { since: Instant::now(), first_ledger: next_ledger, ledgers_per_minute };
+        }
+        self.ledgers_per_minute
+    }
 }
 
 /// What has been written since the last commit.
@@ -83,7 +102,8 @@ impl<'w> Writer<'w> {
         history.checkpoint.instance.clone_from(&claimant.instance);
         let demand = session.adopt(&history.checkpoint)?;
         session.write_spans(&plan.span_changes)?;
-        let rate = (Instant::now(), history.checkpoint.next_ledger(), 0);
+        let rate =
+            Rate { since: Instant::now(), first_ledger: history.checkpoint.next_ledger(), ledgers_per_minute: 0 };
         let mut writer =
             Self { history, demand, tip: 0, claimant, sink, session, open: None, stored_at: Instant::now(), rate };
         writer.store(Session::commit)?;
@@ -247,7 +267,7 @@ impl<'w> Writer<'w> {
             open.tables.into_iter().for_each(|(table, (rows, bytes))| METRICS.count_rows(table.name(), rows, bytes));
             self.claimant.summary += open.summary;
         }
-        tracing::debug!(ledger = self.checkpoint().next_ledger() - 1, "committed");
+        tracing::debug!(ledger = self.checkpoint().last_ledger(), "committed");
         Ok(())
     }
 
@@ -268,14 +288,9 @@ impl<'w> Writer<'w> {
 
     fn store(&mut self, how: fn(&mut (dyn Session + 'static), &Checkpoint) -> Result<()>) -> Result<()> {
         let checkpoint = &mut self.history.checkpoint;
-        let (since, from, _) = self.rate;
-        if since.elapsed() >= RATE_WINDOW {
-            let ledgers = f64::from(checkpoint.next_ledger().saturating_sub(from));
-            self.rate =
-                (Instant::now(), checkpoint.next_ledger(), (ledgers * 60.0 / since.elapsed().as_secs_f64()) as u32);
-        }
+        let ledgers_per_minute = self.rate.update(checkpoint.next_ledger());
         checkpoint.counter += 1;
-        checkpoint.writer = Some(Life { tip: self.tip, ledgers_per_minute: self.rate.2, ..life(self.claimant.lease) });
+        checkpoint.writer = Some(Life { tip: self.tip, ledgers_per_minute, ..life(self.claimant.lease) });
         how(&mut *self.session, checkpoint)?;
         self.claimant.counter = Some(checkpoint.counter);
         self.claimant.summary.next_ledger = Some(checkpoint.next_ledger());

@@ -219,7 +219,8 @@ mod tests {
 
     #[test]
     fn the_alert_rules_name_only_metrics_that_exist() {
-        let (served, named) = (served(), names_in(include_str!("../../deploy/prometheus-alerts.yml")));
+        let served = served();
+        let named = names_in(include_str!("../../deploy/prometheus-alerts.yml"));
         assert!(named.len() > 5);
         assert_eq!(Vec::from_iter(named.into_iter().filter(|name| !served.contains(*name))), [""; 0]);
     }

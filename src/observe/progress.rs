@@ -18,15 +18,31 @@ fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }
 
-/// A bar that a thread of its own draws, so that a terminal which is paused does not pause the run.
-fn ticking(length: u64, style: ProgressStyle) -> ProgressBar {
-    let bar = ProgressBar::new(length).with_style(style);
-    bar.enable_steady_tick(DRAW_EVERY);
-    bar
+/// The bar on the screen, until it is dropped. A thread of its own draws it, so that a terminal which is paused does
+/// not pause the run.
+struct Bar(ProgressBar);
+
+impl Bar {
+    fn show(length: u64, style: ProgressStyle) -> Self {
+        let bar = ProgressBar::new(length).with_style(style);
+        bar.enable_steady_tick(DRAW_EVERY);
+        *BAR.lock() = Some(bar.clone());
+        Self(bar)
+    }
 }
 
-fn set_bar(bar: Option<ProgressBar>) {
-    *BAR.lock() = bar;
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+        *BAR.lock() = None;
+    }
+}
+
+/// ", 2m 30s left", to end a line with, or nothing if that is not known.
+pub fn left(seconds: Option<u64>) -> String {
+    seconds.map_or_else(String::new, |seconds| {
+        format!(", {} left", humantime::format_duration(Duration::from_secs(seconds)))
+    })
 }
 
 /// Runs `print` with the bar off the screen.
@@ -41,7 +57,7 @@ pub fn suspend<T>(print: impl FnOnce() -> T) -> T {
 pub struct Progress {
     first: u32,
     end: Option<u32>,
-    bar: Option<ProgressBar>,
+    bar: Option<Bar>,
     logged_at: Instant,
     ledgers_since: u32,
 }
@@ -53,24 +69,20 @@ impl Progress {
             let rate = |state: &ProgressState, out: &mut dyn Write| {
                 let _ = write!(out, "{:.0}", state.per_sec());
             };
-            ticking(u64::from(end - first) + 1, style.with_key("rate", rate))
+            Bar::show(u64::from(end - first) + 1, style.with_key("rate", rate))
         });
-        set_bar(bar.clone());
         Self { first, end, bar, logged_at: Instant::now(), ledgers_since: 0 }
     }
 
     pub fn reached(&mut self, ledger: u32) {
-        if let Some(bar) = &self.bar {
+        if let Some(Bar(bar)) = &self.bar {
             return bar.set_position(u64::from(ledger.saturating_sub(self.first)) + 1);
         }
         self.ledgers_since += 1;
         let elapsed = self.logged_at.elapsed();
         if elapsed >= LOG_EVERY {
             let rate = f64::from(self.ledgers_since) / elapsed.as_secs_f64();
-            let left = self.end.map_or_else(String::new, |end| {
-                let seconds = f64::from(end.saturating_sub(ledger)) / rate;
-                format!(", {} left", humantime::format_duration(Duration::from_secs(seconds as u64)))
-            });
+            let left = left(self.end.map(|end| (f64::from(end.saturating_sub(ledger)) / rate) as u64));
             tracing::info!(ledger, "{rate:.1} ledgers a second{left}");
             self.logged_at = Instant::now();
             self.ledgers_since = 0;
@@ -78,19 +90,10 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if let Some(bar) = &self.bar {
-            bar.finish_and_clear();
-            set_bar(None);
-        }
-    }
-}
-
 /// Work of which the part that is done is known, such as a download or a snapshot.
 pub struct Task {
     name: String,
-    bar: Option<ProgressBar>,
+    bar: Option<Bar>,
     /// When it first reported, and what part was done by then, perhaps by an earlier run.
     first: Option<(Instant, f64)>,
     done: f64,
@@ -102,12 +105,12 @@ impl Task {
 
     /// It has the bar, unless something else does.
     pub fn new(name: impl Into<String>) -> Self {
-        let mut shown = BAR.lock();
-        let bar = (shown.is_none() && std::io::stderr().is_terminal()).then(|| {
+        let is_free = BAR.lock().is_none();
+        let bar = (is_free && std::io::stderr().is_terminal()).then(|| {
             let style = style("{wide_bar} {caption}").with_key("caption", |_: &ProgressState, out: &mut dyn Write| {
                 let _ = out.write_str(&CAPTION.lock());
             });
-            shown.insert(ticking(Self::STEPS, style)).clone()
+            Bar::show(Self::STEPS, style)
         });
         Self { name: name.into(), bar, first: None, done: 0.0, logged_at: Instant::now() }
     }
@@ -119,10 +122,9 @@ impl Task {
         if self.bar.is_none() && self.logged_at.elapsed() < LOG_EVERY {
             return;
         }
-        let left = self.time_left().map(|left| format!(", {} left", humantime::format_duration(left)));
-        let line = format!("{}: {:.0}%, {detail}{}", self.name, (done * 100.0).floor(), left.unwrap_or_default());
+        let line = format!("{}: {:.0}%, {detail}{}", self.name, (done * 100.0).floor(), left(self.seconds_left()));
         match &self.bar {
-            Some(bar) => {
+            Some(Bar(bar)) => {
                 *CAPTION.lock() = line;
                 bar.set_position((done * Self::STEPS as f64) as u64);
             }
@@ -133,19 +135,10 @@ impl Task {
         }
     }
 
-    /// In whole seconds, at this run's pace so far.
-    pub fn time_left(&self) -> Option<Duration> {
+    /// At this run's pace so far.
+    pub fn seconds_left(&self) -> Option<u64> {
         let (since, from) = self.first.filter(|&(_, from)| self.done > from)?;
         let seconds = since.elapsed().as_secs_f64() * (1.0 - self.done) / (self.done - from);
-        Some(Duration::from_secs(seconds.ceil() as u64))
-    }
-}
-
-impl Drop for Task {
-    fn drop(&mut self) {
-        if let Some(bar) = &self.bar {
-            bar.finish_and_clear();
-            set_bar(None);
-        }
+        Some(seconds.ceil() as u64)
     }
 }

@@ -15,7 +15,7 @@ use crate::schema::Revision;
 use crate::sink::Stored;
 use crate::state::{Bid, Checkpoint, Claim, Format, History, SnapshotMark, SpanChange, Spans};
 use crate::tables::TableId;
-pub use neighbours::Neighbours;
+use neighbours::Neighbours;
 
 /// The first revision whose `commits` can mark the end of a snapshot.
 const SNAPSHOT_REVISION: Revision = Revision::SECOND;
@@ -103,11 +103,10 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
     }
     let bid = (checkpoint.format.is_kafka() && !holds(stored.checkpoint.as_ref(), checkpoint)).then(|| {
         let tables = checkpoint.tables.keys().cloned().collect();
-        let bid = Some(Bid { tables, first_ledger: checkpoint.next_ledger(), last_ledger: request.range.end });
-        // The stored spans stay until the claim, so the mark that they are checked by must stay too.
-        let watchlist = stored.checkpoint.as_ref().and_then(|old| old.watchlist.clone());
         let mut bidding = before;
-        (bidding.bid, bidding.watchlist) = (bid, watchlist);
+        bidding.bid = Some(Bid { tables, first_ledger: checkpoint.next_ledger(), last_ledger: request.range.end });
+        // The stored spans stay until the claim, so the mark that they are checked by must stay too.
+        bidding.watchlist = stored.checkpoint.as_ref().and_then(|old| old.watchlist.clone());
         bidding
     });
     Ok(Plan {

@@ -53,7 +53,7 @@ impl Footprint {
     fn of_checkpoint(mut self, checkpoint: Checkpoint, is_earlier: bool) -> Self {
         let next = checkpoint.next_ledger();
         let history_from = checkpoint.history_from.unwrap_or(0);
-        let written = checkpoint.epochs.up_to(next.saturating_sub(1));
+        let written = checkpoint.epochs.up_to(checkpoint.last_ledger());
         self.covers.extend(written.map(|(ledgers, epoch)| (ledgers, epoch.tables.clone())));
         self.tables = checkpoint.tables.keys().cloned().collect();
         self.covers
@@ -136,12 +136,11 @@ impl Neighbours {
             self.check_prefix(planned)?;
         }
         let tables = planned.table_ids()?;
-        let is_held = |table: &TableId| {
-            stored.is_some_and(|stored| stored.ledger.is_some() && stored.tables.contains_key(table.name()))
-        };
+        let is_held = |table: &TableId| stored.is_some_and(|stored| stored.is_writing(*table));
         let history: Vec<_> = tables.iter().copied().filter(|table| table.schema().kind == Kind::History).collect();
         for other in &self.0 {
-            let (name, caveat) = (&other.name, other.caveat());
+            let name = &other.name;
+            let caveat = other.caveat();
             // With two writers, a compacted topic could keep an entry's older state.
             let shared = tables.iter().filter(|table| table.schema().kind.is_compacted() && !is_held(table));
             let shared = TableId::list(shared.filter(|table| other.tables.contains(table.name())));

@@ -31,6 +31,8 @@ metric!(PROGRESS: Gauge<f64, AtomicU64> = "snapshot_progress_ratio", "The part o
 metric!(REMAINING: Gauge = "snapshot_remaining_seconds", "An estimate of the time that the snapshot still takes, or 0");
 metric!(ROWS: Counter = "snapshot_rows", "Rows that snapshots have written");
 
+const NO_LOAD: &str = "no snapshot is being loaded";
+
 /// Tables that lack the same subjects' entries.
 struct Group {
     lacking: Encoder,
@@ -66,7 +68,7 @@ impl Piece {
         for group in recipe.groups.iter() {
             let lacking = encode(&group.lacking)?;
             if let Some(encoder) = group.present.as_ref().filter(|_| lacking.size() > 0) {
-                present.extend(rows(&encode(encoder)?).map(|row| KeyHash::of(row.table, row.key)));
+                present.extend(Row::all(&encode(encoder)?).map(|row| KeyHash::of(row.table, row.key)));
             }
             records.push(lacking);
         }
@@ -77,12 +79,6 @@ impl Piece {
         let entries = self.chunk.live.capacity() + self.chunk.archived.capacity();
         entries * 2 * size_of::<stellar_xdr::LedgerEntry>() + self.records.iter().map(Records::capacity).sum::<usize>()
     }
-}
-
-fn rows(records: &Records) -> impl Iterator<Item = Row<'_>> {
-    records
-        .tables()
-        .flat_map(|rows| rows.iter().map(move |record| Row { table: rows.table, key: record.key, value: record.value }))
 }
 
 pub(super) struct Loading {
@@ -101,10 +97,9 @@ impl Loading {
             let recipe = recipe.clone();
             move |chunk| {
                 let recipe = recipe.lock().clone();
-                Piece::encode(chunk, recipe).map(|piece| {
-                    let bytes = piece.size();
-                    (piece, bytes)
-                })
+                let piece = Piece::encode(chunk, recipe)?;
+                let bytes = piece.size();
+                Ok((piece, bytes))
             }
         };
         let threads = engine.reader.threads;
@@ -148,7 +143,7 @@ impl Loading {
         };
         let piece = piece.context("cannot load the snapshot")?;
         let mut fresh = Vec::new();
-        for row in piece.records.iter().flat_map(rows) {
+        for row in piece.records.iter().flat_map(Row::all) {
             let hash = (!written.is_empty() || !piece.present.is_empty()).then(|| KeyHash::of(row.table, row.key));
             match hash.map(|hash| (piece.present.contains(&hash), written.get(&hash))) {
                 Some((true, _)) => {}
@@ -170,7 +165,7 @@ impl Loading {
         self.task.reached(chunk.done, format_args!("{} rows", load.rows.values().sum::<u64>()));
         load.last_key = Some(chunk.last_key.clone());
         load.done = (chunk.done * 1000.0) as u16;
-        load.seconds_left = self.task.time_left().map(|left| left.as_secs());
+        load.seconds_left = self.task.seconds_left();
         ROWS.inc_by(fresh.len() as u64);
         PROGRESS.set(chunk.done);
         REMAINING.set(load.seconds_left.unwrap_or(0).cast_signed());
@@ -178,13 +173,7 @@ impl Loading {
 }
 
 fn load_of<'w>(writer: &'w mut Writer) -> Result<&'w mut Load> {
-    writer
-        .history
-        .checkpoint
-        .snapshot
-        .as_mut()
-        .and_then(|snapshot| snapshot.loading.as_mut())
-        .context("no snapshot is being loaded")
+    writer.history.checkpoint.loading_mut().context(NO_LOAD)
 }
 
 fn end(writer: &mut Writer, stamp: Position) -> Result<()> {
@@ -208,9 +197,9 @@ fn end(writer: &mut Writer, stamp: Position) -> Result<()> {
 
 fn groups(writer: &Writer) -> Result<Vec<Group>> {
     let history = &writer.history;
-    let load = history.checkpoint.loading().context("no snapshot is being loaded")?;
+    let load = history.checkpoint.loading().context(NO_LOAD)?;
     let mut by_completeness = BTreeMap::<_, Vec<_>>::new();
-    for table in history.checkpoint.table_ids()?.into_iter().filter(|table| load.rows.contains_key(table.name())) {
+    for table in history.checkpoint.loading_tables()? {
         by_completeness.entry(history.checkpoint.tables[table.name()].complete_for).or_default().push(table);
     }
     let base = writer.encoder()?;

@@ -29,6 +29,12 @@ const REST: Duration = Duration::from_secs(5);
 /// The record keys that the stream has written since the checkpoint, each with the first ledger that did.
 type Written = foldhash::HashMap<KeyHash, u32>;
 
+fn note_written(written: &mut Written, ledger: &Encoded, tables: &[TableId]) {
+    for key in KeyHash::all(ledger, tables) {
+        written.entry(key).or_insert(ledger.position.sequence);
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
     pub is_caught_up: bool,
@@ -78,9 +84,7 @@ impl<'e> Snapshot<'e> {
     }
 
     pub fn note(&mut self, ledger: &Encoded) {
-        for key in KeyHash::all(ledger, &self.tables) {
-            self.written.entry(key).or_insert(ledger.position.sequence);
-        }
+        note_written(&mut self.written, ledger, &self.tables);
     }
 
     pub fn take_new_list(&mut self, writer: &Writer) -> Result<()> {
@@ -107,7 +111,7 @@ impl<'e> Snapshot<'e> {
             Stage::Due(_) => self.begin(archive, writer, moment)?,
             Stage::Choosing(choice, up_to) => match (choice.poll(moment.wait), *up_to) {
                 (Polled::Ready(Ok(found)), up_to) => Some(self.choose(found, up_to, writer, moment)?),
-                (Polled::Ready(Err(error)), _) => Some(self.outlast(error)?),
+                (Polled::Ready(Err(error)), _) => Some(self.retry_later(error)?),
                 (Polled::Pending | Polled::End, _) => None,
             },
             Stage::Preparing(preparation) => match preparation.poll(moment.wait) {
@@ -116,7 +120,7 @@ impl<'e> Snapshot<'e> {
                     let stop = preparation.take_stop();
                     Some(Stage::Loading(Box::new(Loading::start(self.engine, writer, position, chunks, stop)?)))
                 }
-                Polled::Ready(Err(error)) => Some(self.outlast(error)?),
+                Polled::Ready(Err(error)) => Some(self.retry_later(error)?),
                 Polled::Pending | Polled::End => None,
             },
             Stage::Loading(loading) => match loading.step(writer, &self.written, sweep, moment.wait)? {
@@ -131,8 +135,7 @@ impl<'e> Snapshot<'e> {
     fn begin(&mut self, archive: &Arc<dyn Archive>, writer: &Writer, moment: Moment) -> Result<Option<Stage>> {
         let checkpoint = writer.checkpoint();
         if let Some(load) = checkpoint.loading() {
-            self.tables = checkpoint.table_ids()?;
-            self.tables.retain(|table| load.rows.contains_key(table.name()));
+            self.tables = checkpoint.loading_tables()?;
             let preparation = prepare::start(self.engine, archive.clone(), &writer.history, load, &self.tables)?;
             return Ok(Some(Stage::Preparing(preparation)));
         }
@@ -174,7 +177,7 @@ impl<'e> Snapshot<'e> {
     }
 
     /// A run without an end waits for an archive or a source that may come back.
-    fn outlast(&mut self, error: anyhow::Error) -> Result<Stage> {
+    fn retry_later(&mut self, error: anyhow::Error) -> Result<Stage> {
         let may_pass =
             matches!(Policy::of(&error, Phase::Running), Policy::Retry(_)) || Cause::of(&error) == Some(Cause::NotYet);
         if !may_pass || self.engine.request.range.end.is_some() {

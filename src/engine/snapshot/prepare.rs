@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Written;
-use crate::engine::chores::KeyHash;
+use super::{Written, note_written};
 use crate::engine::pool::Pool;
 use crate::engine::{Engine, Reader};
 use crate::error::fault;
@@ -60,9 +59,7 @@ fn written_since(
     let mut reached = Some(checkpoint.hash);
     reader.derive(checkpoint.sequence + 1..=last.sequence, encoder, stop, |ledger| {
         reached = (reached == Some(ledger.parent.hash)).then_some(ledger.position.hash);
-        for key in KeyHash::all(ledger, &encoder.tables) {
-            written.entry(key).or_insert(ledger.position.sequence);
-        }
+        note_written(&mut written, ledger, &encoder.tables);
         Ok(())
     })?;
     if reached != Some(last.hash) {
