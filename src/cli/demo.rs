@@ -11,10 +11,10 @@ use rdkafka::Message;
 use rdkafka::mocking::MockCluster;
 use serde_json::value::RawValue;
 
-use super::print_line;
+use super::archive::ArchiveArgs;
 use super::sample::SampleArgs;
-use super::snapshot::ArchiveArgs;
 use super::source::SourceArgs;
+use super::{allow_stop, print_line};
 use crate::engine::{Engine, Range, Request};
 use crate::kafka::{Client, Decoder, KafkaConfig, Topic, TopicOptions};
 use crate::schema::Revision;
@@ -137,9 +137,7 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         let watched = watch();
         engine.shutdown.request();
         let (summary, ran) = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        ran.or_else(|error| if crate::error::exit_status(&error) == 0 { Ok(()) } else { Err(error) })
-            .and(watched)
-            .map(|()| summary)
+        allow_stop(ran).and(watched).map(|()| summary)
     })?;
     screen.refresh()?;
     ensure!(

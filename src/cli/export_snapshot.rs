@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 
+use super::archive::ArchiveArgs;
 use super::outputs::{OutputArgs, Staging};
-use super::snapshot::ArchiveArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
 use crate::error::{Cause, fault};
@@ -84,7 +84,7 @@ impl SnapshotOptions {
                 fault!(Usage, "{table} is not among stellar-etl's files"; "add --exact-parquet");
             }
         }
-        let mut tables = if self.tables.is_empty() { TableId::RELEASED.to_vec() } else { Tables::joined(&self.tables) };
+        let mut tables = Tables::joined_or(&self.tables, TableId::RELEASED);
         tables.retain(|table| table.has_snapshot());
         let (tables, left_out): (Vec<_>, Vec<_>) = tables.into_iter().partition(fits);
         if tables.is_empty() {
@@ -104,7 +104,7 @@ impl ExportSnapshotArgs {
     pub fn run(&self, shutdown: &Shutdown) -> Result<()> {
         let options = &self.options;
         let state_dir = options.state_dir.clone().or_else(super::settings::default_state_dir);
-        let state_dir = state_dir.unwrap_or_else(|| "ledgertap-state".into());
+        let state_dir = state_dir.unwrap_or_else(|| super::stream::STATE_DIR.into());
         let was_there = state_dir.exists();
         let outcome = self.export(state_dir.join("export_snapshot-buckets"), shutdown);
         if !was_there {

@@ -1,5 +1,6 @@
 //! Flags and wiring. Every command that writes rows runs the one [`Engine`](crate::engine::Engine).
 
+mod archive;
 mod check;
 mod demo;
 mod examples;
@@ -9,15 +10,14 @@ mod export_snapshot;
 mod generated;
 mod kafka;
 mod kv;
-mod ledgers;
 mod outputs;
 mod range;
+mod range_from_times;
 mod rewind;
 mod sample;
 mod schema;
 mod settings;
 mod show;
-mod snapshot;
 mod source;
 mod status;
 mod stream;
@@ -29,7 +29,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
@@ -122,7 +122,7 @@ enum Command {
     /// Write every ledger entry at a history archive's checkpoint
     ExportSnapshot(export_snapshot::ExportSnapshotArgs),
     /// Find the ledgers that closed at two times
-    GetLedgerRangeFromTimes(range::RangeFromTimesArgs),
+    GetLedgerRangeFromTimes(range_from_times::RangeFromTimesArgs),
     /// Print a shell's completion script
     #[command(alias = "completions")]
     Completion {
@@ -211,5 +211,15 @@ fn print_line(line: impl AsRef<[u8]>) -> Result<()> {
 
 /// Writes a line of a command whose work and exit status count, whether or not anyone reads on.
 fn report_line(line: impl AsRef<[u8]>) -> Result<()> {
-    print_line(line).or_else(|error| if Cause::of(&error) == Some(Cause::Stopped) { Ok(()) } else { Err(error) })
+    allow_stop(print_line(line))
+}
+
+/// Takes a request to stop for a good end.
+fn allow_stop(outcome: Result<()>) -> Result<()> {
+    outcome.or_else(|error| if Cause::of(&error) == Some(Cause::Stopped) { Ok(()) } else { Err(error) })
+}
+
+/// Takes a request to stop for a failure, since a script goes on from status 0.
+fn fail_on_stop<T>(outcome: Result<T>, message: &'static str) -> Result<T> {
+    outcome.map_err(|error| if Cause::of(&error) == Some(Cause::Stopped) { anyhow!(message) } else { error })
 }

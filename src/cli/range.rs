@@ -1,64 +1,42 @@
-//! `get_ledger_range_from_times`.
+//! The flags that choose a range of ledgers.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, bail};
 use clap::Args;
 
-use super::source::SourceArgs;
-use super::{print_line, values};
-use crate::error::fault;
-use crate::shutdown::Shutdown;
-use crate::source::{Source, bounds, close_time, first_closed_from};
+use super::values;
+use crate::engine::{AskedRange, EndLedger, Shard, StartLedger};
 
-/// A time this far past the newest ledger still means that ledger, since a source is always a little behind.
-const TOLERANCE_SECONDS: i64 = 10;
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Range")]
+pub struct RangeArgs {
+    /// The first ledger: a number, earliest or latest. A checkpoint wins over it, but refuses a number that would skip ledgers or is before its first [default: latest for stream, 2 for exports]
+    #[arg(short, long, value_parser = values::start_ledger, value_name = "LEDGER")]
+    start_ledger: Option<StartLedger>,
 
-#[derive(Args)]
-pub struct RangeFromTimesArgs {
-    /// A date or an RFC 3339 time; it stands for the first ledger that closed then or later
-    #[arg(short, long, value_parser = values::time, value_name = "TIME")]
-    start_time: i64,
+    /// The last ledger: a number, or latest for the newest as of the start. Without it, or with 0, follow the source without end
+    #[arg(short, long, value_parser = values::end_ledger, value_name = "LEDGER")]
+    end_ledger: Option<EndLedger>,
 
-    /// Likewise, so the last ledger may close after it
-    #[arg(short, long, value_parser = values::time, value_name = "TIME")]
-    end_time: i64,
+    /// Start with the first ledger that closed at or after this date or RFC 3339 time
+    #[arg(long, value_parser = values::time, value_name = "TIME")]
+    start_time: Option<i64>,
 
-    /// The file to write; - or an empty name for standard output
-    #[arg(short, long, default_value = "exported_range.txt", value_name = "FILE", allow_hyphen_values = true)]
-    output: String,
+    /// End with the last ledger that closed before this date or RFC 3339 time
+    #[arg(long, value_parser = values::time, value_name = "TIME")]
+    end_time: Option<i64>,
 
-    #[command(flatten)]
-    source: SourceArgs,
+    /// Take only part I, from 0, of N contiguous parts of a bounded range
+    #[arg(long, value_parser = values::shard, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
-impl RangeFromTimesArgs {
-    pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        if self.end_time < self.start_time {
-            fault!(Usage, "--end-time is before --start-time");
+impl RangeArgs {
+    pub fn asked(&self) -> AskedRange {
+        AskedRange {
+            start: self.start_ledger,
+            end: self.end_ledger.filter(|&end| end != EndLedger::Number(0)),
+            start_time: self.start_time,
+            end_time: self.end_time,
+            shard: self.shard,
         }
-        let source = self.source.open_source(false, shutdown)?;
-        let start = shutdown.block_on(ledger_at(&*source, "--start-time", self.start_time))?;
-        let end = shutdown.block_on(ledger_at(&*source, "--end-time", self.end_time))?;
-        let line = serde_json::json!({"start": start, "end": end}).to_string();
-        if matches!(self.output.as_str(), "" | "-") {
-            return print_line(line);
-        }
-        let path = Path::new(&self.output);
-        let write =
-            || std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| std::fs::write(path, line + "\n"));
-        write().with_context(|| format!("cannot write {}", path.display()))
     }
-}
-
-async fn ledger_at(source: &dyn Source, flag: &str, time: i64) -> Result<u32> {
-    if let Some(ledger) = first_closed_from(source, time).await? {
-        return Ok(ledger);
-    }
-    let (_, newest) = bounds(source).await?;
-    let late = time - close_time(source, newest).await?;
-    if late > TOLERANCE_SECONDS {
-        bail!("{flag} is {late} s after the close of ledger {newest}, the newest in {}", source.name());
-    }
-    Ok(newest)
 }

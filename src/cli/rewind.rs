@@ -1,11 +1,10 @@
 //! `rewind`.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
 
 use super::stream::{self, StreamArgs};
-use super::{report_line, values};
-use crate::error::Cause;
+use super::{fail_on_stop, report_line, values};
 use crate::ops::rewind::{Rewind, Undone};
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::Target;
@@ -27,11 +26,7 @@ pub struct RewindArgs {
 
 impl RewindArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        // A script goes on from status 0, so only a rewind that was done may end with it.
-        self.rewind(shutdown).map_err(|error| match Cause::of(&error) {
-            Some(Cause::Stopped) => anyhow!("stopped before the rewind was known to be done: run it again"),
-            _ => error,
-        })
+        fail_on_stop(self.rewind(shutdown), "stopped before the rewind was known to be done: run it again")
     }
 
     fn rewind(&self, shutdown: &Shutdown) -> Result<()> {

@@ -1,16 +1,16 @@
 //! `status`.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use clap::Args;
 
 use super::kafka::KafkaArgs;
+use super::kv::no_store;
 use super::print_line;
 use super::source::SourceArgs;
 use super::stream::{SinkKind, StateArgs};
 use crate::kafka::Client;
 use crate::observe::log::{LogFormat, harmless};
+use crate::observe::progress::left;
 use crate::ops::status::{SnapshotStatus, Status};
 use crate::shutdown::Shutdown;
 use crate::state::State;
@@ -46,8 +46,7 @@ impl StatusArgs {
             }
             SinkKind::Kv => {
                 let folder = self.state.kv_folder(&self.kafka.pipeline);
-                let missing = || format!("there is no store in {}: check --state-dir and --pipeline", folder.display());
-                vec![(self.kafka.pipeline.clone(), State::peek(&folder)?.with_context(missing)?)]
+                vec![(self.kafka.pipeline.clone(), State::peek(&folder)?.with_context(|| no_store(&folder))?)]
             }
         };
         let hint = pipelines.iter().filter_map(|(_, checkpoint)| Some(checkpoint.ledger?.sequence)).max();
@@ -116,12 +115,6 @@ fn text(status: &Status) -> String {
     ];
     let lines = lines.into_iter().filter_map(|(name, text)| Some(format!("{name:<10} {}", harmless(&text?))));
     lines.collect::<Vec<_>>().join("\n")
-}
-
-fn left(seconds: Option<u64>) -> String {
-    seconds.map_or_else(String::new, |seconds| {
-        format!(", {} left", humantime::format_duration(Duration::from_secs(seconds)))
-    })
 }
 
 #[cfg(test)]

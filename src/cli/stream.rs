@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
+use super::archive::ArchiveArgs;
 use super::kafka::KafkaArgs;
-use super::ledgers::RangeArgs;
-use super::snapshot::ArchiveArgs;
+use super::range::RangeArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
 use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Request, StartLedger, TableChoice};
@@ -25,6 +25,9 @@ use crate::source::Source;
 use crate::state::{Format, IfDamaged, Local};
 use crate::tables::TableId;
 use crate::watch::{self, Follower, Subject, Watchlist};
+
+/// The default of `--state-dir`.
+pub const STATE_DIR: &str = "ledgertap-state";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum SinkKind {
@@ -44,7 +47,7 @@ pub enum ValueFormat {
 #[command(next_help_heading = "State")]
 pub struct StateArgs {
     /// The folder for sled: each pipeline's cursor, undo journal and embedded store
-    #[arg(long, default_value = "ledgertap-state", value_name = "DIR")]
+    #[arg(long, default_value = STATE_DIR, value_name = "DIR")]
     state_dir: PathBuf,
 }
 

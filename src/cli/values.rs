@@ -111,7 +111,12 @@ impl Tables {
         Self::joined_for(lists, false)
     }
 
-    /// The same. For the embedded store, which is `kv`, a group stands for its tables of entries.
+    /// The same, or `default` if the flag is not given.
+    pub fn joined_or(lists: &[Self], default: &[TableId]) -> Vec<TableId> {
+        if lists.is_empty() { default.to_vec() } else { Self::joined(lists) }
+    }
+
+    /// As [`joined`](Self::joined). For the embedded store, which is `kv`, a group stands for its tables of entries.
     pub fn joined_for(lists: &[Self], kv: bool) -> Vec<TableId> {
         let is_listed = |table: &TableId| {
             let fits = !kv || table.schema().kind == Kind::Entry;
@@ -136,7 +141,8 @@ pub fn tables(text: &str) -> Parsed<Tables> {
 }
 
 pub fn table(text: &str) -> Parsed<TableId> {
-    let (name, names) = (normal(text), TableId::ALL.iter().map(|table| table.name()));
+    let name = normal(text);
+    let names = TableId::ALL.iter().map(|table| table.name());
     TableId::named(&name).ok_or_else(|| match suggestion(&name, names) {
         hint if hint.is_empty() => format!("there is no table {name}; there are {}", TableId::list(TableId::ALL)),
         hint => format!("there is no table {name}{hint}"),

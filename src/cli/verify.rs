@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
-use super::report_line;
 use super::stream::StreamArgs;
+use super::{fail_on_stop, report_line};
 use crate::engine::StartLedger;
-use crate::error::{Cause, fault};
+use crate::error::fault;
 use crate::kafka::Client;
 use crate::observe::log::harmless;
 use crate::ops::verify::{self, Allowance, Folded, Place, Report, Request};
@@ -18,13 +18,8 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     if args.is_kv() {
         fault!(Usage, "verify compares topics with the lake, and --sink kv has none");
     }
-    // A comparison that was cut short has shown nothing, so it must not end like one that passed.
-    let report = compare(args, shutdown).map_err(|error| match Cause::of(&error) {
-        Some(Cause::Stopped) => anyhow!("stopped before the comparison was complete"),
-        _ => error,
-    })?;
-    let lines = allowances(&report).into_iter().chain(problems(&report));
-    lines.into_iter().try_for_each(|line| report_line(harmless(&line)))?;
+    let report = fail_on_stop(compare(args, shutdown), "stopped before the comparison was complete")?;
+    allowances(&report).into_iter().chain(problems(&report)).try_for_each(|line| report_line(harmless(&line)))?;
     match report.wrong() {
         0 if report.overlaps.is_empty() => {}
         0 => bail!("the pipeline and its shards overlap"),
@@ -64,7 +59,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         prefix: &target.prefix,
         pipeline: &target.pipeline,
         histories: &|| target.histories(&client),
-        first_ledger: if let Some(StartLedger::Number(first)) = range.start { Some(first) } else { None },
+        first_ledger: range.start_number(),
         last_ledger: range.end,
         required: choice.listed.iter().flatten().copied().filter(|table| wanted.contains(table)).collect(),
         tables: choice.listed.is_some().then_some(wanted),

@@ -207,11 +207,7 @@ impl ParquetArgs {
         let options = &self.options;
         let job = Job {
             command: "export_parquet".to_owned(),
-            tables: if options.tables.is_empty() {
-                TableId::RELEASED.to_vec()
-            } else {
-                Tables::joined(&options.tables)
-            },
+            tables: Tables::joined_or(&options.tables, TableId::RELEASED),
             cut: Cut::Every(options.batch_size),
             revision: options.schema_revision,
         };

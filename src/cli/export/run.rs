@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use crate::cli::ledgers::RangeArgs;
 use crate::cli::outputs::Staging;
+use crate::cli::range::RangeArgs;
 use crate::cli::source::SourceArgs;
 use crate::cli::{settings, values};
 use crate::engine::{Engine, Range, Request, StartLedger, Summary, TableChoice};

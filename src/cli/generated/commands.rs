@@ -33,9 +33,11 @@ struct Section {
 
 pub fn page(mut root: Command) -> String {
     root.build();
-    let (mut page, mut sections) = (HEAD.to_owned(), Vec::<Section>::new());
+    let mut page = HEAD.to_owned();
+    let mut sections = Vec::<Section>::new();
     for (name, command) in leaves(&root, "") {
-        let (about, groups) = (text(command.get_about()), groups(command));
+        let about = text(command.get_about());
+        let groups = groups(command);
         let index = sections.iter().position(|section| section.groups == groups).unwrap_or(sections.len());
         if index == sections.len() {
             sections.push(Section { names: Vec::new(), about: about.clone(), groups });
@@ -98,7 +100,8 @@ fn describe(section: &Section, shared: &[(String, &Group)]) -> String {
     {
         out += &format!("The same flags serve `{}`.\n", others.join("`, `"));
     }
-    let (mut own, mut links) = (String::new(), Vec::new());
+    let mut own = String::new();
+    let mut links = Vec::new();
     for group in &section.groups {
         match shared.iter().find(|(_, known)| *known == group) {
             Some((title, _)) => links.push(format!("[{title}](#{})", anchor(title))),

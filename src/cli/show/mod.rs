@@ -55,7 +55,7 @@ impl ShowArgs {
     }
 
     fn tables(&self) -> Result<Vec<TableId>> {
-        let mut tables = if self.tables.is_empty() { TableId::ALL.to_vec() } else { Tables::joined(&self.tables) };
+        let mut tables = Tables::joined_or(&self.tables, TableId::ALL);
         if self.tx.is_some() {
             let named = self.tables.iter().flat_map(|list| &list.named).find(|&&table| !is_by_transaction(table));
             let has_none = !tables.iter().any(|&table| is_by_transaction(table));
