@@ -9,7 +9,7 @@ use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
 use crate::observe::progress::Task;
 use crate::shutdown::Shutdown;
-use crate::sink::files::{Batch, Outputs};
+use crate::sink::files::{Batch, Content, Outputs};
 use crate::source::Source;
 use crate::source::archive::{self, Archive, Chunk, History, Scan};
 
@@ -81,10 +81,10 @@ pub fn export(
 ) -> Result<()> {
     let checkpoint = position.sequence;
     tracing::info!("exporting the entries of {} at checkpoint {checkpoint}", network.name());
-    outputs.prepare(checkpoint..=checkpoint, &encoder.tables)?;
+    outputs.prepare(Content::Snapshot, checkpoint..=checkpoint, &encoder.tables)?;
     let stop = shutdown.child();
     let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
-    let mut batch = Batch::open(outputs, checkpoint, &encoder.tables)?;
+    let mut batch = Batch::open(outputs, Content::Snapshot, checkpoint, &encoder.tables)?;
     let worker = |chunk: Chunk| {
         let mut records = Records::default();
         encoder.encode_entries(&network, position, &chunk.live, &chunk.archived, &mut records)?;

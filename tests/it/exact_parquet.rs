@@ -176,3 +176,23 @@ fn a_snapshot_and_the_ledgers_after_it_share_a_folder_and_a_schema() {
     assert!(!expected.is_empty());
     assert_eq!(texts(&lake, "out/accounts/15-15-accounts.parquet", "account_id"), expected);
 }
+
+#[test]
+fn a_snapshot_and_a_ledgers_changes_never_take_each_others_place() {
+    let lake = TestLake::with_archive(20);
+    let snapshot = "export_snapshot --archive archive --checkpoint 15 --exact-parquet --tables accounts";
+    lake.beside(&format!("{snapshot} -o state")).ok();
+    lake.command("export_parquet -s 15 -e 15 --tables accounts -o changes").ok();
+    let both =
+        || ["state", "changes"].map(|out| fs::read(lake.path(&format!("{out}/accounts/15-15-accounts.parquet"))));
+    let before = both().map(Result::unwrap);
+
+    for range in ["-s 12 -e 20", "-s 15 -e 15"] {
+        let export = lake.command("export_parquet --tables accounts -o state").words(range);
+        export.run().exited(4).said(&["is a snapshot", "start at ledger 16"]);
+    }
+    lake.beside(&format!("{snapshot} -o changes")).run().exited(4).said(&["that ledger's changes"]);
+    lake.beside(&format!("{snapshot} -o state")).ok();
+
+    assert_eq!(both().map(Result::unwrap), before);
+}

@@ -6,11 +6,13 @@
 mod cells;
 mod types;
 
+use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use parquet::basic::{Compression, ZstdLevel};
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
@@ -20,6 +22,16 @@ use cells::{Field, Levels};
 
 /// About what a cell takes in memory besides its text.
 const CELL_BYTES: usize = 12;
+
+/// The key in the footer of a file whose rows are entries as they stood, and no changes.
+const SNAPSHOT_KEY: &str = "ledgertap.snapshot";
+
+/// Whether a file was [marked](ParquetWriter::mark_as_snapshot) as a snapshot. One that is not whole was not.
+pub fn is_snapshot(file: &File) -> bool {
+    ParquetMetaDataReader::new().parse_and_finish(file).is_ok_and(|footer| {
+        footer.file_metadata().key_value_metadata().into_iter().flatten().any(|pair| pair.key == SNAPSHOT_KEY)
+    })
+}
 
 /// One table's file. Rows wait in memory until they become a row group.
 pub struct ParquetWriter<W: Write + Send> {
@@ -41,6 +53,10 @@ impl<W: Write + Send> ParquetWriter<W> {
         let file = SerializedFileWriter::new(out, types::root(schema.name, &columns, form)?, Arc::new(properties))?;
         let fields = columns.into_iter().map(|column| Field::new(column, form)).collect();
         Ok(Self { file, fields, form, buffered: 0, row_group_bytes })
+    }
+
+    pub fn mark_as_snapshot(&mut self) {
+        self.file.append_key_value_metadata(KeyValue::new(SNAPSHOT_KEY.to_owned(), "true".to_owned()));
     }
 
     /// Takes a datum with this file's columns, and no framing.

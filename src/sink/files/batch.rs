@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Context, Result};
 
 use super::output::Output;
-use super::publish::{self, Destination, Hidden, Pending, cannot_write};
+use super::publish::{self, Content, Destination, Hidden, Pending, cannot_write};
 use crate::error::stdout_error;
 use crate::format::parquet::ParquetWriter;
 use crate::format::{Encoder, Encoding, ExtraFields, Records, TableRecords};
@@ -61,8 +61,8 @@ impl Outputs {
     }
 
     /// Makes the folders for a run that will write the ledgers of `range`.
-    pub fn prepare(&mut self, range: RangeInclusive<u32>, tables: &[TableId]) -> Result<()> {
-        self.destinations_mut().try_for_each(|to| to.prepare(&range, tables))
+    pub fn prepare(&mut self, content: Content, range: RangeInclusive<u32>, tables: &[TableId]) -> Result<()> {
+        self.destinations_mut().try_for_each(|to| to.prepare(content, &range, tables))
     }
 
     fn json(&self) -> Option<&Destination> {
@@ -111,12 +111,16 @@ struct TableFiles {
 }
 
 impl Batch {
-    pub fn open(outputs: &Outputs, first: u32, tables: &[TableId]) -> Result<Self> {
+    pub fn open(outputs: &Outputs, content: Content, first: u32, tables: &[TableId]) -> Result<Self> {
         let form = outputs.form();
         let open = |&table: &TableId| {
             let parquet = outputs.parquet().map(|to| {
                 let (path, file) = to.create(first, table)?;
-                anyhow::Ok((path, ParquetWriter::new(table.schema(), form, outputs.revision(), file)?))
+                let mut writer = ParquetWriter::new(table.schema(), form, outputs.revision(), file)?;
+                if content == Content::Snapshot {
+                    writer.mark_as_snapshot();
+                }
+                anyhow::Ok((path, writer))
             });
             let json = outputs.json().map(|to| to.create(first, table));
             Ok(TableFiles { table, json: json.transpose()?, parquet: parquet.transpose()? })

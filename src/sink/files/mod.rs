@@ -22,7 +22,7 @@ use crate::state::{Changes, Checkpoint, Local, SpanChange, State, row_key};
 use crate::tables::TableId;
 pub use batch::{Batch, Outputs};
 use publish::Pending;
-pub use publish::{Destination, Naming, Upload};
+pub use publish::{Content, Destination, Naming, Upload};
 
 const PENDING: &[u8] = b"xp";
 
@@ -147,7 +147,7 @@ impl FileSession {
         let stored = state.get(PENDING)?.map(|list| serde_json::from_slice::<Vec<Pending>>(&list));
         let pending = stored.transpose().context("the list of unnamed files is damaged")?;
         let first = pending.iter().flatten().find_map(Pending::first_ledger).unwrap_or(next);
-        self.outputs.prepare(first..=self.end.max(next - 1), &self.tables)?;
+        self.outputs.prepare(Content::Ledgers, first..=self.end.max(next - 1), &self.tables)?;
         if let Some(pending) = pending {
             self.publish(state, &pending)?;
         }
@@ -165,14 +165,17 @@ impl Session for FileSession {
         }
         match self.state.clone() {
             Some(state) => self.resume(&state, next)?,
-            None => self.outputs.prepare(next..=self.end, &self.tables)?,
+            None => self.outputs.prepare(Content::Ledgers, next..=self.end, &self.tables)?,
         }
         Ok(Demand { encoder: self.outputs.encoder(Vec::new()), ..Demand::of(Encoding::Json) })
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         self.last = ledger.position.sequence;
-        let mut batch = self.batch.take().map_or_else(|| Batch::open(&self.outputs, self.last, &self.tables), Ok)?;
+        let mut batch = self
+            .batch
+            .take()
+            .map_or_else(|| Batch::open(&self.outputs, Content::Ledgers, self.last, &self.tables), Ok)?;
         for rows in ledger.records.tables() {
             batch.write_table(&rows, self.choose(&rows).as_deref())?;
         }

@@ -11,6 +11,7 @@ use tempfile::TempPath;
 
 use super::output::Output;
 use crate::error::fault;
+use crate::format::parquet::is_snapshot;
 use crate::objects;
 use crate::shutdown::RUNTIME;
 use crate::tables::TableId;
@@ -21,6 +22,15 @@ pub struct Upload {
     pub store: objects::Objects,
     /// What each object's name starts with.
     pub prefix: String,
+}
+
+/// What a run's files hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// What some ledgers did.
+    Ledgers,
+    /// The entries as they stood after one.
+    Snapshot,
 }
 
 /// How the files in one folder are named.
@@ -107,12 +117,12 @@ impl Destination {
     }
 
     /// Makes the folders for a run over `range`, and refuses what stands in its way.
-    pub(super) fn prepare(&mut self, range: &RangeInclusive<u32>, tables: &[TableId]) -> Result<()> {
+    pub(super) fn prepare(&mut self, content: Content, range: &RangeInclusive<u32>, tables: &[TableId]) -> Result<()> {
         make_folder(&self.folder)?;
         match &self.naming {
             _ if self.upload.is_some() => {}
             Naming::Ranges(_) => {}
-            Naming::ByTable => tables.iter().try_for_each(|table| self.prepare_table(*table, range))?,
+            Naming::ByTable => tables.iter().try_for_each(|table| self.prepare_table(content, *table, range))?,
             Naming::Single(name) => {
                 let path = self.folder.join(name);
                 if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
@@ -124,11 +134,12 @@ impl Destination {
     }
 
     /// Readers take a table's folder whole, so an earlier run's file must either give way or lie outside `range`.
-    fn prepare_table(&mut self, table: TableId, range: &RangeInclusive<u32>) -> Result<()> {
+    fn prepare_table(&mut self, content: Content, table: TableId, range: &RangeInclusive<u32>) -> Result<()> {
         let folder = self.folder.join(table.name());
         make_folder(&folder)?;
         for (first, last, name) in files_in(&folder)? {
             if range.contains(&first) && range.contains(&last) {
+                check_content(&folder.join(&name), content, last)?;
                 self.outdated.insert((first, format!("{table}/{name}")));
             } else if first.max(*range.start()) <= last.min(*range.end()) {
                 fault!(
@@ -179,6 +190,23 @@ impl Destination {
         let path = self.folder.join(name);
         fs::rename(hidden, &path).with_context(|| cannot_write(&path))?;
         path.parent().filter(|parent| *parent != self.folder).map_or(Ok(()), sync_folder)
+    }
+}
+
+/// A snapshot and a ledger's changes do not have each other's rows, so neither may take the other's place.
+fn check_content(path: &Path, content: Content, last: u32) -> Result<()> {
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let path = path.display();
+    match (content, is_snapshot(&file)) {
+        (Content::Ledgers, false) | (Content::Snapshot, true) => Ok(()),
+        (Content::Ledgers, true) => fault!(
+            Mismatch, "{path} is a snapshot, which this run's files would take the place of";
+            "start at ledger {}, or write to another folder", last.saturating_add(1)
+        ),
+        (Content::Snapshot, false) => fault!(
+            Mismatch, "{path} has that ledger's changes, which the snapshot would take the place of";
+            "delete it, or write to another folder"
+        ),
     }
 }
 
