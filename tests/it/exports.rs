@@ -248,3 +248,13 @@ fn shards_together_write_the_files_of_one_process() {
     assert!(lake.files("parts") == lake.files("whole"));
     export("-o none --shard 0/9").ok().said(&["this shard has no ledgers"]);
 }
+
+#[test]
+fn export_all_names_the_derived_tables_that_it_leaves_out() {
+    let lake = TestLake::up_to(3);
+
+    let export = lake.command("export_all --tables ledgers,derived -e 3 -o out").ok();
+
+    export.said(&["not written", "balances,tokens,contract_calls,call_events", "export_parquet"]);
+    assert_eq!(lake.names("out"), ["2-3-ledgers.txt"]);
+}

@@ -168,6 +168,14 @@ impl ExportAllArgs {
         if tables.is_empty() {
             fault!(Usage, "none of {} has files in stellar-etl's form", TableId::list(&asked); "{ELSEWHERE}");
         }
+        let left_out =
+            Vec::from_iter(asked.iter().filter(|table| !table.is_in(Form::Files) && TableId::DERIVED.contains(table)));
+        if !left_out.is_empty() {
+            tracing::warn!(
+                "not written, since stellar-etl has no such files: {}; {ELSEWHERE}",
+                TableId::list(left_out)
+            );
+        }
         self.export.in_batches("export_all", "exported_all/", tables, log_format, shutdown)
     }
 }
