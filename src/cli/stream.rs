@@ -24,7 +24,7 @@ use crate::sink::kv::{self, KvSink};
 use crate::source::Source;
 use crate::state::{Format, IfDamaged, Local};
 use crate::tables::TableId;
-use crate::watch::{self, Follower, Subject, Watchlist};
+use crate::watch::{self, Follower, Stamp, Subject, Watchlist};
 
 /// The default of `--state-dir`.
 pub const STATE_DIR: &str = "ledgertap-state";
@@ -227,6 +227,7 @@ impl StreamArgs {
     }
 
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
+        let stamp = self.options.watch.as_deref().and_then(Stamp::of);
         let subjects = self.check_flags()?;
         // The probes answer from the first moment, and the store's routes need the store.
         let store = self.is_kv().then(|| Local::open(&self.folder(None), IfDamaged::Fail)).transpose()?;
@@ -241,7 +242,7 @@ impl StreamArgs {
         let target = store.is_none().then(|| self.target(|| Ok(source.network().clone()))).transpose()?;
         let Some(mut engine) = self.engine(source, target.as_ref(), subjects, shutdown)? else { return Ok(()) };
         if let Some(file) = &self.options.watch {
-            let follower = Follower::start(file, engine.request.network.clone());
+            let follower = Follower::start(file, engine.request.network.clone(), stamp);
             engine.list_changes = Some(Box::new(move || follower.poll()));
         }
         let local = store.map_or_else(|| Local::open(&self.folder(target.as_ref()), IfDamaged::Replace), Ok)?;

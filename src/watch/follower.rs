@@ -57,9 +57,13 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn start(path: impl Into<PathBuf>, network: Network) -> Self {
+    /// `known` is the file's stamp from before the caller read it. A file that still has it is not read again.
+    pub fn start(path: impl Into<PathBuf>, network: Network, known: Option<Stamp>) -> Self {
         let newest = Arc::default();
-        let lookout = Lookout::new(path.into(), network);
+        let mut lookout = Lookout::new(path.into(), network);
+        if known.is_some() && lookout.seen == (known, false) {
+            lookout.unchanged_looks = RESTING_LOOKS;
+        }
         // A pipe gives its list once, and opening it again could block for ever.
         if !lookout.path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             let slot = Arc::downgrade(&newest);
@@ -70,7 +74,7 @@ impl Follower {
 
     /// The file's list, if it has changed since the last call. It never waits for the file.
     ///
-    /// The first list is given too, since the file may have changed after the caller read it: compare them.
+    /// The first may be the one that the caller has read: compare them.
     pub fn poll(&self) -> Option<Arc<Watchlist>> {
         self.newest.lock().take()
     }
@@ -79,6 +83,7 @@ impl Follower {
 fn follow(mut lookout: Lookout, slot: &Weak<Slot>) {
     // A series that starts at 0 lets an alert see its first increase.
     REFUSALS.inc_by(0);
+    REFUSED.set(0);
     let mut given = None;
     while let Some(newest) = slot.upgrade() {
         match lookout.look() {
@@ -103,7 +108,7 @@ fn follow(mut lookout: Lookout, slot: &Weak<Slot>) {
 
 /// What differs between two versions of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Stamp {
+pub struct Stamp {
     length: u64,
     modified: Option<SystemTime>,
     /// Its device, its inode and when that changed. A copy can keep the length and the time of the original.
@@ -111,7 +116,7 @@ struct Stamp {
 }
 
 impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok().filter(Metadata::is_file)?;
         #[cfg(unix)]
         let identity = {

@@ -16,7 +16,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::LedgerEntryData as Data;
 
 use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol};
-pub use follower::{Follower, read};
+pub use follower::{Follower, Stamp, read};
 use sieve::KeyFilter;
 pub use subject::Subject;
 #[cfg(test)]

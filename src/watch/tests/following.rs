@@ -4,8 +4,8 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use super::*;
-use crate::watch::Follower;
 use crate::watch::follower::{Lookout, read_rested};
+use crate::watch::{Follower, Stamp};
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -138,16 +138,19 @@ fn a_writer_may_pause_at_the_end_of_a_line_for_as_long_as_it_likes() {
 }
 
 #[test]
-fn a_follower_gives_each_list_once() {
+fn a_follower_gives_each_list_once_and_none_that_its_caller_has_read() {
     let scene = Scene::new();
-    let follower = Follower::start(&scene.path, network());
-    let next = || {
+    let informed = Follower::start(&scene.path, network(), Stamp::of(&scene.path));
+    let follower = Follower::start(&scene.path, network(), None);
+    let next = |follower: &Follower| {
         let wait = |_| follower.poll().ok_or_else(|| std::thread::sleep(std::time::Duration::from_millis(50))).ok();
         (0..1_200).find_map(wait).unwrap()
     };
 
-    assert_eq!(next().subjects(), [account("first")]);
-    assert!(follower.poll().is_none());
+    assert_eq!(next(&follower).subjects(), [account("first")]);
+    assert!(follower.poll().is_none() && informed.poll().is_none());
     fs::write(&scene.path, line("a")).unwrap();
-    assert_eq!(next().subjects(), [account("a")]);
+    for follower in [follower, informed] {
+        assert_eq!(next(&follower).subjects(), [account("a")]);
+    }
 }

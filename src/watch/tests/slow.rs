@@ -9,7 +9,7 @@ use stellar_xdr as xdr;
 
 use super::*;
 use crate::ledger::{Transaction, grow, hash_xdr, is_caught};
-use crate::tables::tests::conservation::on_the_corpus;
+use crate::tables::tests::corpus::on_the_corpus;
 use crate::tables::tests::stories;
 
 /// The fields whose strings are free text.
