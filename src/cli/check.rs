@@ -33,7 +33,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let mut report = Report::default();
     let hint = if let Some(EndLedger::Number(end)) = args.range.asked().end { Some(end) } else { None };
     let mut has_source = false;
-    for (_, opened) in args.source.open_each(shutdown) {
+    for opened in args.source.open_each(shutdown) {
         has_source |= report.source(opened, hint, shutdown)?;
     }
     let source = has_source.then(|| args.source.open_source(false, shutdown));

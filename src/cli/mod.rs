@@ -46,7 +46,7 @@ Each flag under a heading of its own, such as --brokers, can also be set by a va
 Exit status: 0 done or stopped by a signal, 1 failed, 2 usage, 3 fenced by a newer instance, 4 the checkpoint does \
 not fit this source or these topics. A check, a verify or a rewind that is stopped has failed.";
 
-/// Streams a Stellar ledger data lake into Kafka as stellar-etl's tables, exactly once
+/// Streams Stellar's ledgers, from a data lake or RPC, into Kafka as stellar-etl's tables, exactly once
 #[derive(Parser)]
 #[command(name = "ledgertap", version, args_override_self = true, after_help = AFTER_HELP)]
 #[command(mut_subcommands = examples::attach)]
@@ -72,7 +72,7 @@ struct Cli {
 enum Command {
     /// Show the main job with nothing installed: a growing lake, an in-process broker, and the rows read back
     Demo(demo::DemoArgs),
-    /// Follow a lake into Kafka, or into the embedded store
+    /// Follow a lake or RPC into Kafka, or into the embedded store
     Stream(stream::StreamArgs),
     /// Print a topic's committed rows as JSON
     Tail(tail::TailArgs),
@@ -80,9 +80,9 @@ enum Command {
     Show(show::ShowArgs),
     /// Show a pipeline's position and lag, also beside a running stream
     Status(status::StatusArgs),
-    /// Try the lake, the brokers, the registry and the topics that a stream with these flags would use
+    /// Try the sources, the brokers, the registry and the topics that a stream with these flags would use
     Check(stream::StreamArgs),
-    /// Derive a range again from the lake, and compare the topics with it
+    /// Derive a range again from the source, and compare the topics with it
     Verify(stream::StreamArgs),
     /// Take back the ledgers after a given one
     Rewind(rewind::RewindArgs),

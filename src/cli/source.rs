@@ -188,10 +188,10 @@ impl SourceArgs {
         shutdown.block_on(self.origins()?.open(wait.then_some(self.unbounded_idle_timeout)))
     }
 
-    /// Opens the source and each fallback on its own, in their order, and gives each outcome with a name to print.
-    pub fn open_each(&self, shutdown: &Shutdown) -> Vec<(String, Result<Arc<dyn Source>>)> {
+    /// Opens the source and each fallback on its own, in their order.
+    pub fn open_each(&self, shutdown: &Shutdown) -> Vec<Result<Arc<dyn Source>>> {
         let outcomes = shutdown.block_on(async { Ok(self.origins()?.open_each().await) });
-        outcomes.unwrap_or_else(|error| vec![("--source".to_owned(), Err(error))])
+        outcomes.unwrap_or_else(|error| vec![Err(error)])
     }
 
     pub fn prefetch(&self) -> Prefetch {

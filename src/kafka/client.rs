@@ -141,6 +141,11 @@ impl Client {
         (0..partitions).map(of).collect()
     }
 
+    /// The same for all the partitions that a topic has. One that does not exist has none.
+    pub fn all_offsets(&self, topic: &str) -> Result<Vec<(i64, i64)>> {
+        self.offsets(topic, self.partitions(topic)?.unwrap_or(0))
+    }
+
     /// Returns once no transaction that is open now can hide a committed record of `topic`.
     pub fn await_open_transactions(&self, topic: &str) -> Result<()> {
         let partitions = self.partitions(topic)?.unwrap_or(0);

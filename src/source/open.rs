@@ -157,15 +157,14 @@ impl Origins {
         Ok(source)
     }
 
-    /// Opens each on its own, and names it. One of another network than the first that opens is an error.
-    pub async fn open_each(&self) -> Vec<(String, Result<Arc<dyn Source>>)> {
+    /// Opens each on its own. One of another network than the first that opens is an error.
+    pub async fn open_each(&self) -> Vec<Result<Arc<dyn Source>>> {
         let mut expected = self.expected();
         let mut outcomes = Vec::new();
         for origin in std::iter::once(&self.first).chain(&self.fallbacks) {
             let outcome = origin.open(expected.as_ref(), &Health::default()).await;
             expected = expected.or_else(|| outcome.as_deref().ok().map(Expected::like));
-            let name = outcome.as_ref().map_or_else(|_| origin.address.to_string(), |source| source.name());
-            outcomes.push((name, outcome));
+            outcomes.push(outcome);
         }
         outcomes
     }

@@ -42,7 +42,7 @@ impl<'r> Reader<'r> {
     /// The first and the end offset of each partition, as they are now. A topic that does not exist has none.
     pub fn offsets(&self) -> Result<Vec<(i64, i64)>> {
         let client = self.request.client;
-        client.offsets(&self.name, client.partitions(&self.name)?.unwrap_or(0))
+        client.all_offsets(&self.name)
     }
 
     /// Calls `visit` with every record that was committed before this call, and perhaps with some later ones.

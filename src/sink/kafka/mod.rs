@@ -112,7 +112,7 @@ impl KafkaSink {
         let mut occupied = BTreeSet::new();
         for &table in tables.iter().filter(|table| has_past && !is_held(table)) {
             let topic = self.target.topic(Topic::Table(table));
-            let offsets = self.client.offsets(&topic, self.client.partitions(&topic)?.unwrap_or(0))?;
+            let offsets = self.client.all_offsets(&topic)?;
             occupied.extend(offsets.iter().any(|(first, end)| first < end).then_some(table));
         }
         Ok(occupied)

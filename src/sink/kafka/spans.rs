@@ -52,8 +52,7 @@ impl SpanTopic {
         struct Value {
             last_ledger: Option<u32>,
         }
-        let Some(&(first, end)) = client.offsets(&self.topic, client.partitions(&self.topic)?.unwrap_or(0))?.first()
-        else {
+        let Some(&(first, end)) = client.all_offsets(&self.topic)?.first() else {
             return Ok(Spans::default());
         };
         if let Some((spans, _)) = self.known.as_ref().filter(|(_, up_to)| *up_to == end) {
