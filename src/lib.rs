@@ -33,6 +33,8 @@ pub mod ledger;
 pub mod schema;
 pub mod tables;
 
+#[doc(hidden)]
+pub mod arena;
 #[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod bench;

@@ -1,5 +1,8 @@
+use ledgertap::arena::Allocator;
+use mimalloc::MiMalloc;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator<MiMalloc> = Allocator(MiMalloc);
 
 fn main() -> std::process::ExitCode {
     ledgertap::cli::main()

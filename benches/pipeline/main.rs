@@ -19,13 +19,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
+use ledgertap::arena::Allocator;
+use mimalloc::MiMalloc;
 
 use broker::Broker;
 use input::Input;
 use process::Binary;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator<MiMalloc> = Allocator(MiMalloc);
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {

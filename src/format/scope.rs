@@ -43,12 +43,12 @@ mod tests {
     use crate::ledger::{Batch, Ledger, Meta, Network};
     use crate::sample::{self, Chain, LakeWriter, PASSPHRASE};
     use crate::schema::{Form, Revision};
-    use crate::tables::tests::conservation::on_the_corpus;
+    use crate::tables::tests::corpus::on_the_corpus;
     use crate::tables::tests::stories;
     use crate::watch::{Subject, Watchlist, subjects_in};
 
     fn decode<'a>(batch: &'a [u8], scope: &Scope) -> Meta<'a> {
-        Batch::open(batch).unwrap().next_within(scope).unwrap().unwrap()
+        Batch::open(batch).unwrap().next_within(scope).unwrap().unwrap().build()
     }
 
     /// Compares each table alone: without a list, with some of the ledger's owners, and with some of all its subjects.

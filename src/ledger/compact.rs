@@ -9,6 +9,8 @@ use super::change::{Change, ChangeKind, EntryKey, entry_type, is_in_place, out_o
 use super::decode::Meta;
 use super::transaction::change_lists;
 
+const USUAL_ENTRIES_OF_A_TRANSACTION: usize = 4;
+
 /// The net change of one entry in one ledger.
 #[derive(Clone, Debug)]
 pub struct NetChange<'a> {
@@ -32,7 +34,8 @@ impl<'a> NetChange<'a> {
     /// `None` if the entry came and went. A change that cannot follow the ones before it is ignored.
     fn then(self, next: Change<'a>) -> Option<Self> {
         use ChangeKind::{Created, Removed, Restored, Updated};
-        let (before, latest) = (self.before, Self::first(next));
+        let before = self.before;
+        let latest = Self::first(next);
         Some(match (self.kind, next.kind) {
             (Created | Updated | Restored, Updated) => {
                 Self { entry: next.entry, live_until: self.live_until.max(latest.live_until), ..self }
@@ -73,7 +76,10 @@ fn live_until(entry: &xdr::LedgerEntry) -> Option<u32> {
 
 /// The ledger's net changes, sorted by key.
 pub(super) fn net_changes<'a>(meta: &'a Meta<'a>) -> Result<Vec<NetChange<'a>>> {
-    compact(lists(meta)).context("cannot read its entry changes")
+    let mut upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
+    let are_in_place = meta.applied.iter().all(|applied| applied.are_changes_in_place) && upgrades.all(is_in_place);
+    let changes = lists(meta).flat_map(|list| paired(list, are_in_place || is_in_place(list)));
+    compact(changes, meta.applied.len()).context("cannot read its entry changes")
 }
 
 /// Every list of changes that took effect, in the order in which they were made.
@@ -113,9 +119,10 @@ pub(super) fn restorations<'a>(meta: &'a Meta<'a>) -> foldhash::HashMap<EntryKey
     first
 }
 
-fn compact<'a>(lists: impl Iterator<Item = &'a [xdr::LedgerEntryChange]>) -> Result<Vec<NetChange<'a>>> {
+fn compact<'a>(changes: impl Iterator<Item = Result<Change<'a>>>, transactions: usize) -> Result<Vec<NetChange<'a>>> {
     let mut net = foldhash::HashMap::<EntryKey, NetChange>::default();
-    for change in lists.flat_map(|list| paired(list, is_in_place(list))) {
+    net.reserve(transactions * USUAL_ENTRIES_OF_A_TRANSACTION);
+    for change in changes {
         let change = change?;
         match net.entry(change.entry.into()) {
             Entry::Vacant(slot) => drop(slot.insert(NetChange::first(change))),

@@ -1,16 +1,18 @@
 //! Reads a `LedgerCloseMetaBatch` one ledger at a time.
 //!
-//! A ledger is first outlined and checked against its header. Then stellar-xdr decodes the parts that are in scope.
+//! A ledger is first outlined and checked against its header. Then the parts that are in scope are built.
 //! Each part that a table outputs whole keeps the bytes that it was read from, and is never encoded again.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
+use stellar_xdr::ReadXdr;
 
-use super::Position;
+use super::build::{Builder, generated as build};
 use super::outline::Outline;
-use super::scope::{Reader, Scope};
+use super::scope::{Needs, Scope};
 use super::skip::{Flaw, within_a_ledger};
+use super::{Position, Whole};
 
 /// The newest protocol whose ledgers this release understands.
 pub const MAX_PROTOCOL: u32 = 30;
@@ -39,7 +41,7 @@ pub(super) struct Applied<'a> {
     pub index: usize,
     /// False if only its result or its changes are in scope.
     pub is_shown: bool,
-    /// Of all its operations. Several tables read those, so it is found out once, while they are in the cache.
+    /// Of all its lists. Several tables read those, so it is found out once, while they are in the cache.
     pub are_changes_in_place: bool,
     pub result: Raw<'a, xdr::TransactionResultPair>,
     pub fee_changes: Raw<'a, xdr::LedgerEntryChanges>,
@@ -67,7 +69,7 @@ pub struct Meta<'a> {
     /// The keys that were evicted.
     pub evicted_keys: Vec<xdr::LedgerKey>,
     pub(super) applied: Vec<Applied<'a>>,
-    pub(super) upgrades: Vec<xdr::UpgradeEntryMeta>,
+    pub(super) upgrades: xdr::VecM<xdr::UpgradeEntryMeta>,
 }
 
 impl Meta<'_> {
@@ -88,9 +90,8 @@ impl Meta<'_> {
 }
 
 impl Position {
-    /// That of a header which comes without its meta.
     pub(crate) fn of(entry: &xdr::LedgerHeaderHistoryEntry) -> Result<Self> {
-        let closed_at = close_time_millis(&entry.header.scp_value).context("a header's close time is out of range")?;
+        let closed_at = close_time_millis(&entry.header.scp_value).context("its close time is out of range")?;
         Ok(Self { sequence: entry.header.ledger_seq, hash: entry.hash.0, closed_at })
     }
 }
@@ -116,8 +117,8 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// Opens the XDR of a `LedgerCloseMetaBatch`.
     pub fn open(xdr: &'a [u8]) -> Result<Self> {
-        let mut input = Reader::new(xdr);
-        let mut number = || input.read::<u32>().map_err(|_| anyhow!("it holds no ledgers"));
+        let mut input = Whole::limited(xdr);
+        let mut number = || u32::read_xdr(&mut input).map_err(|_| anyhow!("it holds no ledgers"));
         let first = number()?;
         let last = number()?;
         let left = number()?;
@@ -128,24 +129,24 @@ impl<'a> Batch<'a> {
         Ok(Self { first, last, left, rest: &xdr[3 * size_of::<u32>()..] })
     }
 
-    /// The next ledger, of which only what is in `scope` is decoded.
-    pub(crate) fn next_within(&mut self, scope: &Scope) -> Option<Result<Meta<'a>>> {
+    /// The next ledger, of which only what is in `scope` will be built.
+    pub(crate) fn next_within(&mut self, scope: &Scope) -> Option<Result<Checked<'a>>> {
         if self.left == 0 {
             return None;
         }
-        let meta = self.read_next(scope);
-        self.left = if meta.is_ok() { self.left - 1 } else { 0 };
-        Some(meta)
+        let ledger = self.read_next(scope);
+        self.left = if ledger.is_ok() { self.left - 1 } else { 0 };
+        Some(ledger)
     }
 
-    fn read_next(&mut self, scope: &Scope) -> Result<Meta<'a>> {
+    fn read_next(&mut self, scope: &Scope) -> Result<Checked<'a>> {
         let expected = self.last - (self.left - 1);
-        let meta = read_meta(self.rest, scope)?;
-        let found = meta.position.sequence;
+        let ledger = Checked::read(self.rest, scope)?;
+        let found = ledger.position.sequence;
         ensure!(found == expected, "it holds ledger {found} where ledger {expected} belongs");
-        self.rest = &self.rest[meta.xdr.len()..];
+        self.rest = &self.rest[ledger.outline.whole.len()..];
         ensure!(self.left > 1 || self.rest.is_empty(), "{} stray bytes follow its last ledger", self.rest.len());
-        Ok(meta)
+        Ok(ledger)
     }
 }
 
@@ -153,64 +154,91 @@ impl<'a> Iterator for Batch<'a> {
     type Item = Result<Meta<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_within(&Scope::WHOLE)
+        Some(self.next_within(&Scope::WHOLE)?.map(|ledger| ledger.build()))
     }
 }
 
-fn read_meta<'a>(bytes: &'a [u8], scope: &Scope) -> Result<Meta<'a>> {
-    // The header comes first, so that a ledger of a newer protocol is named as one.
-    let (version, soroban_fee_write_1kb, header) = preamble(&mut Reader::new(bytes))?;
-    let fields = &header.value.header;
-    ensure!(
-        Sha256::digest(bare_header(header.xdr))[..] == header.value.hash.0,
-        "its header does not match the hash that it carries, so it was altered"
-    );
-    ensure!(
-        fields.ledger_version <= MAX_PROTOCOL,
-        "it is of protocol {}, and this release reads up to protocol {MAX_PROTOCOL}: upgrade ledgertap",
-        fields.ledger_version
-    );
-    let closed_at = close_time_millis(&fields.scp_value).context("its close time is out of range")?;
-    let position = Position { sequence: fields.ledger_seq, hash: header.value.hash.0, closed_at };
-
-    let sieve = scope.sieve.as_ref().map(|(sieve, _)| &**sieve);
-    let outline = within_a_ledger(bytes, |skipper| Outline::walk(skipper, sieve))?;
-    outline.prove(fields)?;
-
-    let xdr = outline.whole;
-    let upgrades = Reader::new(outline.upgrades).read::<xdr::VecM<_>>()?.into();
-    let (state_bytes, evicted_keys) = match outline.state.map(Reader::new) {
-        Some(mut input) => (Some(input.read()?), input.read::<xdr::VecM<_>>()?.into()),
-        None => (None, Vec::new()),
-    };
-    let (envelopes, applied) = scope.decode(outline, fields.ledger_version)?;
-    Ok(Meta {
-        version,
-        xdr,
-        position,
-        header,
-        envelopes,
-        soroban_fee_write_1kb,
-        state_bytes,
-        evicted_keys,
-        applied,
-        upgrades,
-    })
+/// A ledger whose syntax and hashes hold, and whose values are yet to be built.
+pub(crate) struct Checked<'a> {
+    preamble: Preamble<'a>,
+    position: Position,
+    outline: Outline<'a>,
+    needs: Needs,
 }
 
-/// The meta's version, the fee for writing a kilobyte, and the header.
-fn preamble<'a>(input: &mut Reader<'a>) -> Result<(u32, Option<i64>, Raw<'a, xdr::LedgerHeaderHistoryEntry>), Flaw> {
-    let version = input.read()?;
-    let ext = match version {
-        0 => xdr::LedgerCloseMetaExt::V0,
-        1 | 2 => input.read()?,
-        _ => return Err(Flaw::Unknown),
-    };
-    let fee = match ext {
-        xdr::LedgerCloseMetaExt::V0 => None,
-        xdr::LedgerCloseMetaExt::V1(ext) => Some(ext.soroban_fee_write1_kb),
-    };
-    Ok((version, fee, input.raw()?))
+impl<'a> Checked<'a> {
+    fn read(bytes: &'a [u8], scope: &Scope) -> Result<Self> {
+        // The header comes first, so that a ledger of a newer protocol is named as one.
+        let preamble = Preamble::read(bytes)?;
+        let header = &preamble.header;
+        let protocol = header.value.header.ledger_version;
+        ensure!(
+            Sha256::digest(bare_header(header.xdr))[..] == header.value.hash.0,
+            "its header does not match the hash that it carries, so it was altered"
+        );
+        ensure!(
+            protocol <= MAX_PROTOCOL,
+            "it is of protocol {protocol}, and this release reads up to protocol {MAX_PROTOCOL}: upgrade ledgertap"
+        );
+        let position = Position::of(&header.value)?;
+
+        let sieve = scope.sieve.as_ref().map(|(sieve, _)| &**sieve);
+        let mut outline = within_a_ledger(bytes, |skipper| Outline::walk(skipper, sieve))?;
+        outline.prove(&header.value.header)?;
+        scope.complete_catches(&mut outline);
+        Ok(Self { preamble, position, outline, needs: scope.needs })
+    }
+
+    pub fn build(&self) -> Meta<'a> {
+        let Self { preamble: Preamble { version, soroban_fee_write_1kb, header }, position, outline, needs } = self;
+        let mut state = outline.state.map(Builder::new);
+        Meta {
+            version: *version,
+            xdr: outline.whole,
+            position: *position,
+            header: Raw { value: header.value.clone(), xdr: header.xdr },
+            envelopes: needs.envelopes(outline),
+            soroban_fee_write_1kb: *soroban_fee_write_1kb,
+            state_bytes: state.as_mut().map(|b| b.hyper().cast_unsigned()),
+            evicted_keys: state.map_or_else(Vec::new, |mut b| b.list::<_, { u32::MAX }>(build::ledger_key).into()),
+            applied: needs.applied(outline, header.value.header.ledger_version),
+            upgrades: Builder::new(outline.upgrades).list(build::upgrade_entry_meta),
+        }
+    }
+
+    /// Calls `visit` with what [`build`](Self::build) gives, which then costs nothing to free.
+    #[expect(unsafe_code)]
+    pub fn visit<T>(&self, visit: impl FnOnce(&Meta<'a>) -> T) -> T {
+        // SAFETY: building reads `self` and touches nothing else, and a `Meta` is plain data with no cell in it.
+        unsafe { crate::arena::lend(|| self.build(), visit) }
+    }
+}
+
+/// What a meta has up to the end of its header.
+struct Preamble<'a> {
+    version: u32,
+    soroban_fee_write_1kb: Option<i64>,
+    header: Raw<'a, xdr::LedgerHeaderHistoryEntry>,
+}
+
+impl<'a> Preamble<'a> {
+    fn read(bytes: &'a [u8]) -> Result<Self, Flaw> {
+        let input = &mut Whole::limited(bytes);
+        let version = u32::read_xdr(input)?;
+        let ext = match version {
+            0 => xdr::LedgerCloseMetaExt::V0,
+            1 | 2 => ReadXdr::read_xdr(input)?,
+            _ => return Err(Flaw::Unknown),
+        };
+        let soroban_fee_write_1kb = match ext {
+            xdr::LedgerCloseMetaExt::V0 => None,
+            xdr::LedgerCloseMetaExt::V1(ext) => Some(ext.soroban_fee_write1_kb),
+        };
+        let from = input.inner.0;
+        let value = ReadXdr::read_xdr(input)?;
+        let header = Raw { value, xdr: &from[..from.len() - input.inner.0.len()] };
+        Ok(Self { version, soroban_fee_write_1kb, header })
+    }
 }
 
 fn close_time_millis(value: &xdr::StellarValue) -> Option<i64> {

@@ -1,12 +1,14 @@
 //! One view of a ledger over every version of its meta: transactions, operations, entry changes, ids and assets.
 
 mod asset;
+mod build;
 mod calls;
 mod change;
 mod compact;
 mod decode;
 pub mod entry;
 mod fees;
+mod input;
 mod memo;
 mod network;
 mod operation;
@@ -34,12 +36,13 @@ pub(crate) use calls::Outcome as CallOutcome;
 pub use change::{Change, ChangeKind, EntryKey};
 pub use compact::NetChange;
 pub use decode::{Batch, MAX_DECODED_BYTES, MAX_DEPTH, MAX_LEDGER_BYTES, MAX_PROTOCOL, Meta, Raw, STACK_BYTES};
+pub(crate) use input::Whole;
 pub use memo::Memo;
 pub use network::Network;
 pub use operation::Operation;
 pub use outcome::{Claim, Maker};
 pub use pool::PoolChange;
-pub(crate) use scope::{Needs, Scope, Whole};
+pub(crate) use scope::{Needs, Scope};
 #[cfg(test)]
 pub(crate) use skip::tests::{grow, is_caught};
 pub(crate) use skip::{Part, Sieve, meta_length};

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use stellar_xdr as xdr;
-use stellar_xdr::{Limited, Limits, ReadXdr};
 
+use super::build::{Builder, generated as build};
 use super::change::is_in_place;
 use super::decode::{Applied, Raw};
 use super::outline::{AppliedBytes, Outline};
-use super::skip::{Flaw, Sieve, Skipped, Skipper, generated as over};
-use super::transaction::operation_changes;
-use super::{MAX_DEPTH, Network, event_name};
+use super::skip::{Sieve, generated as over};
+use super::transaction::lists_in;
+use super::{Network, event_name};
 
 /// What is read of a ledger, besides its header, upgrades and evictions. The rest looks empty once it is decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,39 +53,40 @@ pub(crate) struct Scope {
     pub sieve: Option<(Arc<dyn Sieve>, Network)>,
 }
 
-type Decoded<T> = Result<T, Flaw>;
-type Envelopes<'a> = Vec<Raw<'a, xdr::TransactionEnvelope>>;
-
 impl Scope {
     pub const WHOLE: Self = Self { needs: Needs::EVERYTHING, sieve: None };
 
-    pub(super) fn decode<'a>(
-        &self,
-        mut outline: Outline<'a>,
-        protocol: u32,
-    ) -> Decoded<(Envelopes<'a>, Vec<Applied<'a>>)> {
-        let needs = self.needs;
-        if let Some((_, network)) = self.sieve.as_ref().filter(|_| needs.transactions) {
-            catch_other_halves(&mut outline, network);
+    /// Has a transaction caught whole, if the sieve caught a part of it.
+    pub(super) fn complete_catches(&self, outline: &mut Outline) {
+        if let Some((_, network)) = self.sieve.as_ref().filter(|_| self.needs.transactions) {
+            catch_other_halves(outline, network);
         }
+    }
+}
+
+impl Needs {
+    pub(super) fn envelopes<'a>(self, outline: &Outline<'a>) -> Vec<Raw<'a, xdr::TransactionEnvelope>> {
+        let wanted = outline.envelopes.iter().filter(|bytes| self.set || self.transactions && bytes.is_caught);
         let mut envelopes = Vec::with_capacity(outline.envelopes.len());
-        for bytes in outline.envelopes.iter().filter(|bytes| needs.set || needs.transactions && bytes.is_caught) {
-            envelopes.push(Reader::new(bytes.whole).raw()?);
-        }
+        envelopes.extend(wanted.map(|bytes| Builder::raw(bytes.whole, build::transaction_envelope)));
+        envelopes
+    }
+
+    pub(super) fn applied<'a>(self, outline: &Outline<'a>, protocol: u32) -> Vec<Applied<'a>> {
         let mut applied = Vec::with_capacity(outline.applied.len());
         for (index, bytes) in outline.applied.iter().enumerate() {
-            let is_shown = needs.transactions && bytes.is_caught;
+            let is_shown = self.transactions && bytes.is_caught;
             let parts = Parts {
                 // Until protocol 8, an operation could make lumens that no event of its own shows.
-                changes: needs.all_changes || bytes.is_caught && needs.changes || is_shown && protocol <= 8,
+                changes: self.all_changes || bytes.is_caught && self.changes || is_shown && protocol <= 8,
                 events: is_shown,
-                diagnostics: is_shown && needs.diagnostics,
+                diagnostics: is_shown && self.diagnostics,
             };
-            if needs.set || parts.changes || parts.events {
-                applied.push(parts.decode(bytes, index)?);
+            if self.set || parts.changes || parts.events {
+                applied.push(parts.build(bytes, index));
             }
         }
-        Ok((envelopes, applied))
+        applied
     }
 }
 
@@ -117,122 +118,54 @@ struct Parts {
 }
 
 impl Parts {
-    fn decode<'a>(self, bytes: &AppliedBytes<'a>, index: usize) -> Decoded<Applied<'a>> {
+    fn build<'a>(self, bytes: &AppliedBytes<'a>, index: usize) -> Applied<'a> {
         let is_read = self.changes || self.events;
-        let meta = if is_read { self.meta(bytes.meta)? } else { xdr::TransactionMeta::V0(xdr::VecM::default()) };
+        let meta = if is_read { self.meta(bytes.meta) } else { xdr::TransactionMeta::V0(xdr::VecM::default()) };
         // A fee's event is the sign that classic operations have theirs too.
         let is_fee = |staged: &xdr::TransactionEvent| event_name(&staged.event) == Some(b"fee");
         let is_unified = matches!(&meta, xdr::TransactionMeta::V4(meta) if meta.events.iter().any(is_fee));
         if self.events && !self.changes && !is_unified && matches!(meta, xdr::TransactionMeta::V4(_)) {
-            return Self { changes: true, ..self }.decode(bytes, index);
+            return Self { changes: true, ..self }.build(bytes, index);
         }
-        let changes = |xdr: Option<&[u8]>| match xdr.filter(|_| self.changes || self.events && !is_unified) {
-            Some(xdr) => Reader::new(xdr).changes_if(true),
-            None => Ok(xdr::LedgerEntryChanges::default()),
-        };
-        Ok(Applied {
+        let [fee_changes, post_fee_changes] = [Some(bytes.fee_changes), bytes.post_fee_changes].map(|xdr| {
+            let wanted = xdr.filter(|_| self.changes || self.events && !is_unified);
+            wanted.map(|xdr| changes_if(true, &mut Builder::new(xdr))).unwrap_or_default()
+        });
+        let fees = [&fee_changes[..], &post_fee_changes[..]];
+        let are_changes_in_place = lists_in(&meta).chain(fees).all(is_in_place);
+        Applied {
             index,
             is_shown: self.events,
-            are_changes_in_place: (0..).map_while(|index| operation_changes(&meta, index)).all(is_in_place),
-            result: Reader::new(bytes.result).raw()?,
-            fee_changes: Raw { value: changes(Some(bytes.fee_changes))?, xdr: bytes.fee_changes },
+            are_changes_in_place,
+            result: Builder::raw(bytes.result, build::transaction_result_pair),
+            fee_changes: Raw { value: fee_changes, xdr: bytes.fee_changes },
             meta: Raw { value: meta, xdr: bytes.meta },
-            post_fee_changes: changes(bytes.post_fee_changes)?,
+            post_fee_changes,
+        }
+    }
+
+    /// Older metas are built whole: they have few events, and so need their changes.
+    fn meta(self, bytes: &[u8]) -> xdr::TransactionMeta {
+        let b = &mut Builder::new(bytes);
+        if b.int() != 4 {
+            return build::transaction_meta(&mut Builder::new(bytes));
+        }
+        xdr::TransactionMeta::V4(xdr::TransactionMetaV4 {
+            ext: build::extension_point(b),
+            tx_changes_before: changes_if(self.changes, b),
+            operations: b.list(|b| xdr::OperationMetaV2 {
+                ext: build::extension_point(b),
+                changes: changes_if(self.changes, b),
+                events: b.list_if(self.events, build::contract_event, over::contract_event),
+            }),
+            tx_changes_after: changes_if(self.changes, b),
+            soroban_meta: if self.events { b.optional(build::soroban_transaction_meta_v2) } else { None },
+            events: if self.events { b.list(build::transaction_event) } else { xdr::VecM::default() },
+            diagnostic_events: if self.diagnostics { b.list(build::diagnostic_event) } else { xdr::VecM::default() },
         })
     }
-
-    /// Older metas are decoded whole: they have few events, and so need their changes.
-    fn meta(self, bytes: &[u8]) -> Decoded<xdr::TransactionMeta> {
-        let mut input = Reader::new(bytes);
-        if input.read::<u32>()? != 4 {
-            return Reader::new(bytes).read();
-        }
-        let ext = input.read()?;
-        let tx_changes_before = input.changes_if(self.changes)?;
-        let count = input.read::<u32>()?;
-        let mut operations = Vec::with_capacity(count as usize);
-        for _ in 0..count {
-            operations.push(xdr::OperationMetaV2 {
-                ext: input.read()?,
-                changes: input.changes_if(self.changes)?,
-                events: input.list_if(self.events, over::contract_event)?,
-            });
-        }
-        Ok(xdr::TransactionMeta::V4(xdr::TransactionMetaV4 {
-            ext,
-            tx_changes_before,
-            operations: operations.try_into()?,
-            tx_changes_after: input.changes_if(self.changes)?,
-            soroban_meta: if self.events { input.read()? } else { None },
-            events: if self.events { input.list()? } else { xdr::VecM::default() },
-            diagnostic_events: if self.diagnostics { input.list()? } else { xdr::VecM::default() },
-        }))
-    }
 }
 
-/// Input that fills a buffer whole or not at all.
-///
-/// stellar-xdr reads each number through `read`. A slice's may copy fewer bytes than asked, which takes a loop and a call
-/// to `memcpy`. This one compiles to a load, which takes a quarter off decoding.
-pub(crate) struct Whole<'a>(pub &'a [u8]);
-
-impl<'a> Whole<'a> {
-    /// For stellar-xdr's decoder, with our limit on depth.
-    pub fn limited(bytes: &'a [u8]) -> Limited<Self> {
-        Limited::new(Self(bytes), Limits { depth: MAX_DEPTH, len: bytes.len() })
-    }
-}
-
-impl std::io::Read for Whole<'_> {
-    #[inline(always)]
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let Some((bytes, rest)) = self.0.split_at_checked(buffer.len()) else { return Ok(0) };
-        buffer.copy_from_slice(bytes);
-        self.0 = rest;
-        Ok(buffer.len())
-    }
-}
-
-/// stellar-xdr's decoder over a slice.
-pub(super) struct Reader<'a>(Limited<Whole<'a>>);
-
-impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self(Whole::limited(bytes))
-    }
-
-    pub fn read<T: ReadXdr>(&mut self) -> Decoded<T> {
-        Ok(T::read_xdr(&mut self.0)?)
-    }
-
-    pub fn raw<T: ReadXdr>(&mut self) -> Decoded<Raw<'a, T>> {
-        let from = self.0.inner.0;
-        let value = self.read()?;
-        Ok(Raw { value, xdr: &from[..from.len() - self.0.inner.0.len()] })
-    }
-
-    /// A list whose length the outline has checked, in just the memory that it needs. stellar-xdr would grow it.
-    fn list<T: ReadXdr>(&mut self) -> Decoded<xdr::VecM<T>> {
-        let count = self.read::<u32>()?;
-        let mut items = Vec::with_capacity(count as usize);
-        for _ in 0..count {
-            items.push(T::read_xdr(&mut self.0)?);
-        }
-        Ok(items.try_into()?)
-    }
-
-    /// Reads a list if it `is_wanted`. If not, it steps `over` each item and gives an empty one.
-    fn list_if<T: ReadXdr>(&mut self, is_wanted: bool, over: fn(&mut Skipper) -> Skipped) -> Decoded<xdr::VecM<T>> {
-        if is_wanted {
-            return self.list();
-        }
-        let mut skipper = Skipper::new(self.0.inner.0);
-        skipper.array::<T>(u32::MAX, over)?;
-        self.0.inner.0 = skipper.rest();
-        Ok(xdr::VecM::default())
-    }
-
-    fn changes_if(&mut self, is_wanted: bool) -> Decoded<xdr::LedgerEntryChanges> {
-        self.list_if(is_wanted, over::ledger_entry_change).map(xdr::LedgerEntryChanges)
-    }
+fn changes_if(is_wanted: bool, b: &mut Builder) -> xdr::LedgerEntryChanges {
+    xdr::LedgerEntryChanges(b.list_if(is_wanted, build::ledger_entry_change, over::ledger_entry_change))
 }

@@ -226,12 +226,15 @@ fn changes_stand(applied: &Applied, protocol: u32) -> bool {
 }
 
 /// The lists of changes in a transaction's meta, in the order in which they were made.
-pub(super) fn change_lists<'a>(applied: &'a Applied, protocol: u32) -> impl Iterator<Item = Elements<'a>> {
-    let meta = &applied.meta.value;
+pub(super) fn lists_in(meta: &TxMeta) -> impl Iterator<Item = Elements<'_>> {
     let (before, after) = outer_changes(meta);
     let operations = (0..).map_while(|index| operation_changes(meta, index));
-    let count = if changes_stand(applied, protocol) { usize::MAX } else { 1 };
-    std::iter::once(before).chain(operations).chain([after]).take(count)
+    std::iter::once(before).chain(operations).chain([after])
+}
+
+/// Those of them that took effect.
+pub(super) fn change_lists<'a>(applied: &'a Applied, protocol: u32) -> impl Iterator<Item = Elements<'a>> {
+    lists_in(&applied.meta.value).take(if changes_stand(applied, protocol) { usize::MAX } else { 1 })
 }
 
 /// Finds each result's envelope by its hash.

@@ -5,10 +5,16 @@ const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 /// Replaces each NUL of the text that begins at `start`.
 #[inline]
 pub fn replace_nuls(out: &mut Vec<u8>, start: usize) {
-    if out[start..].contains(&0) {
-        let text = out.split_off(start);
-        out.extend(text.split(|&byte| byte == 0).collect::<Vec<_>>().join(REPLACEMENT));
+    // Texts are short, and a search that can stop early costs more than it saves.
+    if out[start..].iter().fold(false, |found, &byte| found | (byte == 0)) {
+        replace_found(out, start);
     }
+}
+
+#[cold]
+fn replace_found(out: &mut Vec<u8>, start: usize) {
+    let text = out.split_off(start);
+    out.extend(text.split(|&byte| byte == 0).collect::<Vec<_>>().join(REPLACEMENT));
 }
 
 /// Appends JSON text, with each NUL of its strings replaced.

@@ -10,6 +10,12 @@ pub trait Text {
     /// Appends the text.
     fn write_text(&self, out: &mut Vec<u8>);
 
+    /// The text's length in bytes, if that is known without writing it.
+    #[inline]
+    fn known_length(&self) -> Option<usize> {
+        None
+    }
+
     /// The text as a `String`.
     fn to_text(&self) -> String {
         let mut out = Vec::new();
@@ -33,6 +39,11 @@ impl<T: Text + ?Sized> Text for &T {
     #[inline]
     fn write_text(&self, out: &mut Vec<u8>) {
         (**self).write_text(out);
+    }
+
+    #[inline]
+    fn known_length(&self) -> Option<usize> {
+        (**self).known_length()
     }
 }
 
@@ -95,6 +106,11 @@ impl<B: AsRef<[u8]>> Text for Hex<B> {
         let start = out.len();
         out.resize(start + bytes.len() * 2, 0);
         const_hex::encode_to_slice(bytes, &mut out[start..]).expect("the room is two digits a byte");
+    }
+
+    #[inline]
+    fn known_length(&self) -> Option<usize> {
+        Some(self.0.as_ref().len() * 2)
     }
 }
 

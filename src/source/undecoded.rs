@@ -54,8 +54,9 @@ impl Undecoded {
         inflater: &mut Inflater,
         visit: impl FnOnce(&Meta) -> Result<T>,
     ) -> Result<T> {
-        let meta = self.open(inflater).and_then(|mut batch| batch.next_within(scope).context("it holds no ledgers")?);
-        visit(&meta.with_context(|| damaged(self.sequence, &self.origin))?)
+        let ledger =
+            self.open(inflater).and_then(|mut batch| batch.next_within(scope).context("it holds no ledgers")?);
+        ledger.with_context(|| damaged(self.sequence, &self.origin))?.visit(visit)
     }
 
     fn open<'a>(&'a self, inflater: &'a mut Inflater) -> Result<Batch<'a>> {

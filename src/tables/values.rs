@@ -102,12 +102,16 @@ impl Text for SnakeName {
     const PLAIN: bool = true;
 
     fn write_text(&self, out: &mut Vec<u8>) {
-        for (index, letter) in self.0.bytes().enumerate() {
-            if index > 0 && letter.is_ascii_uppercase() {
-                out.push(b'_');
-            }
-            out.push(letter.to_ascii_lowercase());
+        let start = out.len();
+        out.resize(start + 2 * self.0.len(), b'_');
+        let room = &mut out[start..];
+        let mut length = 0;
+        for letter in self.0.bytes() {
+            length += usize::from(letter.is_ascii_uppercase() & (length > 0));
+            room[length] = letter.to_ascii_lowercase();
+            length += 1;
         }
+        out.truncate(start + length);
     }
 }
 

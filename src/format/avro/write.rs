@@ -28,7 +28,8 @@ impl AvroWriter {
     fn widen(&mut self, at: usize, length: usize) {
         let end = self.out.len();
         self.long(length as i64);
-        let (mut prefix, width) = ([0; 10], self.out.len() - end);
+        let width = self.out.len() - end;
+        let mut prefix = [0; 10];
         prefix.iter_mut().zip(&self.out[end..]).for_each(|(to, from)| *to = *from);
         self.out.copy_within(at + 1..end, at + width);
         self.out[at..at + width].iter_mut().zip(prefix).for_each(|(to, from)| *to = from);
@@ -111,6 +112,10 @@ impl Writer for AvroWriter {
 
     #[inline]
     fn text<T: Text + ?Sized>(&mut self, value: &T) {
+        if let Some(length) = value.known_length().filter(|_| T::PLAIN) {
+            self.long(length as i64);
+            return value.write_text(&mut self.out);
+        }
         let replaces_nul = !T::PLAIN && self.form == Form::Stream;
         self.sized(|out| {
             let start = out.len();

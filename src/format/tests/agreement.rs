@@ -12,7 +12,7 @@ use crate::ledger::{Ledger, Network};
 use crate::sample::{Chain, PASSPHRASE};
 use crate::tables::TableId;
 use crate::tables::corrections::{self, Correction};
-use crate::tables::tests::conservation::on_the_corpus;
+use crate::tables::tests::corpus::on_the_corpus;
 use crate::tables::tests::view_on;
 
 /// The key and the value of each record.

@@ -1,4 +1,4 @@
-//! Written by `scripts/generate_skip.py`: one function for each XDR type in a ledger.
+//! Written by `scripts/generate_readers.py`: one function for each XDR type in a ledger.
 
 use stellar_xdr as xdr;
 

@@ -1,4 +1,5 @@
-//! The skipper must take exactly what stellar-xdr takes, and stop at the same byte.
+//! The skipper must take exactly what stellar-xdr takes, and stop at the same byte. Of that, the builder must make the
+//! same value.
 
 use std::ops::Range;
 
@@ -6,10 +7,11 @@ use sha2::{Digest, Sha256};
 use stellar_xdr::{self as xdr, Limited, Limits, ReadXdr};
 
 use super::*;
+use crate::ledger::build::{Builder, generated as build};
 use crate::ledger::outline::Outline;
-use crate::ledger::{on_deep_stack, to_xdr};
+use crate::ledger::{Needs, on_deep_stack, to_xdr};
 use crate::sample::{Chain, val};
-use crate::tables::tests::conservation::on_the_corpus;
+use crate::tables::tests::corpus::on_the_corpus;
 
 type Step = fn(&mut Skipper) -> Skipped;
 
@@ -71,17 +73,44 @@ pub(crate) fn is_caught(sieve: &dyn Sieve, transaction: &crate::ledger::Transact
     parts.into_iter().any(|(bytes, step)| Skipper::new(bytes).sift(Some(sieve), step).unwrap().1)
 }
 
-fn agree_on_random<T: ReadXdr + xdr::WriteXdr>(seeds: Range<u64>, step: Step) {
+fn agree_on_random<T: ReadXdr + xdr::WriteXdr>(seeds: Range<u64>, step: Step, check: impl Fn(&[u8], &T)) {
     let mut grown = 0;
     for seed in seeds.clone() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let Some(value) = grow::<T>(&mut rng, |bytes| _ = assert_agree::<T>(bytes, step)) else { continue };
         let bytes = to_xdr(&value);
         assert!(assert_agree::<T>(&bytes, step));
+        check(&bytes, &value);
         assert_eq!(step(&mut Skipper::new(&bytes[..rng.usize(..bytes.len())])), Err(Flaw::Short));
         grown += 1;
     }
     assert!(grown > seeds.count() / 50, "only {grown} of {}", std::any::type_name::<T>());
+}
+
+fn build_random<T>(seeds: Range<u64>, step: Step, build: fn(&mut Builder) -> T)
+where
+    T: ReadXdr + xdr::WriteXdr + PartialEq + std::fmt::Debug,
+{
+    agree_on_random::<T>(seeds, step, |bytes, expected| assert_eq!(build(&mut Builder::new(bytes)), *expected));
+}
+
+/// Builds all that a table can read of a ledger, and compares it with stellar-xdr's reading of the same bytes.
+fn assert_built_alike(bytes: &[u8]) {
+    fn expected<T: ReadXdr>(bytes: &[u8]) -> T {
+        decode(bytes).0.unwrap()
+    }
+    let outline = Outline::walk(&mut Skipper::new(bytes), None).unwrap();
+    for envelope in Needs::EVERYTHING.envelopes(&outline) {
+        assert_eq!(envelope.value, expected(envelope.xdr));
+    }
+    for (applied, bytes) in Needs::EVERYTHING.applied(&outline, MAX_PROTOCOL).iter().zip(&outline.applied) {
+        assert_eq!(applied.result.value, expected(bytes.result));
+        assert_eq!(applied.fee_changes.value, expected(bytes.fee_changes));
+        assert_eq!(applied.meta.value, expected(bytes.meta));
+        assert_eq!(applied.post_fee_changes, bytes.post_fee_changes.map(expected).unwrap_or_default());
+    }
+    let upgrades: xdr::VecM<_> = Builder::new(outline.upgrades).list(build::upgrade_entry_meta);
+    assert_eq!(upgrades, expected(outline.upgrades));
 }
 
 fn outline(skipper: &mut Skipper) -> Skipped {
@@ -90,18 +119,18 @@ fn outline(skipper: &mut Skipper) -> Skipped {
 
 fn agree_on_all_random(seeds: Range<u64>) {
     let few = || seeds.start..seeds.start + (seeds.end - seeds.start) / 10;
-    agree_on_random::<xdr::ScVal>(seeds.clone(), generated::sc_val);
-    agree_on_random::<xdr::Operation>(seeds.clone(), generated::operation);
-    agree_on_random::<xdr::OperationResultTr>(seeds.clone(), generated::operation_result_tr);
-    agree_on_random::<xdr::LedgerEntryChange>(seeds.clone(), generated::ledger_entry_change);
-    agree_on_random::<xdr::ConfigSettingEntry>(seeds.clone(), generated::config_setting_entry);
-    agree_on_random::<xdr::SorobanAuthorizationEntry>(few(), generated::soroban_authorization_entry);
-    agree_on_random::<xdr::TransactionEnvelope>(few(), generated::transaction_envelope);
-    agree_on_random::<xdr::TransactionResultPair>(few(), generated::transaction_result_pair);
-    agree_on_random::<xdr::TransactionMeta>(few(), generated::transaction_meta);
-    agree_on_random::<xdr::ScpHistoryEntry>(few(), generated::scp_history_entry);
-    agree_on_random::<xdr::LedgerCloseMeta>(few(), generated::ledger_close_meta);
-    agree_on_random::<xdr::LedgerCloseMeta>(few(), outline);
+    build_random(seeds.clone(), generated::sc_val, build::sc_val);
+    build_random(seeds.clone(), generated::operation, build::operation);
+    build_random(seeds.clone(), generated::operation_result_tr, build::operation_result_tr);
+    build_random(seeds.clone(), generated::ledger_entry_change, build::ledger_entry_change);
+    build_random(seeds.clone(), generated::config_setting_entry, build::config_setting_entry);
+    build_random(few(), generated::soroban_authorization_entry, build::soroban_authorization_entry);
+    build_random(few(), generated::transaction_envelope, build::transaction_envelope);
+    build_random(few(), generated::transaction_result_pair, build::transaction_result_pair);
+    build_random(few(), generated::transaction_meta, build::transaction_meta);
+    agree_on_random::<xdr::ScpHistoryEntry>(few(), generated::scp_history_entry, |_, _| {});
+    agree_on_random::<xdr::LedgerCloseMeta>(few(), generated::ledger_close_meta, |_, _| {});
+    agree_on_random::<xdr::LedgerCloseMeta>(few(), outline, |bytes, _| assert_built_alike(bytes));
 }
 
 fn agree_on_mutated(seeds: Range<u64>) {
@@ -120,7 +149,9 @@ fn agree_on_mutated(seeds: Range<u64>) {
                 _ => bytes[at..at + 4].copy_from_slice(&word(&mut rng)),
             }
         }
-        assert_agree::<xdr::LedgerCloseMeta>(&bytes, outline);
+        if assert_agree::<xdr::LedgerCloseMeta>(&bytes, outline) {
+            assert_built_alike(&bytes);
+        }
         taken += usize::from(assert_agree::<xdr::LedgerCloseMeta>(&bytes, generated::ledger_close_meta));
     }
     let tried = seeds.count();
@@ -132,7 +163,7 @@ fn it_was_generated_from_the_definitions_that_stellar_xdr_has() {
     let mut hashes = xdr::XDR_FILES_SHA256.map(|(_, hash)| hash);
     hashes.sort_unstable();
     let current = const_hex::encode(Sha256::digest(hashes.concat()));
-    assert_eq!(current, generated::DEFINITIONS, "run python3 scripts/generate_skip.py");
+    assert_eq!(current, generated::DEFINITIONS, "run python3 scripts/generate_readers.py");
 }
 
 #[test]
@@ -179,12 +210,13 @@ fn it_refuses_nesting_where_stellar_xdr_does() {
 
 #[test]
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
-fn corpus_ledgers_have_their_length_and_are_far_below_the_limit_on_memory() {
+fn corpus_ledgers_are_built_alike_and_are_far_below_the_limit_on_memory() {
     let check = |_: &crate::ledger::Network, meta: &xdr::LedgerCloseMeta| {
         let bytes = to_xdr(meta);
         assert_eq!(meta_length(&bytes).unwrap(), Some(bytes.len()));
         let mut skipper = Skipper::new(&bytes);
         outline(&mut skipper).unwrap();
+        assert_built_alike(&bytes);
         assert!(skipper.decoded_bytes < MAX_DECODED_BYTES / 4, "{} bytes", skipper.decoded_bytes);
         1
     };

@@ -3,7 +3,7 @@
 use serde_json::json;
 use stellar_xdr::{ContractId, Hash};
 
-use super::conservation::on_the_corpus;
+use super::corpus::on_the_corpus;
 use super::*;
 use crate::sample::Chain;
 

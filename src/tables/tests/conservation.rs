@@ -1,12 +1,11 @@
 //! Token transfers against two independent witnesses: the changes in balances, and stellar-core's own events.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use stellar_xdr::*;
 
+use super::corpus::{Check, on_the_corpus};
 use super::*;
-use crate::ledger::STACK_BYTES;
 use crate::sample::{Chain, asset_contract_on};
 
 /// Each transaction's changes and meta, whatever the version of the ledger's.
@@ -122,8 +121,6 @@ fn assert_derived_rows_match_events(network: &Network, meta: &LedgerCloseMeta) -
     count
 }
 
-type Check = fn(&Network, &LedgerCloseMeta) -> usize;
-
 fn on_a_chain(check: Check) -> usize {
     let network = Network::new(sample::PASSPHRASE);
     Chain::new(5).transactions(12).take(60).map(|meta| check(&network, &meta)).sum()
@@ -137,36 +134,6 @@ fn transfers_add_up_to_the_changes_in_balances() {
 #[test]
 fn derived_transfers_equal_those_of_unified_events() {
     assert!(on_a_chain(assert_derived_rows_match_events) > 400);
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let listing = std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-    listing.map(|child| child.unwrap().path()).collect()
-}
-
-fn batches_under(path: PathBuf) -> Vec<PathBuf> {
-    if path.is_dir() {
-        return children(&path).into_iter().flat_map(batches_under).collect();
-    }
-    Vec::from_iter(path.extension().is_some_and(|end| end == "zst" || end == "zstd").then_some(path))
-}
-
-/// Runs a check on every ledger of the corpus's lakes whose names start with one of `prefixes`.
-pub(crate) fn on_the_corpus(prefixes: &'static [&str], check: Check) -> usize {
-    let corpus = PathBuf::from(std::env::var_os("E2E_CORPUS").expect("E2E_CORPUS names a folder of lakes"));
-    let wanted =
-        |case: &PathBuf| prefixes.iter().any(|prefix| case.file_name().unwrap().to_string_lossy().starts_with(prefix));
-    let on_lake = move |lake: PathBuf| -> usize {
-        let manifest = parse(&std::fs::read(lake.join(".config.json")).unwrap());
-        let network = Network::new(manifest["networkPassphrase"].as_str().unwrap());
-        let decode = |file| {
-            let bytes = zstd::decode_all(std::fs::File::open(file).unwrap()).unwrap();
-            LedgerCloseMetaBatch::from_xdr(bytes, Limits::none()).unwrap().ledger_close_metas.into_vec()
-        };
-        batches_under(lake).into_iter().flat_map(decode).map(|meta| check(&network, &meta)).sum()
-    };
-    let run = move || children(&corpus).into_iter().filter(wanted).map(|case| on_lake(case.join("lake"))).sum();
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).unwrap().join().unwrap()
 }
 
 #[test]
