@@ -10,8 +10,8 @@ use rdkafka::error::KafkaError;
 use rdkafka::producer::BaseProducer;
 
 use super::auth::Tokens;
+use super::distance::Distance;
 use super::native::bearer::Bearers;
-use super::window::Window;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
 
@@ -36,8 +36,7 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
 
 const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
     ("compression.type", "lz4"),
-    // A larger value is compressed from where it lies, without a copy into its batch.
-    ("message.copy.max.bytes", "2048"),
+    ("delivery.report.only.error", "true"),
     ("statistics.interval.ms", "2000"),
     ("topic.metadata.propagation.max.ms", "5000"),
 ];
@@ -70,8 +69,8 @@ const ALIASES: &[(&str, &str)] = &[
 pub struct KafkaConfig {
     settings: BTreeMap<String, String>,
     tokens: Option<Arc<Tokens>>,
-    /// Once it has been measured. The user's own settings win over it.
-    pub window: Option<Window>,
+    /// Once it has been measured. The user's own settings win over those that follow from it.
+    pub distance: Option<Distance>,
 }
 
 impl KafkaConfig {
@@ -95,7 +94,7 @@ impl KafkaConfig {
         }
         settings.extend(brokers.map(|brokers| ("bootstrap.servers".to_owned(), brokers.split_whitespace().collect())));
         let tokens = Tokens::take_from(&mut settings)?.map(Arc::new);
-        let config = Self { settings, tokens, window: None };
+        let config = Self { settings, tokens, distance: None };
         // Settings that clash show only in a whole client. Without brokers, it connects to nothing.
         config.producer("trial").remove("bootstrap.servers").create::<BaseProducer>().map_err(cannot_create)?;
         Ok(config)
@@ -126,16 +125,11 @@ impl KafkaConfig {
         self.number("transaction.timeout.ms").map(Duration::from_millis)
     }
 
-    pub(super) fn window_or_least(&self) -> Window {
-        self.window.unwrap_or(Window::for_round_trip(Duration::ZERO))
-    }
-
-    /// The bytes that may be on their way to the brokers.
-    pub fn window_bytes(&self) -> Result<usize> {
-        match self.settings.contains_key(QUEUE_KBYTES) {
-            true => Ok(usize::try_from(self.number(QUEUE_KBYTES)? << 10)?),
-            false => Ok(self.window_or_least().bytes),
-        }
+    /// The bytes that may be lent to the producer's queue. Records for a far broker are copied, so that each one's
+    /// memory is free as soon as it is acknowledged.
+    pub(super) fn most_lent_bytes(&self) -> Result<Option<usize>> {
+        let bytes = usize::try_from(self.number(QUEUE_KBYTES)? << 10)?;
+        Ok(self.distance.unwrap_or_default().is_near().then_some(bytes / 2))
     }
 
     /// A setting as a producer would have it.
@@ -152,19 +146,22 @@ impl KafkaConfig {
     }
 
     pub fn producer(&self, transactional_id: &str) -> ClientConfig {
-        let Window { bytes, linger, slides } = self.window_or_least();
+        let distance = self.distance.unwrap_or_default();
+        // The queue must hold the largest record.
+        let kbytes =
+            self.settings.get(QUEUE_KBYTES).and_then(|text| text.parse().ok()).unwrap_or(MAX_RECORD_BYTES >> 10);
         let sizes = [
             ("message.max.bytes", MAX_RECORD_BYTES),
-            // The queue must hold the largest record.
-            (QUEUE_KBYTES, bytes.max(MAX_RECORD_BYTES) >> 10),
+            (QUEUE_KBYTES, kbytes),
             // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
-            ("queue.buffering.max.messages", bytes >> 8),
-            ("linger.ms", linger.as_millis() as usize),
+            ("queue.buffering.max.messages", kbytes.saturating_mul(2).clamp(1 << 16, i32::MAX as usize)),
+            // A larger value is compressed from where it lies. That is a little slower, and spares large batches a copy.
+            ("message.copy.max.bytes", if distance.is_near() { 2048 } else { 128 }),
+            ("linger.ms", distance.linger().as_millis() as usize),
         ]
         .map(|(key, number)| (key, number.to_string()));
         let sizes = sizes.each_ref().map(|(key, number)| (*key, number.as_str()));
-        let reports = [("delivery.report.only.error", if slides { "false" } else { "true" })];
-        let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes, &reports].concat());
+        let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes].concat());
         config.set("transactional.id", transactional_id);
         config
     }
@@ -189,6 +186,24 @@ pub fn cannot_create(error: KafkaError) -> anyhow::Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_near_broker_is_lent_values_and_the_users_own_settings_win() {
+        let settings = |millis, given: &[(&str, &str)]| {
+            let given = given.iter().map(|&(key, value)| (key.to_owned(), value.to_owned()));
+            let mut config = KafkaConfig::new(None, given).unwrap();
+            config.distance = Some(Distance(Duration::from_millis(millis)));
+            let [linger, records] = ["linger.ms", "queue.buffering.max.messages"]
+                .map(|key| config.producer("id").get(key).unwrap().parse::<u32>().unwrap());
+            (config.most_lent_bytes().unwrap(), linger, records)
+        };
+        let given = [(QUEUE_KBYTES, "131072"), ("linger.ms", "1")];
+
+        assert_eq!(settings(0, &[]), (Some(16 << 20), 10, 1 << 16));
+        assert_eq!(settings(5, &[]), (None, 25, 1 << 16));
+        assert_eq!(settings(900, &[]), (None, 70, 1 << 16));
+        assert_eq!(settings(0, &given), (Some(64 << 20), 1, 1 << 18));
+    }
 
     #[test]
     fn every_fixed_setting_is_refused_with_its_reason() {

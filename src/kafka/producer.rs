@@ -9,14 +9,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::message::BorrowedMessage;
-use rdkafka::producer::Producer as _;
+use rdkafka::message::DeliveryResult;
+use rdkafka::producer::{Producer as _, ProducerContext};
 use rdkafka::{ClientContext, Message};
 
 use super::client::{PATIENCE, SLICE};
 use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
 use super::diagnosis::Diagnosis;
-use super::queue::{Handle, Listener, Outgoing, Queue};
+use super::distance::Distance;
+use super::queue::{Handle, Outgoing, Queue};
 use super::statistics;
 use crate::error::{Cause, Fault, fault};
 use crate::observe::metrics::METRICS;
@@ -48,9 +49,12 @@ impl ClientContext for Reports {
     }
 }
 
-impl Listener for Reports {
+impl ProducerContext for Reports {
+    type DeliveryOpaque = ();
+
     /// Any failed delivery also fails the commit. This only finds the words for it.
-    fn undelivered(&self, error: &KafkaError, message: &BorrowedMessage) {
+    fn delivery(&self, result: &DeliveryResult, (): ()) {
+        let Err((error, message)) = result else { return };
         let mut refused = self.refused.lock();
         let size = message.payload_len();
         if refused.as_ref().is_none_or(|(largest, _)| size > *largest)
@@ -82,9 +86,10 @@ fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<a
 
 pub struct Producer {
     queue: Queue<Reports>,
-    /// The most that may be lent to the queue, unless it is a single buffer.
-    most_lent_bytes: usize,
-    slides: bool,
+    /// The most that may be lent to the queue, unless it is a single buffer. `None` if every value is copied.
+    most_lent_bytes: Option<usize>,
+    /// How long a full queue may wait for its batches. One that is tiny, or has a long `linger.ms`, would stall.
+    longest_linger: Duration,
     shutdown: Shutdown,
     /// How long one call may wait for the brokers. It is past the transaction's timeout, so librdkafka usually reports
     /// the cause first, and longer waiting would save nothing.
@@ -112,9 +117,11 @@ impl Producer {
         let reports = Reports { diagnosis: Diagnosis::new(config), refused: Mutex::default() };
         let queue = Queue::new(&config.producer(transactional_id), reports, config.bearers()).map_err(cannot_create)?;
         let give_up = config.transaction_timeout()? * 5 / 4;
-        let most_lent_bytes = config.window_bytes()?;
-        let slides = config.window_or_least().slides;
-        let producer = Self { queue, most_lent_bytes, slides, shutdown: shutdown.clone(), give_up, begun_at: None };
+        let most_lent_bytes = config.most_lent_bytes()?;
+        let longest_linger =
+            config.distance.filter(|distance| !distance.is_near()).map_or(Duration::ZERO, Distance::linger);
+        let producer =
+            Self { queue, most_lent_bytes, longest_linger, shutdown: shutdown.clone(), give_up, begun_at: None };
         match producer
             .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
         {
@@ -129,17 +136,12 @@ impl Producer {
         self.queue.open(topic)
     }
 
-    /// Spares the values that are sent next a copy, if they lie in `buffer`. With too much lent, it first waits for the
-    /// brokers to take the oldest, while the newer records keep the connections busy; or for near ones, to take all.
+    /// May spare the values that are sent next a copy, if they lie in `buffer`. With too much lent, it first waits for the
+    /// brokers to take all.
     pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) -> Result<()> {
-        let room = self.most_lent_bytes.saturating_sub(buffer.len());
-        if !self.slides && self.queue.settle_loans() > room {
+        let Some(most) = self.most_lent_bytes else { return Ok(()) };
+        if self.queue.settle_loans() > most.saturating_sub(buffer.len()) {
             self.flush()?;
-        }
-        let mut wait = Wait::new();
-        while self.queue.settle_loans() > room {
-            self.keep_waiting(&mut wait, self.give_up, "produce", &KafkaError::Flush(Code::OperationTimedOut))?;
-            std::thread::sleep(STEP);
         }
         self.queue.lend(buffer.clone());
         Ok(())
@@ -156,9 +158,11 @@ impl Producer {
                 let (topic, size) = (self.queue.name(record.topic), record.value.map_or(0, <[u8]>::len));
                 return Err(refusal(&error, topic, record.key, size).unwrap_or_else(|| self.explain("produce", &error)));
             }
-            self.keep_waiting(wait.get_or_insert_with(Wait::new), self.give_up, "produce", &error)?;
-            // A full queue gains nothing by lingering.
-            self.queue.drain(STEP);
+            let wait = wait.get_or_insert_with(Wait::new);
+            self.keep_waiting(wait, self.give_up, "produce", &error)?;
+            if wait.since.elapsed() > self.longest_linger {
+                self.queue.drain(STEP);
+            }
             std::thread::sleep(STEP);
         }
     }
@@ -183,7 +187,7 @@ impl Producer {
         self.flush()?;
         self.repeat("commit", self.give_up, |timeout| self.queue.client().commit_transaction(timeout))?;
         self.begun_at = None;
-        self.queue.client().context().listener.diagnosis.forget();
+        self.queue.client().context().diagnosis.forget();
         METRICS.sink_up.set(1);
         Ok(())
     }
@@ -215,7 +219,7 @@ impl Producer {
     fn explain(&self, doing: &str, error: &KafkaError) -> anyhow::Error {
         // The report that names the record may still be on its way to the polling thread.
         let _ = self.queue.client().flush(SLICE);
-        let reports = &self.queue.client().context().listener;
+        let reports = self.queue.client().context();
         let refused = reports.refused.lock().take();
         refused.map_or_else(|| reports.diagnosis.explain(doing, error), |(_, error)| error)
     }

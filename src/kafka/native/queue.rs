@@ -3,71 +3,23 @@
 //! The Rust binding copies each value and finds each topic by its name, which shows in a stream's CPU time. Here a topic
 //! is a handle, and a value that lies in a lent buffer is sent from there.
 //!
-//! librdkafka may read such a value until it reports the record's delivery. So each record carries the number of its
-//! buffer's loan, and a buffer is let go when all of its records are reported, or when the client is destroyed.
+//! librdkafka may read such a value until its record is delivered or has failed. So buffers are let go only when the
+//! queue is empty, or when the client is destroyed.
 
-use std::collections::VecDeque;
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CString, c_int};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rdkafka::ClientContext;
 use rdkafka::bindings::{self as c, rd_kafka_vtype_t as Field};
 use rdkafka::error::{KafkaError, KafkaResult};
-use rdkafka::message::{BorrowedMessage, DeliveryResult};
 use rdkafka::producer::{Producer, ProducerContext, ThreadedProducer};
 
 use super::bearer::{Bearer, Bearers};
 
 /// With this many buffers lent, they are small, and their values are copied.
 const MOST_LOANS: usize = 64;
-/// The number of the loan of a value that was copied.
-const NO_LOAN: usize = MOST_LOANS;
-
-/// Who hears what librdkafka reports.
-pub trait Listener: ClientContext + 'static {
-    fn undelivered(&self, error: &KafkaError, record: &BorrowedMessage);
-}
-
-/// Counts the reports of each loan, and passes the rest on.
-pub struct Tally<L> {
-    pub listener: L,
-    reported: [AtomicUsize; MOST_LOANS],
-}
-
-impl<L: Listener> ClientContext for Tally<L> {
-    fn error(&self, error: KafkaError, reason: &str) {
-        self.listener.error(error, reason);
-    }
-
-    fn stats_raw(&self, json: &[u8]) {
-        self.listener.stats_raw(json);
-    }
-}
-
-impl<L: Listener> ProducerContext for Tally<L> {
-    type DeliveryOpaque = usize;
-
-    fn delivery(&self, result: &DeliveryResult, loan: usize) {
-        if let Err((error, record)) = result {
-            self.listener.undelivered(error, record);
-        }
-        if let Some(reported) = self.reported.get(loan) {
-            reported.fetch_add(1, Ordering::Release);
-        }
-    }
-}
-
-struct Loan {
-    /// No other open loan has it.
-    number: usize,
-    buffer: Arc<Vec<u8>>,
-    /// The records whose values librdkafka reads from the buffer.
-    sent: usize,
-}
 
 /// A topic of the queue that opened it.
 #[derive(Clone, Copy)]
@@ -83,11 +35,10 @@ pub struct Outgoing<'a> {
 }
 
 /// Fields are dropped in this order, which the safety of all three needs.
-pub struct Queue<L: Listener> {
+pub struct Queue<C: ProducerContext + 'static> {
     topics: Vec<OpenTopic>,
-    producer: Bearer<ThreadedProducer<Tally<L>>>,
-    /// The oldest first, with numbers that follow each other in a ring.
-    loans: VecDeque<Loan>,
+    producer: Bearer<ThreadedProducer<C>>,
+    loans: Vec<Arc<Vec<u8>>>,
 }
 
 struct OpenTopic {
@@ -105,20 +56,20 @@ impl Drop for OpenTopic {
     }
 }
 
-impl<L: Listener> Queue<L> {
-    pub fn new(config: &rdkafka::ClientConfig, listener: L, bearers: Option<Arc<Bearers>>) -> KafkaResult<Self> {
-        let tally = Tally { listener, reported: [const { AtomicUsize::new(0) }; MOST_LOANS] };
-        let producer = Bearer::new(config.create_with_context(tally)?, bearers);
-        Ok(Self { topics: Vec::new(), producer, loans: VecDeque::new() })
+impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
+    pub fn new(config: &rdkafka::ClientConfig, context: C, bearers: Option<Arc<Bearers>>) -> KafkaResult<Self> {
+        let producer = Bearer::new(config.create_with_context(context)?, bearers);
+        Ok(Self { topics: Vec::new(), producer, loans: Vec::new() })
     }
 
     /// The client, for all but sending. It cannot be cloned through this, so it dies with the queue.
-    pub fn client(&self) -> &impl Producer<Tally<L>> {
+    pub fn client(&self) -> &impl Producer<C> {
         &*self.producer
     }
 
     pub fn open(&mut self, name: String) -> Result<Handle> {
-        let (client, text) = (self.producer.client().native_ptr(), CString::new(name.as_str())?);
+        let client = self.producer.client().native_ptr();
+        let text = CString::new(name.as_str())?;
         // SAFETY: the name is copied, and a null configuration means the client's own.
         let native = NonNull::new(unsafe { c::rd_kafka_topic_new(client, text.as_ptr(), ptr::null_mut()) });
         let native = native.with_context(|| format!("librdkafka refuses the topic {name} or its settings"))?;
@@ -133,20 +84,16 @@ impl<L: Listener> Queue<L> {
     /// Until the next is lent or the loans are settled, values that lie in `buffer` are not copied.
     pub fn lend(&mut self, buffer: Arc<Vec<u8>>) {
         if self.loans.len() < MOST_LOANS {
-            let number = self.loans.back().map_or(0, |last| (last.number + 1) % MOST_LOANS);
-            self.producer.context().reported[number].store(0, Ordering::Relaxed);
-            self.loans.push_back(Loan { number, buffer, sent: 0 });
+            self.loans.push(buffer);
         }
     }
 
-    /// Lets go of the oldest buffers, as far as their records are delivered or have failed. Returns the bytes of the rest.
+    /// Lets go of the buffers if the queue is empty. Returns the bytes that are still lent.
     pub fn settle_loans(&mut self) -> usize {
-        // The reports of deliveries can be off, and then only an empty queue tells.
-        let is_drained = self.producer.in_flight_count() == 0;
-        let reported = &self.producer.context().reported;
-        let is_over = |loan: &mut Loan| is_drained || reported[loan.number].load(Ordering::Acquire) == loan.sent;
-        while self.loans.pop_front_if(is_over).is_some() {}
-        self.loans.iter().map(|loan| loan.buffer.len()).sum()
+        if self.producer.in_flight_count() == 0 {
+            self.loans.clear();
+        }
+        self.loans.iter().map(|buffer| buffer.len()).sum()
     }
 
     /// Has every record sent without lingering, for up to `wait`. Returns whether all are delivered or have failed.
@@ -161,17 +108,17 @@ impl<L: Listener> Queue<L> {
     /// `timestamp` is in Unix milliseconds.
     pub fn send(&mut self, record: Outgoing, timestamp: i64) -> KafkaResult<()> {
         let Outgoing { topic, partition, key, value, headers } = record;
-        let loan = self.loans.back_mut().filter(|loan| value.is_some_and(|value| lies_in(value, &loan.buffer)));
-        let flags: c_int = if loan.is_some() { 0 } else { c::RD_KAFKA_MSG_F_COPY };
-        let opaque = ptr::without_provenance_mut::<c_void>(loan.as_ref().map_or(NO_LOAN, |loan| loan.number));
-        let (topic, client) = (self.topics[topic.0].native.as_ptr(), self.producer.client().native_ptr());
+        let is_lent = value.zip(self.loans.last()).is_some_and(|(value, buffer)| lies_in(value, buffer));
+        let flags: c_int = if is_lent { 0 } else { c::RD_KAFKA_MSG_F_COPY };
+        let topic = self.topics[topic.0].native.as_ptr();
+        let client = self.producer.client().native_ptr();
         // SAFETY: each field is followed by the C types that rdkafka.h gives for it. Keys and headers are always copied.
         // A value that is not lies in a buffer that its loan keeps alive, and that nobody can change while it is shared.
         // The list of headers is librdkafka's once the record is taken, and otherwise still ours.
         unsafe {
             let list = if headers.is_empty() { ptr::null_mut() } else { c::rd_kafka_headers_new(headers.len()) };
             for (name, text) in headers {
-                let (name_size, text_size) = (name.len().cast_signed(), text.len().cast_signed());
+                let [name_size, text_size] = [name, text].map(|part| part.len().cast_signed());
                 c::rd_kafka_header_add(list, name.as_ptr().cast(), name_size, text.as_ptr().cast(), text_size);
             }
             #[rustfmt::skip]
@@ -183,12 +130,10 @@ impl<L: Listener> Queue<L> {
                 Field::RD_KAFKA_VTYPE_KEY, key.as_ptr(), key.len(),
                 Field::RD_KAFKA_VTYPE_VALUE, value.map_or(ptr::null(), <[u8]>::as_ptr), value.map_or(0, <[u8]>::len),
                 Field::RD_KAFKA_VTYPE_MSGFLAGS, flags,
-                Field::RD_KAFKA_VTYPE_OPAQUE, opaque,
                 Field::RD_KAFKA_VTYPE_HEADERS, list,
                 Field::RD_KAFKA_VTYPE_END,
             );
             if code == c::rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR {
-                loan.into_iter().for_each(|loan| loan.sent += 1);
                 return Ok(());
             }
             if !list.is_null() {
@@ -200,7 +145,7 @@ impl<L: Listener> Queue<L> {
 }
 
 fn lies_in(part: &[u8], whole: &[u8]) -> bool {
-    let (part, whole) = (part.as_ptr_range(), whole.as_ptr_range());
+    let [part, whole] = [part, whole].map(<[u8]>::as_ptr_range);
     whole.start <= part.start && part.end <= whole.end
 }
 
@@ -208,42 +153,10 @@ fn lies_in(part: &[u8], whole: &[u8]) -> bool {
 mod tests {
     use rdkafka::consumer::{BaseConsumer, Consumer};
     use rdkafka::mocking::MockCluster;
+    use rdkafka::producer::DefaultProducerContext;
     use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
     use super::*;
-
-    struct Deaf;
-
-    impl ClientContext for Deaf {}
-
-    impl Listener for Deaf {
-        fn undelivered(&self, _: &KafkaError, _: &BorrowedMessage) {}
-    }
-
-    #[test]
-    fn a_buffer_is_let_go_while_the_records_of_later_ones_are_still_on_their_way() {
-        let cluster = MockCluster::new(2).unwrap();
-        cluster.create_topic("t", 2, 1).unwrap();
-        (0..2).for_each(|partition| cluster.partition_leader("t", partition, Some(partition + 1)).unwrap());
-        cluster.broker_down(2).unwrap();
-        let mut queue =
-            Queue::new(ClientConfig::new().set("bootstrap.servers", cluster.bootstrap_servers()), Deaf, None).unwrap();
-        let topic = queue.open("t".to_owned()).unwrap();
-
-        let buffers = [(); MOST_LOANS + 1].map(|()| Arc::new(vec![7; 10]));
-        for (index, buffer) in buffers.iter().enumerate() {
-            queue.lend(buffer.clone());
-            for partition in [0, i32::from(index > 0)] {
-                queue.send(Outgoing { topic, partition, key: b"k", value: Some(buffer), headers: &[] }, 1).unwrap();
-            }
-        }
-        while queue.settle_loans() == MOST_LOANS * 10 {
-            assert!(!queue.drain(Duration::from_millis(10)));
-        }
-
-        let held = Vec::from_iter((0..buffers.len()).filter(|&index| Arc::strong_count(&buffers[index]) > 1));
-        assert_eq!(held, Vec::from_iter(1..MOST_LOANS));
-    }
 
     #[test]
     fn a_lent_buffer_is_held_until_its_records_are_delivered_and_any_other_value_is_copied() {
@@ -252,10 +165,11 @@ mod tests {
         cluster.broker_down(1).unwrap();
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", cluster.bootstrap_servers()).set("reconnect.backoff.max.ms", "100");
-        let mut queue = Queue::new(&config, Deaf, None).unwrap();
+        let mut queue = Queue::new(&config, DefaultProducerContext, None).unwrap();
         let topic = queue.open("t".to_owned()).unwrap();
 
-        let (lent, mut own) = (Arc::new(b"a lent value".to_vec()), b"own".to_vec());
+        let lent = Arc::new(b"a lent value".to_vec());
+        let mut own = b"own".to_vec();
         queue.lend(lent.clone());
         for value in [Some(&lent[2..6]), Some(&own[..]), Some(&lent[12..]), None] {
             queue.send(Outgoing { topic, partition: 0, key: b"k", value, headers: &[] }, 1).unwrap();

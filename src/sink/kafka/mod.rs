@@ -22,7 +22,7 @@ use anyhow::Result;
 use super::{Interest, Neighbour, Session, Sink, Stored};
 use crate::error::fault;
 use crate::kafka::producer::Producer;
-use crate::kafka::{Checkpoints, Client, Topic, Window, size_batches};
+use crate::kafka::{Checkpoints, Client, Distance, Topic, size_batches};
 use crate::ledger::Position;
 use crate::shutdown::Shutdown;
 use crate::state::journal::Bundle;
@@ -175,8 +175,8 @@ impl Sink for KafkaSink {
         let batched = Target::topics_of(planned)?.into_iter().filter(|&topic| topic != Topic::Checkpoint);
         let names = Vec::from_iter(batched.map(|topic| self.target.topic(topic)));
         size_batches(&mut self.target.config, &self.client, &names)?;
-        if self.target.config.window.is_none() {
-            self.target.config.window = Some(Window::measure(&self.client, &self.target.topic(Topic::Checkpoint))?);
+        if self.target.config.distance.is_none() {
+            self.target.config.distance = Some(Distance::measure(&self.client, &self.target.topic(Topic::Checkpoint))?);
         }
         let producer = Producer::start(&self.target.config, &self.target.transactional_id(), &self.client.shutdown)?;
         self.patrol = Patrol::new();
