@@ -283,13 +283,13 @@ def generate(xdr: Node) -> dict[str, str]:
         "//! Written by `scripts/generate_readers.py`: one function for each XDR type in a ledger.\n\n"
         "use stellar_xdr as xdr;\n"
     )
-    skip = [
-        "use super::{Flaw, Part, Skipped, Skipper};\n",
+    digest = (
         "/// The SHA-256 of the definitions' sorted hashes.\n"
         "#[cfg(test)]\n"
-        f'pub const DEFINITIONS: &str = "{hashlib.sha256(hashes.encode()).hexdigest()}";\n',
-        *Skipper(types).functions(),
-    ]
+        f'pub const DEFINITIONS: &str = "{hashlib.sha256(hashes.encode()).hexdigest()}";\n'
+    )
+    skip = ["use super::{Flaw, Part, Skipped, Skipper};\n", digest]
+    skip += Skipper(types).functions()
     build = ["use super::{Builder, unchecked};\n", *Builder(types).functions()]
     return {"skip": "\n".join([header, *skip]), "build": "\n".join([header, *build])}
 

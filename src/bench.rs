@@ -9,7 +9,7 @@ use stellar_xdr::LedgerEntryType;
 
 use crate::engine::Reader;
 use crate::format::{Encoder, Encoding, Records};
-use crate::ledger::{Batch, Ledger, on_deep_stack};
+use crate::ledger::{Batch, Ledger, Scope, on_deep_stack};
 use crate::shutdown::{RUNTIME, Shutdown};
 use crate::source::Inflater;
 use crate::source::lake::{File, Lake};
@@ -17,6 +17,10 @@ use crate::tables::TableId;
 
 /// The CPU time that the calling thread has used.
 pub type Clock = fn() -> Duration;
+
+fn avro_encoder(tables: &[TableId]) -> Encoder {
+    Encoder::new(Encoding::Avro(BTreeMap::new()), tables.to_vec())
+}
 
 /// The oldest and the newest ledger.
 pub fn range(lake: &Lake) -> Result<(u32, u32)> {
@@ -32,7 +36,8 @@ pub struct Files {
 
 impl Files {
     pub fn load(lake: &Lake, first: u32, last: u32) -> Result<Self> {
-        let (mut files, mut next) = (Vec::<File>::new(), first);
+        let mut files = Vec::<File>::new();
+        let mut next = first;
         while next <= last {
             files.push(RUNTIME.block_on(lake.file(next))?.with_context(|| format!("ledger {next} is missing"))?);
             next = files[files.len() - 1].span.last + 1;
@@ -42,13 +47,15 @@ impl Files {
 
     /// What a worker does to turn the files into Avro, in one pass and with all its stages together.
     pub fn to_avro(&self, clock: Clock) -> Result<Duration> {
-        let (encoder, mut records) =
-            (Encoder::new(Encoding::Avro(BTreeMap::new()), TableId::RELEASED.to_vec()), Records::default());
+        let encoder = avro_encoder(TableId::RELEASED);
+        let mut records = Records::default();
+        let mut inflater = Inflater::new()?;
         on_deep_stack(|| {
-            let (started, mut inflater) = (clock(), Inflater::new()?);
+            let started = clock();
             for file in &self.files {
-                for meta in Batch::open(inflater.inflate(&file.bytes)?)? {
-                    encoder.encode(&Ledger::new(&meta?, self.lake.network()), &mut records)?;
+                let mut batch = Batch::open(inflater.inflate(&file.bytes)?)?;
+                while let Some(checked) = batch.next_within(&Scope::WHOLE) {
+                    checked?.visit(|meta| encoder.encode(&Ledger::new(meta, self.lake.network()), &mut records))?;
                 }
             }
             Ok((clock() - started) / self.ledgers)
@@ -57,11 +64,11 @@ impl Files {
 
     /// The same work by stage and table: each one's name, with its time, records and bytes for an average ledger.
     pub fn stages(&self, clock: Clock) -> Result<Vec<(&'static str, Duration, f64, f64)>> {
-        let encoders: Vec<_> =
-            TableId::RELEASED.iter().map(|&table| Encoder::new(Encoding::Avro(BTreeMap::new()), vec![table])).collect();
+        let encoders = Vec::from_iter(TableId::RELEASED.chunks(1).map(avro_encoder));
+        let mut totals = Vec::<(&str, Duration, usize, usize)>::new();
+        let mut records = Records::default();
+        let mut inflater = Inflater::new()?;
         on_deep_stack(|| {
-            let (mut totals, mut inflater, mut records) =
-                (Vec::<(&str, Duration, usize, usize)>::new(), Inflater::new()?, Records::default());
             let mut mark = clock();
             let mut lap = |name, count, bytes| {
                 let elapsed = clock() - mark;
@@ -74,24 +81,22 @@ impl Files {
             for file in &self.files {
                 let xdr = inflater.inflate(&file.bytes)?;
                 lap("inflate", 0, xdr.len());
-                for meta in Batch::open(xdr)? {
-                    let meta = meta?;
-                    lap("decode XDR, and free it", 0, 0);
-                    let ledger = Ledger::new(&meta, self.lake.network());
-                    lap("hash and pair transactions", ledger.transactions()?.len(), 0);
-                    ledger.entry_changes(LedgerEntryType::Account)?;
-                    lap("compact entry changes", 0, 0);
-                    for encoder in &encoders {
-                        encoder.encode(&ledger, &mut records)?;
-                        lap(
-                            encoder.tables[0].name(),
-                            records.tables().map(|table| table.iter().len()).sum(),
-                            records.size(),
-                        );
-                    }
-                    drop(ledger);
-                    drop(meta);
-                    lap("decode XDR, and free it", 0, 0);
+                let mut batch = Batch::open(xdr)?;
+                while let Some(checked) = batch.next_within(&Scope::WHOLE) {
+                    lap("step over XDR, check hashes", 0, 0);
+                    checked?.visit(|meta| {
+                        lap("build the values", 0, 0);
+                        let ledger = Ledger::new(meta, self.lake.network());
+                        lap("hash and pair transactions", ledger.transactions()?.len(), 0);
+                        ledger.entry_changes(LedgerEntryType::Account)?;
+                        lap("compact entry changes", 0, 0);
+                        for encoder in &encoders {
+                            encoder.encode(&ledger, &mut records)?;
+                            let count = records.tables().map(|table| table.iter().len()).sum();
+                            lap(encoder.tables[0].name(), count, records.size());
+                        }
+                        anyhow::Ok(())
+                    })?;
                 }
             }
             let each = |total: usize| total as f64 / f64::from(self.ledgers);
@@ -106,7 +111,7 @@ impl Files {
 /// Turns ledgers into all tables as Avro, as `stream` does, and discards them. Returns ledgers a second.
 pub fn discard(lake: &Lake, (first, last): (u32, u32), threads: usize) -> Result<f64> {
     let reader = Reader { threads, ..Reader::new(Arc::new(lake.clone())) };
-    let encoder = Encoder::new(Encoding::Avro(BTreeMap::new()), TableId::RELEASED.to_vec());
+    let encoder = avro_encoder(TableId::RELEASED);
     let started = Instant::now();
     reader.derive(first..=last, &encoder, &Shutdown::default(), |_| Ok(()))?;
     Ok(f64::from(last - first + 1) / started.elapsed().as_secs_f64())

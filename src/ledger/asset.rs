@@ -1,4 +1,5 @@
 use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 use stellar_xdr as xdr;
@@ -17,7 +18,7 @@ thread_local! {
 }
 
 /// A classic asset, whichever XDR union it came in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asset<'a> {
     /// Lumens.
     Native,
@@ -25,6 +26,19 @@ pub enum Asset<'a> {
     Alphanum4(&'a [u8; 4], &'a [u8; 32]),
     /// A padded code of up to 12 bytes, and its issuer's key.
     Alphanum12(&'a [u8; 12], &'a [u8; 32]),
+}
+
+/// In whole words, since tables look assets up thousands of times in a ledger.
+impl Hash for Asset<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (code, issuer): (&[u8], _) = match *self {
+            Self::Native => return state.write_u8(0),
+            Self::Alphanum4(code, issuer) => (code, issuer),
+            Self::Alphanum12(code, issuer) => (code, issuer),
+        };
+        code.as_chunks().0.iter().for_each(|&word| state.write_u32(u32::from_ne_bytes(word)));
+        issuer.as_chunks().0.iter().for_each(|&half| state.write_u128(u128::from_ne_bytes(half)));
+    }
 }
 
 impl<'a> Asset<'a> {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use stellar_xdr as xdr;
 use stellar_xdr::{LedgerEntryChange as Element, LedgerEntryData as Data};
 
-use super::to_xdr;
+use super::{Strkey, entry, to_xdr};
 
 /// What happened to an entry. The numbers are those of XDR's `LedgerEntryChangeType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,18 @@ pub struct Change<'a> {
 impl<'a> Change<'a> {
     fn new(kind: ChangeKind, entry: &'a xdr::LedgerEntry) -> Self {
         Self { kind, before: None, after: Some(entry), entry }
+    }
+
+    /// The entry's sponsor, before and after.
+    pub(crate) fn sponsors(&self) -> [Option<Strkey<'a>>; 2] {
+        [self.before, self.after].map(|image| image.and_then(entry::sponsor))
+    }
+
+    /// Whether the entry, or one of its signers, gains, loses or swaps a sponsor.
+    pub(crate) fn changes_a_sponsor(&self) -> bool {
+        let [before, after] = self.sponsors();
+        let sponsored = |image| entry::signers(image).filter(|signer| signer.sponsor.is_some());
+        before != after || !sponsored(self.before).eq(sponsored(self.after))
     }
 
     /// What `element` does to an entry whose earlier state is `before`. A `STATE` does nothing.

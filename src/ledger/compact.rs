@@ -77,7 +77,7 @@ fn live_until(entry: &xdr::LedgerEntry) -> Option<u32> {
 /// The ledger's net changes, sorted by key.
 pub(super) fn net_changes<'a>(meta: &'a Meta<'a>) -> Result<Vec<NetChange<'a>>> {
     let mut upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
-    let are_in_place = meta.applied.iter().all(|applied| applied.are_changes_in_place) && upgrades.all(is_in_place);
+    let are_in_place = meta.applied.iter().all(|applied| applied.survey.are_in_place) && upgrades.all(is_in_place);
     let changes = lists(meta).flat_map(|list| paired(list, are_in_place || is_in_place(list)));
     compact(changes, meta.applied.len()).context("cannot read its entry changes")
 }

@@ -12,6 +12,7 @@ use super::build::{Builder, generated as build};
 use super::outline::Outline;
 use super::scope::{Needs, Scope};
 use super::skip::{Flaw, within_a_ledger};
+use super::survey::Survey;
 use super::{Position, Whole};
 
 /// The newest protocol whose ledgers this release understands.
@@ -41,8 +42,7 @@ pub(super) struct Applied<'a> {
     pub index: usize,
     /// False if only its result or its changes are in scope.
     pub is_shown: bool,
-    /// Of all its lists. Several tables read those, so it is found out once, while they are in the cache.
-    pub are_changes_in_place: bool,
+    pub survey: Survey,
     pub result: Raw<'a, xdr::TransactionResultPair>,
     pub fee_changes: Raw<'a, xdr::LedgerEntryChanges>,
     pub meta: Raw<'a, xdr::TransactionMeta>,

@@ -19,6 +19,7 @@ mod protocol;
 mod scope;
 mod skip;
 mod strkey;
+mod survey;
 mod toid;
 mod token;
 mod transaction;

@@ -44,7 +44,7 @@ impl<'t, 'a> Operation<'t, 'a> {
         let list = operation_changes(&self.transaction.meta.value, self.index);
         paired(
             list.filter(|_| self.transaction.changes_stand).unwrap_or_default(),
-            self.transaction.are_changes_in_place,
+            self.transaction.survey.are_in_place,
         )
     }
 
@@ -55,7 +55,18 @@ impl<'t, 'a> Operation<'t, 'a> {
 
     /// Those of its [`changes`](Self::changes) that are of one type.
     pub fn changes_of(&self, of: xdr::LedgerEntryType) -> Result<Vec<Change<'a>>> {
-        self.changes_where(|change| change.entry.data.discriminant() == of)
+        match self.transaction.survey.may_change(of) {
+            true => self.changes_where(|change| change.entry.data.discriminant() == of),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    /// Those of its [`changes`](Self::changes) that change a sponsor.
+    pub(crate) fn sponsor_changes(&self) -> Result<Vec<Change<'a>>> {
+        match self.transaction.survey.may_change_a_sponsor {
+            true => self.changes_where(Change::changes_a_sponsor),
+            false => Ok(Vec::new()),
+        }
     }
 
     /// Those of its [`changes`](Self::changes) that are `wanted`. Only they are sorted, which is the costly part.

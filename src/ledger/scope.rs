@@ -5,11 +5,10 @@ use std::sync::Arc;
 use stellar_xdr as xdr;
 
 use super::build::{Builder, generated as build};
-use super::change::is_in_place;
 use super::decode::{Applied, Raw};
 use super::outline::{AppliedBytes, Outline};
 use super::skip::{Sieve, generated as over};
-use super::transaction::lists_in;
+use super::survey::Survey;
 use super::{Network, event_name};
 
 /// What is read of a ledger, besides its header, upgrades and evictions. The rest looks empty once it is decoded.
@@ -131,12 +130,10 @@ impl Parts {
             let wanted = xdr.filter(|_| self.changes || self.events && !is_unified);
             wanted.map(|xdr| changes_if(true, &mut Builder::new(xdr))).unwrap_or_default()
         });
-        let fees = [&fee_changes[..], &post_fee_changes[..]];
-        let are_changes_in_place = lists_in(&meta).chain(fees).all(is_in_place);
         Applied {
             index,
             is_shown: self.events,
-            are_changes_in_place,
+            survey: Survey::of(&meta, [&fee_changes, &post_fee_changes], self.events),
             result: Builder::raw(bytes.result, build::transaction_result_pair),
             fee_changes: Raw { value: fee_changes, xdr: bytes.fee_changes },
             meta: Raw { value: meta, xdr: bytes.meta },

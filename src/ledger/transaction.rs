@@ -7,6 +7,7 @@ use stellar_xdr::{TransactionEnvelope as Outer, TransactionMeta as TxMeta, Trans
 
 use super::decode::{Applied, Meta, Raw};
 use super::outline::transaction_hash;
+use super::survey::Survey;
 use super::{Network, Operation, Strkey, Toid, to_xdr};
 
 /// What was submitted. For a fee bump, all but [`fee_bump`](Self::fee_bump) and the signatures are the inner
@@ -114,7 +115,7 @@ pub struct Transaction<'a> {
     pub post_fee_changes: &'a [xdr::LedgerEntryChange],
     /// False where the meta lists changes that were rolled back.
     pub(super) changes_stand: bool,
-    pub(super) are_changes_in_place: bool,
+    pub(super) survey: Survey,
 }
 
 impl<'a> Transaction<'a> {
@@ -261,7 +262,7 @@ pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Tran
             meta: &applied.meta,
             post_fee_changes: &applied.post_fee_changes,
             changes_stand: changes_stand(applied, protocol),
-            are_changes_in_place: applied.are_changes_in_place,
+            survey: applied.survey,
         })
     };
     meta.applied.iter().filter(|applied| applied.is_shown).map(pair_one).collect()

@@ -4,7 +4,7 @@ use stellar_xdr::LedgerEntryData as Data;
 use super::Effect::{self, *};
 use super::accounts::signer_changes;
 use super::{EffectTokens, Recorder};
-use crate::ledger::{Asset, Change, Holding, Strkey, entry};
+use crate::ledger::{Asset, Holding, Strkey};
 use crate::schema::{Hex, JsonObject, Lossy};
 use crate::tables::BalanceId;
 
@@ -23,8 +23,8 @@ type Sponsors<'a> = [Option<Strkey<'a>>; 2];
 
 impl Recorder<'_, '_, '_> {
     pub(super) fn sponsorships(&mut self) -> Result<()> {
-        for change in self.operation.changes_where(changes_a_sponsor)? {
-            let sponsors = entry_sponsors(&change);
+        for change in self.operation.sponsor_changes()? {
+            let sponsors = change.sponsors();
             match &change.entry.data {
                 Data::Account(account) => {
                     let owner = Strkey::from(&account.account_id);
@@ -85,15 +85,4 @@ impl Recorder<'_, '_, '_> {
             subject(details);
         });
     }
-}
-
-fn entry_sponsors<'a>(change: &Change<'a>) -> Sponsors<'a> {
-    [change.before, change.after].map(|image| image.and_then(entry::sponsor))
-}
-
-/// A quick test that most changes fail, so that they need not be sorted.
-fn changes_a_sponsor(change: &Change) -> bool {
-    let [before, after] = entry_sponsors(change);
-    let sponsored = |image| entry::signers(image).filter(|signer| signer.sponsor.is_some());
-    before != after || !sponsored(change.before).eq(sponsored(change.after))
 }

@@ -58,14 +58,14 @@ impl Details<'_, '_, '_> {
     /// Adds the sponsor of the first sponsored entry that the operation created, or of the signer that it set.
     pub(super) fn sponsor(&mut self) -> Result<()> {
         let signer = if let Body::SetOptions(op) = self.operation.body { op.signer.as_ref() } else { None };
-        let sponsor = self.operation.find_change(|change| {
+        let sponsor = self.operation.sponsor_changes()?.iter().find_map(|change| {
             let of_signer = signer.and_then(|signer| {
                 let [before, after] =
                     [change.before, change.after].map(|image| entry::signer(image, (&signer.key).into())?.sponsor);
                 after.filter(|_| after != before)
             });
             of_signer.or_else(|| entry::sponsor(change.entry).filter(|_| change.before.is_none()))
-        })?;
+        });
         self.object.optional("sponsor", sponsor);
         Ok(())
     }
