@@ -87,7 +87,8 @@ fn describe(column: &Column, path: &str, within: [bool; 2], out: &mut String) {
         (true, false) => type_of(column.ty, form),
         (true, true) => format!("{}, or {missing}", type_of(column.ty, form)),
     };
-    let (files, kafka) = (cell(in_files, Form::Files, missing_in_files(column)), cell(in_stream, Form::Stream, "null"));
+    let files = cell(in_files, Form::Files, missing_in_files(column));
+    let kafka = cell(in_stream, Form::Stream, "null");
     let twin = column.twin.map(|twin| format!(" Files repeat it as `{twin}`.")).unwrap_or_default();
     let since = match column.revision() {
         Revision::FIRST => String::new(),

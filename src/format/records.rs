@@ -125,9 +125,10 @@ impl<'a> TableRecords<'a> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'a>> + use<'a> {
         let records = self.records;
         self.slots.clone().map(move |index| {
-            let (Slot { kind, key_end, value_end, .. }, (key, value)) = (records.slots[index], records.starts(index));
-            let value = (kind == RecordKind::Row).then(|| &records.values[value..value_end]);
-            Record { kind, key: &records.keys[key..key_end], value }
+            let Slot { kind, key_end, value_end, .. } = records.slots[index];
+            let (key_start, value_start) = records.starts(index);
+            let value = (kind == RecordKind::Row).then(|| &records.values[value_start..value_end]);
+            Record { kind, key: &records.keys[key_start..key_end], value }
         })
     }
 

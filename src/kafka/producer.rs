@@ -155,7 +155,8 @@ impl Producer {
             let was_empty = wait.is_some() && self.queue.client().in_flight_count() == 0;
             let Err(error) = self.queue.send(record, timestamp) else { return Ok(()) };
             if error.rdkafka_error_code() != Some(Code::QueueFull) || was_empty {
-                let (topic, size) = (self.queue.name(record.topic), record.value.map_or(0, <[u8]>::len));
+                let topic = self.queue.name(record.topic);
+                let size = record.value.map_or(0, <[u8]>::len);
                 return Err(refusal(&error, topic, record.key, size).unwrap_or_else(|| self.explain("produce", &error)));
             }
             let wait = wait.get_or_insert_with(Wait::new);

@@ -60,7 +60,8 @@ impl<'a> Operation<'_, 'a> {
     /// The contract calls that it made. Without diagnostic events, only the one that it asks for is known.
     pub(crate) fn calls(&self, network: &Network) -> Calls<'a> {
         let xdr::OperationBody::InvokeHostFunction(op) = self.body else { return Calls::default() };
-        let (transaction, caller) = (self.transaction, self.source.unmuxed());
+        let transaction = self.transaction;
+        let caller = self.source.unmuxed();
         let mut trace = Trace { source: caller, list: Vec::new(), open: Vec::new(), host_failure: None };
         transaction.diagnostic_events().iter().for_each(|diagnostic| trace.read(&diagnostic.event));
 

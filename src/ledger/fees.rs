@@ -31,7 +31,8 @@ impl<'a> Transaction<'a> {
 
     fn payer_gain(&self, elements: impl Iterator<Item = &'a Element>) -> i128 {
         let payer = self.envelope.fee_payer();
-        let (mut before, mut after) = (0, 0);
+        let mut before = 0;
+        let mut after = 0;
         for element in elements {
             let (balance, image) = match element {
                 Element::State(image) => (&mut before, image),

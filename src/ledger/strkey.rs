@@ -94,7 +94,8 @@ impl<'a> Strkey<'a> {
     /// Appends the strkey that starts with `letter` and whose payload, of at most 100 bytes, is `parts`.
     #[inline(always)]
     pub(crate) fn write_parts(letter: u8, parts: &[&[u8]], out: &mut Vec<u8>) {
-        let (mut raw, mut length) = ([0; 105], 1);
+        let mut raw = [0; 105];
+        let mut length = 1;
         raw[0] = (letter - b'A') << 3;
         for part in parts {
             raw[length..length + part.len()].copy_from_slice(part);
@@ -205,7 +206,8 @@ mod tests {
 
         #[test]
         fn strkeys_equal_those_of_stellar_xdr(key: [u8; 32], id: u64, payload in prop::collection::vec(any::<u8>(), 1..=64)) {
-            let (ed25519, hash) = (xdr::Uint256(key), xdr::Hash(key));
+            let ed25519 = xdr::Uint256(key);
+            let hash = xdr::Hash(key);
             for address in [
                 xdr::ScAddress::Account(xdr::AccountId(xdr::PublicKey::PublicKeyTypeEd25519(ed25519.clone()))),
                 xdr::ScAddress::Contract(xdr::ContractId(hash.clone())),

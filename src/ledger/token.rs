@@ -93,7 +93,8 @@ impl<'a> Ledger<'a> {
         };
         let (amount, to_memo) = amount_and_memo(&body.data)?;
         let asset = if let [ScVal::String(name)] = rest { self.asset_of_contract(contract, name) } else { None };
-        let (from, to) = (from.map(Strkey::from), to.map(Strkey::from));
+        let from = from.map(Strkey::from);
+        let to = to.map(Strkey::from);
         Some(TokenEvent { action, from, to, amount, to_memo, contract: *contract, asset })
     }
 }
@@ -115,7 +116,8 @@ fn amount_and_memo(data: &ScVal) -> Option<(i128, Option<Memo<'_>>)> {
         ScVal::Map(Some(entries)) => entries,
         _ => return None,
     };
-    let (mut amount, mut memo) = (None, None);
+    let mut amount = None;
+    let mut memo = None;
     for entry in entries.iter() {
         match (symbol(&entry.key)?, &entry.val) {
             (b"amount", ScVal::I128(parts)) => amount = Some(parts.into()),

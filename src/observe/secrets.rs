@@ -28,7 +28,8 @@ pub fn take_credentials(url: &mut url::Url) -> Option<(String, String)> {
     register(&credentials.1);
     register(url.query().unwrap_or_default());
     // Both fail only for a URL that cannot hold credentials.
-    let _ = (url.set_username(""), url.set_password(None));
+    let _ = url.set_username("");
+    let _ = url.set_password(None);
     Some(credentials).filter(|(user, password)| !user.is_empty() || !password.is_empty())
 }
 

@@ -161,7 +161,8 @@ pub struct Civil {
 impl Civil {
     /// The UTC date and time of a count of seconds since the Unix epoch.
     pub fn from_unix(seconds: i64) -> Self {
-        let (days, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
+        let days = seconds.div_euclid(86_400);
+        let second = seconds.rem_euclid(86_400);
         // The calendar repeats every 400 years, so chrono only has to know one such cycle.
         const CYCLE_DAYS: i64 = 146_097;
         let date = chrono::NaiveDate::from_epoch_days(days.rem_euclid(CYCLE_DAYS) as i32).unwrap_or_default();

@@ -135,8 +135,9 @@ fn row<'a>(
             (None, Some((id, pool)), (amount_bought, amount_sold))
         }
     };
-    let (base, counter) = ((sold, amount_sold), (bought, amount_bought));
-    let (base, counter) = (base.min(counter), base.max(counter));
+    let mut sides = [(sold, amount_sold), (bought, amount_bought)];
+    sides.sort_unstable();
+    let [(base_asset, base_amount), (counter_asset, counter_amount)] = sides;
     Ok(TradeRow {
         order,
         ledger_closed_at: ledger.closed_at(),
@@ -167,10 +168,10 @@ fn row<'a>(
         ledger_sequence: ledger.position.sequence,
         closed_at: ledger.closed_at(),
         transaction_hash: Hex(operation.transaction.hash),
-        base_asset: base.0,
-        counter_asset: counter.0,
-        base_amount: Amount(base.1),
-        counter_amount: Amount(counter.1),
+        base_asset,
+        counter_asset,
+        base_amount: Amount(base_amount),
+        counter_amount: Amount(counter_amount),
         selling_token: Some(sold),
         buying_token: Some(bought),
     })
@@ -194,13 +195,15 @@ fn read_prices<'a>(operation: &Operation<'_, 'a>, prices: &mut Prices<'a>) -> Re
 /// No product here exceeds 170 bits.
 fn slippage(pool: &xdr::LiquidityPoolEntryConstantProduct, claim: &Claim, payout_is_exact: bool) -> Option<i64> {
     const SCALE: i32 = 10_000;
-    let (mut paid_from, mut paid_into) = (pool.reserve_a, pool.reserve_b);
+    let mut reserves = [pool.reserve_a, pool.reserve_b];
     if claim.asset_sold != (&pool.params.asset_a).into() {
-        (paid_from, paid_into) = (paid_into, paid_from);
+        reserves.reverse();
     }
+    let [paid_from, paid_into] = reserves.map(I256::from);
     let after_fee = Some(pool.params.fee).filter(|fee| (0..SCALE).contains(fee)).map(|fee| I256::from(SCALE - fee))?;
-    let (paid_from, paid_into, scale) = (I256::from(paid_from), I256::from(paid_into), I256::from(SCALE));
-    let (sold, bought) = (I256::from(claim.amount_sold), I256::from(claim.amount_bought));
+    let scale = I256::from(SCALE);
+    let sold = I256::from(claim.amount_sold);
+    let bought = I256::from(claim.amount_bought);
     let (numerator, denominator) = if payout_is_exact {
         (scale * paid_into * sold, (paid_from - sold) * after_fee)
     } else {

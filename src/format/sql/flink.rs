@@ -23,7 +23,8 @@ fn statement(relation: Relation, topics: &Topics) -> String {
         relation.has_event_time().then(|| "WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND".to_owned()),
     );
     body.extend(relation.is_current.then(|| format!("PRIMARY KEY (`{KEY}`) NOT ENFORCED")));
-    let (name, doc) = (relation.name(), literal(&relation.doc()));
+    let name = relation.name();
+    let doc = literal(&relation.doc());
     format!(
         "\nCREATE TABLE IF NOT EXISTS `{name}` ({}) COMMENT {doc}\nWITH ({});\n",
         lines(body),

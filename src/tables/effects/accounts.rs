@@ -23,7 +23,8 @@ impl Recorder<'_, '_, '_> {
                 details.optional("high_threshold", op.high_threshold);
             });
         }
-        let (set, cleared) = (op.set_flags.unwrap_or(0), op.clear_flags.unwrap_or(0));
+        let set = op.set_flags.unwrap_or(0);
+        let cleared = op.clear_flags.unwrap_or(0);
         if ((set | cleared).trailing_zeros() as usize) < FLAGS.len() {
             self.add(Effect::AccountFlagsUpdated, self.source, |details| flag_keys(details, &FLAGS, set, cleared));
         }

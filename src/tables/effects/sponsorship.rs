@@ -72,7 +72,8 @@ impl Recorder<'_, '_, '_> {
         sponsors: Sponsors,
         subject: impl FnOnce(&mut JsonObject),
     ) {
-        let ([created, updated, removed], [before, after]) = (family, sponsors);
+        let [created, updated, removed] = family;
+        let [before, after] = sponsors;
         let (effect, key_of_new) = match sponsors {
             _ if before == after => return,
             [None, _] => (created, "sponsor"),

@@ -22,7 +22,8 @@ impl Recorder<'_, '_, '_> {
     }
 
     fn offer_trade(&mut self, claim: &Claim, maker: Strkey, offer_id: i64) {
-        let (sold, bought) = ((claim.asset_sold, claim.amount_sold), (claim.asset_bought, claim.amount_bought));
+        let sold = (claim.asset_sold, claim.amount_sold);
+        let bought = (claim.asset_bought, claim.amount_bought);
         let sides = [(self.source, maker, sold, bought), (maker, self.source, bought, sold)];
         let strict_send = matches!(self.operation.body, xdr::OperationBody::PathPaymentStrictSend(_));
         for effect in REPORTED.into_iter().filter(|&effect| !(strict_send && effect == Effect::OfferCreated)) {

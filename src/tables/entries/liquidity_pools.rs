@@ -59,7 +59,8 @@ impl EntryTable for LiquidityPools {
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let Some((id, pool)) = entry::pool(change.entry) else { return Ok(()) };
-        let (a, b) = (Asset::from(&pool.params.asset_a), Asset::from(&pool.params.asset_b));
+        let a = Asset::from(&pool.params.asset_a);
+        let b = Asset::from(&pool.params.asset_b);
         let row = LiquidityPoolRow {
             liquidity_pool_id: Hex(id),
             liquidity_pool_id_strkey: Strkey::Pool(id),

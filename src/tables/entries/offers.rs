@@ -61,7 +61,8 @@ impl EntryTable for Offers {
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::Offer(offer) = &change.entry.data else { return Ok(()) };
         ensure!(offer.price.d != 0, "the price of offer {} has a denominator of 0", offer.offer_id);
-        let (selling, buying) = (Asset::from(&offer.selling), Asset::from(&offer.buying));
+        let selling = Asset::from(&offer.selling);
+        let buying = Asset::from(&offer.buying);
         let row = OfferRow {
             seller_id: (&offer.seller_id).into(),
             offer_id: offer.offer_id,

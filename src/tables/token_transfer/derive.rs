@@ -129,8 +129,9 @@ impl<'a> Movements<'_, 'a> {
     }
 
     fn trades(&mut self) {
+        let taker = self.operation.source;
         for claim in self.operation.claims() {
-            let (taker, maker) = (self.operation.source, claim.maker.address());
+            let maker = claim.maker.address();
             self.send(taker, maker, claim.asset_bought, claim.amount_bought.into());
             self.send(maker, taker, claim.asset_sold, claim.amount_sold.into());
         }

@@ -211,7 +211,8 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
         if std::thread::panicking() {
             eprintln!("its log:\n{}", self.log());
         }
