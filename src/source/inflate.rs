@@ -66,25 +66,39 @@ pub fn measure(file: &[u8]) -> Result<usize> {
 
 fn damaged(file: &[u8], error: &std::io::Error) -> Unfinished {
     let opening = file.trim_ascii_start();
+    let text = String::from_utf8_lossy(&opening[..opening.len().min(8 << 10)]);
     // A page may quote the request. A secret that is cut would no longer be known for one.
-    let quote = |length: usize| {
-        let text = String::from_utf8_lossy(&opening[..opening.len().min(8 << 10)]);
-        let scrubbed = secrets::scrub(&text);
-        let bytes = if scrubbed == text { opening } else { scrubbed.as_bytes() };
-        bytes[..bytes.len().min(length)].escape_ascii().to_string()
-    };
+    let quote = |length| String::from_iter(secrets::scrub(&text).chars().take(length));
     Unfinished(if file.starts_with(&MAGIC) {
         format!("its zstd data is damaged: {error}")
     } else if opening.starts_with(b"<") {
-        format!("it is not zstd data but an HTML or XML page, which begins \"{}\"", quote(60))
+        format!("it is not zstd data but an HTML or XML page, which begins {:?}", quote(60))
     } else {
-        format!("it is not zstd data: it begins \"{}\"", quote(16))
+        format!("it is not zstd data: it begins {:?}", quote(16))
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_bomb_gets_none_of_the_memory_that_it_asks_for() {
+        let bomb = zstd::bulk::compress(&vec![0; 4 << 20], 1).unwrap().repeat(1024);
+        let mut inflater = Inflater::new().unwrap();
+
+        let error = inflater.inflate(&bomb).unwrap_err().to_string();
+
+        assert_eq!(error, "it inflates to more than the limit of 1024 MiB");
+        assert_eq!(inflater.buffer.capacity(), 0);
+    }
+
+    #[test]
+    fn a_quoted_opening_has_no_control_bytes() {
+        let error = measure(b"\x1b[2J\xff\"").unwrap_err().to_string();
+
+        assert_eq!(error, "it is not zstd data: it begins \"\\u{1b}[2J\u{fffd}\\\"\"");
+    }
 
     #[test]
     fn a_page_in_place_of_a_file_is_quoted_without_the_query_that_it_echoes() {
