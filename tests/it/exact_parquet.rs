@@ -183,8 +183,7 @@ fn a_snapshot_and_a_ledgers_changes_never_take_each_others_place() {
     let snapshot = "export_snapshot --archive archive --checkpoint 15 --exact-parquet --tables accounts";
     lake.beside(&format!("{snapshot} -o state")).ok();
     lake.command("export_parquet -s 15 -e 15 --tables accounts -o changes").ok();
-    let both =
-        || ["state", "changes"].map(|out| fs::read(lake.path(&format!("{out}/accounts/15-15-accounts.parquet"))));
+    let both = || ["state", "changes"].map(|out| fs::read(lake.path(format!("{out}/accounts/15-15-accounts.parquet"))));
     let before = both().map(Result::unwrap);
 
     for range in ["-s 12 -e 20", "-s 15 -e 15"] {
