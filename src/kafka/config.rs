@@ -132,6 +132,16 @@ impl KafkaConfig {
         Ok(self.distance.unwrap_or_default().is_near().then_some(bytes / 2))
     }
 
+    /// A larger value is compressed from where it lies. That is a little slower, and spares large batches a copy.
+    fn most_copied_bytes(&self) -> usize {
+        match self.settings.get("compression.type") {
+            // librdkafka's default. Each larger value would be a write of its own to a TLS connection.
+            Some(codec) if codec.eq_ignore_ascii_case("none") => 65_535,
+            _ if self.distance.unwrap_or_default().is_near() => 2048,
+            _ => 128,
+        }
+    }
+
     /// A setting as a producer would have it.
     fn number(&self, key: &str) -> Result<u64> {
         Ok(self.producer("trial").create_native_config()?.get(key)?.trim_end_matches('\0').parse()?)
@@ -155,8 +165,7 @@ impl KafkaConfig {
             (QUEUE_KBYTES, kbytes),
             // Ordinary rows reach the limit in bytes first. This one bounds what librdkafka spends on many tiny ones.
             ("queue.buffering.max.messages", kbytes.saturating_mul(2).clamp(1 << 16, i32::MAX as usize)),
-            // A larger value is compressed from where it lies. That is a little slower, and spares large batches a copy.
-            ("message.copy.max.bytes", if distance.is_near() { 2048 } else { 128 }),
+            ("message.copy.max.bytes", self.most_copied_bytes()),
             ("linger.ms", distance.linger().as_millis() as usize),
         ]
         .map(|(key, number)| (key, number.to_string()));
@@ -203,6 +212,16 @@ mod tests {
         assert_eq!(settings(5, &[]), (None, 25, 1 << 16));
         assert_eq!(settings(900, &[]), (None, 70, 1 << 16));
         assert_eq!(settings(0, &given), (Some(64 << 20), 1, 1 << 18));
+    }
+
+    #[test]
+    fn an_uncompressed_batch_is_copied_into_one_piece() {
+        let most_copied = |codec: &str| {
+            let config = KafkaConfig::new(None, [("compression.codec".to_owned(), codec.to_owned())]).unwrap();
+            config.number("message.copy.max.bytes").unwrap()
+        };
+
+        assert_eq!(["none", "zstd"].map(most_copied), [65_535, 2048]);
     }
 
     #[test]
