@@ -208,4 +208,22 @@ mod tests {
         history.rewind(at(7));
         assert!(history.checkpoint.loading().is_none() && history.checkpoint.lacks_entries().unwrap());
     }
+
+    #[test]
+    fn a_load_waits_only_for_a_sweep_of_ledgers_whose_stamps_were_taken_back() {
+        let waits = |survivor: Option<u32>, unwatched_after: u32| {
+            let mut history = history();
+            history.checkpoint.snapshot = Some(SnapshotMark::default());
+            history.begin_snapshot(8).unwrap();
+            history.checkpoint.advance(at(12));
+            history.end_snapshot(12);
+            survivor.into_iter().for_each(|survivor| history.rewind(at(survivor)));
+            history.checkpoint.advance(at(unwatched_after));
+            history.watch(&[sample::account("bob").to_string().parse().unwrap()]);
+            history.checkpoint.sweeps_before_loading()
+        };
+
+        assert!(waits(Some(9), 9) && waits(Some(9), 11));
+        assert!(!waits(Some(9), 12) && !waits(None, 12));
+    }
 }

@@ -114,6 +114,9 @@ pub struct SnapshotMark {
     pub loading: Option<Load>,
     /// The last load that was finished.
     pub loaded: Option<Loaded>,
+    /// The newest ledger that loaded rows may be stamped with though it was taken back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undone_stamp: Option<u32>,
 }
 
 /// A snapshot that has begun.
@@ -306,6 +309,14 @@ impl Checkpoint {
     /// Whether the snapshot that the pipeline begins with is unfinished, so that no ledger may be written yet.
     pub fn awaits_snapshot(&self) -> bool {
         self.loading().is_some() && self.next_ledger() == self.start_ledger
+    }
+
+    /// Whether the sweep that is owed must end before another load begins. A sweep knows a row with an undone stamp to
+    /// be no newer than the [floor](Self::snapshot_floor), which that load would raise.
+    pub fn sweeps_before_loading(&self) -> bool {
+        let sweep_from = self.watchlist.as_ref().and_then(|list| list.sweep_from);
+        let undone_stamp = self.snapshot.as_ref().and_then(|snapshot| snapshot.undone_stamp);
+        sweep_from.zip(undone_stamp).is_some_and(|(from, stamp)| from <= stamp)
     }
 
     /// Whether a snapshot was asked for, and has yet to bring some table's entries.

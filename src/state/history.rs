@@ -121,8 +121,11 @@ impl History {
         let next = survivor.sequence + 1;
         let has_later_subjects = self.spans.open().any(|span| span.first_ledger > next);
         let checkpoint = &mut self.checkpoint;
-        checkpoint.ledger = Some(survivor);
+        let last = checkpoint.ledger.replace(survivor).map(|last| last.sequence);
         if let Some(snapshot) = &mut checkpoint.snapshot {
+            let has_written = snapshot.loading.as_ref().is_some_and(|load| load.last_key.is_some());
+            let newest_stamp = if has_written { last } else { snapshot.loaded.map(|loaded| loaded.ledger) };
+            snapshot.undone_stamp = snapshot.undone_stamp.max(newest_stamp.filter(|&stamp| stamp >= next));
             snapshot.loading.take_if(|load| survivor.sequence < load.checkpoint);
         }
         checkpoint.start_hash.take_if(|_| next <= checkpoint.start_ledger);

@@ -139,7 +139,7 @@ impl<'e> Snapshot<'e> {
             let preparation = prepare::start(self.engine, archive.clone(), &writer.history, load, &self.tables)?;
             return Ok(Some(Stage::Preparing(preparation)));
         }
-        if !moment.is_caught_up && checkpoint.snapshot.is_some() {
+        if (!moment.is_caught_up && checkpoint.snapshot.is_some()) || checkpoint.sweeps_before_loading() {
             return Ok(None);
         }
         let Some(oldest) = writer.history.owed_snapshot()?.into_iter().map(|(_, oldest)| oldest).min() else {
