@@ -10,6 +10,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::client::{Client, PATIENCE};
 use super::config::MAX_RECORD_BYTES;
+use super::distance::side_by_side;
 use super::native::admin::{self, NewTopic, Refusal};
 use super::topics::{Settings, Topic};
 use crate::error::fault;
@@ -136,7 +137,8 @@ impl Client {
             let new = |plan: &&Plan| NewTopic { settings: settings.clone(), ..plan.bare.clone() };
             self.require_topics(&Vec::from_iter(alike.iter().map(new)), dry_run)?;
         }
-        if dry_run { Ok(()) } else { plans.iter().try_for_each(|plan| self.await_topic(&plan.bare.name)) }
+        let made = if dry_run { &[][..] } else { &plans };
+        side_by_side(made, |plan| self.await_topic(&plan.bare.name)).into_iter().collect()
     }
 
     /// The most of its preferences that the cluster takes for `plan`, and so for the `others` that are like it.

@@ -1,8 +1,9 @@
-//! How far the brokers are, and what follows for the records that wait for them.
+//! How far the brokers are, and what follows for questions to them and for the records that wait for them.
 //!
 //! A connection has five requests in flight, each with one partition's batch. So a far broker needs large batches, and a
 //! queue that never runs empty. A near one takes a whole queue so quickly that the stream can wait for that.
 
+use std::panic::resume_unwind;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -43,4 +44,12 @@ impl Distance {
     pub fn linger(self) -> Duration {
         Duration::from_millis(10) + 3 * self.0.min(FARTHEST)
     }
+}
+
+/// Asks about each of a few `subjects` at the same time, or a far broker's round trips would add up.
+pub fn side_by_side<S: Sync, T: Send>(subjects: &[S], ask: impl Fn(&S) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let asking = Vec::from_iter(subjects.iter().map(|subject| scope.spawn(|| ask(subject))));
+        asking.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
 }

@@ -25,7 +25,7 @@ pub use client::Client;
 pub use client_file::{ClientSettings, RegistrySettings, parse_properties};
 pub use config::{KafkaConfig, MAX_RECORD_BYTES};
 pub use creation::TopicOptions;
-pub use distance::Distance;
+pub use distance::{Distance, side_by_side};
 pub use index::INDEX_HEADER;
 pub use native::headers::headers;
 pub use native::queue;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{KafkaSink, Target};
 use crate::error::{Cause, fault};
-use crate::kafka::Topic;
+use crate::kafka::{Topic, side_by_side};
 use crate::state::Checkpoint;
 
 /// The shortest and the longest pause between two of a patrol's looks.
@@ -59,13 +59,7 @@ impl KafkaSink {
         stored: Option<&Checkpoint>,
     ) -> Result<Vec<Topic>> {
         self.client.uncommitted()?;
-        // Side by side, or a far broker's round trips would add up.
-        let found: Vec<_> = std::thread::scope(|scope| {
-            let planned = &*planned;
-            let look = |&topic| scope.spawn(move || self.look_at(topic, committed_records(topic, planned) > 0));
-            let looks: Vec<_> = topics.iter().map(look).collect();
-            looks.into_iter().map(|look| look.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-        });
+        let found = side_by_side(topics, |&topic| self.look_at(topic, committed_records(topic, planned) > 0));
         let mut missing = Vec::new();
         for (&topic, found) in topics.iter().zip(found) {
             let found = found?;
