@@ -32,9 +32,26 @@ pub(super) struct AppliedBytes<'a> {
     pub result: &'a [u8],
     pub fee_changes: &'a [u8],
     pub meta: &'a [u8],
+    /// If the meta is of version 4.
+    pub lists: Option<MetaLists<'a>>,
     /// From version 2 on.
     pub post_fee_changes: Option<&'a [u8]>,
     pub is_caught: bool,
+}
+
+/// The parts of a `TransactionMetaV4`, each of which can be built without the others.
+pub(super) struct MetaLists<'a> {
+    pub changes_before: &'a [u8],
+    pub operations: Vec<OperationLists<'a>>,
+    pub changes_after: &'a [u8],
+    pub soroban_meta: &'a [u8],
+    pub events: &'a [u8],
+    pub diagnostic_events: &'a [u8],
+}
+
+pub(super) struct OperationLists<'a> {
+    pub changes: &'a [u8],
+    pub events: &'a [u8],
 }
 
 impl EnvelopeBytes<'_> {
@@ -164,12 +181,37 @@ fn applied<'a>(s: &mut Skipper<'a, '_>, version: i32) -> Result<AppliedBytes<'a>
     if version == 2 {
         over::extension_point(s)?;
     }
-    Ok(AppliedBytes {
-        result: s.span(over::transaction_result_pair)?,
-        fee_changes: s.span(changes)?,
-        meta: s.span(over::transaction_meta)?,
-        post_fee_changes: (version == 2).then(|| s.span(changes)).transpose()?,
-        is_caught: true,
+    let result = s.span(over::transaction_result_pair)?;
+    let fee_changes = s.span(changes)?;
+    let from = s.rest();
+    let lists = match from.starts_with(&4i32.to_be_bytes()) {
+        true => s.int().and_then(|_| meta_lists(s)).map(Some)?,
+        false => over::transaction_meta(s).map(|()| None)?,
+    };
+    let meta = s.since(from);
+    let post_fee_changes = (version == 2).then(|| s.span(changes)).transpose()?;
+    Ok(AppliedBytes { result, fee_changes, meta, lists, post_fee_changes, is_caught: true })
+}
+
+fn meta_lists<'a>(s: &mut Skipper<'a, '_>) -> Result<MetaLists<'a>, Flaw> {
+    over::extension_point(s)?;
+    let changes_before = s.span(changes)?;
+    let mut operations = Vec::new();
+    s.array::<xdr::OperationMetaV2>(u32::MAX, |s| {
+        over::extension_point(s)?;
+        operations.push(OperationLists {
+            changes: s.span(changes)?,
+            events: s.span(|s| s.array::<xdr::ContractEvent>(u32::MAX, over::contract_event))?,
+        });
+        Ok(())
+    })?;
+    Ok(MetaLists {
+        changes_before,
+        operations,
+        changes_after: s.span(changes)?,
+        soroban_meta: s.span(|s| s.optional(over::soroban_transaction_meta_v2))?,
+        events: s.span(|s| s.array::<xdr::TransactionEvent>(u32::MAX, over::transaction_event))?,
+        diagnostic_events: s.span(|s| s.array::<xdr::DiagnosticEvent>(u32::MAX, over::diagnostic_event))?,
     })
 }
 
@@ -178,7 +220,8 @@ pub(super) fn changes(s: &mut Skipper) -> Skipped {
 }
 
 /// Stops the build when stellar-xdr gains an arm in one of the unions that are walked here.
-const _: fn(xdr::LedgerCloseMeta, xdr::GeneralizedTransactionSet) = |meta, set| {
+const _: fn(xdr::LedgerCloseMeta, xdr::GeneralizedTransactionSet, xdr::ExtensionPoint) = |meta, set, ext| {
+    let xdr::ExtensionPoint::V0 = ext;
     let (xdr::LedgerCloseMeta::V0(_) | xdr::LedgerCloseMeta::V1(_) | xdr::LedgerCloseMeta::V2(_)) = meta;
     let xdr::GeneralizedTransactionSet::V1(_) = set;
 };

@@ -1,13 +1,13 @@
-//! Decodes the parts of a ledger's transactions that a run reads, and steps over the rest.
+//! Decodes the parts of a ledger's transactions that a run reads, and leaves the rest as bytes.
 
 use std::sync::Arc;
 
 use stellar_xdr as xdr;
 
-use super::build::{Builder, generated as build};
+use super::build::{Builder, generated as build, list_of};
 use super::decode::{Applied, Raw};
-use super::outline::{AppliedBytes, Outline};
-use super::skip::{Sieve, generated as over};
+use super::outline::{AppliedBytes, MetaLists, OperationLists, Outline};
+use super::skip::Sieve;
 use super::survey::Survey;
 use super::{Network, event_name};
 
@@ -118,18 +118,21 @@ struct Parts {
 
 impl Parts {
     fn build<'a>(self, bytes: &AppliedBytes<'a>, index: usize) -> Applied<'a> {
-        let is_read = self.changes || self.events;
-        let meta = if is_read { self.meta(bytes.meta) } else { xdr::TransactionMeta::V0(xdr::VecM::default()) };
+        let meta = match &bytes.lists {
+            _ if !self.changes && !self.events => xdr::TransactionMeta::V0(xdr::VecM::default()),
+            Some(lists) => xdr::TransactionMeta::V4(self.meta(lists)),
+            // Older metas have few events, and so need their changes.
+            None => build::transaction_meta(&mut Builder::new(bytes.meta)),
+        };
         // A fee's event is the sign that classic operations have theirs too.
         let is_fee = |staged: &xdr::TransactionEvent| event_name(&staged.event) == Some(b"fee");
         let is_unified = matches!(&meta, xdr::TransactionMeta::V4(meta) if meta.events.iter().any(is_fee));
         if self.events && !self.changes && !is_unified && matches!(meta, xdr::TransactionMeta::V4(_)) {
             return Self { changes: true, ..self }.build(bytes, index);
         }
-        let [fee_changes, post_fee_changes] = [Some(bytes.fee_changes), bytes.post_fee_changes].map(|xdr| {
-            let wanted = xdr.filter(|_| self.changes || self.events && !is_unified);
-            wanted.map(|xdr| changes_if(true, &mut Builder::new(xdr))).unwrap_or_default()
-        });
+        let has_fees = self.changes || self.events && !is_unified;
+        let fee_changes = changes_if(has_fees, bytes.fee_changes);
+        let post_fee_changes = bytes.post_fee_changes.map(|xdr| changes_if(has_fees, xdr)).unwrap_or_default();
         Applied {
             index,
             is_shown: self.events,
@@ -141,28 +144,29 @@ impl Parts {
         }
     }
 
-    /// Older metas are built whole: they have few events, and so need their changes.
-    fn meta(self, bytes: &[u8]) -> xdr::TransactionMeta {
-        let b = &mut Builder::new(bytes);
-        if b.int() != 4 {
-            return build::transaction_meta(&mut Builder::new(bytes));
+    fn meta(self, lists: &MetaLists) -> xdr::TransactionMetaV4 {
+        let operation = |lists: &OperationLists| xdr::OperationMetaV2 {
+            ext: xdr::ExtensionPoint::V0,
+            changes: changes_if(self.changes, lists.changes),
+            events: list_if(self.events, lists.events, build::contract_event),
+        };
+        let soroban_meta = || Builder::new(lists.soroban_meta).optional(build::soroban_transaction_meta_v2);
+        xdr::TransactionMetaV4 {
+            ext: xdr::ExtensionPoint::V0,
+            tx_changes_before: changes_if(self.changes, lists.changes_before),
+            operations: list_of(lists.operations.iter().map(operation)),
+            tx_changes_after: changes_if(self.changes, lists.changes_after),
+            soroban_meta: self.events.then(soroban_meta).flatten(),
+            events: list_if(self.events, lists.events, build::transaction_event),
+            diagnostic_events: list_if(self.diagnostics, lists.diagnostic_events, build::diagnostic_event),
         }
-        xdr::TransactionMeta::V4(xdr::TransactionMetaV4 {
-            ext: build::extension_point(b),
-            tx_changes_before: changes_if(self.changes, b),
-            operations: b.list(|b| xdr::OperationMetaV2 {
-                ext: build::extension_point(b),
-                changes: changes_if(self.changes, b),
-                events: b.list_if(self.events, build::contract_event, over::contract_event),
-            }),
-            tx_changes_after: changes_if(self.changes, b),
-            soroban_meta: if self.events { b.optional(build::soroban_transaction_meta_v2) } else { None },
-            events: if self.events { b.list(build::transaction_event) } else { xdr::VecM::default() },
-            diagnostic_events: if self.diagnostics { b.list(build::diagnostic_event) } else { xdr::VecM::default() },
-        })
     }
 }
 
-fn changes_if(is_wanted: bool, b: &mut Builder) -> xdr::LedgerEntryChanges {
-    xdr::LedgerEntryChanges(b.list_if(is_wanted, build::ledger_entry_change, over::ledger_entry_change))
+fn list_if<T>(is_wanted: bool, bytes: &[u8], item: impl FnMut(&mut Builder) -> T) -> xdr::VecM<T> {
+    if is_wanted { Builder::new(bytes).list(item) } else { xdr::VecM::default() }
+}
+
+fn changes_if(is_wanted: bool, bytes: &[u8]) -> xdr::LedgerEntryChanges {
+    xdr::LedgerEntryChanges(list_if(is_wanted, bytes, build::ledger_entry_change))
 }

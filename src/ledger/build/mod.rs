@@ -1,4 +1,4 @@
-//! Builds stellar-xdr's values from XDR that the [`Skipper`] has stepped over, and so found well formed.
+//! Builds stellar-xdr's values from XDR that the [`Skipper`](super::skip::Skipper) has stepped over, and so found well formed.
 //!
 //! stellar-xdr's own decoder checks everything again, and passes each value up through a `Result` at every level. Here
 //! nothing can fail, so a value is written where it stays, and a list gets its full size at once.
@@ -9,7 +9,6 @@ pub(super) mod generated;
 use stellar_xdr::VecM;
 
 use super::Raw;
-use super::skip::{Skipped, Skipper};
 
 pub(super) struct Builder<'a> {
     rest: &'a [u8],
@@ -20,8 +19,14 @@ fn unchecked() -> ! {
     unreachable!("only XDR that was stepped over is built")
 }
 
+/// `items` must be those of a list that was stepped over.
+#[inline(always)]
+pub(super) fn list_of<T, const MAX: u32>(items: impl Iterator<Item = T>) -> VecM<T, MAX> {
+    Vec::from_iter(items).try_into().unwrap_or_else(|_| unchecked())
+}
+
 impl<'a> Builder<'a> {
-    /// `checked` must begin with values of the types that are asked for, which a [`Skipper`] has stepped over.
+    /// `checked` must begin with values of the types that are asked for, and which were stepped over.
     pub fn new(checked: &'a [u8]) -> Self {
         Self { rest: checked }
     }
@@ -48,24 +53,7 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     pub fn list<T, const MAX: u32>(&mut self, mut item: impl FnMut(&mut Self) -> T) -> VecM<T, MAX> {
-        let items = Vec::from_iter((0..self.int().cast_unsigned()).map(|_| item(self)));
-        items.try_into().unwrap_or_else(|_| unchecked())
-    }
-
-    /// Builds a list if it `is_wanted`. If not, it steps `over` each item and gives an empty one.
-    pub fn list_if<T>(
-        &mut self,
-        is_wanted: bool,
-        item: impl FnMut(&mut Self) -> T,
-        over: fn(&mut Skipper) -> Skipped,
-    ) -> VecM<T> {
-        if is_wanted {
-            return self.list(item);
-        }
-        let mut skipper = Skipper::new(self.rest);
-        skipper.array::<T>(u32::MAX, over).unwrap_or_else(|_| unchecked());
-        self.rest = skipper.rest();
-        VecM::default()
+        list_of((0..self.int().cast_unsigned()).map(|_| item(self)))
     }
 
     #[inline(always)]
