@@ -42,7 +42,7 @@ impl Distance {
     /// librdkafka spins while a partition's next batch is due and its last is in flight, so this outlasts a round trip.
     /// A commit does not wait for it.
     pub fn linger(self) -> Duration {
-        Duration::from_millis(10) + 3 * self.0.min(FARTHEST)
+        Duration::from_millis(30) + 2 * self.0.min(FARTHEST)
     }
 }
 
