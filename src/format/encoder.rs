@@ -39,7 +39,7 @@ impl Encoding {
 
     /// Encodes a row that belongs to no ledger's tables.
     pub fn encode_one<T: Declared>(&self, row: &T::Row<'_>, revision: Revision) -> Vec<u8> {
-        let mut values = Values::new(self, Vec::new());
+        let mut values = Values::new(self, Vec::with_capacity(128));
         values.write(&Whole { position: None, row, revision }, &self.prefix(T::SCHEMA.name));
         take(values.out())
     }

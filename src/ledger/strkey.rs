@@ -7,12 +7,15 @@ use stellar_xdr as xdr;
 
 static CRC: crc::Crc<u16, crc::Table<16>> = crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_XMODEM);
 
+/// The length of a strkey whose payload is 32 bytes.
+const KEY_LETTERS: usize = 56;
+
 /// A key with the text that it was last written as, whose first letter tells its kind.
-type Written = ([u8; 32], [u8; 56]);
+type Written = ([u8; 32], [u8; KEY_LETTERS]);
 
 thread_local! {
     /// By a byte of the key. Rows that follow each other name the same few accounts, issuers and contracts.
-    static RECENT: RefCell<[Written; 256]> = const { RefCell::new([([0; 32], [0; 56]); 256]) };
+    static RECENT: RefCell<[Written; 256]> = const { RefCell::new([([0; 32], [0; KEY_LETTERS]); 256]) };
 }
 
 /// Anything that has a strkey. It borrows its bytes, and is only encoded when it is written.
@@ -142,9 +145,9 @@ fn base32([a, b, c, d, e]: [u8; 5]) -> [u8; 8] {
 
 impl fmt::Display for Strkey<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut text = Vec::new();
+        let mut text = Vec::with_capacity(KEY_LETTERS);
         self.write(&mut text);
-        f.write_str(&String::from_utf8_lossy(&text))
+        f.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
     }
 }
 

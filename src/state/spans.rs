@@ -48,7 +48,8 @@ impl Span {
     }
 
     fn hash(&self) -> u64 {
-        farmhash::fingerprint64(format!("{}:{}", self.key(), self.last_ledger.unwrap_or(0)).as_bytes())
+        let text = format!("{}:{}:{}", self.subject, self.first_ledger, self.last_ledger.unwrap_or(0));
+        farmhash::fingerprint64(text.as_bytes())
     }
 }
 

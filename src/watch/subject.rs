@@ -9,6 +9,9 @@ use stellar_xdr as xdr;
 
 use crate::ledger::{Asset, Strkey, credit_asset};
 
+/// A word of this length may be a strkey that has lost a few letters.
+const LONG_WORD: usize = 48;
+
 /// It is spelled `G…`, `C…`, `L…`, `native` or `CODE:ISSUER`. A muxed address is read as its account or contract.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -101,7 +104,7 @@ fn excerpt(text: &str) -> String {
 
 /// The runs of letters and digits that are about as long as an address, or longer.
 fn long_words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() >= 48)
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() >= LONG_WORD)
 }
 
 /// Whether `word` has one of these first letters, and then one that a strkey can have second.
@@ -111,7 +114,7 @@ fn starts_as_strkey(word: &str, letters: &[u8]) -> bool {
 
 /// Whether `word` was meant as an address, be it mistyped or not. A hash in hex was not.
 fn is_address_like(word: &str) -> bool {
-    (48..=76).contains(&word.len())
+    (LONG_WORD..=76).contains(&word.len())
         && word.starts_with(['G', 'M', 'C', 'L', 'g', 'm', 'c', 'l'])
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -143,5 +146,8 @@ pub(super) fn could_be_subject(text: &str) -> bool {
 
 /// Whether a secret key stands anywhere in `text`, be it mistyped or not.
 pub(super) fn has_secret(text: &str) -> bool {
-    long_words(text).any(|word| word.len() <= 60 && starts_as_strkey(word, b"S"))
+    // Most text is one address, which is quicker to tell than to split into words.
+    let is_one_word = text.bytes().fold(true, |so_far, byte| so_far & byte.is_ascii_alphanumeric());
+    let is_secret = |word: &str| (LONG_WORD..=60).contains(&word.len()) && starts_as_strkey(word, b"S");
+    if is_one_word { is_secret(text) } else { long_words(text).any(is_secret) }
 }

@@ -76,7 +76,7 @@ impl KafkaSession {
 
     /// Sends a record of a topic that is no table's.
     fn send<T: Declared>(&mut self, row: &T::Row<'_>, is_deleted: bool, reason: Option<(Reason, u32)>) -> Result<()> {
-        let mut key = Vec::new();
+        let mut key = Vec::with_capacity(128);
         T::write_key(row, &mut key);
         let value = (!is_deleted).then(|| self.encoding.encode_one::<T>(row, self.revision));
         Self::lane(&self.lanes, T::SCHEMA.name)?.send(&mut self.producer, &key, value.as_deref(), reason)
