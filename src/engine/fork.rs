@@ -77,7 +77,9 @@ impl Engine {
             }
         };
         let mut verdict = judge(Some(doubt))?;
-        for pause in SECOND_LOOKS.into_iter().filter(|_| self.request.range.end.is_none()) {
+        // A run with an end waits for nothing, but the chain may have turned in the middle of its first look.
+        let pauses = if self.request.range.end.is_none() { &SECOND_LOOKS[..] } else { &[Duration::ZERO] };
+        for &pause in pauses {
             if matches!(verdict, Verdict::Broken(_) | Verdict::Untraceable(_)) {
                 stop.sleep(self.tempo.of(pause))?;
                 verdict = judge(self.doubt(checkpoint, stop)?)?;

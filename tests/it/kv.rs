@@ -7,7 +7,7 @@ use std::time::Duration;
 use ledgertap::sample::{Chain, account};
 use serde_json::Value;
 
-use crate::support::http::get;
+use crate::support::http::{Answer, Server, get};
 use crate::support::json_lines;
 use crate::support::lake::TestLake;
 use crate::support::process::Ledgertap;
@@ -135,6 +135,22 @@ fn a_fork_is_found_at_the_start_though_the_range_looks_finished_and_stop_prints_
     lake.command(rewind).ok();
     assert_clean(&lake, 7);
     catch_up(&lake, "--on-fork stop").ok();
+    assert_clean(&lake, 10);
+}
+
+#[test]
+fn a_bounded_run_looks_again_at_a_chain_that_changed_during_its_first_look() {
+    let mut lake = TestLake::up_to(10);
+    catch_up(&lake, "").ok();
+    lake.fork_after(7, 1);
+    lake.grow_to(10);
+    let server = Server::of(lake.path(""));
+    let mut gap = Some(Answer::Status(404));
+    server
+        .answer(move |request| gap.take_if(|_| request.method == "GET" && request.is_for(9)).unwrap_or(Answer::Usual));
+
+    lake.over_http(&server, "stream --sink kv -e 10").ok().said(&["undid 3 ledgers"]);
+
     assert_clean(&lake, 10);
 }
 
