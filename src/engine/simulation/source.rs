@@ -11,7 +11,7 @@ use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
-use stellar_xdr as xdr;
+use stellar_xdr::{self as xdr, ReadXdr};
 use tokio::sync::mpsc;
 
 use super::{LAST, network};
@@ -128,14 +128,18 @@ impl Archive for World {
         entries.retain(|(entry, _)| scan.types.contains(&entry.data.discriminant()));
         entries.sort_by_key(|(entry, _)| entry.to_key());
         let name = |entry: &xdr::LedgerEntry| const_hex::encode(to_xdr(&entry.to_key()));
-        let done = entries.iter().position(|(entry, _)| Some(name(entry)) == scan.after).map_or(0, |at| at + 1);
+        if let Some(after) = &scan.after {
+            // By order, since that key may be of a table that was dropped since.
+            let after = xdr::LedgerKey::from_xdr(const_hex::decode(after)?, xdr::Limits::none())?;
+            entries.retain(|(entry, _)| entry.to_key() > after);
+        }
         let chunk = |run: &[(&xdr::LedgerEntry, bool)]| {
             let those = |wanted| {
                 run.iter().filter(|(_, archived)| *archived == wanted).map(|(entry, _)| (*entry).clone()).collect()
             };
             Ok(Chunk { live: those(false), archived: those(true), last_key: name(run[run.len() - 1].0), done: 0.5 })
         };
-        Ok(Box::new(entries[done..].chunks(6).map(chunk).collect::<Vec<_>>().into_iter()))
+        Ok(Box::new(entries.chunks(6).map(chunk).collect::<Vec<_>>().into_iter()))
     }
 
     fn clear(&self) -> Result<()> {

@@ -142,6 +142,15 @@ fn a_scan_goes_on_after_any_chunk_and_takes_only_its_types() {
     let types = vec![LedgerEntryType::Ttl, LedgerEntryType::Offer];
     let (some, _) = joined(&built.read(&Scan { types: types.clone(), ..everything() }).unwrap());
     assert!(some.iter().eq(entries.iter().filter(|entry| types.contains(&entry.data.discriminant()))));
+
+    // A table can be dropped in the middle of a load, and its type with it.
+    let (done, left) = whole.split_at(whole.len() / 2);
+    let dropped = joined(done).0.last().unwrap().data.discriminant();
+    let types = LedgerEntryType::VARIANTS.into_iter().filter(|&of| of != dropped).collect();
+    let after = Some(done.last().unwrap().last_key.clone());
+    let (rest, _) = joined(&built.read(&Scan { types, after, archived: true }).unwrap());
+    assert!(dropped > LedgerEntryType::Account && !rest.is_empty());
+    assert!(rest.iter().eq(joined(left).0.iter().filter(|entry| entry.data.discriminant() != dropped)));
 }
 
 #[test]
