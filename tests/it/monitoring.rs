@@ -75,7 +75,7 @@ fn a_reader_that_stalls_and_comes_back_gets_every_line() {
 #[test]
 fn sighup_stops_cleanly_however_often_it_comes() {
     let lake = TestLake::up_to(5);
-    let mut export = lake.command("export_ledgers -s 2 -o -").start();
+    let mut export = lake.command("export_ledgers -s 2 -o -").hearing_sighup().start();
     wait_for_row(&mut export, 5);
 
     export.signal(Signal::SIGHUP);

@@ -1,11 +1,12 @@
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{SigHandler, Signal, kill, signal};
 use nix::unistd::Pid;
 
 use super::eventually;
@@ -55,6 +56,13 @@ impl Ledgertap {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh"]).arg(self.0.get_program());
         self.given_to(shell)
+    }
+
+    /// It does not inherit an ignored SIGHUP, as it would from tests that run under `nohup`.
+    pub fn hearing_sighup(mut self) -> Self {
+        // SAFETY: `signal` may be called between fork and exec, and installs no handler here.
+        unsafe { self.0.pre_exec(|| Ok(signal(Signal::SIGHUP, SigHandler::SigDfl).map(drop)?)) };
+        self
     }
 
     /// Its files cannot grow past `blocks` of 512 bytes.
