@@ -7,7 +7,7 @@ use super::process::Ledgertap;
 use super::scripts::{output_of, repository};
 
 static BINARY: LazyLock<String> =
-    LazyLock::new(|| output_of(Command::new(repository("scripts/released")).arg("--debug")));
+    LazyLock::new(|| output_of(Command::new(repository("scripts/released")).args(["0.1", "--debug"])));
 
 impl Ledgertap {
     /// The same command line, for the released binary.
