@@ -37,7 +37,7 @@ spec:
       containers:
         - name: ledgertap
           # Built from the Dockerfile and pushed to your registry.
-          image: ledgertap:0.2.0
+          image: ledgertap:0.3.0
           # ledgertap exits 0 when a signal stops it, which the Job would take for a finished shard.
           command:
             - bash

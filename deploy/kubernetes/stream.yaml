@@ -62,7 +62,7 @@ spec:
       containers:
         - name: ledgertap
           # Built from the Dockerfile and pushed to your registry.
-          image: ledgertap:0.2.0
+          image: ledgertap:0.3.0
           # To follow on from a backfill, start at the ledger after its last.
           args: [stream, --start-ledger=latest, --standby, --lease=15s]
           env:

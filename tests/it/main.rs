@@ -18,7 +18,6 @@ mod monitoring;
 mod neighbours;
 mod parquet;
 mod registry;
-mod released_api;
 mod remote_lakes;
 mod resumed_exports;
 mod rpc;

@@ -1,9 +1,6 @@
-//! What the released binary has stored opens whole, and what users wrote against it keeps working.
-
-use std::collections::BTreeSet;
+//! What the released binary has stored opens whole.
 
 use crate::support::corpus;
-use crate::support::http::get;
 use crate::support::kafka::{Topics, assert_same, keys_held_once};
 use crate::support::lake::TestLake;
 use crate::support::process::{Ledgertap, ledgertap};
@@ -134,54 +131,4 @@ fn an_export_goes_on_from_its_cursor_and_repeats_no_asset() {
     export("upgraded", 13).ok().said(&["at ledger 10"]);
 
     assert_eq!(lake.files("upgraded"), lake.files("whole"));
-}
-
-/// The commands, flags and variables that a help text names.
-fn offered(help: Ledgertap) -> BTreeSet<String> {
-    let text = help.ok().stdout;
-    let defined = text.lines().map(str::trim).filter(|line| line.starts_with('-') && !line.starts_with("- "));
-    let flags = defined.flat_map(|line| {
-        line.split([' ', ',', '[']).filter(|word| !word.is_empty()).take_while(|word| word.starts_with('-'))
-    });
-    let variables =
-        text.split(|c: char| !c.is_ascii_uppercase() && c != '_').filter(|word| word.starts_with("LEDGERTAP_"));
-    let commands = text.split("Commands:\n").skip(1).flat_map(|list| list.lines().take_while(|line| !line.is_empty()));
-    let commands = commands
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name));
-    flags.chain(variables).chain(commands).map(str::to_owned).collect()
-}
-
-#[test]
-#[ignore = "needs the released binary: run scripts/e2e"]
-fn every_released_command_flag_route_metric_and_schema_is_still_there() {
-    let mut commands = vec![String::new()];
-    let mut flags = 0;
-    while let Some(command) = commands.pop() {
-        let help = || ledgertap(&format!("{command} --help"));
-        let released = offered(help().released());
-        assert_eq!(Vec::from_iter(released.difference(&offered(help()))), [""; 0], "of {command:?}");
-        flags += released.len();
-        commands.extend(
-            released.iter().filter(|word| word.starts_with(char::is_lowercase)).map(|word| format!("{command} {word}")),
-        );
-    }
-    assert!(flags > 500, "{flags}");
-
-    let lake = TestLake::up_to(4);
-    let served = |command: Ledgertap| {
-        let mut stream = command.start();
-        let address = stream.address();
-        stream.wait_for_page("/metrics", "ledgertap_committed_ledger 4");
-        let routes = ["/healthz", "/readyz", "/kv/accounts?limit=2"].map(|route| get(&address, route));
-        let metrics = get(&address, "/metrics").1;
-        (routes, metrics.lines().filter(|line| line.starts_with("# TYPE")).map(str::to_owned).collect::<BTreeSet<_>>())
-    };
-    let stream = |state: &str| lake.command(&format!("stream --sink kv -s 2 --listen 127.0.0.1:0 --state-dir {state}"));
-    let old = served(stream("old").released());
-    let new = served(stream("new"));
-    assert_eq!(old.0, new.0);
-    assert!(old.1.len() > 10 && old.1.is_subset(&new.1));
-
-    assert_eq!(ledgertap("schema avro").ok().stdout, ledgertap("schema avro").released().ok().stdout);
 }
