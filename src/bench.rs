@@ -55,7 +55,7 @@ impl Files {
             for file in &self.files {
                 let mut batch = Batch::open(inflater.inflate(&file.bytes)?)?;
                 while let Some(checked) = batch.next_within(&Scope::WHOLE) {
-                    checked?.visit(|meta| encoder.encode(&Ledger::new(meta, self.lake.network()), &mut records))?;
+                    encoder.encode(&Ledger::new(&checked?.build(), self.lake.network()), &mut records)?;
                 }
             }
             Ok((clock() - started) / self.ledgers)
@@ -84,19 +84,20 @@ impl Files {
                 let mut batch = Batch::open(xdr)?;
                 while let Some(checked) = batch.next_within(&Scope::WHOLE) {
                     lap("step over XDR, check hashes", 0, 0);
-                    checked?.visit(|meta| {
-                        lap("build the values", 0, 0);
-                        let ledger = Ledger::new(meta, self.lake.network());
-                        lap("hash and pair transactions", ledger.transactions()?.len(), 0);
-                        ledger.entry_changes(LedgerEntryType::Account)?;
-                        lap("compact entry changes", 0, 0);
-                        for encoder in &encoders {
-                            encoder.encode(&ledger, &mut records)?;
-                            let count = records.tables().map(|table| table.iter().len()).sum();
-                            lap(encoder.tables[0].name(), count, records.size());
-                        }
-                        anyhow::Ok(())
-                    })?;
+                    let meta = checked?.build();
+                    lap("build the values", 0, 0);
+                    let ledger = Ledger::new(&meta, self.lake.network());
+                    lap("hash and pair transactions", ledger.transactions()?.len(), 0);
+                    ledger.entry_changes(LedgerEntryType::Account)?;
+                    lap("compact entry changes", 0, 0);
+                    for encoder in &encoders {
+                        encoder.encode(&ledger, &mut records)?;
+                        let count = records.tables().map(|table| table.iter().len()).sum();
+                        lap(encoder.tables[0].name(), count, records.size());
+                    }
+                    drop(ledger);
+                    drop(meta);
+                    lap("free the values", 0, 0);
                 }
             }
             let each = |total: usize| total as f64 / f64::from(self.ledgers);

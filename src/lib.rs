@@ -33,8 +33,6 @@ pub mod ledger;
 pub mod schema;
 pub mod tables;
 
-#[doc(hidden)]
-pub mod arena;
 #[cfg(feature = "program")]
 #[doc(hidden)]
 pub mod bench;

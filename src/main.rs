@@ -1,8 +1,7 @@
-use ledgertap::arena::Allocator;
 use mimalloc::MiMalloc;
 
 #[global_allocator]
-static ALLOCATOR: Allocator<MiMalloc> = Allocator(MiMalloc);
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 fn main() -> std::process::ExitCode {
     ledgertap::cli::main()

@@ -19,7 +19,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use ledgertap::arena::Allocator;
 use mimalloc::MiMalloc;
 
 use broker::Broker;
@@ -27,7 +26,7 @@ use input::Input;
 use process::Binary;
 
 #[global_allocator]
-static ALLOCATOR: Allocator<MiMalloc> = Allocator(MiMalloc);
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {

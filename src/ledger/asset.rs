@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use foldhash::HashMap;
 use stellar_xdr as xdr;
 
-use super::{Ledger, Network, Strkey, hash_xdr};
+use super::{Network, Strkey, hash_xdr};
 
 /// Several times the assets of a busy ledger.
 const MOST_CONTRACTS: usize = 3_000;
@@ -179,21 +179,14 @@ pub(super) struct AssetCache<'a> {
     named: HashMap<(&'a [u8; 32], &'a [u8]), Option<xdr::Asset>>,
 }
 
-impl<'a> Ledger<'a> {
-    /// [`Asset::id`], remembered.
-    pub fn asset_id(&self, asset: Asset<'a>) -> i64 {
-        *self.assets.borrow_mut().ids.entry(asset).or_insert_with(|| asset.id())
+impl<'a> AssetCache<'a> {
+    pub fn id(&mut self, asset: Asset<'a>) -> i64 {
+        *self.ids.entry(asset).or_insert_with(|| asset.id())
     }
 
-    /// [`Asset::contract_id`] on this ledger's network.
-    pub fn asset_contract(&self, asset: Asset<'a>) -> [u8; 32] {
-        asset.contract_id(self.network)
-    }
-
-    /// The asset that `name` names, if `contract` really is that asset's. Any contract can claim any name.
-    pub(super) fn asset_of_contract(&self, contract: &'a [u8; 32], name: &'a [u8]) -> Option<xdr::Asset> {
-        let verify = || parse(name).filter(|asset| Asset::from(asset).contract_id(self.network) == *contract);
-        self.assets.borrow_mut().named.entry((contract, name)).or_insert_with(verify).clone()
+    pub fn of_contract(&mut self, contract: &'a [u8; 32], name: &'a [u8], network: &Network) -> Option<xdr::Asset> {
+        let verify = || parse(name).filter(|asset| Asset::from(asset).contract_id(network) == *contract);
+        self.named.entry((contract, name)).or_insert_with(verify).clone()
     }
 }
 

@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
 use super::change::{Change, ChangeKind, EntryKey, entry_type, is_in_place, out_of_place, paired};
-use super::decode::Meta;
-use super::transaction::change_lists;
+use super::meta::Meta;
 
 const USUAL_ENTRIES_OF_A_TRANSACTION: usize = 4;
 
@@ -86,7 +85,7 @@ pub(super) fn net_changes<'a>(meta: &'a Meta<'a>) -> Result<Vec<NetChange<'a>>> 
 fn lists<'a>(meta: &'a Meta<'a>) -> impl Iterator<Item = &'a [xdr::LedgerEntryChange]> {
     let protocol = meta.applied_protocol();
     let fees = meta.applied.iter().map(|applied| applied.fee_changes.value.as_slice());
-    let transactions = meta.applied.iter().flat_map(move |applied| change_lists(applied, protocol));
+    let transactions = meta.applied.iter().flat_map(move |applied| applied.change_lists(protocol));
     let refunds = meta.applied.iter().map(|applied| applied.post_fee_changes.as_slice());
     let upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
     fees.chain(transactions).chain(refunds).chain(upgrades)
@@ -102,7 +101,7 @@ impl Meta<'_> {
     pub(crate) fn types_rolled_back_before_upgrade(&self) -> Vec<xdr::LedgerEntryType> {
         let in_header = self.header.value.header.ledger_version;
         let rolled_back = self.applied.iter().flat_map(|applied| {
-            change_lists(applied, in_header).skip(change_lists(applied, self.applied_protocol()).count())
+            applied.change_lists(in_header).skip(applied.change_lists(self.applied_protocol()).count())
         });
         rolled_back.flatten().map(entry_type).collect()
     }

@@ -3,107 +3,22 @@
 //! A ledger is first outlined and checked against its header. Then the parts that are in scope are built.
 //! Each part that a table outputs whole keeps the bytes that it was read from, and is never encoded again.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
 use stellar_xdr::ReadXdr;
 
 use super::build::{Builder, generated as build};
+use super::codec::Whole;
+use super::limits::MAX_PROTOCOL;
+use super::meta::{Meta, Position, Raw, bare_header};
 use super::outline::Outline;
 use super::scope::{Needs, Scope};
-use super::skip::{Flaw, within_a_ledger};
-use super::survey::Survey;
-use super::{Position, Whole};
-
-/// The newest protocol whose ledgers this release understands.
-pub const MAX_PROTOCOL: u32 = 30;
-/// How deep XDR may nest. Validators stop at 1,000 levels, and the meta wraps what they accept in a few more.
-pub const MAX_DEPTH: u32 = 4_000;
-/// The stack that a thread needs to decode, show and drop a value of [`MAX_DEPTH`].
-pub const STACK_BYTES: usize = 64 << 20;
-/// The most XDR that one ledger may have.
-pub const MAX_LEDGER_BYTES: usize = 256 << 20;
-/// The most memory that one ledger may take once it is decoded. Small values take many times their XDR.
-pub const MAX_DECODED_BYTES: usize = 256 << 20;
-
-/// A decoded value with its XDR.
-#[derive(Debug)]
-pub struct Raw<'a, T> {
-    /// The value.
-    pub value: T,
-    /// The bytes that it was read from.
-    pub xdr: &'a [u8],
-}
-
-/// What applying one transaction did.
-#[derive(Debug)]
-pub(super) struct Applied<'a> {
-    /// Its place in apply order.
-    pub index: usize,
-    /// False if only its result or its changes are in scope.
-    pub is_shown: bool,
-    pub survey: Survey,
-    pub result: Raw<'a, xdr::TransactionResultPair>,
-    pub fee_changes: Raw<'a, xdr::LedgerEntryChanges>,
-    pub meta: Raw<'a, xdr::TransactionMeta>,
-    pub post_fee_changes: xdr::LedgerEntryChanges,
-}
-
-/// A `LedgerCloseMeta` of any version, whose header, transactions and results match their hashes.
-#[derive(Debug)]
-pub struct Meta<'a> {
-    /// The arm of the union: 0, 1 or 2.
-    pub version: u32,
-    /// The whole meta's XDR.
-    pub xdr: &'a [u8],
-    /// Its number, hash and close time.
-    pub position: Position,
-    /// The header with its hash.
-    pub header: Raw<'a, xdr::LedgerHeaderHistoryEntry>,
-    /// The envelopes, in set order.
-    pub envelopes: Vec<Raw<'a, xdr::TransactionEnvelope>>,
-    /// The fee for writing a kilobyte of Soroban state, if the meta has it.
-    pub soroban_fee_write_1kb: Option<i64>,
-    /// `totalByteSizeOfLiveSorobanState`, from version 1 on.
-    pub state_bytes: Option<u64>,
-    /// The keys that were evicted.
-    pub evicted_keys: Vec<xdr::LedgerKey>,
-    pub(super) applied: Vec<Applied<'a>>,
-    pub(super) upgrades: xdr::VecM<xdr::UpgradeEntryMeta>,
-}
-
-impl Meta<'_> {
-    /// The XDR of the `LedgerHeader` alone.
-    pub fn header_xdr(&self) -> &[u8] {
-        bare_header(self.header.xdr)
-    }
-
-    /// The hash of the ledger before.
-    pub fn parent_hash(&self) -> [u8; 32] {
-        self.header.value.header.previous_ledger_hash.0
-    }
-
-    /// The results, in apply order.
-    pub fn results(&self) -> impl ExactSizeIterator<Item = &xdr::TransactionResult> {
-        self.applied.iter().map(|applied| &applied.result.value.result)
-    }
-}
-
-impl Position {
-    pub(crate) fn of(entry: &xdr::LedgerHeaderHistoryEntry) -> Result<Self> {
-        let closed_at = close_time_millis(&entry.header.scp_value).context("its close time is out of range")?;
-        Ok(Self { sequence: entry.header.ledger_seq, hash: entry.hash.0, closed_at })
-    }
-}
-
-/// A history entry is a hash, the header and an empty extension.
-fn bare_header(entry: &[u8]) -> &[u8] {
-    &entry[32..entry.len() - 4]
-}
+use super::skip::{Flaw, generated as over, within_a_ledger};
 
 /// The ledgers of one file. Iteration ends at the first error.
 ///
-/// Contract values nest deeply: read on a thread with [`STACK_BYTES`] of stack.
+/// Contract values nest deeply: read on a thread with [`STACK_BYTES`](super::STACK_BYTES) of stack.
 #[derive(Debug)]
 pub struct Batch<'a> {
     /// The first ledger that the batch says it holds.
@@ -205,13 +120,6 @@ impl<'a> Checked<'a> {
             upgrades: Builder::new(outline.upgrades).list(build::upgrade_entry_meta),
         }
     }
-
-    /// Calls `visit` with what [`build`](Self::build) gives, which then costs nothing to free.
-    #[expect(unsafe_code)]
-    pub fn visit<T>(&self, visit: impl FnOnce(&Meta<'a>) -> T) -> T {
-        // SAFETY: building reads `self` and touches nothing else, and a `Meta` is plain data with no cell in it.
-        unsafe { crate::arena::lend(|| self.build(), visit) }
-    }
 }
 
 /// What a meta has up to the end of its header.
@@ -241,12 +149,13 @@ impl<'a> Preamble<'a> {
     }
 }
 
-fn close_time_millis(value: &xdr::StellarValue) -> Option<i64> {
-    use xdr::StellarValueExt::{Basic, EmptyTxSet, EmptyTxSetMs, Signed, SignedMs};
-    let millis = match &value.ext {
-        Basic | Signed(_) | EmptyTxSet(_) => value.close_time.0.checked_mul(1000)?,
-        SignedMs(signed) => signed.close_time_ms.0,
-        EmptyTxSetMs(proposed) => proposed.close_time_ms.0,
-    };
-    millis.try_into().ok()
+/// The length of the `LedgerCloseMeta` that `bytes` begin with; `None` if they end before it does.
+///
+/// The thread needs [`STACK_BYTES`](super::STACK_BYTES) of stack.
+pub(crate) fn meta_length(bytes: &[u8]) -> Result<Option<usize>> {
+    match within_a_ledger(bytes, |skipper| skipper.span(over::ledger_close_meta)) {
+        Ok(meta) => Ok(Some(meta.len())),
+        Err(Flaw::Short) => Ok(None),
+        Err(flaw) => Err(flaw.into()),
+    }
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::change::{Change, EntryKey, paired};
-use super::transaction::operation_changes;
+use super::lists::operation_changes;
 use super::{Strkey, Toid, Transaction};
 
 /// One operation of a transaction.
@@ -20,8 +20,15 @@ pub struct Operation<'t, 'a> {
     pub body: &'a xdr::OperationBody,
 }
 
+impl<'a> Transaction<'a> {
+    /// The operations, in order.
+    pub fn operations(&self) -> impl ExactSizeIterator<Item = Operation<'_, 'a>> {
+        self.envelope.operations.iter().enumerate().map(|(index, operation)| Operation::new(self, index, operation))
+    }
+}
+
 impl<'t, 'a> Operation<'t, 'a> {
-    pub(super) fn new(transaction: &'t Transaction<'a>, index: usize, operation: &'a xdr::Operation) -> Self {
+    fn new(transaction: &'t Transaction<'a>, index: usize, operation: &'a xdr::Operation) -> Self {
         let source = operation.source_account.as_ref().map_or(transaction.envelope.source, Strkey::from);
         Self { transaction, index, id: transaction.id.operation(index), source, body: &operation.body }
     }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
 
 use super::Network;
-use super::decode::{Applied, Raw};
+use super::meta::{Applied, Raw};
 use super::skip::{Flaw, Sieve, Skipped, Skipper, generated as over};
 
 /// A `LedgerCloseMeta` as slices of well-formed XDR.

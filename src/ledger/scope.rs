@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stellar_xdr as xdr;
 
 use super::build::{Builder, generated as build, list_of};
-use super::decode::{Applied, Raw};
+use super::meta::{Applied, Raw};
 use super::outline::{AppliedBytes, MetaLists, OperationLists, Outline};
 use super::skip::Sieve;
 use super::survey::Survey;

@@ -5,7 +5,7 @@
 use stellar_xdr as xdr;
 
 use super::change::{is_in_place, paired};
-use super::transaction::{lists_in, operation_changes};
+use super::lists::{lists_in, operation_changes};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Survey {

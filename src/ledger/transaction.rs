@@ -5,10 +5,11 @@ use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
 use stellar_xdr::{TransactionEnvelope as Outer, TransactionMeta as TxMeta, TransactionResultResult as Outcome};
 
-use super::decode::{Applied, Meta, Raw};
+use super::lists::outer_changes;
+use super::meta::{Applied, Meta, Raw};
 use super::outline::transaction_hash;
 use super::survey::Survey;
-use super::{Network, Operation, Strkey, Toid, to_xdr};
+use super::{Network, Strkey, Toid, to_xdr};
 
 /// What was submitted. For a fee bump, all but [`fee_bump`](Self::fee_bump) and the signatures are the inner
 /// transaction's.
@@ -119,11 +120,6 @@ pub struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    /// The operations, in order.
-    pub fn operations(&self) -> impl ExactSizeIterator<Item = Operation<'_, 'a>> {
-        self.envelope.operations.iter().enumerate().map(|(index, operation)| Operation::new(self, index, operation))
-    }
-
     /// The inner result of a fee bump that was applied.
     pub fn inner_result(&self) -> Option<&'a xdr::InnerTransactionResultPair> {
         match &self.result.value.result.result {
@@ -197,47 +193,6 @@ impl<'a> Transaction<'a> {
     }
 }
 
-type Elements<'a> = &'a [xdr::LedgerEntryChange];
-
-/// The changes before and after the operations.
-fn outer_changes(meta: &TxMeta) -> (Elements<'_>, Elements<'_>) {
-    match meta {
-        TxMeta::V0(_) => (&[], &[]),
-        TxMeta::V1(meta) => (&meta.tx_changes, &[]),
-        TxMeta::V2(meta) => (&meta.tx_changes_before, &meta.tx_changes_after),
-        TxMeta::V3(meta) => (&meta.tx_changes_before, &meta.tx_changes_after),
-        TxMeta::V4(meta) => (&meta.tx_changes_before, &meta.tx_changes_after),
-    }
-}
-
-pub(super) fn operation_changes(meta: &TxMeta, index: usize) -> Option<Elements<'_>> {
-    let operations = match meta {
-        TxMeta::V0(operations) => operations,
-        TxMeta::V1(meta) => &meta.operations,
-        TxMeta::V2(meta) => &meta.operations,
-        TxMeta::V3(meta) => &meta.operations,
-        TxMeta::V4(meta) => return meta.operations.get(index).map(|operation| operation.changes.as_slice()),
-    };
-    operations.get(index).map(|operation| operation.changes.as_slice())
-}
-
-/// Up to protocol 12, the meta of a transaction that met an internal error lists changes that were rolled back.
-fn changes_stand(applied: &Applied, protocol: u32) -> bool {
-    protocol > 12 || !matches!(applied.result.value.result.result, Outcome::TxInternalError)
-}
-
-/// The lists of changes in a transaction's meta, in the order in which they were made.
-pub(super) fn lists_in(meta: &TxMeta) -> impl Iterator<Item = Elements<'_>> {
-    let (before, after) = outer_changes(meta);
-    let operations = (0..).map_while(|index| operation_changes(meta, index));
-    std::iter::once(before).chain(operations).chain([after])
-}
-
-/// Those of them that took effect.
-pub(super) fn change_lists<'a>(applied: &'a Applied, protocol: u32) -> impl Iterator<Item = Elements<'a>> {
-    lists_in(&applied.meta.value).take(if changes_stand(applied, protocol) { usize::MAX } else { 1 })
-}
-
 /// Finds each result's envelope by its hash.
 pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Transaction<'a>>> {
     let by_hash: foldhash::HashMap<_, _> = meta.envelopes.iter().map(|raw| (hash(raw, network), raw)).collect();
@@ -261,7 +216,7 @@ pub(super) fn pair<'a>(meta: &'a Meta<'a>, network: &Network) -> Result<Vec<Tran
             fee_changes: &applied.fee_changes,
             meta: &applied.meta,
             post_fee_changes: &applied.post_fee_changes,
-            changes_stand: changes_stand(applied, protocol),
+            changes_stand: applied.changes_stand(protocol),
             survey: applied.survey,
         })
     };

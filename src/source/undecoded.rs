@@ -56,7 +56,7 @@ impl Undecoded {
     ) -> Result<T> {
         let ledger =
             self.open(inflater).and_then(|mut batch| batch.next_within(scope).context("it holds no ledgers")?);
-        ledger.with_context(|| damaged(self.sequence, &self.origin))?.visit(visit)
+        visit(&ledger.with_context(|| damaged(self.sequence, &self.origin))?.build())
     }
 
     fn open<'a>(&'a self, inflater: &'a mut Inflater) -> Result<Batch<'a>> {

@@ -10,7 +10,7 @@ pub(crate) mod tests;
 
 use stellar_xdr as xdr;
 
-use super::{MAX_DECODED_BYTES, MAX_DEPTH, MAX_LEDGER_BYTES, MAX_PROTOCOL};
+use super::limits::{MAX_DECODED_BYTES, MAX_DEPTH, MAX_LEDGER_BYTES, MAX_PROTOCOL};
 
 /// What an allocation takes beyond the bytes that were asked for, roughly.
 const ALLOCATION_BYTES: usize = 16;
@@ -216,15 +216,4 @@ pub(super) fn within_a_ledger<'a, 's, T>(
         Flaw::Short if bytes.len() > MAX_LEDGER_BYTES => Flaw::Large,
         other => other,
     })
-}
-
-/// The length of the `LedgerCloseMeta` that `bytes` begin with; `None` if they end before it does.
-///
-/// The thread needs [`STACK_BYTES`](super::STACK_BYTES) of stack.
-pub(crate) fn meta_length(bytes: &[u8]) -> anyhow::Result<Option<usize>> {
-    match within_a_ledger(bytes, |skipper| skipper.span(generated::ledger_close_meta)) {
-        Ok(meta) => Ok(Some(meta.len())),
-        Err(Flaw::Short) => Ok(None),
-        Err(flaw) => Err(flaw.into()),
-    }
 }

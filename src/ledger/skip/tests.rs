@@ -9,7 +9,7 @@ use stellar_xdr::{self as xdr, Limited, Limits, ReadXdr};
 use super::*;
 use crate::ledger::build::{Builder, generated as build};
 use crate::ledger::outline::Outline;
-use crate::ledger::{Needs, on_deep_stack, to_xdr};
+use crate::ledger::{Needs, meta_length, on_deep_stack, to_xdr};
 use crate::sample::{Chain, val};
 use crate::tables::tests::corpus::on_the_corpus;
 

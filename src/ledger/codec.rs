@@ -1,8 +1,9 @@
-//! A slice as input to stellar-xdr's own decoder, for XDR that nothing has checked yet.
+//! Single values to and from XDR, through stellar-xdr.
 
-use stellar_xdr::{Limited, Limits};
+use sha2::{Digest, Sha256};
+use stellar_xdr::{Limited, Limits, WriteXdr};
 
-use super::MAX_DEPTH;
+use super::limits::MAX_DEPTH;
 
 /// Input that fills a buffer whole or not at all.
 ///
@@ -25,4 +26,21 @@ impl std::io::Read for Whole<'_> {
         self.0 = rest;
         Ok(buffer.len())
     }
+}
+
+/// Appends a value's XDR.
+pub fn write_xdr(value: &impl WriteXdr, out: &mut Vec<u8>) {
+    value.write_xdr(&mut Limited::new(out, Limits::none())).expect("nothing limits a write to memory");
+}
+
+/// A value's XDR.
+pub fn to_xdr(value: &impl WriteXdr) -> Vec<u8> {
+    let mut out = Vec::with_capacity(128);
+    write_xdr(value, &mut out);
+    out
+}
+
+/// The SHA-256 of a value's XDR.
+pub fn hash_xdr(value: &impl WriteXdr) -> [u8; 32] {
+    Sha256::digest(to_xdr(value)).into()
 }
