@@ -145,6 +145,12 @@ CREATE TABLE IF NOT EXISTS `operations` (
   `transaction_hash` STRING NOT NULL COMMENT 'Its transaction''s hash, in hex.',
   `contract_id` STRING COMMENT 'The contract that it calls or creates, or the first whose data it extends or restores. No value otherwise.',
   `function_name` STRING COMMENT 'The function that it calls. No value if it calls no contract.',
+  `token` STRING COMMENT 'The asset that it pays, delivers, trusts, claws back, puts in or takes from a claimable balance, or deploys the contract of, as `native` or `CODE:ISSUER`. No value otherwise.',
+  `source_token` STRING COMMENT 'The asset that a path payment sends. No value for other operations.',
+  `selling_token` STRING COMMENT 'The asset that an offer sells. No value for other operations.',
+  `buying_token` STRING COMMENT 'The asset that an offer buys. No value for other operations.',
+  `token_a` STRING COMMENT 'The first asset of the pool that it trusts, or that it succeeded to deposit in or withdraw from. No value otherwise.',
+  `token_b` STRING COMMENT 'That pool''s second asset.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each operation, also those of failed transactions.'
 WITH (
@@ -174,6 +180,11 @@ CREATE TABLE IF NOT EXISTS `effects` (
   `index` BIGINT NOT NULL COMMENT 'Its place among the operation''s effects, from 0. The rows that only files have are counted too.',
   `id` STRING NOT NULL COMMENT '`<operation_id>-<index>`',
   `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `token` STRING COMMENT 'The asset of a credit, a debit, a trustline or a claimable balance, as `native` or `CODE:ISSUER`. No value for other effects.',
+  `sold_token` STRING COMMENT 'The asset that `details` calls sold, in a trade. No value for other effects.',
+  `bought_token` STRING COMMENT 'The asset that `details` calls bought, in a trade. No value for other effects.',
+  `token_a` STRING COMMENT 'The first asset of the pool in `details`. No value if that has no `liquidity_pool`.',
+  `token_b` STRING COMMENT 'That pool''s second asset.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'What each successful operation did, one row for each party and consequence. Fees have no rows. Only files have `offer_created`, `offer_updated` and `offer_removed`, which stellar-etl writes for every trade, true or not.'
 WITH (
@@ -224,6 +235,8 @@ CREATE TABLE IF NOT EXISTS `trades` (
   `counter_asset` STRING NOT NULL COMMENT 'The other asset.',
   `base_amount` DECIMAL(19, 7) NOT NULL COMMENT 'How much of the base asset changed hands.',
   `counter_amount` DECIMAL(19, 7) NOT NULL COMMENT 'How much of the counter asset changed hands.',
+  `selling_token` STRING COMMENT 'The asset that the selling side gave, as `native` or `CODE:ISSUER`.',
+  `buying_token` STRING COMMENT 'The asset that it got in return, likewise.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each offer or pool that a successful operation traded with. The selling side is that offer or pool, and the buying side is the operation''s source.'
 WITH (
@@ -248,6 +261,7 @@ CREATE TABLE IF NOT EXISTS `assets` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger that showed it closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'That ledger''s number.',
   `contract_id` STRING NOT NULL COMMENT 'The address of its contract on this network, deployed or not.',
+  `token` STRING COMMENT 'The asset as `native` or `CODE:ISSUER`.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'The assets that payments send and sell offers sell, failed ones too, so it is no register of assets. The stream has a row for each ledger that shows an asset; files have only the first of a run.'
 WITH (
@@ -272,6 +286,7 @@ CREATE TABLE IF NOT EXISTS `assets_current` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger that showed it closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'That ledger''s number.',
   `contract_id` STRING NOT NULL COMMENT 'The address of its contract on this network, deployed or not.',
+  `token` STRING COMMENT 'The asset as `native` or `CODE:ISSUER`.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in assets, without the keys that were removed.'
@@ -384,6 +399,10 @@ CREATE TABLE IF NOT EXISTS `token_transfer` (
   `memo` STRING COMMENT 'The transaction''s memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.',
   `memo_bytes` BYTES COMMENT 'The exact bytes of a text or hash memo. No value for other memos.',
   `to_memo` STRING COMMENT 'The text, or the hash in base64, that is meant for the receiver in place of `to_muxed_id`. No value if there is none.',
+  `token` STRING COMMENT 'The asset as `native` or `CODE:ISSUER`. No value for a custom token, which `contract_id` names.',
+  `to_memo_type` STRING COMMENT 'The kind of `to_memo`: `MemoTypeMemoText`, or `MemoTypeMemoHash` for bytes. A text and bytes that look alike are different receivers. No value without `to_memo`.',
+  `to_memo_bytes` BYTES COMMENT 'The exact bytes of `to_memo`. No value without it.',
+  `from_muxed_id` STRING COMMENT 'The sender''s muxed id, in decimal. No value unless a token''s event names the sender by a muxed address.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each movement of value: fees, and every transfer, mint, burn and clawback of a classic asset or a contract''s token. A lake without unified events gives the same rows as one with them.'
 WITH (
@@ -552,6 +571,7 @@ CREATE TABLE IF NOT EXISTS `trustlines` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token` STRING COMMENT 'The asset as `CODE:ISSUER`, as in `balances` and a watchlist. No value for pool shares.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each trustline that a ledger created, changed or removed.'
 WITH (
@@ -588,6 +608,7 @@ CREATE TABLE IF NOT EXISTS `trustlines_current` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token` STRING COMMENT 'The asset as `CODE:ISSUER`, as in `balances` and a watchlist. No value for pool shares.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in trustlines, without the keys that were removed.'
@@ -625,6 +646,8 @@ CREATE TABLE IF NOT EXISTS `offers` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `selling_token` STRING COMMENT 'The asset on offer: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.',
+  `buying_token` STRING COMMENT 'The asset that is wanted in return, spelt the same way.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each offer that a ledger created, changed or removed.'
 WITH (
@@ -663,6 +686,8 @@ CREATE TABLE IF NOT EXISTS `offers_current` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `selling_token` STRING COMMENT 'The asset on offer: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.',
+  `buying_token` STRING COMMENT 'The asset that is wanted in return, spelt the same way.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in offers, without the keys that were removed.'
@@ -700,6 +725,8 @@ CREATE TABLE IF NOT EXISTS `liquidity_pools` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token_a` STRING COMMENT 'Its first asset: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.',
+  `token_b` STRING COMMENT 'Its second asset, spelt the same way.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each liquidity pool that a ledger created, changed or removed.'
 WITH (
@@ -738,6 +765,8 @@ CREATE TABLE IF NOT EXISTS `liquidity_pools_current` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token_a` STRING COMMENT 'Its first asset: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.',
+  `token_b` STRING COMMENT 'Its second asset, spelt the same way.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in liquidity_pools, without the keys that were removed.'
@@ -769,6 +798,7 @@ CREATE TABLE IF NOT EXISTS `claimable_balances` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token` STRING COMMENT 'The asset that it holds: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each claimable balance that a ledger created, changed or removed.'
 WITH (
@@ -801,6 +831,7 @@ CREATE TABLE IF NOT EXISTS `claimable_balances_current` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token` STRING COMMENT 'The asset that it holds: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in claimable_balances, without the keys that were removed.'
@@ -888,6 +919,7 @@ CREATE TABLE IF NOT EXISTS `contract_data` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token` STRING COMMENT 'The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract''s instance.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each entry of contract storage that a ledger created, changed, restored or removed. The nonces of authorisations are left out.'
 WITH (
@@ -925,6 +957,7 @@ CREATE TABLE IF NOT EXISTS `contract_data_current` (
   `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `token` STRING COMMENT 'The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract''s instance.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in contract_data, without the keys that were removed.'
@@ -1259,6 +1292,190 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `balances` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<contract_id>:<holder>`',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
+  `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.',
+  `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token, or for a contract''s balance of an issued asset, whose entry does not name it: `tokens` does.',
+  `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal.',
+  `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.',
+  `authorized` BOOLEAN COMMENT 'Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract''s, have a value.',
+  `buying_liabilities` DECIMAL(19, 7) COMMENT 'How much of it the account''s offers would buy. Only accounts'' lumens and trustlines have a value.',
+  `selling_liabilities` DECIMAL(19, 7) COMMENT 'How much of it the account''s offers would sell. Only accounts'' lumens and trustlines have a value.',
+  `last_modified_ledger` BIGINT NOT NULL COMMENT 'The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.',
+  `ledger_entry_change` INT NOT NULL COMMENT 'What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.',
+  `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
+) COMMENT 'What each holder has of each token: accounts'' lumens, trustlines, pools'' reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row only when one of its values changed. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.'
+WITH (
+  'connector' = 'kafka',
+  'scan.startup.mode' = 'earliest-offset',
+  'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.balances',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `balances_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<contract_id>:<holder>`',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
+  `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.',
+  `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token, or for a contract''s balance of an issued asset, whose entry does not name it: `tokens` does.',
+  `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal.',
+  `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.',
+  `authorized` BOOLEAN COMMENT 'Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract''s, have a value.',
+  `buying_liabilities` DECIMAL(19, 7) COMMENT 'How much of it the account''s offers would buy. Only accounts'' lumens and trustlines have a value.',
+  `selling_liabilities` DECIMAL(19, 7) COMMENT 'How much of it the account''s offers would sell. Only accounts'' lumens and trustlines have a value.',
+  `last_modified_ledger` BIGINT NOT NULL COMMENT 'The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.',
+  `ledger_entry_change` INT NOT NULL COMMENT 'What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.',
+  `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The last row of each key in balances, without the keys that were removed.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.balances',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `tokens` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `contract_id`',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract.',
+  `token` STRING COMMENT 'The asset whose contract this is, `native` or `CODE:ISSUER`, as the contract''s address proves. No value for a custom token, whatever it calls itself.',
+  `name` STRING COMMENT 'The name that it gives itself. Anyone can choose any name.',
+  `symbol` STRING COMMENT 'The symbol that it gives itself. Anyone can choose any symbol.',
+  `decimals` BIGINT COMMENT 'How many of the digits of an `amount_raw` are decimals.',
+  `last_modified_ledger` BIGINT NOT NULL COMMENT 'The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.',
+  `ledger_entry_change` INT NOT NULL COMMENT 'What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.',
+  `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
+) COMMENT 'Each deployed asset contract, and each contract whose instance has a token''s metadata. There is a row only when one of its values changed. An archived contract stays.'
+WITH (
+  'connector' = 'kafka',
+  'scan.startup.mode' = 'earliest-offset',
+  'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.tokens',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `tokens_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `contract_id`',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract.',
+  `token` STRING COMMENT 'The asset whose contract this is, `native` or `CODE:ISSUER`, as the contract''s address proves. No value for a custom token, whatever it calls itself.',
+  `name` STRING COMMENT 'The name that it gives itself. Anyone can choose any name.',
+  `symbol` STRING COMMENT 'The symbol that it gives itself. Anyone can choose any symbol.',
+  `decimals` BIGINT COMMENT 'How many of the digits of an `amount_raw` are decimals.',
+  `last_modified_ledger` BIGINT NOT NULL COMMENT 'The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.',
+  `ledger_entry_change` INT NOT NULL COMMENT 'What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.',
+  `deleted` BOOLEAN NOT NULL COMMENT 'Whether the entry was removed. The row then shows it as it was when the ledger began.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The last row of each key in tokens, without the keys that were removed.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.tokens',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `contract_calls` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<call_index>`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `call_index` BIGINT NOT NULL COMMENT 'Its place among its transaction''s calls, from 0.',
+  `parent_index` BIGINT COMMENT 'The `call_index` of the call that made it. No value at depth 0.',
+  `depth` BIGINT NOT NULL COMMENT '0 for the operation''s own call, 1 for the calls that this one made, and so on.',
+  `caller` STRING NOT NULL COMMENT 'The contract that made the call. At depth 0, the operation''s source account.',
+  `contract_id` STRING NOT NULL COMMENT 'The contract that was called.',
+  `function_name` STRING NOT NULL COMMENT 'The function. The host itself calls `__constructor` and `__check_auth`.',
+  `arguments` STRING NOT NULL COMMENT 'The arguments, as an array. Of a nested call, the host reports a lone void as none, and a lone vector of two or more as its items.',
+  `result` STRING COMMENT 'What it returned. No value if that is void, or if it failed.',
+  `error` STRING COMMENT 'Why it failed: `{"contract":10}` for a contract''s own code, and such as `{"auth":"invalid_action"}` for the host''s. Where the meta does not say, the operation''s result: `{"operation":"trapped"}`. No value if it returned.',
+  `error_message` STRING COMMENT 'What the host said where that error arose. No value if it said nothing.',
+  `call_successful` BOOLEAN NOT NULL COMMENT 'Whether the call returned. A failure that its caller caught leaves the transaction successful.',
+  `successful` BOOLEAN NOT NULL COMMENT 'Whether the transaction took effect.',
+  `rolled_back` BOOLEAN NOT NULL COMMENT 'Whether what it did was undone, by its own failure, an outer call''s or the transaction''s.',
+  `nested_calls_known` BOOLEAN NOT NULL COMMENT 'False if the meta lacks the diagnostic events of the transaction''s calls, so that deeper ones are unknown.',
+  `operation_trace_code` STRING COMMENT 'How the operation went, as in `operations`. It can fail after its call has returned.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
+) COMMENT 'One row for each call of a contract''s function, nested and failed ones too, in the order in which they began. Values are plain JSON. Nested calls are known only from diagnostic events, which are outside consensus.'
+WITH (
+  'connector' = 'kafka',
+  'scan.startup.mode' = 'earliest-offset',
+  'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.contract_calls',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `call_events` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: The event''s key in `contract_events`.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `contract_id` STRING COMMENT 'The contract that emitted it.',
+  `type_string` STRING NOT NULL COMMENT '`ContractEventTypeContract`, or `ContractEventTypeSystem` for the host''s own, such as an update of the code.',
+  `event_name` STRING COMMENT 'Its first topic, such as `transfer`. No value if that is neither a symbol nor a string.',
+  `topic_0` STRING COMMENT 'Its first topic as text to filter on: its plain JSON, but a string without the quotes. No value if it has no topics.',
+  `topic_1` STRING COMMENT 'Its second topic, likewise.',
+  `topic_2` STRING COMMENT 'Its third topic, likewise.',
+  `topic_3` STRING COMMENT 'Its fourth topic, likewise.',
+  `topics` STRING NOT NULL COMMENT 'All its topics, as an array.',
+  `data` STRING COMMENT 'Its data. No value if that is void.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
+) COMMENT 'One row for each event that a contract call emitted and that took effect: `contract_events` without those of fees and classic operations, and with plain JSON values.'
+WITH (
+  'connector' = 'kafka',
+  'scan.startup.mode' = 'earliest-offset',
+  'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.call_events',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `commits` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `<pipeline>:<ledger_sequence>`',
   `pipeline` STRING NOT NULL COMMENT 'The pipeline that wrote the ledger.',
@@ -1267,6 +1484,8 @@ CREATE TABLE IF NOT EXISTS `commits` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When it closed.',
   `row_counts` MAP<STRING NOT NULL, BIGINT NOT NULL> NOT NULL COMMENT 'The rows that it has in each of the pipeline''s tables. Tombstones are not rows. If it is undone, the records that take it back.',
   `undone` BOOLEAN NOT NULL COMMENT 'Whether the ledger is being taken back. A record of the same number follows when it is written again.',
+  `snapshot` BOOLEAN COMMENT 'Whether this marks the end of a snapshot, and no ledger. Its key then ends in `:snapshot`, and `row_counts` has the snapshot''s rows, which no ledger''s record counts.',
+  `replay` BOOLEAN COMMENT 'Whether this marks the end of a replay for subjects that joined the watchlist, and no ledger. Its key then ends in `:replay`, and `row_counts` has the replay''s rows, which no ledger''s record counts.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One record for each ledger that a pipeline commits, empty ones too, in the same transaction as its rows. A reader that has as many rows of a ledger as this counts has them all.'
 WITH (

@@ -229,7 +229,19 @@ CREATE SOURCE STREAM IF NOT EXISTS `OPERATIONS` (
   -- The contract that it calls or creates, or the first whose data it extends or restores. No value otherwise.
   `CONTRACT_ID` VARCHAR,
   -- The function that it calls. No value if it calls no contract.
-  `FUNCTION_NAME` VARCHAR
+  `FUNCTION_NAME` VARCHAR,
+  -- The asset that it pays, delivers, trusts, claws back, puts in or takes from a claimable balance, or deploys the contract of, as `native` or `CODE:ISSUER`. No value otherwise.
+  `TOKEN` VARCHAR,
+  -- The asset that a path payment sends. No value for other operations.
+  `SOURCE_TOKEN` VARCHAR,
+  -- The asset that an offer sells. No value for other operations.
+  `SELLING_TOKEN` VARCHAR,
+  -- The asset that an offer buys. No value for other operations.
+  `BUYING_TOKEN` VARCHAR,
+  -- The first asset of the pool that it trusts, or that it succeeded to deposit in or withdraw from. No value otherwise.
+  `TOKEN_A` VARCHAR,
+  -- That pool’s second asset.
+  `TOKEN_B` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.operations',
   KEY_FORMAT = 'KAFKA',
@@ -264,7 +276,17 @@ CREATE SOURCE STREAM IF NOT EXISTS `EFFECTS` (
   -- `<operation_id>-<index>`
   `ID` VARCHAR,
   -- The transaction’s hash, in hex.
-  `TRANSACTION_HASH` VARCHAR
+  `TRANSACTION_HASH` VARCHAR,
+  -- The asset of a credit, a debit, a trustline or a claimable balance, as `native` or `CODE:ISSUER`. No value for other effects.
+  `TOKEN` VARCHAR,
+  -- The asset that `details` calls sold, in a trade. No value for other effects.
+  `SOLD_TOKEN` VARCHAR,
+  -- The asset that `details` calls bought, in a trade. No value for other effects.
+  `BOUGHT_TOKEN` VARCHAR,
+  -- The first asset of the pool in `details`. No value if that has no `liquidity_pool`.
+  `TOKEN_A` VARCHAR,
+  -- That pool’s second asset.
+  `TOKEN_B` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.effects',
   KEY_FORMAT = 'KAFKA',
@@ -341,7 +363,11 @@ CREATE SOURCE STREAM IF NOT EXISTS `TRADES` (
   -- How much of the base asset changed hands.
   `BASE_AMOUNT` DECIMAL(19, 7),
   -- How much of the counter asset changed hands.
-  `COUNTER_AMOUNT` DECIMAL(19, 7)
+  `COUNTER_AMOUNT` DECIMAL(19, 7),
+  -- The asset that the selling side gave, as `native` or `CODE:ISSUER`.
+  `SELLING_TOKEN` VARCHAR,
+  -- The asset that it got in return, likewise.
+  `BUYING_TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.trades',
   KEY_FORMAT = 'KAFKA',
@@ -366,7 +392,9 @@ CREATE SOURCE STREAM IF NOT EXISTS `ASSETS` (
   -- That ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- The address of its contract on this network, deployed or not.
-  `CONTRACT_ID` VARCHAR
+  `CONTRACT_ID` VARCHAR,
+  -- The asset as `native` or `CODE:ISSUER`.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.assets',
   KEY_FORMAT = 'KAFKA',
@@ -391,7 +419,9 @@ CREATE SOURCE TABLE IF NOT EXISTS `ASSETS_CURRENT` (
   -- That ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- The address of its contract on this network, deployed or not.
-  `CONTRACT_ID` VARCHAR
+  `CONTRACT_ID` VARCHAR,
+  -- The asset as `native` or `CODE:ISSUER`.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.assets',
   KEY_FORMAT = 'KAFKA',
@@ -547,7 +577,15 @@ CREATE SOURCE STREAM IF NOT EXISTS `TOKEN_TRANSFER` (
   -- The exact bytes of a text or hash memo. No value for other memos.
   `MEMO_BYTES` BYTES,
   -- The text, or the hash in base64, that is meant for the receiver in place of `to_muxed_id`. No value if there is none.
-  `TO_MEMO` VARCHAR
+  `TO_MEMO` VARCHAR,
+  -- The asset as `native` or `CODE:ISSUER`. No value for a custom token, which `contract_id` names.
+  `TOKEN` VARCHAR,
+  -- The kind of `to_memo`: `MemoTypeMemoText`, or `MemoTypeMemoHash` for bytes. A text and bytes that look alike are different receivers. No value without `to_memo`.
+  `TO_MEMO_TYPE` VARCHAR,
+  -- The exact bytes of `to_memo`. No value without it.
+  `TO_MEMO_BYTES` BYTES,
+  -- The sender’s muxed id, in decimal. No value unless a token’s event names the sender by a muxed address.
+  `FROM_MUXED_ID` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.token_transfer',
   KEY_FORMAT = 'KAFKA',
@@ -770,7 +808,9 @@ CREATE SOURCE STREAM IF NOT EXISTS `TRUSTLINES` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset as `CODE:ISSUER`, as in `balances` and a watchlist. No value for pool shares.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.trustlines',
   KEY_FORMAT = 'KAFKA',
@@ -819,7 +859,9 @@ CREATE SOURCE TABLE IF NOT EXISTS `TRUSTLINES_CURRENT` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset as `CODE:ISSUER`, as in `balances` and a watchlist. No value for pool shares.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.trustlines',
   KEY_FORMAT = 'KAFKA',
@@ -871,7 +913,11 @@ CREATE SOURCE STREAM IF NOT EXISTS `OFFERS` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset on offer: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+  `SELLING_TOKEN` VARCHAR,
+  -- The asset that is wanted in return, spelt the same way.
+  `BUYING_TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.offers',
   KEY_FORMAT = 'KAFKA',
@@ -924,7 +970,11 @@ CREATE SOURCE TABLE IF NOT EXISTS `OFFERS_CURRENT` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset on offer: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+  `SELLING_TOKEN` VARCHAR,
+  -- The asset that is wanted in return, spelt the same way.
+  `BUYING_TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.offers',
   KEY_FORMAT = 'KAFKA',
@@ -976,7 +1026,11 @@ CREATE SOURCE STREAM IF NOT EXISTS `LIQUIDITY_POOLS` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- Its first asset: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+  `TOKEN_A` VARCHAR,
+  -- Its second asset, spelt the same way.
+  `TOKEN_B` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.liquidity_pools',
   KEY_FORMAT = 'KAFKA',
@@ -1029,7 +1083,11 @@ CREATE SOURCE TABLE IF NOT EXISTS `LIQUIDITY_POOLS_CURRENT` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- Its first asset: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+  `TOKEN_A` VARCHAR,
+  -- Its second asset, spelt the same way.
+  `TOKEN_B` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.liquidity_pools',
   KEY_FORMAT = 'KAFKA',
@@ -1069,7 +1127,9 @@ CREATE SOURCE STREAM IF NOT EXISTS `CLAIMABLE_BALANCES` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset that it holds: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.claimable_balances',
   KEY_FORMAT = 'KAFKA',
@@ -1110,7 +1170,9 @@ CREATE SOURCE TABLE IF NOT EXISTS `CLAIMABLE_BALANCES_CURRENT` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset that it holds: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.claimable_balances',
   KEY_FORMAT = 'KAFKA',
@@ -1217,7 +1279,9 @@ CREATE SOURCE STREAM IF NOT EXISTS `CONTRACT_DATA` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract’s instance.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.contract_data',
   KEY_FORMAT = 'KAFKA',
@@ -1268,7 +1332,9 @@ CREATE SOURCE TABLE IF NOT EXISTS `CONTRACT_DATA_CURRENT` (
   -- When the ledger closed.
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
-  `LEDGER_SEQUENCE` BIGINT
+  `LEDGER_SEQUENCE` BIGINT,
+  -- The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract’s instance.
+  `TOKEN` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.contract_data',
   KEY_FORMAT = 'KAFKA',
@@ -1735,6 +1801,238 @@ CREATE SOURCE TABLE IF NOT EXISTS `RESTORED_KEY_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
+-- What each holder has of each token: accounts’ lumens, trustlines, pools’ reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row only when one of its values changed. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
+CREATE SOURCE STREAM IF NOT EXISTS `BALANCES` (
+  -- The record’s key: `<contract_id>:<holder>`
+  `RECORD_KEY` VARCHAR KEY,
+  -- The token’s contract. A classic asset has one whether it is deployed or not. This is what to group by.
+  `CONTRACT_ID` VARCHAR,
+  -- The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.
+  `HOLDER` VARCHAR,
+  -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
+  `HOLDER_TYPE` VARCHAR,
+  -- `native` or `CODE:ISSUER`. No value for a custom token, or for a contract’s balance of an issued asset, whose entry does not name it: `tokens` does.
+  `TOKEN` VARCHAR,
+  -- The amount in the token’s smallest unit, in decimal.
+  `AMOUNT_RAW` VARCHAR,
+  -- The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.
+  `AMOUNT` DECIMAL(38, 7),
+  -- Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract’s, have a value.
+  `AUTHORIZED` BOOLEAN,
+  -- How much of it the account’s offers would buy. Only accounts’ lumens and trustlines have a value.
+  `BUYING_LIABILITIES` DECIMAL(19, 7),
+  -- How much of it the account’s offers would sell. Only accounts’ lumens and trustlines have a value.
+  `SELLING_LIABILITIES` DECIMAL(19, 7),
+  -- The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.
+  `LAST_MODIFIED_LEDGER` BIGINT,
+  -- What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.
+  `LEDGER_ENTRY_CHANGE` INT,
+  -- Whether the entry was removed. The row then shows it as it was when the ledger began.
+  `DELETED` BOOLEAN,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.balances',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO',
+  TIMESTAMP = 'CLOSED_AT'
+);
+
+-- The last row of each key in balances, without the keys that were removed.
+CREATE SOURCE TABLE IF NOT EXISTS `BALANCES_CURRENT` (
+  -- The record’s key: `<contract_id>:<holder>`
+  `RECORD_KEY` VARCHAR PRIMARY KEY,
+  -- The token’s contract. A classic asset has one whether it is deployed or not. This is what to group by.
+  `CONTRACT_ID` VARCHAR,
+  -- The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.
+  `HOLDER` VARCHAR,
+  -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
+  `HOLDER_TYPE` VARCHAR,
+  -- `native` or `CODE:ISSUER`. No value for a custom token, or for a contract’s balance of an issued asset, whose entry does not name it: `tokens` does.
+  `TOKEN` VARCHAR,
+  -- The amount in the token’s smallest unit, in decimal.
+  `AMOUNT_RAW` VARCHAR,
+  -- The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.
+  `AMOUNT` DECIMAL(38, 7),
+  -- Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract’s, have a value.
+  `AUTHORIZED` BOOLEAN,
+  -- How much of it the account’s offers would buy. Only accounts’ lumens and trustlines have a value.
+  `BUYING_LIABILITIES` DECIMAL(19, 7),
+  -- How much of it the account’s offers would sell. Only accounts’ lumens and trustlines have a value.
+  `SELLING_LIABILITIES` DECIMAL(19, 7),
+  -- The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.
+  `LAST_MODIFIED_LEDGER` BIGINT,
+  -- What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.
+  `LEDGER_ENTRY_CHANGE` INT,
+  -- Whether the entry was removed. The row then shows it as it was when the ledger began.
+  `DELETED` BOOLEAN,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.balances',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO'
+);
+
+-- Each deployed asset contract, and each contract whose instance has a token’s metadata. There is a row only when one of its values changed. An archived contract stays.
+CREATE SOURCE STREAM IF NOT EXISTS `TOKENS` (
+  -- The record’s key: `contract_id`
+  `RECORD_KEY` VARCHAR KEY,
+  -- The token’s contract.
+  `CONTRACT_ID` VARCHAR,
+  -- The asset whose contract this is, `native` or `CODE:ISSUER`, as the contract’s address proves. No value for a custom token, whatever it calls itself.
+  `TOKEN` VARCHAR,
+  -- The name that it gives itself. Anyone can choose any name.
+  `NAME` VARCHAR,
+  -- The symbol that it gives itself. Anyone can choose any symbol.
+  `SYMBOL` VARCHAR,
+  -- How many of the digits of an `amount_raw` are decimals.
+  `DECIMALS` BIGINT,
+  -- The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.
+  `LAST_MODIFIED_LEDGER` BIGINT,
+  -- What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.
+  `LEDGER_ENTRY_CHANGE` INT,
+  -- Whether the entry was removed. The row then shows it as it was when the ledger began.
+  `DELETED` BOOLEAN,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.tokens',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO',
+  TIMESTAMP = 'CLOSED_AT'
+);
+
+-- The last row of each key in tokens, without the keys that were removed.
+CREATE SOURCE TABLE IF NOT EXISTS `TOKENS_CURRENT` (
+  -- The record’s key: `contract_id`
+  `RECORD_KEY` VARCHAR PRIMARY KEY,
+  -- The token’s contract.
+  `CONTRACT_ID` VARCHAR,
+  -- The asset whose contract this is, `native` or `CODE:ISSUER`, as the contract’s address proves. No value for a custom token, whatever it calls itself.
+  `TOKEN` VARCHAR,
+  -- The name that it gives itself. Anyone can choose any name.
+  `NAME` VARCHAR,
+  -- The symbol that it gives itself. Anyone can choose any symbol.
+  `SYMBOL` VARCHAR,
+  -- How many of the digits of an `amount_raw` are decimals.
+  `DECIMALS` BIGINT,
+  -- The ledger that last changed the entry as it is shown. For a deleted entry, an earlier one than this.
+  `LAST_MODIFIED_LEDGER` BIGINT,
+  -- What the ledger did to the entry: 0 created, 1 updated, 2 removed, 4 restored.
+  `LEDGER_ENTRY_CHANGE` INT,
+  -- Whether the entry was removed. The row then shows it as it was when the ledger began.
+  `DELETED` BOOLEAN,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.tokens',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO'
+);
+
+-- One row for each call of a contract’s function, nested and failed ones too, in the order in which they began. Values are plain JSON. Nested calls are known only from diagnostic events, which are outside consensus.
+CREATE SOURCE STREAM IF NOT EXISTS `CONTRACT_CALLS` (
+  -- The record’s key: `<transaction_id>-<call_index>`
+  `RECORD_KEY` VARCHAR KEY,
+  -- The ledger times 2^32, plus the row’s rank (from 0) in its table and ledger. It orders rows that share a close time.
+  `POSITION` BIGINT,
+  -- The transaction’s id.
+  `TRANSACTION_ID` BIGINT,
+  -- The transaction’s hash, in hex.
+  `TRANSACTION_HASH` VARCHAR,
+  -- The operation’s id.
+  `OPERATION_ID` BIGINT,
+  -- Its place among its transaction’s calls, from 0.
+  `CALL_INDEX` BIGINT,
+  -- The `call_index` of the call that made it. No value at depth 0.
+  `PARENT_INDEX` BIGINT,
+  -- 0 for the operation’s own call, 1 for the calls that this one made, and so on.
+  `DEPTH` BIGINT,
+  -- The contract that made the call. At depth 0, the operation’s source account.
+  `CALLER` VARCHAR,
+  -- The contract that was called.
+  `CONTRACT_ID` VARCHAR,
+  -- The function. The host itself calls `__constructor` and `__check_auth`.
+  `FUNCTION_NAME` VARCHAR,
+  -- The arguments, as an array. Of a nested call, the host reports a lone void as none, and a lone vector of two or more as its items.
+  `ARGUMENTS` VARCHAR,
+  -- What it returned. No value if that is void, or if it failed.
+  `RESULT` VARCHAR,
+  -- Why it failed: `{"contract":10}` for a contract’s own code, and such as `{"auth":"invalid_action"}` for the host’s. Where the meta does not say, the operation’s result: `{"operation":"trapped"}`. No value if it returned.
+  `ERROR` VARCHAR,
+  -- What the host said where that error arose. No value if it said nothing.
+  `ERROR_MESSAGE` VARCHAR,
+  -- Whether the call returned. A failure that its caller caught leaves the transaction successful.
+  `CALL_SUCCESSFUL` BOOLEAN,
+  -- Whether the transaction took effect.
+  `SUCCESSFUL` BOOLEAN,
+  -- Whether what it did was undone, by its own failure, an outer call’s or the transaction’s.
+  `ROLLED_BACK` BOOLEAN,
+  -- False if the meta lacks the diagnostic events of the transaction’s calls, so that deeper ones are unknown.
+  `NESTED_CALLS_KNOWN` BOOLEAN,
+  -- How the operation went, as in `operations`. It can fail after its call has returned.
+  `OPERATION_TRACE_CODE` VARCHAR,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.contract_calls',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO',
+  TIMESTAMP = 'CLOSED_AT'
+);
+
+-- One row for each event that a contract call emitted and that took effect: `contract_events` without those of fees and classic operations, and with plain JSON values.
+CREATE SOURCE STREAM IF NOT EXISTS `CALL_EVENTS` (
+  -- The record’s key: The event’s key in `contract_events`.
+  `RECORD_KEY` VARCHAR KEY,
+  -- The ledger times 2^32, plus the row’s rank (from 0) in its table and ledger. It orders rows that share a close time.
+  `POSITION` BIGINT,
+  -- The transaction’s id.
+  `TRANSACTION_ID` BIGINT,
+  -- The transaction’s hash, in hex.
+  `TRANSACTION_HASH` VARCHAR,
+  -- The operation’s id.
+  `OPERATION_ID` BIGINT,
+  -- The contract that emitted it.
+  `CONTRACT_ID` VARCHAR,
+  -- `ContractEventTypeContract`, or `ContractEventTypeSystem` for the host’s own, such as an update of the code.
+  `TYPE_STRING` VARCHAR,
+  -- Its first topic, such as `transfer`. No value if that is neither a symbol nor a string.
+  `EVENT_NAME` VARCHAR,
+  -- Its first topic as text to filter on: its plain JSON, but a string without the quotes. No value if it has no topics.
+  `TOPIC_0` VARCHAR,
+  -- Its second topic, likewise.
+  `TOPIC_1` VARCHAR,
+  -- Its third topic, likewise.
+  `TOPIC_2` VARCHAR,
+  -- Its fourth topic, likewise.
+  `TOPIC_3` VARCHAR,
+  -- All its topics, as an array.
+  `TOPICS` VARCHAR,
+  -- Its data. No value if that is void.
+  `DATA` VARCHAR,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.call_events',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO',
+  TIMESTAMP = 'CLOSED_AT'
+);
+
 -- One record for each ledger that a pipeline commits, empty ones too, in the same transaction as its rows. A reader that has as many rows of a ledger as this counts has them all.
 CREATE SOURCE STREAM IF NOT EXISTS `COMMITS` (
   -- The record’s key: `<pipeline>:<ledger_sequence>`
@@ -1750,7 +2048,11 @@ CREATE SOURCE STREAM IF NOT EXISTS `COMMITS` (
   -- The rows that it has in each of the pipeline’s tables. Tombstones are not rows. If it is undone, the records that take it back.
   `ROW_COUNTS` MAP<VARCHAR, BIGINT>,
   -- Whether the ledger is being taken back. A record of the same number follows when it is written again.
-  `UNDONE` BOOLEAN
+  `UNDONE` BOOLEAN,
+  -- Whether this marks the end of a snapshot, and no ledger. Its key then ends in `:snapshot`, and `row_counts` has the snapshot’s rows, which no ledger’s record counts.
+  `SNAPSHOT` BOOLEAN,
+  -- Whether this marks the end of a replay for subjects that joined the watchlist, and no ledger. Its key then ends in `:replay`, and `row_counts` has the replay’s rows, which no ledger’s record counts.
+  `REPLAY` BOOLEAN
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.commits',
   KEY_FORMAT = 'KAFKA',

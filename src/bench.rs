@@ -18,6 +18,11 @@ use crate::tables::TableId;
 /// The CPU time that the calling thread has used.
 pub type Clock = fn() -> Duration;
 
+/// The 22 tables of the first release, by which all releases are compared.
+fn first_tables() -> Vec<TableId> {
+    TableId::BUILT_IN.iter().copied().filter(|table| table.profile().since == (0, 1)).collect()
+}
+
 fn avro_encoder(tables: &[TableId]) -> Encoder {
     Encoder::new(Encoding::Avro(BTreeMap::new()), tables.to_vec())
 }
@@ -47,7 +52,7 @@ impl Files {
 
     /// What a worker does to turn the files into Avro, in one pass and with all its stages together.
     pub fn to_avro(&self, clock: Clock) -> Result<Duration> {
-        let encoder = avro_encoder(TableId::RELEASED);
+        let encoder = avro_encoder(&first_tables());
         let mut records = Records::default();
         let mut inflater = Inflater::new()?;
         on_deep_stack(|| {
@@ -64,7 +69,7 @@ impl Files {
 
     /// The same work by stage and table: each one's name, with its time, records and bytes for an average ledger.
     pub fn stages(&self, clock: Clock) -> Result<Vec<(&'static str, Duration, f64, f64)>> {
-        let encoders = Vec::from_iter(TableId::RELEASED.chunks(1).map(avro_encoder));
+        let encoders = Vec::from_iter(first_tables().chunks(1).map(avro_encoder));
         let mut totals = Vec::<(&str, Duration, usize, usize)>::new();
         let mut records = Records::default();
         let mut inflater = Inflater::new()?;
@@ -112,7 +117,7 @@ impl Files {
 /// Turns ledgers into all tables as Avro, as `stream` does, and discards them. Returns ledgers a second.
 pub fn discard(lake: &Lake, (first, last): (u32, u32), threads: usize) -> Result<f64> {
     let reader = Reader { threads, ..Reader::new(Arc::new(lake.clone())) };
-    let encoder = avro_encoder(TableId::RELEASED);
+    let encoder = avro_encoder(&first_tables());
     let started = Instant::now();
     reader.derive(first..=last, &encoder, &Shutdown::default(), |_| Ok(()))?;
     Ok(f64::from(last - first + 1) / started.elapsed().as_secs_f64())

@@ -29,7 +29,7 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
 }
 
 fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
-    let subjects = args.check_flags()?;
+    let watched = args.check_flags(shutdown)?;
     let mut report = Report::default();
     let hint = if let Some(EndLedger::Number(end)) = args.range.asked().end { Some(end) } else { None };
     let mut has_source = false;
@@ -40,8 +40,9 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let of_source = source.as_ref().and_then(|source| Some(source.as_ref().ok()?.network().clone()));
     let network = || Ok(of_source.or_else(|| args.source.named_network()).unwrap_or_else(Network::pubnet));
     let target = (!args.is_kv()).then(|| args.target(network)).transpose()?;
-    let engine = source
-        .map(|source| args.engine(source?, target.as_ref(), subjects, shutdown)?.context("the range has no ledgers"));
+    let engine = source.map(|source| {
+        args.engine(source?, target.as_ref(), watched.as_ref(), shutdown)?.context("the range has no ledgers")
+    });
     let engine = match engine.transpose() {
         Ok(engine) => engine,
         Err(error) => report.step("lake", Err(error))?,
@@ -64,7 +65,10 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let (Some(target), Some(client)) = (target, client) else { return Ok(report) };
     let (topics, revision) = match plan.map(|plan| plan.history.checkpoint) {
         Some(planned) => (Target::topics_of(&planned)?, planned.revision()),
-        None => (Topic::all(&args.table_choice()?.wanted(&[])), args.options.schema_revision.unwrap_or_default()),
+        None => (
+            Topic::all(&args.table_choice()?.for_new_pipeline()),
+            args.options.schema_revision.unwrap_or(crate::schema::Revision::LATEST),
+        ),
     };
     if has_sink {
         report.topics(&client, &target, &topics)?;

@@ -30,10 +30,10 @@ const PACE: Duration = Duration::from_millis(500);
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// The tables that are read back, with the columns that fit a line.
 const SHOWN: [(TableId, &[&str]); 4] = [
-    (TableId::TokenTransfer, &["movement", "from", "to", "amount", "asset_code", "memo"]),
-    (TableId::Trades, &["selling_amount", "selling_asset_code", "buying_amount", "buying_asset_code"]),
-    (TableId::Accounts, &["account_id", "balance", "deleted"]),
-    (TableId::Balances, &["holder", "token", "amount"]),
+    (TableId::TOKEN_TRANSFER, &["movement", "from", "to", "amount", "asset_code", "memo"]),
+    (TableId::TRADES, &["selling_amount", "selling_asset_code", "buying_amount", "buying_asset_code"]),
+    (TableId::ACCOUNTS, &["account_id", "balance", "deleted"]),
+    (TableId::BALANCES, &["holder", "token", "amount"]),
 ];
 /// The sample archive's entries that no ledger touches, and that only a snapshot can bring.
 const EXTRA_ENTRIES: u32 = 1_000;
@@ -85,7 +85,7 @@ impl DemoArgs {
     /// its end, and its snapshot would take too long.
     fn engine(&self, source: &SourceArgs, archive: &Path, stop: &Shutdown) -> Result<Engine> {
         let reader = source.reader(source.open_source(false, stop)?);
-        let mut request = Request::new(reader.source.network().clone(), Format::Avro, TableId::ALL.to_vec());
+        let mut request = Request::new(reader.source.network().clone(), Format::Avro, TableId::BUILT_IN.to_vec());
         request.revision = Some(Revision::LATEST);
         request.snapshot = !self.source.is_given();
         request.name = "demo".to_owned();
@@ -111,12 +111,12 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         pipeline: "demo".to_owned(),
         topics: TopicOptions::default(),
     };
-    Topic::all(TableId::ALL).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
+    Topic::all(TableId::BUILT_IN).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
     let local = Local::open(&scratch.join("state"), IfDamaged::Fail)?;
     let mut sink = KafkaSink::new(target.clone(), local, &engine.shutdown)?.trusting_policies();
     print_line(format!(
         "Streaming {} tables as Avro to {}.*, and reading some back:",
-        TableId::ALL.len(),
+        TableId::BUILT_IN.len(),
         target.prefix
     ))?;
 

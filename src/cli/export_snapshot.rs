@@ -1,7 +1,6 @@
 //! `export_snapshot`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
@@ -14,8 +13,8 @@ use crate::error::{Cause, fault};
 use crate::ops::export_snapshot;
 use crate::schema::{Form, Revision};
 use crate::shutdown::Shutdown;
-use crate::tables::TableId;
-use crate::watch::{self, Watchlist};
+use crate::tables::{Group, TableId};
+use crate::watch::Inputs;
 
 const DEFAULT_FOLDER: &str = "exported_snapshot/";
 
@@ -42,13 +41,9 @@ struct SnapshotOptions {
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     tables: Vec<Tables>,
 
-    /// A file of accounts, assets, contracts and pools: keep only their entries
-    #[arg(long, value_name = "FILE")]
-    watch: Option<PathBuf>,
-
-    /// Keep only this contract's rows in contract_data; may be repeated
-    #[arg(long, value_parser = values::contract, value_delimiter = ',', value_name = "C…")]
-    contract: Vec<[u8; 32]>,
+    /// An account, asset, contract or pool, or a file of them; may be repeated. Keep only their entries
+    #[arg(long, value_name = "SUBJECT|FILE")]
+    watch: Vec<PathBuf>,
 
     /// Write the form of export_parquet, with the topics' columns, in place of stellar-etl's files
     #[arg(long)]
@@ -84,13 +79,13 @@ impl SnapshotOptions {
                 fault!(Usage, "{table} is not among stellar-etl's files"; "add --exact-parquet");
             }
         }
-        let mut tables = Tables::joined_or(&self.tables, TableId::RELEASED);
+        let mut tables = Tables::joined_or(&self.tables, TableId::BUILT_IN);
         tables.retain(|table| table.has_snapshot());
         let (tables, left_out): (Vec<_>, Vec<_>) = tables.into_iter().partition(fits);
         if tables.is_empty() {
             fault!(Usage, "none of these tables has a snapshot in this form"; "choose entries, or derived with --exact-parquet");
         }
-        if !self.tables.is_empty() && !left_out.is_empty() {
+        if self.tables.iter().any(|list| list.groups.contains(&Group::Derived)) && !left_out.is_empty() {
             tracing::warn!(
                 "not written without --exact-parquet, since stellar-etl has no such files: {}",
                 TableId::list(&left_out)
@@ -120,7 +115,7 @@ impl ExportSnapshotArgs {
     fn export(&self, cache: PathBuf, shutdown: &Shutdown) -> Result<()> {
         let options = &self.options;
         let tables = options.tables()?;
-        let subjects = options.watch.as_deref().map(watch::read).transpose()?;
+        let watched = Inputs::read(&options.watch, shutdown)?;
         let access = self.source.access();
         let staging = Staging::new(None);
         let mut outputs = match options.exact_parquet {
@@ -132,8 +127,7 @@ impl ExportSnapshotArgs {
         let archive = self.archive.history(network.as_ref(), &access, &cache)?;
         let chosen = export_snapshot::choose(&archive, source.as_deref(), network, options.checkpoint.0, shutdown)?;
         let mut encoder = outputs.encoder(tables);
-        encoder.contracts.clone_from(&options.contract);
-        encoder.watchlist = subjects.map(|subjects| Arc::new(Watchlist::new(&chosen.network, subjects)));
+        encoder.watchlist = watched.map(|inputs| inputs.list(&chosen.network));
         export_snapshot::export(&archive, chosen, encoder, &mut outputs, self.source.threads(), shutdown)
     }
 }

@@ -67,7 +67,7 @@ struct TopicArgs {
     #[arg(long, default_value = "avro", ignore_case = true)]
     format: ValueFormat,
 
-    /// The stream's schema revision, which its log and `status` give [default: 1; the column reference has all]
+    /// The stream's schema revision, which its log and `status` give [default: latest]
     #[arg(long, value_name = "N|latest")]
     schema_revision: Option<Revision>,
 }
@@ -115,10 +115,7 @@ impl SchemaArgs {
         let registry = schema_registry.as_deref().or(in_file.registry.as_deref());
         let registry = registry.map(Registry::public_url).transpose()?;
         let is_json = *format == ValueFormat::Json;
-        let revision = self.topics.schema_revision.unwrap_or(match self.language {
-            Language::Markdown => Revision::LATEST,
-            Language::Avro | Language::Flink | Language::Ksqldb => Revision::FIRST,
-        });
+        let revision = self.topics.schema_revision.unwrap_or(Revision::LATEST);
         let topics = Topics { brokers, registry: registry.as_deref(), prefix: topic_prefix, is_json, revision };
         let schemas = self.schemas();
         Ok(match self.language {
@@ -144,7 +141,7 @@ impl SchemaArgs {
         let topics = match (self.only, self.language) {
             (Some(schema), _) => return vec![schema],
             (_, Language::Markdown) if listed.is_empty() => return every_schema().collect(),
-            _ if listed.is_empty() => Topic::all(TableId::RELEASED),
+            _ if listed.is_empty() => Topic::all(TableId::BUILT_IN),
             (_, Language::Flink | Language::Ksqldb) => Topic::all(&listed),
             (_, Language::Avro | Language::Markdown) => listed.into_iter().map(Topic::Table).collect(),
         };

@@ -16,15 +16,15 @@ use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Request, StartLedger, TableCh
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::observe::http;
-use crate::schema::{Kind, Revision};
+use crate::schema::Revision;
 use crate::shutdown::Shutdown;
 use crate::sink::Sink;
 use crate::sink::kafka::{KafkaSink, Target};
 use crate::sink::kv::{self, KvSink};
 use crate::source::Source;
 use crate::state::{Format, IfDamaged, Local};
-use crate::tables::TableId;
-use crate::watch::{self, Follower, Stamp, Subject, Watchlist};
+use crate::tables::{Catalog, Group};
+use crate::watch::{Follower, Inputs};
 
 /// The default of `--state-dir`.
 pub const STATE_DIR: &str = "ledgertap-state";
@@ -101,19 +101,15 @@ pub struct StreamOptions {
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     drop_tables: Vec<Tables>,
 
-    /// Keep only this contract's rows in contract_events, diagnostic_events, contract_data and token_transfer; may be repeated. --watch does more, and can change
-    #[arg(long, value_parser = values::contract, value_delimiter = ',', value_name = "C…")]
-    contract: Vec<[u8; 32]>,
-
-    /// A file of accounts, assets, contracts and pools: keep only their transactions and entries. A running stream takes its changes [default: the stored list, if there is one]
-    #[arg(long, value_name = "FILE")]
-    pub watch: Option<PathBuf>,
+    /// An account, asset, contract or pool, or a file of them; may be repeated. Keep only their transactions and entries. A running stream takes a file's changes [default: the stored list, if there is one]
+    #[arg(long, value_name = "SUBJECT|FILE")]
+    pub watch: Vec<PathBuf>,
 
     /// Fill the compacted tables with every live entry, from a history archive. It can stay on the command line
     #[arg(long)]
     pub snapshot: bool,
 
-    /// The revision of the schemas: a number, or latest. It can be raised, from the next ledger on [default: the pipeline's, or that of others under its prefix, or 1; with --snapshot, latest]
+    /// The revision of the schemas: a number, or latest. It can be raised, from the next ledger on [default: the pipeline's, or that of others under its prefix, or latest]
     #[arg(long, value_name = "N")]
     pub schema_revision: Option<Revision>,
 
@@ -157,22 +153,22 @@ impl StreamArgs {
         let StreamOptions { tables, add_tables, drop_tables, .. } = &self.options;
         let is_kv = self.is_kv();
         let choice = TableChoice {
-            default: if is_kv { TableId::of_kind(Kind::Entry).collect() } else { TableId::RELEASED.to_vec() },
-            listed: (!tables.is_empty()).then(|| Tables::joined_for(tables, is_kv)),
-            add: Tables::joined_for(add_tables, is_kv),
-            drop: Tables::joined_for(drop_tables, is_kv),
+            offered: if is_kv { Group::Entries } else { Group::All }.tables().collect(),
+            listed: (!tables.is_empty()).then(|| Tables::merged(tables)),
+            add: Tables::merged(add_tables),
+            drop: Tables::merged(drop_tables),
         };
         choice.check(is_kv, self.range.asked().shard.is_some()).map(|()| choice)
     }
 
     /// Refuses what is wrong whatever the servers hold, and returns the subjects of `--watch`.
-    pub fn check_flags(&self) -> Result<Option<Vec<Subject>>> {
+    pub fn check_flags(&self, shutdown: &Shutdown) -> Result<Option<Inputs>> {
         self.range.asked().check()?;
         self.table_choice()?;
         if self.options.standby && self.is_kv() {
             fault!(Usage, "--standby needs Kafka: an embedded store belongs to one process");
         }
-        self.options.watch.as_deref().map(watch::read).transpose()
+        Inputs::read(&self.options.watch, shutdown)
     }
 
     /// The engine that the flags ask for, to write to `target` or else to the embedded store. `None` if its range is empty.
@@ -180,7 +176,7 @@ impl StreamArgs {
         &self,
         source: Arc<dyn Source>,
         target: Option<&Target>,
-        subjects: Option<Vec<Subject>>,
+        watched: Option<&Inputs>,
         shutdown: &Shutdown,
     ) -> Result<Option<Engine>> {
         let options = &self.options;
@@ -199,10 +195,10 @@ impl StreamArgs {
             network: network.clone(),
             format,
             tables: self.table_choice()?,
-            contracts: options.contract.clone(),
+            catalog: Catalog::default(),
             range,
             revision: options.schema_revision,
-            watchlist: subjects.map(|subjects| Arc::new(Watchlist::new(&network, subjects))),
+            watchlist: watched.map(|inputs| inputs.list(&network)),
             snapshot: options.snapshot,
         };
         let open_archive = || self.archive.open(&network, &self.source.access(), &self.folder(target).join("buckets"));
@@ -227,8 +223,7 @@ impl StreamArgs {
     }
 
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        let stamp = self.options.watch.as_deref().and_then(Stamp::of);
-        let subjects = self.check_flags()?;
+        let watched = self.check_flags(shutdown)?;
         // The probes answer from the first moment, and the store's routes need the store.
         let store = self.is_kv().then(|| Local::open(&self.folder(None), IfDamaged::Fail)).transpose()?;
         if let Some(address) = &self.options.listen {
@@ -240,9 +235,9 @@ impl StreamArgs {
         let patience = if self.options.standby { Duration::MAX } else { self.options.startup_timeout };
         let source = self.source.open_for(&self.range.asked(), patience, shutdown)?;
         let target = store.is_none().then(|| self.target(|| Ok(source.network().clone()))).transpose()?;
-        let Some(mut engine) = self.engine(source, target.as_ref(), subjects, shutdown)? else { return Ok(()) };
-        if let Some(file) = &self.options.watch {
-            let follower = Follower::start(file, engine.request.network.clone(), stamp);
+        let Some(mut engine) = self.engine(source, target.as_ref(), watched.as_ref(), shutdown)? else { return Ok(()) };
+        if let Some(inputs) = watched {
+            let follower = Follower::start(inputs, engine.request.network.clone());
             engine.list_changes = Some(Box::new(move || follower.poll()));
         }
         let local = store.map_or_else(|| Local::open(&self.folder(target.as_ref()), IfDamaged::Replace), Ok)?;

@@ -7,9 +7,9 @@ use chrono::{DateTime, NaiveDate, NaiveTime};
 
 use crate::engine::{EndLedger, Shard, StartLedger};
 use crate::error::fault;
-use crate::schema::Kind;
 use crate::source::FIRST_LEDGER;
-use crate::tables::TableId;
+pub(super) use crate::tables::Tables;
+use crate::tables::{Group, TableId};
 
 type Parsed<T> = Result<T, String>;
 
@@ -91,60 +91,23 @@ pub fn shard(text: &str) -> Parsed<Shard> {
     shard.ok_or_else(|| "expected I/N with I from 0 to N - 1, such as 0/4".to_owned())
 }
 
-pub fn contract(text: &str) -> Parsed<[u8; 32]> {
-    let id =
-        text.trim().parse::<stellar_xdr::ContractId>().map_err(|_| "expected a contract's address, C…".to_owned())?;
-    Ok(id.0.0)
-}
-
-/// Tables by name, in any case.
-#[derive(Clone, Debug, Default)]
-pub struct Tables {
-    pub named: Vec<TableId>,
-    /// The members of the groups that were named.
-    grouped: Vec<TableId>,
-}
-
-impl Tables {
-    /// The tables of a flag that may be repeated.
-    pub fn joined(lists: &[Self]) -> Vec<TableId> {
-        Self::joined_for(lists, false)
-    }
-
-    /// The same, or `default` if the flag is not given.
-    pub fn joined_or(lists: &[Self], default: &[TableId]) -> Vec<TableId> {
-        if lists.is_empty() { default.to_vec() } else { Self::joined(lists) }
-    }
-
-    /// As [`joined`](Self::joined). For the embedded store, which is `kv`, a group stands for its tables of entries.
-    pub fn joined_for(lists: &[Self], kv: bool) -> Vec<TableId> {
-        let is_listed = |table: &TableId| {
-            let fits = !kv || table.schema().kind == Kind::Entry;
-            lists.iter().any(|list| list.named.contains(table) || (fits && list.grouped.contains(table)))
-        };
-        TableId::ALL.iter().copied().filter(is_listed).collect()
-    }
-}
-
+/// Tables and groups by name, in any case.
 pub fn tables(text: &str) -> Parsed<Tables> {
     let mut found = Tables::default();
     for name in text.split([',', ' ']).filter(|name| !name.trim().is_empty()) {
-        match normal(name).as_str() {
-            "all" => found.grouped.extend(TableId::RELEASED),
-            "derived" => found.grouped.extend(TableId::DERIVED),
-            "history" => found.grouped.extend(TableId::of_kind(Kind::History)),
-            "entries" => found.grouped.extend(TableId::of_kind(Kind::Entry)),
-            _ => found.named.push(table(name)?),
+        match Group::named(&normal(name)) {
+            Some(group) => found.groups.push(group),
+            None => found.named.push(table(name)?),
         }
     }
-    if found.named.is_empty() && found.grouped.is_empty() { Err("no table is named".to_owned()) } else { Ok(found) }
+    if found.named.is_empty() && found.groups.is_empty() { Err("no table is named".to_owned()) } else { Ok(found) }
 }
 
 pub fn table(text: &str) -> Parsed<TableId> {
     let name = normal(text);
-    let names = TableId::ALL.iter().map(|table| table.name());
+    let names = TableId::BUILT_IN.iter().map(|table| table.name());
     TableId::named(&name).ok_or_else(|| match suggestion(&name, names) {
-        hint if hint.is_empty() => format!("there is no table {name}; there are {}", TableId::list(TableId::ALL)),
+        hint if hint.is_empty() => format!("there is no table {name}; there are {}", TableId::list(TableId::BUILT_IN)),
         hint => format!("there is no table {name}{hint}"),
     })
 }

@@ -51,7 +51,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let open_archive = || args.archive.open(source.network(), &args.source.access(), &buckets);
     let archive = args.archive.is_given().then(open_archive).transpose()?;
     let reader = args.source.reader(source.clone());
-    let wanted = choice.wanted(&[]);
+    let wanted = choice.for_new_pipeline();
     verify::verify(&Request {
         source: &*source,
         archive: archive.as_deref(),
@@ -61,7 +61,13 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         histories: &|| target.histories(&client),
         first_ledger: range.start_number(),
         last_ledger: range.end,
-        required: choice.listed.iter().flatten().copied().filter(|table| wanted.contains(table)).collect(),
+        required: choice
+            .listed
+            .iter()
+            .flat_map(|listed| &listed.named)
+            .copied()
+            .filter(|table| wanted.contains(table))
+            .collect(),
         tables: choice.listed.is_some().then_some(wanted),
         threads: reader.threads,
         prefetch: reader.prefetch,

@@ -25,7 +25,7 @@ pub(super) struct KeyHash([u8; 16]);
 
 impl KeyHash {
     pub fn of(table: TableId, key: &[u8]) -> Self {
-        let digest = Sha256::new().chain_update([table as u8]).chain_update(key).finalize();
+        let digest = Sha256::new().chain_update(table.name()).chain_update("/").chain_update(key).finalize();
         Self(std::array::from_fn(|index| digest[index]))
     }
 

@@ -52,8 +52,8 @@ impl Claimant {
     /// What is stored, unless it is a rival's claim.
     pub fn inspect(&self, sink: &mut dyn Sink, settled: bool) -> Result<Stored> {
         let choice = &self.request.tables;
-        let mut tables = choice.wanted(&[]);
-        tables.retain(|table| table.schema().kind == Kind::Entry);
+        let mut tables = choice.for_new_pipeline();
+        tables.retain(|table| table.kind() == Kind::Entry);
         let stored = sink.inspect(&Interest { tables, watchlist: self.request.watchlist.is_some(), settled })?;
         // Our own claim may be hidden behind an open transaction, so an older record by another instance proves nothing.
         if let Some((last, ours)) = stored.checkpoint.as_ref().zip(self.counter)

@@ -1,5 +1,6 @@
 //! What a run asks of a pipeline.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use crate::error::fault;
 use crate::ledger::Network;
 use crate::schema::{Kind, Revision};
 use crate::state::{Checkpoint, Format};
-use crate::tables::TableId;
+use crate::tables::{Catalog, Group, Release, TableId, Tables};
 use crate::watch::Watchlist;
 
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub struct Request {
     pub network: Network,
     pub format: Format,
     pub tables: TableChoice,
-    pub contracts: Vec<[u8; 32]>,
+    pub catalog: Catalog,
     pub range: super::Range,
     /// Without one, a pipeline keeps its own.
     pub revision: Option<Revision>,
@@ -34,8 +35,8 @@ impl Request {
             name: "default".to_owned(),
             network,
             format,
-            tables: TableChoice { default: tables, ..TableChoice::default() },
-            contracts: Vec::new(),
+            tables: TableChoice { offered: tables, ..TableChoice::default() },
+            catalog: Catalog::default(),
             range: super::Range::default(),
             revision: None,
             watchlist: None,
@@ -49,7 +50,7 @@ impl Request {
         let end = checkpoint.claim.map_or(Some(checkpoint.last_ledger()), |claim| claim.last_ledger);
         Ok(Self {
             name: name.to_owned(),
-            contracts: checkpoint.contract_ids()?,
+            catalog: checkpoint.catalog.clone(),
             range: super::Range { end, shard: checkpoint.shard, ..super::Range::default() },
             ..Self::new(Network::new(&checkpoint.network), checkpoint.format, Vec::new())
         })
@@ -59,28 +60,52 @@ impl Request {
 /// The tables that a run asks for.
 #[derive(Clone, Debug, Default)]
 pub struct TableChoice {
-    /// What a new pipeline takes if none are listed.
-    pub default: Vec<TableId>,
-    pub listed: Option<Vec<TableId>>,
+    /// What a new pipeline takes if none are listed, and what a group chooses among.
+    pub offered: Vec<TableId>,
+    pub listed: Option<Tables>,
     /// The only ways in which a pipeline's set may change.
-    pub add: Vec<TableId>,
-    pub drop: Vec<TableId>,
+    pub add: Tables,
+    pub drop: Tables,
+}
+
+/// The tables that a choice adds to a pipeline and drops from it, and all that it then has.
+pub struct Chosen {
+    pub added: Vec<TableId>,
+    pub dropped: Vec<TableId>,
+    pub tables: Vec<TableId>,
 }
 
 impl TableChoice {
-    /// The tables of a pipeline that has `current` so far, which for a new one are none.
-    pub fn wanted(&self, current: &[TableId]) -> Vec<TableId> {
-        let base = self.listed.as_deref().unwrap_or(if current.is_empty() { &self.default } else { current });
-        let is_wanted =
-            |table: &TableId| (base.contains(table) || self.add.contains(table)) && !self.drop.contains(table);
-        TableId::ALL.iter().copied().filter(is_wanted).collect()
+    pub fn for_new_pipeline(&self) -> Vec<TableId> {
+        let listed = self.listed.as_ref().map_or_else(|| self.offered.clone(), |listed| listed.among(&self.offered));
+        Self::changed(listed, self.add.among(&self.offered), self.drop.among(&self.offered)).tables
+    }
+
+    /// For a pipeline that has `current`, which were chosen under `release`. Groups have grown since, and the same
+    /// command line must still mean the same: so a group only changes the pipeline if it would have done so then.
+    pub fn for_running_pipeline(&self, current: &[TableId], release: Release) -> Chosen {
+        let active = |tables: &Tables, changes: &dyn Fn(&TableId) -> bool| {
+            let is_active =
+                |group: &Group| group.tables_in(release).any(|table| self.offered.contains(&table) && changes(&table));
+            let groups = tables.groups.iter().copied().filter(is_active).collect();
+            Tables { groups, named: tables.named.clone() }.among(&self.offered)
+        };
+        let mut kept = self.listed.as_ref().map_or_else(|| current.to_vec(), |listed| listed.among(current));
+        kept.extend(self.add.among(current));
+        let added = active(&self.add, &|table| !current.contains(table));
+        Self::changed(kept, added, active(&self.drop, &|table| current.contains(table)))
+    }
+
+    fn changed(base: Vec<TableId>, added: Vec<TableId>, dropped: Vec<TableId>) -> Chosen {
+        let tables = BTreeSet::from_iter(base.iter().chain(&added).copied().filter(|table| !dropped.contains(table)));
+        Chosen { added, dropped, tables: Vec::from_iter(tables) }
     }
 
     /// Refuses tables that the embedded store or a shard cannot write, whatever is stored.
     pub fn check(&self, is_kv: bool, is_shard: bool) -> Result<()> {
-        let asked = self.wanted(&[]);
-        let history = TableId::list(asked.iter().filter(|table| table.schema().kind != Kind::Entry));
-        let compacted = TableId::list(asked.iter().filter(|table| table.schema().kind.is_compacted()));
+        let asked = self.for_new_pipeline();
+        let history = TableId::list(asked.iter().filter(|table| table.kind() != Kind::Entry));
+        let compacted = TableId::list(asked.iter().filter(|table| table.kind().is_compacted()));
         if is_kv && !history.is_empty() {
             fault!(Usage, "--sink kv keeps only ledger entries, and so not {history}");
         }

@@ -210,10 +210,20 @@ impl Engine {
                 "the rows have schema revision {revision}: see ledgertap schema avro --schema-revision {revision}"
             );
         }
+        let mut lacking = self.request.tables.for_new_pipeline();
+        lacking.retain(|table| {
+            !checkpoint.tables.contains_key(table.name()) && !checkpoint.dropped.contains_key(table.name())
+        });
+        if !lacking.is_empty() && checkpoint.format != Format::Files {
+            tracing::info!(
+                "the pipeline keeps its tables; --add-tables {} would add the others",
+                TableId::list(&lacking)
+            );
+        }
         if let Some(list) = &checkpoint.watchlist {
             let stored = if self.request.watchlist.is_none() { " of the stored list" } else { "" };
             let mut whole = checkpoint.table_ids()?;
-            whole.retain(|table| !table.is_filtered_by_watchlist());
+            whole.retain(|table| !table.has_owners());
             let whole = match whole.is_empty() {
                 true => String::new(),
                 false => format!("; {} keep everything, since their rows have no owner", TableId::list(&whole)),

@@ -54,7 +54,7 @@ impl Sweep {
             return Ok(None);
         };
         let mut tables = history.checkpoint.table_ids()?;
-        tables.retain(|table| table.schema().kind == Kind::Entry && table.is_filtered_by_watchlist());
+        tables.retain(|table| table.kind() == Kind::Entry && table.has_owners());
         let next = history.checkpoint.next_ledger();
         let runs = history.runs_up_to(next).into_iter().filter(|run| *run.end() >= from);
         let mut lists: Vec<_> = runs.filter_map(|run| Some((*run.end(), history.list_at(*run.end())?))).collect();
@@ -149,13 +149,13 @@ fn find_excluded(
         keys.chunks(STEP_KEYS).try_for_each(|keys| out.send((table, keys.to_vec())).map_err(|_| Fault::stopped()))
     };
     // An offer can change its assets, and a subject can come back: only then can a later row save a key.
-    let is_final = lists.len() == 1 && table != TableId::Offers;
+    let is_final = lists.len() == 1 && !matches!(table.profile().owners, tables::Owners::ChangingEntry(_));
     let mut excluded = BTreeSet::new();
     scanner.scan(table, &mut |Row { key, value, .. }| {
         let is_excluded = |row: Value| {
             let current_at = current_at(&row, floor);
             let mut since = lists.iter().filter(|(last, _)| u64::from(*last) > current_at);
-            since.any(|(_, list)| !tables::keeps_stored(list, table, key, &row))
+            since.any(|(_, list)| !tables::keeps_stored(list, table, &row))
         };
         if value.map(parse_row).transpose()?.is_some_and(is_excluded) {
             excluded.insert(key.to_vec());
@@ -210,7 +210,7 @@ mod tests {
         let row = json!({"account_id": address("alice"), "ledger_sequence": 12, "ledger_entry_change": change as u32});
         let lists = [(11, list("bob")), (u32::MAX, list("alice"))];
         let (sender, keys) = sync_channel(1);
-        find_excluded(&mut Alice(row), TableId::Accounts, &lists, Some(floor), &sender).unwrap();
+        find_excluded(&mut Alice(row), TableId::ACCOUNTS, &lists, Some(floor), &sender).unwrap();
         keys.try_recv().is_ok()
     }
 

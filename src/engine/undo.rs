@@ -64,7 +64,7 @@ impl<'a> Retractor<'a> {
     pub fn new(history: &'a History, encoding: Encoding) -> Result<Self> {
         let next = history.checkpoint.next_ledger();
         let mut entries = history.encoder_at(next, encoding)?;
-        entries.tables.retain(|table| table.schema().kind == Kind::Entry);
+        entries.tables.retain(|table| table.kind() == Kind::Entry);
         Ok(Self { history, entries, runs: history.runs_up_to(next), of_epoch: None })
     }
 
@@ -82,7 +82,7 @@ impl<'a> Retractor<'a> {
         }
         let first = self.runs.iter().find(|run| run.contains(&ledger)).map_or(ledger, |run| *run.start());
         let mut encoder = self.history.encoder_at(ledger, self.entries.encoding.clone())?;
-        encoder.tables.retain(|table| table.schema().kind == Kind::History);
+        encoder.tables.retain(|table| table.kind() == Kind::History);
         self.of_epoch = Some((first, encoder.clone()));
         Ok(encoder)
     }
@@ -127,7 +127,7 @@ impl<'a> Retractor<'a> {
             for (key, earlier) in writes.iter().filter(|(key, _)| key.starts_with(&prefix)) {
                 let key = key.slice(prefix.len()..);
                 let is_kept = match (&self.entries.watchlist, earlier) {
-                    (Some(list), Some(row)) => tables::keeps_stored(list, table, &key, &super::sweep::parse_row(row)?),
+                    (Some(list), Some(row)) => tables::keeps_stored(list, table, &super::sweep::parse_row(row)?),
                     _ => true,
                 };
                 reversals.push((key, earlier.clone().filter(|_| is_kept)));
@@ -173,7 +173,7 @@ mod tests {
     /// A pipeline of `accounts` that has written ledgers 2 to 8.
     fn history() -> History {
         let mut history = History { checkpoint: Checkpoint::new(PASSPHRASE, Format::Json, 2), spans: Spans::default() };
-        history.set_terms(&[TableId::Accounts], Revision::LATEST).unwrap();
+        history.set_terms(&[TableId::ACCOUNTS], Revision::LATEST).unwrap();
         history.checkpoint.advance(at(8));
         history
     }

@@ -126,7 +126,6 @@ impl<'w> Writer<'w> {
         let terms = self.history.unwatched_encoder_at(next, self.demand.encoder.encoding.clone())?;
         Ok(Encoder {
             tables: terms.tables,
-            contracts: terms.contracts,
             revision: terms.revision,
             watchlist: self.claimant.request.watchlist.clone().or_else(|| self.history.list_at(next)),
             ..self.demand.encoder.clone()

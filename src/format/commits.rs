@@ -26,6 +26,9 @@ table! {
         /// Whether this marks the end of a snapshot, and no ledger. Its key then ends in `:snapshot`, and `row_counts`
         /// has the snapshot's rows, which no ledger's record counts.
         snapshot: Option<bool> => since(2),
+        /// Whether this marks the end of a replay for subjects that joined the watchlist, and no ledger. Its key then
+        /// ends in `:replay`, and `row_counts` has the replay's rows, which no ledger's record counts.
+        replay: Option<bool> => since(3),
     }
 }
 
@@ -41,6 +44,7 @@ impl<'a> CommitRow<'a> {
             row_counts: Counts(counts),
             undone,
             snapshot: Some(false),
+            replay: Some(false),
         }
     }
 

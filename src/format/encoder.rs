@@ -11,7 +11,7 @@ use stellar_xdr::LedgerEntry;
 use super::avro::{self, AvroWriter};
 use super::records::{RecordKind, Records, Slot};
 use crate::ledger::{Ledger, Network, Position, Toid};
-use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Revision, Row, Writer};
+use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Revision, Row, RowShape, Writer};
 use crate::tables::{Filter, RowSink, Snapshot, TableId};
 use crate::watch::Watchlist;
 
@@ -59,8 +59,6 @@ pub struct Encoder {
     pub tables: Vec<TableId>,
     /// Which columns the stream's rows have.
     pub revision: Revision,
-    /// If there are any, the tables about contracts keep only these contracts' rows.
-    pub contracts: Vec<[u8; 32]>,
     /// If there is one, only its subjects' transactions and entries give rows.
     pub watchlist: Option<Arc<Watchlist>>,
     /// Whether input that cannot be converted is skipped and reported, instead of failing the ledger.
@@ -73,15 +71,7 @@ pub struct Encoder {
 impl Encoder {
     /// An encoder of every row of `tables`.
     pub fn new(encoding: Encoding, tables: Vec<TableId>) -> Self {
-        Self {
-            encoding,
-            tables,
-            revision: Revision::FIRST,
-            contracts: Vec::new(),
-            watchlist: None,
-            lenient: false,
-            with_cells: false,
-        }
+        Self { encoding, tables, revision: Revision::LATEST, watchlist: None, lenient: false, with_cells: false }
     }
 
     /// Replaces what `records` holds with the rows of `ledger`.
@@ -107,7 +97,7 @@ impl Encoder {
     }
 
     fn filter(&self) -> Filter<'_> {
-        Filter::new(&self.contracts, self.watchlist.as_deref())
+        Filter::new(self.watchlist.as_deref())
     }
 
     fn fill(
@@ -119,8 +109,17 @@ impl Encoder {
         let values = Values::new(&self.encoding, records.clear());
         let cells = AvroWriter::new(Form::Files, take(&mut records.cells));
         let first_position = Toid::ledger(ledger.sequence).0;
-        let mut sink =
-            Sink { encoder: self, records, values, cells, first_position, prefix: Vec::new(), extra: None, unit: 0 };
+        let mut sink = Sink {
+            encoder: self,
+            records,
+            values,
+            cells,
+            first_position,
+            kind: Kind::History,
+            prefix: Vec::new(),
+            extra: None,
+            unit: 0,
+        };
         let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, |sink| extract(table, sink)));
         sink.records.values = take(sink.values.out()).into();
         sink.records.cells = sink.cells.out;
@@ -167,8 +166,8 @@ struct Whole<'r, R> {
 }
 
 impl<R: Row> Row for Whole<'_, R> {
-    fn fields() -> Vec<Column> {
-        [vec![Column::POSITION], R::fields()].concat()
+    fn fields(revision: Revision) -> Vec<Column> {
+        R::fields(revision)
     }
 
     fn write_fields(&self, out: &mut impl Writer) {
@@ -194,7 +193,11 @@ impl Extra {
     fn new(fields: &ExtraFields, table: TableId) -> Result<Self> {
         let mut ending = serde_json::to_vec(fields)?;
         ending[0] = b',';
-        let names = table.schema().columns(Form::Files).into_iter().flat_map(|column| [Some(column.name), column.twin]);
+        let names = table
+            .schema()
+            .columns(Form::Files, Revision::FIRST)
+            .into_iter()
+            .flat_map(|column| [Some(column.name), column.twin]);
         Ok(Self { ending, replaced: names.flatten().filter(|name| fields.contains_key(*name)).collect() })
     }
 
@@ -217,6 +220,8 @@ struct Sink<'e> {
     values: Values,
     cells: AvroWriter,
     first_position: i64,
+    /// Of the table that is being encoded.
+    kind: Kind,
     prefix: Vec<u8>,
     extra: Option<Extra>,
     /// The first slot of the unit that is being converted.
@@ -225,6 +230,7 @@ struct Sink<'e> {
 
 impl Sink<'_> {
     fn table(&mut self, table: TableId, extract: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.kind = table.kind();
         self.prefix = self.encoder.encoding.prefix(table.name());
         self.extra = match &self.encoder.encoding {
             Encoding::JsonLines(fields) if !fields.is_empty() => Some(Extra::new(fields, table)?),
@@ -256,14 +262,14 @@ impl RowSink for Sink<'_> {
         self.encoder.encoding.form()
     }
 
-    fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
+    fn row<T: RowShape>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
         let stream = self.form() == Form::Stream;
         let key_start = self.records.keys.len();
         let value_start = self.values.out().len();
-        if stream || T::SCHEMA.kind == Kind::Sighting {
+        if stream || self.kind == Kind::Sighting {
             T::write_key(row, &mut self.records.keys);
         }
-        let position = (T::SCHEMA.kind == Kind::History).then_some(self.first_position | i64::from(rank));
+        let position = (self.kind == Kind::History).then_some(self.first_position | i64::from(rank));
         let row = Whole { position, row, revision: self.encoder.revision };
         self.values.write(&row, &self.prefix);
         if self.encoder.with_cells {

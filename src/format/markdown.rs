@@ -30,15 +30,17 @@ means that the form lacks the column.
 | Sighting | Things that never change. A key repeats | Compacted |
 | Progress | One for each ledger that is committed or undone | Kept for the broker's retention |
 
-| Table | Kind | Group | Key in Kafka | In files |
-|---|---|---|---|---|
+The tables that are not in files are the group `derived`.
+
+| Table | Kind | Key in Kafka | In files |
+|---|---|---|---|
 ";
 
 /// The page for these tables.
 pub fn reference(schemas: &[&Schema], revision: Revision) -> String {
     let index = schemas.iter().map(|schema| {
         let in_files = if has_files(schema) { "Yes" } else { "No" };
-        row(&[&format!("[`{0}`](#{0})", schema.name), kind(schema.kind), group(schema), &schema.key_doc(), in_files])
+        row(&[&format!("[`{0}`](#{0})", schema.name), kind(schema.kind), &schema.key_doc(), in_files])
     });
     [HEAD.to_owned()].into_iter().chain(index).chain(schemas.iter().map(|schema| section(schema, revision))).collect()
 }
@@ -50,14 +52,6 @@ pub fn row(cells: &[&str]) -> String {
 
 fn has_files(schema: &Schema) -> bool {
     TableId::named(schema.name).is_some_and(|table| table.is_in(Form::Files))
-}
-
-fn group(schema: &Schema) -> &'static str {
-    match TableId::named(schema.name) {
-        Some(table) if TableId::DERIVED.contains(&table) => "`derived`",
-        Some(_) => "`all`",
-        None => "–",
-    }
 }
 
 fn kind(kind: Kind) -> &'static str {
@@ -72,7 +66,7 @@ fn kind(kind: Kind) -> &'static str {
 fn section(schema: &Schema, revision: Revision) -> String {
     let mut out = format!("\n## {}\n\n{}\n\nKey: {}\n\n", schema.name, schema.doc(), schema.key_doc());
     out += "| Column | In files | In Kafka | Meaning |\n|---|---|---|---|\n";
-    for column in schema.all_columns_at(revision) {
+    for column in schema.all_columns(revision) {
         describe(&column, column.name, [has_files(schema), true], &mut out);
     }
     out
@@ -96,7 +90,7 @@ fn describe(column: &Column, path: &str, within: [bool; 2], out: &mut String) {
     };
     *out += &row(&[&format!("`{path}`"), &files, &kafka, &format!("{since}{}{twin}", column.doc())]);
     if let Type::Record(_, fields) | Type::List(&Type::Record(_, fields)) = column.ty {
-        fields().iter().for_each(|field| describe(field, &format!("{path}.{}", field.name), shown, out));
+        fields.to_vec().iter().for_each(|field| describe(field, &format!("{path}.{}", field.name), shown, out));
     }
 }
 

@@ -20,5 +20,5 @@ use crate::tables::TableId;
 
 /// The declarations of all topics that have one.
 pub fn every_schema() -> impl Iterator<Item = &'static Schema> {
-    TableId::ALL.iter().map(|table| table.schema()).chain([commits::SCHEMA, watchlist::SCHEMA])
+    TableId::BUILT_IN.iter().map(|table| table.schema()).chain([commits::SCHEMA, watchlist::SCHEMA])
 }

@@ -2,6 +2,7 @@
 
 use super::Encoder;
 use crate::ledger::{Needs, Scope};
+use crate::schema::Kind;
 use crate::tables::TableId;
 
 impl Encoder {
@@ -14,20 +15,11 @@ impl Encoder {
         }
     }
 
-    /// A table that is not named here gets all that one of its kind can read.
     fn needs_of(&self, table: TableId) -> Needs {
-        let transactions = Needs { transactions: true, ..Needs::NOTHING };
         let is_by_owner = self.watchlist.as_ref().is_some_and(|watchlist| watchlist.has_only_owners());
-        match table {
-            TableId::Ledgers | TableId::Assets => Needs { set: true, ..Needs::NOTHING },
-            TableId::TokenTransfer => transactions,
-            TableId::ContractEvents | TableId::DiagnosticEvents => Needs { diagnostics: true, ..transactions },
-            TableId::Transactions | TableId::LedgerTransaction | TableId::Trades | TableId::Operations => {
-                Needs { changes: true, ..transactions }
-            }
-            _ if table.entry_types().is_empty() && table.is_filtered_by_watchlist() => Needs::WHOLE_TRANSACTIONS,
-            _ if is_by_owner && table.is_filtered_by_watchlist() => Needs { changes: true, ..Needs::NOTHING },
-            _ => Needs { all_changes: true, ..Needs::NOTHING },
+        match table.kind() == Kind::Entry && table.has_owners() && is_by_owner {
+            true => Needs { changes: true, ..Needs::NOTHING },
+            false => table.profile().needs,
         }
     }
 }
@@ -67,7 +59,7 @@ mod tests {
 
         let mut compared = 0;
         for watchlist in [None, owners, subjects] {
-            for &table in TableId::ALL {
+            for &table in TableId::BUILT_IN {
                 let files = Encoding::JsonLines(Default::default());
                 let is_files = sequence % 2 == batch.len() / 4 % 2 && table.is_in(Form::Files);
                 let encoding = if is_files { files } else { Encoding::Avro(Default::default()) };
@@ -108,7 +100,7 @@ mod tests {
         let ids_on = |network: Network| {
             let bob = sample::account("bob").to_string().parse().unwrap();
             let watchlist = Some(Arc::new(Watchlist::new(&network, [bob])));
-            let encoder = Encoder { watchlist, ..Encoder::new(Encoding::Json, vec![TableId::Operations]) };
+            let encoder = Encoder { watchlist, ..Encoder::new(Encoding::Json, vec![TableId::OPERATIONS]) };
             let meta = decode(&batch, &encoder.scope());
             Ledger::new(&meta, &network).transactions().map(|all| Vec::from_iter(all.iter().map(|kept| kept.id.0)))
         };

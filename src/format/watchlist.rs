@@ -17,6 +17,8 @@ table! {
         first_ledger: u32,
         /// The last one. No value while it is on the list.
         last_ledger: Option<u32>,
+        /// What the list's file has for it in a column headed `label` or `id`, such as a customer's number.
+        label: Option<&'a str> => since(3),
     }
 }
 

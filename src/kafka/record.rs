@@ -69,7 +69,7 @@ impl Decoder {
     /// Without a `format`, each record shows its own: bare Avro by its header, framed Avro by its zero byte.
     pub fn new(topic: Topic, format: Option<Format>) -> Self {
         Self {
-            columns: topic.schema().map(|schema| schema.columns_at(Form::Stream, Revision::LATEST)).unwrap_or_default(),
+            columns: topic.schema().map(|schema| schema.columns(Form::Stream, Revision::LATEST)).unwrap_or_default(),
             format,
         }
     }

@@ -73,7 +73,7 @@ impl Report {
             let Some(newest) = shutdown.block_on(source.newest(hint))? else {
                 bail!("no ledger was found in {name}: check --source")
             };
-            let encoder = Encoder::new(Encoding::Json, TableId::ALL.to_vec());
+            let encoder = Encoder::new(Encoding::Json, TableId::BUILT_IN.to_vec());
             let convert = source::inspect(source, newest, |meta| {
                 encoder.encode(&Ledger::new(meta, source.network()), &mut Records::default())
             });

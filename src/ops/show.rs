@@ -30,7 +30,7 @@ pub struct Report {
 
 /// Whether each of a table's rows belongs to one transaction. An entry's row is the net change of a whole ledger.
 pub fn is_by_transaction(table: TableId) -> bool {
-    table.schema().columns(Form::Stream).iter().any(|column| column.name == "transaction_hash")
+    table.schema().columns(Form::Stream, Revision::LATEST).iter().any(|column| column.name == "transaction_hash")
 }
 
 pub async fn show(source: &dyn Source, request: &Request) -> Result<Report> {

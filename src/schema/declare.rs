@@ -4,31 +4,29 @@ use super::{Column, Revision, Schema, Writer};
 
 /// A struct whose fields are columns.
 pub trait Row {
-    /// Every field of the first revision, in order.
-    fn fields() -> Vec<Column>;
-
-    /// Hands those fields to `out`, in the same order.
-    fn write_fields(&self, out: &mut impl Writer);
-
     /// The fields that exactly this revision added, in order.
-    fn added_fields(revision: Revision) -> Vec<Column> {
-        if revision == Revision::FIRST { Self::fields() } else { Vec::new() }
-    }
+    fn fields(revision: Revision) -> Vec<Column>;
+
+    /// Hands `out` those of the first revision.
+    fn write_fields(&self, out: &mut impl Writer);
 
     /// Hands `out` the fields that a revision after the first added, in the same order.
     fn write_added_fields(&self, _revision: Revision, _out: &mut impl Writer) {}
 }
 
-/// A table's name, row type and key.
-pub trait Declared {
+/// The type of a table's rows, and their key.
+pub trait RowShape {
     /// One row. It borrows from the ledger.
     type Row<'a>: Row;
 
-    /// The declaration.
-    const SCHEMA: Schema;
-
     /// Appends the row's key, which is UTF-8.
     fn write_key(row: &Self::Row<'_>, out: &mut Vec<u8>);
+}
+
+/// A table that is declared in the source.
+pub trait Declared: RowShape {
+    /// The declaration.
+    const SCHEMA: Schema;
 }
 
 /// Declares a struct of columns.
@@ -55,10 +53,6 @@ macro_rules! columns {
         }
 
         impl $(<$life>)? $crate::schema::Row for $row $(<$life>)? {
-            fn fields() -> Vec<$crate::schema::Column> {
-                Self::added_fields($crate::schema::Revision::FIRST)
-            }
-
             fn write_fields(&self, out: &mut impl $crate::schema::Writer) {
                 $({
                     let column = &const {
@@ -71,14 +65,14 @@ macro_rules! columns {
                 $($crate::schema::Row::write_fields(&self.$group, out);)*
             }
 
-            fn added_fields(revision: $crate::schema::Revision) -> Vec<$crate::schema::Column> {
+            fn fields(revision: $crate::schema::Revision) -> Vec<$crate::schema::Column> {
                 let own = [$(
                     $crate::schema::Column::of::<$ty>(stringify!($field), concat!($($field_doc),+))
                         $($(.$modifier($($argument)?))+)?
                 ),+];
                 own.into_iter()
                     .filter(|column| column.revision() == revision)
-                    $(.chain(<$group_ty as $crate::schema::Row>::added_fields(revision)))*
+                    $(.chain(<$group_ty as $crate::schema::Row>::fields(revision)))*
                     .collect()
             }
 
@@ -120,16 +114,18 @@ macro_rules! table {
         }
 
         impl $crate::schema::Declared for $table {
-            type Row<'a> = $row $(<$life>)?;
-
             const SCHEMA: $crate::schema::Schema = $crate::schema::Schema {
                 name: $name,
                 kind: $crate::schema::Kind::$kind,
                 record: stringify!($table),
                 doc: concat!($($doc),+),
                 key_doc: concat!($($key_doc),+),
-                fields: <$row as $crate::schema::Row>::added_fields,
+                fields: $crate::schema::Fields::Declared(<$row as $crate::schema::Row>::fields),
             };
+        }
+
+        impl $crate::schema::RowShape for $table {
+            type Row<'a> = $row $(<$life>)?;
 
             fn write_key($subject: &Self::Row<'_>, out: &mut Vec<u8>) {
                 $crate::schema::Text::write_text(&$key, out);

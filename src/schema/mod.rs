@@ -5,14 +5,20 @@
 //! stream's form gains columns from one [`Revision`] to the next.
 
 mod declare;
+mod dynamic;
 mod json;
 mod nul;
 mod revision;
 mod text;
 mod value;
 
-pub use declare::{Declared, Row};
+use std::borrow::Cow;
+
+pub use declare::{Declared, Row, RowShape};
 pub(crate) use declare::{columns, table};
+pub(crate) use dynamic::Dynamic;
+#[allow(unused_imports)]
+pub(crate) use dynamic::{Datum, DynamicRow};
 pub use json::{JsonList, JsonObject, JsonWriter};
 pub(crate) use nul::{replace_escaped_nuls, replace_nuls};
 pub use revision::{Revision, UnknownRevision};
@@ -76,7 +82,30 @@ pub enum Type {
     /// A count for each of some names.
     Counts,
     /// A nested record, by its name and fields.
-    Record(&'static str, fn() -> Vec<Column>),
+    Record(&'static str, Fields),
+}
+
+/// The columns of a table or of a nested record.
+#[derive(Clone, Copy, Debug)]
+pub enum Fields {
+    /// Those of a struct, as [`Row::fields`] gives them.
+    Declared(fn(Revision) -> Vec<Column>),
+    /// Those that were put together at run time. They are the same at every revision.
+    Listed(&'static [Column]),
+}
+
+impl Fields {
+    fn added_by(self, revision: Revision) -> Cow<'static, [Column]> {
+        match self {
+            Self::Declared(fields) => fields(revision).into(),
+            Self::Listed(columns) => if revision == Revision::FIRST { columns } else { &[] }.into(),
+        }
+    }
+
+    /// A nested record's fields, which no revision adds to.
+    pub fn to_vec(self) -> Vec<Column> {
+        self.added_by(Revision::FIRST).into_owned()
+    }
 }
 
 /// How files show a column that has no value. The stream always has null.
@@ -118,10 +147,14 @@ impl Column {
     .stream_only();
 
     pub(crate) const fn of<V: Value>(name: &'static str, doc: &'static str) -> Self {
+        Self::new(name, V::TYPE, V::NULLABLE, doc)
+    }
+
+    pub(crate) const fn new(name: &'static str, ty: Type, nullable: bool, doc: &'static str) -> Self {
         Self {
             name,
-            ty: V::TYPE,
-            nullable: V::NULLABLE,
+            ty,
+            nullable,
             missing: Missing::Null,
             twin: None,
             since: Revision::FIRST,
@@ -198,7 +231,7 @@ pub struct Schema {
     pub(crate) record: &'static str,
     pub(crate) doc: &'static str,
     pub(crate) key_doc: &'static str,
-    pub(crate) fields: fn(Revision) -> Vec<Column>,
+    pub(crate) fields: Fields,
 }
 
 impl Schema {
@@ -212,31 +245,21 @@ impl Schema {
         one_line(self.key_doc)
     }
 
-    /// The columns of both forms at the first revision, in order.
-    pub fn all_columns(&self) -> Vec<Column> {
-        self.all_columns_at(Revision::FIRST)
-    }
-
     /// The columns of both forms, in order.
-    pub fn all_columns_at(&self, revision: Revision) -> Vec<Column> {
+    pub fn all_columns(&self, revision: Revision) -> Vec<Column> {
         let position = (self.kind == Kind::History).then_some(Column::POSITION);
-        let fields = revision.and_older().flat_map(self.fields);
+        let fields = revision.and_older().flat_map(|revision| self.fields.added_by(revision).into_owned());
         position.into_iter().chain(fields).filter(|column| column.in_files || column.in_stream).collect()
     }
 
-    /// The columns of one form at the first revision, in order. A twin is not listed apart from its column.
-    pub fn columns(&self, form: Form) -> Vec<Column> {
-        self.columns_at(form, Revision::FIRST)
-    }
-
-    /// The columns of one form, in order. Files have the same at every revision.
-    pub fn columns_at(&self, form: Form, revision: Revision) -> Vec<Column> {
-        self.all_columns_at(revision).into_iter().filter(|column| column.is_in(form)).collect()
+    /// The columns of one form, in order. Files have the same at every revision. A twin is not listed apart.
+    pub fn columns(&self, form: Form, revision: Revision) -> Vec<Column> {
+        self.all_columns(revision).into_iter().filter(|column| column.is_in(form)).collect()
     }
 
     /// Whether the stream's rows have this column at every revision.
     pub(crate) fn has_column(&self, name: &str) -> bool {
-        self.columns(Form::Stream).iter().any(|column| column.name == name)
+        self.columns(Form::Stream, Revision::FIRST).iter().any(|column| column.name == name)
     }
 }
 

@@ -14,7 +14,7 @@ impl Revision {
     /// The one that can mark the end of a snapshot.
     pub const SECOND: Self = Self(2);
     /// The newest that this release can write.
-    pub const LATEST: Self = Self(2);
+    pub const LATEST: Self = Self(3);
 
     /// The revision's number, from 1.
     pub const fn number(self) -> u32 {
@@ -24,12 +24,6 @@ impl Revision {
     /// Every revision from the first to this one.
     pub fn and_older(self) -> impl Iterator<Item = Self> {
         (Self::FIRST.0..=self.0).map(Self)
-    }
-}
-
-impl Default for Revision {
-    fn default() -> Self {
-        Self::FIRST
     }
 }
 

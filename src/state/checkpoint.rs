@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::epochs::{Epoch, Epochs};
+use super::epochs::Epochs;
 use crate::error::fault;
 use crate::ledger::Position;
 use crate::schema::Revision;
-use crate::tables::TableId;
+use crate::tables::{Catalog, TableId};
 
 const VERSION: u32 = 2;
 
@@ -162,7 +162,7 @@ pub struct Checkpoint {
     /// The last committed ledger.
     pub ledger: Option<Position>,
     pub format: Format,
-    /// The hex ids of the contracts that `--contract` keeps.
+    /// The hex ids of the contracts to which `--contract` narrowed the ledgers of releases 0.1 and 0.2.
     pub contracts: BTreeSet<String>,
     pub shard: Option<(u32, u32)>,
     /// The tables in force.
@@ -186,6 +186,9 @@ pub struct Checkpoint {
     /// `None` once the writer has given its lease up.
     #[serde(default)]
     pub writer: Option<Life>,
+    /// What the names of tables stand for.
+    #[serde(skip)]
+    pub catalog: Catalog,
 }
 
 fn current_version<S: serde::Serializer>(_: &u32, out: S) -> Result<S::Ok, S::Error> {
@@ -216,6 +219,7 @@ impl Checkpoint {
             watchlist: None,
             snapshot: None,
             writer: None,
+            catalog: Catalog::default(),
         }
     }
 
@@ -264,7 +268,16 @@ impl Checkpoint {
 
     /// The tables in force.
     pub fn table_ids(&self) -> Result<Vec<TableId>> {
-        table_ids(self.tables.keys())
+        self.tables_in(&self.catalog)
+    }
+
+    pub fn tables_in(&self, catalog: &Catalog) -> Result<Vec<TableId>> {
+        table_ids(catalog, self.tables.keys())
+    }
+
+    /// Whether `--contract` is still in force, since no later release has taken the pipeline over.
+    pub fn has_contract_filter(&self) -> bool {
+        !self.contracts.is_empty() && self.epochs.last().is_none_or(|last| last.release() <= (0, 2))
     }
 
     /// Whether `table` is in force, in a pipeline that has begun to write.
@@ -274,7 +287,7 @@ impl Checkpoint {
 
     /// The tables that got the rows of `ledger`, or will.
     pub fn tables_at(&self, ledger: u32) -> Result<Vec<TableId>> {
-        let mut tables = self.epochs.at(ledger).map_or(Ok(Vec::new()), Epoch::table_ids)?;
+        let mut tables = self.epochs.at(ledger).map_or(Ok(Vec::new()), |epoch| epoch.table_ids(&self.catalog))?;
         tables.retain(|table| table.has_snapshot() || self.history_from.is_none_or(|first| first <= ledger));
         Ok(tables)
     }
@@ -322,8 +335,7 @@ impl Checkpoint {
     /// Whether a snapshot was asked for, and has yet to bring some table's entries.
     pub fn lacks_entries(&self) -> Result<bool> {
         let lacks = |table: &TableId| {
-            let joined =
-                self.watchlist.as_ref().filter(|_| table.is_filtered_by_watchlist()).map_or(0, |list| list.last_joined);
+            let joined = self.watchlist.as_ref().filter(|_| table.has_owners()).map_or(0, |list| list.last_joined);
             table.has_snapshot() && self.tables[table.name()].complete_for.is_none_or(|ledger| ledger < joined)
         };
         Ok(self.snapshot.is_some() && self.table_ids()?.iter().any(lacks))
@@ -352,10 +364,10 @@ impl Checkpoint {
 }
 
 /// The tables with these names, in their usual order.
-pub(super) fn table_ids<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<Vec<TableId>> {
+pub(super) fn table_ids<'a>(catalog: &Catalog, names: impl IntoIterator<Item = &'a String>) -> Result<Vec<TableId>> {
     let mut ids = Vec::new();
     for name in names {
-        let Some(id) = TableId::named(name) else {
+        let Some(id) = catalog.named(name) else {
             fault!(Mismatch, "the checkpoint has a table {name}, which this release lacks"; "upgrade ledgertap");
         };
         ids.push(id);

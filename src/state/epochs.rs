@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{TableMark, table_ids};
 use crate::schema::Revision;
-use crate::tables::TableId;
+use crate::tables::{Catalog, Release, TableId};
 
 /// The release that new epochs name.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -32,8 +32,13 @@ pub struct Epoch {
 }
 
 impl Epoch {
-    pub fn table_ids(&self) -> Result<Vec<TableId>> {
-        table_ids(&self.tables)
+    pub fn table_ids(&self, catalog: &Catalog) -> Result<Vec<TableId>> {
+        table_ids(catalog, &self.tables)
+    }
+
+    pub fn release(&self) -> Release {
+        let mut numbers = self.release.split('.').map(|number| number.parse().unwrap_or(0));
+        (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
     }
 
     pub fn has_terms_of(&self, other: &Self) -> bool {
@@ -66,6 +71,12 @@ impl Epochs {
 
     pub fn last(&self) -> Option<&Epoch> {
         self.0.last()
+    }
+
+    /// The release under which the tables in force were chosen.
+    pub fn tables_chosen_in(&self) -> Release {
+        let same = self.0.iter().rev().take_while(|epoch| Some(&epoch.tables) == self.last().map(|last| &last.tables));
+        same.last().map_or((u32::MAX, 0), Epoch::release)
     }
 
     /// The epoch of `ledger`. The last reaches on without end.
@@ -128,7 +139,9 @@ mod tests {
 
         let oldest = epochs.at(10).unwrap();
         assert_eq!(epochs.0.len(), MOST_EPOCHS);
-        assert!(oldest.forgotten && oldest.table_ids().unwrap() == [TableId::Effects, TableId::Trades]);
+        assert!(
+            oldest.forgotten && oldest.table_ids(&Catalog::default()).unwrap() == [TableId::EFFECTS, TableId::TRADES]
+        );
         assert_eq!(epochs.at(1008), Some(&epoch(1008, "trades")));
         assert_eq!(epochs.at(9), None);
     }

@@ -46,7 +46,6 @@ impl History {
     /// [`encoder_at`](Self::encoder_at) without the watchlist, which can be costly to build.
     pub fn unwatched_encoder_at(&self, ledger: u32, encoding: Encoding) -> Result<Encoder> {
         Ok(Encoder {
-            contracts: self.checkpoint.contract_ids()?,
             revision: self.checkpoint.epochs.at(ledger).map_or(self.checkpoint.revision(), |epoch| epoch.revision),
             ..Encoder::new(encoding, self.checkpoint.tables_at(ledger)?)
         })
@@ -68,7 +67,7 @@ impl History {
         let next = checkpoint.next_ledger();
         for table in checkpoint.table_ids()?.into_iter().filter(|table| !tables.contains(table)) {
             checkpoint.tables.remove(table.name());
-            if table.schema().kind == Kind::Entry {
+            if table.kind() == Kind::Entry {
                 checkpoint.dropped.insert(table.name().to_owned(), if checkpoint.owes_sweep() { 0 } else { next });
             }
         }
@@ -130,7 +129,7 @@ impl History {
         }
         checkpoint.start_hash.take_if(|_| next <= checkpoint.start_ledger);
         for (name, mark) in &mut checkpoint.tables {
-            let waits = TableId::named(name).is_some_and(|table| !table.has_snapshot());
+            let waits = checkpoint.catalog.named(name).is_some_and(|table| !table.has_snapshot());
             mark.first_ledger = mark.first_ledger.min(checkpoint.history_from.filter(|_| waits).unwrap_or(0).max(next));
         }
         checkpoint.dropped.values_mut().filter(|first_missed| **first_missed > next).for_each(|first| *first = 0);
@@ -152,7 +151,7 @@ impl History {
         let joined: BTreeSet<_> = self.spans.open().map(|span| span.first_ledger).collect();
         let owed = |table: TableId| {
             let mark = &self.checkpoint.tables[table.name()];
-            let first_joined = match self.checkpoint.watchlist.is_some() && table.is_filtered_by_watchlist() {
+            let first_joined = match self.checkpoint.watchlist.is_some() && table.has_owners() {
                 true => *joined.iter().find(|&&first| mark.complete_for.is_none_or(|ledger| ledger < first))?,
                 false => mark.complete_for.is_none().then_some(0)?,
             };

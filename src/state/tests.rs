@@ -59,7 +59,7 @@ fn version_1_is_read_whole_and_written_as_version_2() {
     assert_eq!(checkpoint.contract_ids().unwrap(), [[0xcc; 32]]);
     assert_eq!(
         (checkpoint.tables_at(251).unwrap(), checkpoint.tables_at(252).unwrap()),
-        (vec![], vec![TableId::Trades])
+        (vec![], vec![TableId::TRADES])
     );
     assert!(!checkpoint.is_given_up());
     let epochs = concat!(

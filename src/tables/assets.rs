@@ -1,8 +1,8 @@
 use anyhow::Result;
 use stellar_xdr::OperationBody as Body;
 
-use super::{Out, Table};
-use crate::ledger::{Asset, Envelope, Ledger, Strkey};
+use super::{Out, Owners, Profile, Table};
+use crate::ledger::{Asset, Envelope, Ledger, Needs, Strkey};
 use crate::schema::{Digits, Lossy, Time, table};
 
 table! {
@@ -34,6 +34,9 @@ table! {
 }
 
 impl Table for Assets {
+    const PROFILE: Profile =
+        Profile { owners: Owners::Nobody, needs: Needs { set: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut seen = foldhash::HashSet::default();
         for operation in ledger.meta.envelopes.iter().flat_map(|envelope| Envelope::from(&envelope.value).operations) {

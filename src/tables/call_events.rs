@@ -2,7 +2,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::plain::{PlainText, plain_column, text, write_plain_array};
-use super::{EnumName, Numbered, Out, Table};
+use super::{EnumName, Numbered, Out, Profile, Table, Varies};
 use crate::ledger::{Ledger, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonWriter, Lossy, Time, table};
 
@@ -50,7 +50,7 @@ table! {
 }
 
 impl Table for CallEvents {
-    const IN_FILES: bool = false;
+    const PROFILE: Profile = Profile { varies: Some(Varies::FeeEvents), ..Profile::HISTORY.derived((0, 2)) };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut topics = JsonWriter::default();

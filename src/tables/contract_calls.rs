@@ -3,7 +3,7 @@ use stellar_xdr as xdr;
 
 use super::plain::{plain_column, write_plain_array};
 use super::scval::write_error;
-use super::{Numbered, Out, SnakeName, Table, TraceCode};
+use super::{Numbered, Out, Profile, SnakeName, Table, TraceCode, Varies};
 use crate::ledger::{CallOutcome, Ledger, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonWriter, Lossy, Time, table};
 
@@ -63,7 +63,7 @@ table! {
 }
 
 impl Table for ContractCalls {
-    const IN_FILES: bool = false;
+    const PROFILE: Profile = Profile { varies: Some(Varies::Traces), ..Profile::HISTORY.derived((0, 2)) };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut arguments = JsonWriter::default();

@@ -5,8 +5,8 @@ use stellar_xdr as xdr;
 use stellar_xdr::TransactionEventStage as Stage;
 
 use super::scval::{write_json, write_json_array};
-use super::{EnumName, Numbered, Out, SnakeName, Table, Xdr};
-use crate::ledger::{Ledger, Strkey, Toid, Transaction, event_name, write_xdr};
+use super::{EnumName, Numbered, Out, Profile, SnakeName, Table, Varies, Xdr};
+use crate::ledger::{Ledger, Needs, Strkey, Toid, Transaction, event_name, write_xdr};
 use crate::schema::{Bytes, Form, Hex, Json, JsonWriter, List, Lossy, Time, columns, table};
 
 table! {
@@ -83,12 +83,16 @@ columns! {
 }
 
 impl Table for ContractEvents {
+    const PROFILE: Profile = Profile {
+        needs: Needs { diagnostics: true, transactions: true, ..Needs::NOTHING },
+        varies: Some(Varies::ClassicEvents),
+        ..Profile::HISTORY
+    };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut buffers = Buffers::default();
         let mut push = |out: &mut Out<Self>, transaction: &Transaction, (number, listed): (u32, Listed)| {
-            out.push_of(listed.contract(), |out| {
-                out.push(&ContractEventRow { number, event: buffers.columns(ledger, transaction, &listed) });
-            });
+            out.push(&ContractEventRow { number, event: buffers.columns(ledger, transaction, &listed) });
         };
         if out.form() == Form::Files {
             return out.each_transaction(ledger, |out, transaction| {
@@ -114,13 +118,18 @@ impl Table for ContractEvents {
 }
 
 impl Table for DiagnosticEvents {
+    const PROFILE: Profile = Profile {
+        needs: Needs { diagnostics: true, transactions: true, ..Needs::NOTHING },
+        varies: Some(Varies::Diagnostics),
+        is_bulky: true,
+        ..Profile::HISTORY
+    };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut buffers = Buffers::default();
         out.each_transaction(ledger, |out, transaction| {
             for (number, listed) in (0..).zip(diagnostic_events(transaction)) {
-                out.push_of(listed.contract(), |out| {
-                    out.push(&DiagnosticEventRow { number, event: buffers.columns(ledger, transaction, &listed) });
-                });
+                out.push(&DiagnosticEventRow { number, event: buffers.columns(ledger, transaction, &listed) });
             }
             Ok(())
         })

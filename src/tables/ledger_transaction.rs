@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::{Out, Table};
-use crate::ledger::{Ledger, Toid};
+use super::{Out, Profile, Table};
+use crate::ledger::{Ledger, Needs, Toid};
 use crate::schema::{Bytes, Digits, Hex, Time, table};
 
 table! {
@@ -34,6 +34,12 @@ table! {
 }
 
 impl Table for LedgerTransaction {
+    const PROFILE: Profile = Profile {
+        needs: Needs { changes: true, transactions: true, ..Needs::NOTHING },
+        is_bulky: true,
+        ..Profile::HISTORY
+    };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.each_transaction(ledger, |out, transaction| {
             out.push(&LedgerTransactionRow {

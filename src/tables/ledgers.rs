@@ -1,8 +1,8 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{EnumName, Out, Table, Xdr};
-use crate::ledger::{Envelope, Ledger, Strkey, Toid, Transaction};
+use super::{EnumName, Out, Owners, Profile, Table, Xdr};
+use crate::ledger::{Envelope, Ledger, Needs, Strkey, Toid, Transaction};
 use crate::schema::{Bytes, Digits, Hex, List, Time, table};
 
 table! {
@@ -65,6 +65,9 @@ table! {
 }
 
 impl Table for Ledgers {
+    const PROFILE: Profile =
+        Profile { owners: Owners::Nobody, needs: Needs { set: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let meta = ledger.meta;
         let header = ledger.header();

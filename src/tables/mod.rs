@@ -4,17 +4,20 @@
 
 mod assets;
 mod call_events;
+mod catalog;
 mod contract_calls;
 pub(crate) mod corrections;
 mod effects;
 mod entries;
 mod events;
 mod filter;
+mod groups;
 mod ledger_transaction;
 mod ledgers;
 mod nested;
 mod operations;
 mod plain;
+mod profile;
 mod rows;
 mod scval;
 mod stored;
@@ -28,15 +31,21 @@ mod values;
 use anyhow::Result;
 
 use crate::ledger::Ledger;
-use crate::schema::{Declared, Form, Kind, Schema};
+use crate::schema::{Declared, Form};
+pub(crate) use catalog::Catalog;
+pub use catalog::TableId;
+use catalog::{Definition, Maker};
 pub use effects::EffectTokens;
 pub(crate) use entries::Snapshot;
 pub use entries::config_settings::SettingValues;
 pub use entries::{EntryState, KeyOf};
 pub use events::EventColumns;
 pub(crate) use filter::Filter;
+pub(crate) use groups::{Group, Tables};
 pub use operations::{OperationTokens, TraceCode};
 pub use plain::PlainText;
+pub use profile::Profile;
+pub(crate) use profile::{Owner, Owners, Release, Varies};
 pub(crate) use rows::RowSink;
 pub use rows::{Out, Rows, Update};
 pub(crate) use stored::keeps_stored;
@@ -46,8 +55,8 @@ pub use values::{BalanceId, EnumName, Escaped, Numbered, SnakeName, Xdr};
 
 /// A table: its declaration, and how its rows follow from a ledger.
 pub trait Table: Declared + Sized {
-    /// Whether stellar-etl's files have this table too.
-    const IN_FILES: bool = true;
+    /// Its properties besides its columns.
+    const PROFILE: Profile;
 
     /// Pushes the ledger's rows in order. The same meta always gives the same rows.
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()>;
@@ -68,106 +77,65 @@ pub trait Table: Declared + Sized {
 }
 
 macro_rules! registry {
-    ($($($module:ident)::+ => $table:ident, $row:ident;)+) => {
+    ($($id:ident: $($module:ident)::+ => $table:ident, $row:ident;)+) => {
         $(pub use $($module)::+::{$row, $table};)+
 
-        /// One of the tables, for choosing among them at run time.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum TableId {
-            $(#[doc = concat!("See [`", stringify!($table), "`].")] $table,)+
+        /// Picks a built-in table's code, which is compiled for each kind of sink.
+        #[derive(Clone, Copy)]
+        enum BuiltIn {
+            $($table,)+
+        }
+
+        impl BuiltIn {
+            fn extract(self, ledger: &Ledger, filter: filter::TableFilter, sink: &mut impl RowSink) -> Result<()> {
+                let form = sink.form();
+                match self {
+                    $(Self::$table => $table::rows(ledger, &mut Out::new(&mut rows::Typed(sink), form, filter)),)+
+                }
+            }
         }
 
         impl TableId {
-            /// Every table: the [`RELEASED`](Self::RELEASED) ones, then the [`DERIVED`](Self::DERIVED).
-            pub const ALL: &[TableId] = &[$(Self::$table),+];
+            $(
+                #[doc = concat!("See [`", stringify!($table), "`].")]
+                pub const $id: Self = Self(&Definition {
+                    schema: $table::SCHEMA,
+                    profile: <$table as Table>::PROFILE,
+                    maker: Maker::BuiltIn(BuiltIn::$table),
+                });
+            )+
 
-            /// The table's declaration.
-            pub fn schema(self) -> &'static Schema {
-                match self {
-                    $(Self::$table => &$table::SCHEMA,)+
-                }
-            }
-
-            /// Whether the table exists in this form.
-            pub fn is_in(self, form: Form) -> bool {
-                match self {
-                    $(Self::$table => form == Form::Stream || $table::IN_FILES,)+
-                }
-            }
-
-            /// Hands `sink` the table's rows for `ledger`, as far as `filter` keeps them.
-            pub(crate) fn extract(self, ledger: &Ledger, filter: &Filter, sink: &mut impl RowSink) -> Result<()> {
-                let form = sink.form();
-                match self {
-                    $(Self::$table => $table::rows(ledger, &mut Out::new(&mut rows::Typed(sink), form, filter.of(self))),)+
-                }
-            }
+            /// Every built-in table.
+            pub const BUILT_IN: &[Self] = &[$(Self::$id),+];
         }
     };
 }
 
-// A new table goes last, which puts it in the group `derived`.
 registry! {
-    ledgers => Ledgers, LedgerRow;
-    transactions => Transactions, TransactionRow;
-    ledger_transaction => LedgerTransaction, LedgerTransactionRow;
-    operations => Operations, OperationRow;
-    effects => Effects, EffectRow;
-    trades => Trades, TradeRow;
-    assets => Assets, AssetRow;
-    events => ContractEvents, ContractEventRow;
-    events => DiagnosticEvents, DiagnosticEventRow;
-    token_transfer => TokenTransfer, TokenTransferRow;
-    entries::accounts => Accounts, AccountRow;
-    entries::signers => Signers, SignerRow;
-    entries::trustlines => Trustlines, TrustlineRow;
-    entries::offers => Offers, OfferRow;
-    entries::liquidity_pools => LiquidityPools, LiquidityPoolRow;
-    entries::claimable_balances => ClaimableBalances, ClaimableBalanceRow;
-    entries::data_entries => DataEntries, DataEntryRow;
-    entries::contract_data => ContractData, ContractDataRow;
-    entries::contract_code => ContractCode, ContractCodeRow;
-    entries::config_settings => ConfigSettings, ConfigSettingRow;
-    entries::ttl => Ttl, TtlRow;
-    entries::restored_key => RestoredKey, RestoredKeyRow;
-    entries::balances => Balances, BalanceRow;
-    entries::tokens => Tokens, TokenRow;
-    contract_calls => ContractCalls, ContractCallRow;
-    call_events => CallEvents, CallEventRow;
-}
-
-impl TableId {
-    /// The tables of the first release: the default, and the group `all`. Users have made topics and ACLs for exactly
-    /// these, so it never grows.
-    pub const RELEASED: &[TableId] = Self::ALL.split_at(Self::RestoredKey as usize + 1).0;
-
-    /// The group `derived`: the tables that are only written when they are asked for.
-    pub const DERIVED: &[TableId] = Self::ALL.split_at(Self::RELEASED.len()).1;
-
-    /// The table's name in topics and file names.
-    pub fn name(self) -> &'static str {
-        self.schema().name
-    }
-
-    /// The released tables of one kind, which are the groups `history` and `entries`.
-    pub(crate) fn of_kind(kind: Kind) -> impl Iterator<Item = Self> {
-        Self::RELEASED.iter().copied().filter(move |table| table.schema().kind == kind)
-    }
-
-    /// The names of `tables`, with commas between them.
-    pub(crate) fn list<'a>(tables: impl IntoIterator<Item = &'a Self>) -> String {
-        tables.into_iter().map(|table| table.name()).collect::<Vec<_>>().join(",")
-    }
-
-    /// The table with exactly this name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|table| table.name() == name)
-    }
-}
-
-impl std::fmt::Display for TableId {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(self.name())
-    }
+    LEDGERS: ledgers => Ledgers, LedgerRow;
+    TRANSACTIONS: transactions => Transactions, TransactionRow;
+    LEDGER_TRANSACTION: ledger_transaction => LedgerTransaction, LedgerTransactionRow;
+    OPERATIONS: operations => Operations, OperationRow;
+    EFFECTS: effects => Effects, EffectRow;
+    TRADES: trades => Trades, TradeRow;
+    ASSETS: assets => Assets, AssetRow;
+    CONTRACT_EVENTS: events => ContractEvents, ContractEventRow;
+    DIAGNOSTIC_EVENTS: events => DiagnosticEvents, DiagnosticEventRow;
+    TOKEN_TRANSFER: token_transfer => TokenTransfer, TokenTransferRow;
+    ACCOUNTS: entries::accounts => Accounts, AccountRow;
+    SIGNERS: entries::signers => Signers, SignerRow;
+    TRUSTLINES: entries::trustlines => Trustlines, TrustlineRow;
+    OFFERS: entries::offers => Offers, OfferRow;
+    LIQUIDITY_POOLS: entries::liquidity_pools => LiquidityPools, LiquidityPoolRow;
+    CLAIMABLE_BALANCES: entries::claimable_balances => ClaimableBalances, ClaimableBalanceRow;
+    DATA_ENTRIES: entries::data_entries => DataEntries, DataEntryRow;
+    CONTRACT_DATA: entries::contract_data => ContractData, ContractDataRow;
+    CONTRACT_CODE: entries::contract_code => ContractCode, ContractCodeRow;
+    CONFIG_SETTINGS: entries::config_settings => ConfigSettings, ConfigSettingRow;
+    TTL: entries::ttl => Ttl, TtlRow;
+    RESTORED_KEY: entries::restored_key => RestoredKey, RestoredKeyRow;
+    BALANCES: entries::balances => Balances, BalanceRow;
+    TOKENS: entries::tokens => Tokens, TokenRow;
+    CONTRACT_CALLS: contract_calls => ContractCalls, ContractCallRow;
+    CALL_EVENTS: call_events => CallEvents, CallEventRow;
 }

@@ -4,10 +4,10 @@ use anyhow::{Context, Result};
 
 use super::filter::TableFilter;
 use crate::ledger::{Ledger, Strkey, Transaction};
-use crate::schema::{Declared, Form, Text};
+use crate::schema::{Form, RowShape, Text};
 
 /// Takes the rows of one table.
-pub trait Rows<T: Declared> {
+pub trait Rows<T: RowShape> {
     /// Takes the row that is `rank`-th in its table and ledger. `removal` says that its entry is gone.
     fn row(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
 
@@ -29,7 +29,7 @@ pub trait Rows<T: Declared> {
 /// [`Rows`] for every table at once, which is what a format is.
 pub(crate) trait RowSink {
     fn form(&self) -> Form;
-    fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
+    fn row<T: RowShape>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
     fn eviction(&mut self, key: &[u8]);
     fn unwatched(&mut self, key: &[u8]);
     fn begin_attempt(&mut self);
@@ -38,7 +38,7 @@ pub(crate) trait RowSink {
 
 pub(super) struct Typed<'s, S>(pub &'s mut S);
 
-impl<T: Declared, S: RowSink> Rows<T> for Typed<'_, S> {
+impl<T: RowShape, S: RowSink> Rows<T> for Typed<'_, S> {
     fn row(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
         self.0.row::<T>(row, rank, removal);
     }
@@ -62,7 +62,7 @@ impl<T: Declared, S: RowSink> Rows<T> for Typed<'_, S> {
 
 pub(super) struct Visit<F>(pub F);
 
-impl<T: Declared, F: FnMut(&T::Row<'_>)> Rows<T> for Visit<F> {
+impl<T: RowShape, F: FnMut(&T::Row<'_>)> Rows<T> for Visit<F> {
     fn row(&mut self, row: &T::Row<'_>, _rank: u32, _removal: bool) {
         self.0(row);
     }
@@ -85,7 +85,7 @@ pub(super) struct VisitUpdates<F> {
     pub key: Vec<u8>,
 }
 
-impl<T: Declared, F: FnMut(&str, Update<T::Row<'_>>)> Rows<T> for VisitUpdates<F> {
+impl<T: RowShape, F: FnMut(&str, Update<T::Row<'_>>)> Rows<T> for VisitUpdates<F> {
     fn row(&mut self, row: &T::Row<'_>, _rank: u32, removal: bool) {
         self.key.clear();
         T::write_key(row, &mut self.key);
@@ -104,7 +104,7 @@ impl<T: Declared, F: FnMut(&str, Update<T::Row<'_>>)> Rows<T> for VisitUpdates<F
 /// Turns each row into word that its key is no longer watched.
 struct Unwatch<'o, T>(&'o mut dyn Rows<T>);
 
-impl<T: Declared> Rows<T> for Unwatch<'_, T> {
+impl<T: RowShape> Rows<T> for Unwatch<'_, T> {
     fn row(&mut self, row: &T::Row<'_>, _rank: u32, _removal: bool) {
         let mut key = Vec::new();
         T::write_key(row, &mut key);
@@ -120,7 +120,7 @@ pub struct Out<'o, T> {
     rank: u32,
 }
 
-impl<'o, T: Declared> Out<'o, T> {
+impl<'o, T: RowShape> Out<'o, T> {
     pub(super) fn new(rows: &'o mut dyn Rows<T>, form: Form, filter: TableFilter<'o>) -> Self {
         Self { rows, form, filter, rank: 0 }
     }
@@ -155,10 +155,9 @@ impl<'o, T: Declared> Out<'o, T> {
         }
     }
 
-    /// Has `push` push one row of `contract`, if `--contract` keeps it. If not, the row still uses up its rank, so that
-    /// the others' `position` is the same with and without that flag.
-    pub(crate) fn push_of(&mut self, contract: Option<Strkey>, push: impl FnOnce(&mut Self)) {
-        if self.filter.keeps_contract(contract) { push(self) } else { self.rank += 1 }
+    /// Whether the watchlist keeps a row with these owners, in a table that declares [`Owners::Row`](super::Owners).
+    pub(crate) fn keeps_row_of(&self, owners: &[Strkey]) -> bool {
+        self.filter.keeps_row_of(owners)
     }
 
     /// The ledger's transactions that the watchlist keeps. A history table reads no others.

@@ -5,77 +5,56 @@ use stellar_xdr as xdr;
 use stellar_xdr::ReadXdr;
 
 use super::TableId;
+use super::profile::Owner;
 use crate::ledger::{Asset, Strkey};
 use crate::watch::Watchlist;
 
 /// Deep enough for `Balance(address)`, the only key of contract storage that a watchlist looks into.
 const KEY_DEPTH: u32 = 32;
 
-/// Whether an encoder with `watchlist` would write this row of an entry table, given as the stream's JSON at any
-/// revision. A row that cannot be read is kept, and so is any row of another kind of table.
-pub(crate) fn keeps_stored(watchlist: &Watchlist, table: TableId, _key: &[u8], row: &Value) -> bool {
-    let stored = Stored { watchlist, row };
-    let verdicts = match table {
-        TableId::Accounts | TableId::Signers | TableId::DataEntries => vec![stored.address("account_id")],
-        TableId::Trustlines if row["asset_type"] == "pool_share" => {
-            vec![stored.address("account_id"), stored.address("liquidity_pool_id_strkey")]
-        }
-        TableId::Trustlines => vec![stored.address("account_id"), stored.asset("asset")],
-        TableId::Offers => {
-            vec![stored.address("seller_id"), stored.asset("selling_asset"), stored.asset("buying_asset")]
-        }
-        TableId::LiquidityPools => {
-            vec![stored.address("liquidity_pool_id_strkey"), stored.asset("asset_a"), stored.asset("asset_b")]
-        }
-        TableId::ClaimableBalances => vec![stored.claimant(), stored.asset("asset")],
-        TableId::ContractData => vec![stored.storage()],
-        TableId::Balances => vec![stored.address("contract_id"), stored.address("holder")],
-        _ => return true,
+/// Whether an encoder with `watchlist` would write this row, given as the stream's JSON at any revision. A row that
+/// cannot be read is kept, and so is any row of a table that does not name its owners in columns.
+pub(crate) fn keeps_stored(watchlist: &Watchlist, table: TableId, row: &Value) -> bool {
+    let is_subject = |&owner| is_subject(watchlist, owner, row) != Some(false);
+    table.profile().owners.columns().is_none_or(|owners| owners.iter().any(is_subject))
+}
+
+/// `None` if that part of the row cannot be read.
+fn is_subject(watchlist: &Watchlist, owner: Owner, row: &Value) -> Option<bool> {
+    let has_address = |value: &Value| match value {
+        Value::Null => Some(false),
+        value => Some(watchlist.has_address((&address(value)?).into())),
     };
-    verdicts.into_iter().any(|is_subject| is_subject != Some(false))
-}
-
-/// Each method says whether a part of the row names a subject, or `None` if that part cannot be read.
-struct Stored<'s> {
-    watchlist: &'s Watchlist,
-    row: &'s Value,
-}
-
-impl Stored<'_> {
-    fn address(&self, column: &str) -> Option<bool> {
-        Some(self.watchlist.has_address((&address(&self.row[column])?).into()))
-    }
-
-    /// The asset in the columns `<prefix>_type`, `<prefix>_code` and `<prefix>_issuer`.
-    fn asset(&self, prefix: &str) -> Option<bool> {
-        let part = |name: &str| &self.row[format!("{prefix}_{name}")];
-        if part("type") == "native" {
-            return Some(self.watchlist.has_asset(Asset::Native));
+    match owner {
+        Owner::Address(column) => has_address(row.get(column)?),
+        Owner::Asset(prefix) => has_asset(watchlist, |part| &row[format!("{prefix}_{part}")]),
+        Owner::Each(list, field) => {
+            let verdicts = row[list].as_array()?.iter().map(|item| has_address(item.get(field)?));
+            Some(verdicts.collect::<Option<Vec<_>>>()?.contains(&true))
         }
-        let code = part("code").as_str()?.as_bytes();
-        let mut padded = [0; 12];
-        padded.get_mut(..code.len())?.copy_from_slice(code);
-        let issuer = address(part("issuer"))?;
-        let issuer = Strkey::from(&issuer).key();
-        Some(self.watchlist.has_asset(match part("type").as_str()? {
-            "credit_alphanum4" => Asset::Alphanum4(padded.first_chunk()?, issuer),
-            _ => Asset::Alphanum12(&padded, issuer),
-        }))
+        Owner::BalanceKey(column) => {
+            let bytes = base64_simd::STANDARD.decode_to_vec(row[column].as_str()?).ok()?;
+            let limits = xdr::Limits { depth: KEY_DEPTH, len: bytes.len() };
+            Some(xdr::ScVal::from_xdr(&bytes, limits).is_ok_and(|key| watchlist.has_holder_of(&key)))
+        }
     }
+}
 
-    fn claimant(&self) -> Option<bool> {
-        let claimants = self.row["claimants"].as_array()?.iter();
-        let verdicts = claimants.map(|row| Stored { row, ..*self }.address("destination"));
-        Some(verdicts.collect::<Option<Vec<_>>>()?.contains(&true))
-    }
-
-    fn storage(&self) -> Option<bool> {
-        let contract = address(&self.row["contract_id"])?;
-        let bytes = base64_simd::STANDARD.decode_to_vec(self.row["key"].as_str()?).ok()?;
-        let limits = xdr::Limits { depth: KEY_DEPTH, len: bytes.len() };
-        let key = xdr::ScVal::from_xdr(&bytes, limits).unwrap_or(xdr::ScVal::Void);
-        Some(self.watchlist.keeps_contract_data(&contract, &key))
-    }
+fn has_asset<'r>(watchlist: &Watchlist, part: impl Fn(&str) -> &'r Value) -> Option<bool> {
+    let is_short = match part("type").as_str()? {
+        "native" => return Some(watchlist.has_asset(Asset::Native)),
+        "pool_share" => return Some(false),
+        other => other == "credit_alphanum4",
+    };
+    let code = part("code").as_str()?.as_bytes();
+    let mut padded = [0; 12];
+    padded.get_mut(..code.len())?.copy_from_slice(code);
+    let issuer = address(part("issuer"))?;
+    let issuer = Strkey::from(&issuer).key();
+    Some(watchlist.has_asset(match is_short {
+        true => Asset::Alphanum4(padded.first_chunk()?, issuer),
+        false => Asset::Alphanum12(&padded, issuer),
+    }))
 }
 
 fn address(value: &Value) -> Option<xdr::ScAddress> {

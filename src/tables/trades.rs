@@ -3,8 +3,8 @@ use ethnum::I256;
 use stellar_xdr as xdr;
 use stellar_xdr::OperationBody as Body;
 
-use super::{Numbered, Out, Table};
-use crate::ledger::{Asset, Claim, Ledger, Maker, Operation, Strkey, Toid};
+use super::{Numbered, Out, Profile, Table};
+use crate::ledger::{Asset, Claim, Ledger, Maker, Needs, Operation, Strkey, Toid};
 use crate::schema::{Amount, Hex, Lossy, Time, table};
 
 table! {
@@ -90,6 +90,9 @@ table! {
 }
 
 impl Table for Trades {
+    const PROFILE: Profile =
+        Profile { needs: Needs { changes: true, transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut prices = Prices::default();
         let successful = out.transactions(ledger)?.filter(|transaction| transaction.successful);

@@ -1,9 +1,9 @@
 use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
-use super::{EnumName, Out, Table};
-use crate::ledger::{Ledger, Memo, Strkey, Toid, Transaction};
-use crate::schema::{Bytes, Digits, Hex, List, Row, Text, Time, Type, Value, Writer, columns, table};
+use super::{EnumName, Out, Profile, Table};
+use crate::ledger::{Ledger, Memo, Needs, Strkey, Toid, Transaction};
+use crate::schema::{Bytes, Digits, Fields, Hex, List, Row, Text, Time, Type, Value, Writer, columns, table};
 
 table! {
     /// One row for each transaction, failed ones too. A fee bump and the transaction that it wraps share a row.
@@ -111,6 +111,9 @@ table! {
 }
 
 impl Table for Transactions {
+    const PROFILE: Profile =
+        Profile { needs: Needs { changes: true, transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.each_transaction(ledger, |out, transaction| {
             out.push(&row(ledger, transaction)?);
@@ -269,7 +272,7 @@ columns! {
 }
 
 impl Value for Signature<'_> {
-    const TYPE: Type = Type::Record("Signature", Self::fields);
+    const TYPE: Type = Type::Record("Signature", Fields::Declared(Self::fields));
 
     fn write(&self, out: &mut impl Writer) {
         out.record(self);

@@ -2,8 +2,10 @@
 
 mod file;
 mod follower;
+mod inputs;
 mod involved;
 mod sieve;
+mod stamp;
 mod subject;
 #[cfg(test)]
 mod tests;
@@ -16,7 +18,8 @@ use stellar_xdr as xdr;
 use stellar_xdr::LedgerEntryData as Data;
 
 use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol};
-pub use follower::{Follower, Stamp, read};
+pub use follower::Follower;
+pub use inputs::Inputs;
 use sieve::KeyFilter;
 pub use subject::Subject;
 #[cfg(test)]
@@ -157,7 +160,12 @@ impl Watchlist {
 
     /// [`keeps_entry`](Self::keeps_entry) for contract storage, which takes only the key: an eviction gives no more.
     pub fn keeps_contract_data(&self, contract: &xdr::ScAddress, key: &xdr::ScVal) -> bool {
-        self.has_address(contract.into()) || balance_holder(key).is_some_and(|holder| self.has_address(holder))
+        self.has_address(contract.into()) || self.has_holder_of(key)
+    }
+
+    /// Whether this is the key under which a token keeps a subject's balance.
+    pub fn has_holder_of(&self, key: &xdr::ScVal) -> bool {
+        balance_holder(key).is_some_and(|holder| self.has_address(holder))
     }
 }
 

@@ -37,7 +37,7 @@ mod linux {
     }
 
     impl Writers {
-        /// Whether the file has been written to since the first call, and not closed since.
+        /// Whether the file was open for writing at the first call, or has been written to since, and is not closed.
         pub fn are_busy_with(&mut self, path: &Path) -> bool {
             if let Ok(target) = path.canonicalize()
                 && self.0.as_ref().is_none_or(|watch| watch.target != target)
@@ -52,12 +52,21 @@ mod linux {
         }
     }
 
+    /// Whether one of the processes that we may look at has the file open for writing.
+    fn has_writer(file: &Path) -> bool {
+        let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut descriptors = entries("/proc".into()).flat_map(|process| entries(process.join("fd")));
+        // A descriptor's link has the permissions with which it was opened.
+        let writes = |link: &Path| link.symlink_metadata().is_ok_and(|link| !link.permissions().readonly());
+        file.is_file() && descriptors.any(|link| link.read_link().is_ok_and(|to| to == file) && writes(&link))
+    }
+
     impl Watch {
         fn start(target: PathBuf) -> Option<Self> {
             let events = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok()?;
             let writes = WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::EXCL_UNLINK;
             inotify::add_watch(&events, target.parent()?, writes | WatchFlags::MOVED_TO | WatchFlags::DELETE).ok()?;
-            Some(Self { name: target.file_name()?.to_owned(), target, events, is_open: false })
+            Some(Self { name: target.file_name()?.to_owned(), is_open: has_writer(&target), target, events })
         }
 
         /// `None` once the folder is gone or events were lost.

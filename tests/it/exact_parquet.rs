@@ -45,7 +45,7 @@ fn duckdb_and_pyarrow_read_the_rows_of_the_topics_and_the_manuals_queries_give_t
     let tables = "-s 2 -e 30 --tables all,derived";
     topics.command(&lake, &format!("stream {tables} --format json --schema-revision latest --partitions 1")).ok();
     fs::create_dir(lake.path("topics")).unwrap();
-    for table in TableId::ALL {
+    for table in TableId::BUILT_IN {
         let rows: Vec<_> = topics.read(table.name()).into_iter().filter_map(|record| record.value).collect();
         fs::write(lake.path("topics").join(table.name()), rows.join(&b'\n')).unwrap();
     }
@@ -57,7 +57,7 @@ fn duckdb_and_pyarrow_read_the_rows_of_the_topics_and_the_manuals_queries_give_t
     let mut compare = python("tests/python/compare_topics.py").words("history topics");
     compare.0.current_dir(lake.path("")).args(queries);
     let report: Value = serde_json::from_str(&compare.ok().stdout).unwrap();
-    assert!(TableId::ALL.iter().all(|table| report["rows"][table.name()].as_u64() > Some(0)), "{report}");
+    assert!(TableId::BUILT_IN.iter().all(|table| report["rows"][table.name()].as_u64() > Some(0)), "{report}");
     assert!(report["sums"].as_u64() > Some(20), "{report}");
 
     let rows = |table: &str| json_lines(&fs::read_to_string(lake.path("topics").join(table)).unwrap());
@@ -85,7 +85,7 @@ fn each_table_has_a_folder_with_nothing_but_whole_files() {
 
     lake.command("export_parquet -e 7 -b 4").ok();
 
-    let mut released = Vec::from_iter(TableId::RELEASED.iter().map(|table| table.name()));
+    let mut released = Vec::from_iter(TableId::BUILT_IN.iter().map(|table| table.name()));
     released.sort_unstable();
     assert_eq!(lake.names("exported_parquet"), released);
     assert_eq!(lake.names("exported_parquet/ledgers"), ["2-5-ledgers.parquet", "6-7-ledgers.parquet"]);

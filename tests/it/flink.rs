@@ -68,9 +68,8 @@ fn shown(json: &RawValue, ty: Type) -> Value {
 
 /// The rows that Flink must show of a JSON topic: all of them, or the last of each key that was not removed.
 fn expected_rows(table: &str, records: &[Record], is_current: bool) -> Vec<Value> {
-    let columns = TableId::named(table)
-        .map(|table| table.schema().columns_at(Form::Stream, Revision::LATEST))
-        .unwrap_or_default();
+    let columns =
+        TableId::named(table).map(|table| table.schema().columns(Form::Stream, Revision::LATEST)).unwrap_or_default();
     let type_of =
         |name| columns.iter().find(|column| column.name == name).map_or(Type::Text, |column: &Column| column.ty);
     let row = |record: &Record| {
@@ -119,8 +118,9 @@ fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
     drop(stream().paused_at("before-commit:2"));
     stream().ok();
 
-    let compacted = TableId::ALL.iter().filter(|table| table.schema().kind.is_compacted());
-    let mut relations: Vec<_> = TableId::ALL.iter().map(ToString::to_string).chain(["commits".to_owned()]).collect();
+    let compacted = TableId::BUILT_IN.iter().filter(|table| table.kind().is_compacted());
+    let mut relations: Vec<_> =
+        TableId::BUILT_IN.iter().map(ToString::to_string).chain(["commits".to_owned()]).collect();
     relations.extend(compacted.map(|table| format!("{table}_current")));
     let uncommitted = "SELECT * FROM ledgers /*+ OPTIONS('properties.isolation.level' = 'read_uncommitted') */;\n";
     let mut results = flink(&(read_all(&topics, &flags, &relations) + uncommitted));

@@ -80,11 +80,11 @@ fn the_variables_of_the_compose_file_reach_the_ddl() {
 }
 
 #[test]
-fn later_columns_derived_tables_and_the_watchlist_are_printed_only_when_asked_for() {
-    assert!(!printed("flink offers").contains("selling_token"));
-    assert!(printed("flink offers --schema-revision latest").contains("`selling_token` STRING COMMENT"));
+fn the_default_is_every_table_at_the_latest_revision_and_the_watchlist_is_printed_when_asked_for() {
+    assert!(!printed("flink offers --schema-revision 1").contains("selling_token"));
+    assert!(printed("flink offers").contains("`selling_token` STRING COMMENT"));
     assert!(printed("flink --tables all") == text_of("schemas/flink.sql"));
-    assert!(declared(&printed("flink --tables derived")).contains(&"balances_current"));
+    assert!(declared(&printed("flink")).contains(&"balances_current"));
 
     let flink = printed("flink watchlist");
     let ksqldb = printed("ksqldb watchlist");

@@ -97,10 +97,8 @@ fn flags_that_would_do_nothing_or_not_what_was_meant_get_a_warning() {
 
     lake.command("export_ledgers -e 3 -o ledgers.txt").ok().said(&["ledgers.txt", "--single-file"]);
     lake.command("export_ledgers -e 3 --parquet-output out").ok().said(&["--write-parquet"]);
-    lake.command(&format!("export_operations -e 3 --contract {contract}")).ok().said(&["--contract", "--watch"]);
-    let filtered = lake.command(&format!("export_token_transfer -e 3 --contract {contract}")).ok();
+    lake.command(&format!("export_operations -e 3 --contract {contract}")).run().exited(2).said(&["--watch"]);
 
-    assert!(!filtered.stderr.contains("--contract"));
     assert_eq!(lake.names("ledgers.txt"), ["2-3-ledgers.txt"]);
 }
 

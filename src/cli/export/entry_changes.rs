@@ -62,21 +62,21 @@ impl EntryChangesArgs {
     pub fn run(&self, log_format: LogFormat, shutdown: &Shutdown) -> Result<()> {
         let only = &self.only;
         let switches = [
-            (only.export_accounts, TableId::Accounts),
-            (only.export_accounts, TableId::Signers),
-            (only.export_trustlines, TableId::Trustlines),
-            (only.export_offers, TableId::Offers),
-            (only.export_pools, TableId::LiquidityPools),
-            (only.export_balances, TableId::ClaimableBalances),
-            (only.export_contract_code, TableId::ContractCode),
-            (only.export_contract_data, TableId::ContractData),
-            (only.export_config_settings, TableId::ConfigSettings),
-            (only.export_ttl, TableId::Ttl),
-            (only.export_restored_keys, TableId::RestoredKey),
+            (only.export_accounts, TableId::ACCOUNTS),
+            (only.export_accounts, TableId::SIGNERS),
+            (only.export_trustlines, TableId::TRUSTLINES),
+            (only.export_offers, TableId::OFFERS),
+            (only.export_pools, TableId::LIQUIDITY_POOLS),
+            (only.export_balances, TableId::CLAIMABLE_BALANCES),
+            (only.export_contract_code, TableId::CONTRACT_CODE),
+            (only.export_contract_data, TableId::CONTRACT_DATA),
+            (only.export_config_settings, TableId::CONFIG_SETTINGS),
+            (only.export_ttl, TableId::TTL),
+            (only.export_restored_keys, TableId::RESTORED_KEY),
         ];
         let mut tables: Vec<_> = switches.into_iter().filter_map(|(is_on, table)| is_on.then_some(table)).collect();
         if tables.is_empty() {
-            tables = file_tables().filter(|table| table.schema().kind == Kind::Entry).collect();
+            tables = file_tables().filter(|table| table.kind() == Kind::Entry).collect();
         }
         self.export.in_batches("export_ledger_entry_changes", "changes_output/", tables, log_format, shutdown)
     }

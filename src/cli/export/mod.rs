@@ -18,12 +18,12 @@ use crate::observe::log::{self, LogFormat};
 use crate::schema::{Form, Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Cut, Outputs};
-use crate::tables::TableId;
+use crate::tables::{Group, TableId};
 pub use entry_changes::EntryChangesArgs;
 use run::{Job, RunArgs};
 
 fn file_tables() -> impl Iterator<Item = TableId> {
-    TableId::RELEASED.iter().copied().filter(|table| table.is_in(Form::Files))
+    TableId::BUILT_IN.iter().copied().filter(|table| table.is_in(Form::Files))
 }
 
 #[derive(Args)]
@@ -61,7 +61,13 @@ impl ExportArgs {
                  one table writes one file with --single-file, as stellar-etl did up to 2.8.19"
             );
         }
-        let job = Job { command: command.to_owned(), tables, cut: Cut::Every(self.batch_size), revision: None };
+        let job = Job {
+            command: command.to_owned(),
+            offered: Vec::new(),
+            tables: tables.into(),
+            cut: Cut::Every(self.batch_size),
+            revision: None,
+        };
         self.run(&job, |access, staging| self.outputs.etl(default_folder, access, staging), log_format, shutdown)
     }
 
@@ -90,7 +96,7 @@ impl ExportArgs {
                 tally.failed
             );
         }
-        if job.tables.iter().any(|table| table.schema().kind != Kind::Entry) {
+        if job.tables.named.iter().any(|table| table.kind() != Kind::Entry) {
             print_stats(tally, log_format);
         }
         Ok(())
@@ -129,7 +135,13 @@ impl TableArgs {
         let limit = self.limit.and_then(|limit| u64::try_from(limit).ok());
         match (self.single_file, limit) {
             (true, _) => {
-                let job = Job { command, tables: vec![table], cut: Cut::Never { limit }, revision: None };
+                let job = Job {
+                    command,
+                    offered: Vec::new(),
+                    tables: vec![table].into(),
+                    cut: Cut::Never { limit },
+                    revision: None,
+                };
                 let outputs = &self.export.outputs;
                 self.export.run(
                     &job,
@@ -168,12 +180,10 @@ impl ExportAllArgs {
         if tables.is_empty() {
             fault!(Usage, "none of {} has files in stellar-etl's form", TableId::list(&asked); "{ELSEWHERE}");
         }
-        let left_out =
-            Vec::from_iter(asked.iter().filter(|table| !table.is_in(Form::Files) && TableId::DERIVED.contains(table)));
-        if !left_out.is_empty() {
+        if self.tables.iter().any(|list| list.groups.contains(&Group::Derived)) {
             tracing::warn!(
                 "not written, since stellar-etl has no such files: {}; {ELSEWHERE}",
-                TableId::list(left_out)
+                TableId::list(&Vec::from_iter(Group::Derived.tables()))
             );
         }
         self.export.in_batches("export_all", "exported_all/", tables, log_format, shutdown)
@@ -215,7 +225,11 @@ impl ParquetArgs {
         let options = &self.options;
         let job = Job {
             command: "export_parquet".to_owned(),
-            tables: Tables::joined_or(&options.tables, TableId::RELEASED),
+            offered: TableId::BUILT_IN.to_vec(),
+            tables: match options.tables.is_empty() {
+                true => Tables { groups: vec![Group::All], named: Vec::new() },
+                false => Tables::merged(&options.tables),
+            },
             cut: Cut::Every(options.batch_size),
             revision: options.schema_revision,
         };

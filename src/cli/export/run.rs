@@ -1,7 +1,6 @@
 //! What all exports share: a source, a range, filters and a cursor, and the run itself.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -19,14 +18,17 @@ use crate::shutdown::Shutdown;
 use crate::sink::files::{Cut, FileSink, Outputs};
 use crate::source::FIRST_LEDGER;
 use crate::state::{Checkpoint, Format, IfDamaged, Local};
-use crate::tables::TableId;
-use crate::watch::{self, Watchlist};
+use crate::tables::{TableId, Tables};
+use crate::watch::Inputs;
 
 /// What one export command writes.
 pub struct Job {
     /// The command's name, which is also its cursor's.
     pub command: String,
-    pub tables: Vec<TableId>,
+    /// What the command can write.
+    pub offered: Vec<TableId>,
+    /// What it was asked for.
+    pub tables: Tables,
     pub cut: Cut,
     /// Without one, a cursor keeps its own, and a new export takes that of its outputs.
     pub revision: Option<Revision>,
@@ -45,13 +47,9 @@ pub struct RunArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Export's filters and cursor")]
 struct RunOptions {
-    /// A file of accounts, assets, contracts and pools: keep only their transactions and entries
-    #[arg(long, value_name = "FILE")]
-    watch: Option<PathBuf>,
-
-    /// Keep only this contract's rows in contract_events, diagnostic_events, contract_data and token_transfer; may be repeated. --watch does more
-    #[arg(long, value_parser = values::contract, value_delimiter = ',', value_name = "C…")]
-    contract: Vec<[u8; 32]>,
+    /// An account, asset, contract or pool, or a file of them; may be repeated. Keep only their transactions and entries
+    #[arg(long, value_name = "SUBJECT|FILE")]
+    watch: Vec<PathBuf>,
 
     /// Keep a cursor in this folder, and resume from it
     #[arg(long, value_name = "DIR")]
@@ -77,8 +75,7 @@ impl RunArgs {
             Cut::Never { .. } if asked.is_bounded() => 1,
             Cut::Never { .. } => fault!(Usage, "--single-file needs an end"; "give --end-ledger or --end-time"),
         };
-        self.warn_of_unfiltered(&job.tables);
-        let subjects = options.watch.as_deref().map(watch::read).transpose()?;
+        let watched = Inputs::read(&options.watch, shutdown)?;
         let source = self.source.open_for(&asked, options.startup_timeout, shutdown)?;
         let Some(range) = asked.resolve(&*source, StartLedger::Number(FIRST_LEDGER), unit, shutdown)? else {
             return Ok(Summary::default());
@@ -91,11 +88,14 @@ impl RunArgs {
         let outputs = outputs(&self.source.access(), &staging)?;
         let network = source.network();
         let request = Request {
-            tables: TableChoice { listed: Some(job.tables.clone()), ..TableChoice::default() },
-            contracts: options.contract.clone(),
+            tables: TableChoice {
+                offered: job.offered.clone(),
+                listed: Some(job.tables.clone()),
+                ..TableChoice::default()
+            },
             range,
             revision: job.revision.or(cursor.is_none().then(|| outputs.revision())),
-            watchlist: subjects.map(|subjects| Arc::new(Watchlist::new(network, subjects))),
+            watchlist: watched.map(|inputs| inputs.list(network)),
             ..Request::new(network.clone(), Format::Files, Vec::new())
         };
         let stop = shutdown.child();
@@ -126,15 +126,6 @@ impl RunArgs {
             );
         }
         Ok(summary)
-    }
-
-    fn warn_of_unfiltered(&self, tables: &[TableId]) {
-        let unfiltered = TableId::list(tables.iter().filter(|table| !table.is_filtered_by_contract()));
-        if !self.options.contract.is_empty() && !unfiltered.is_empty() {
-            tracing::warn!(
-                "--contract does not filter {unfiltered}: every row is written. --watch keeps only a contract's transactions and entries"
-            );
-        }
     }
 
     /// Where the cursor called `name` is, if this run keeps one.

@@ -74,6 +74,12 @@ pub fn default_state_dir() -> Option<PathBuf> {
 pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Refusal> {
     let mut root = grammar::<P>();
     root.build();
+    // To pass over the variable would write the whole network's rows.
+    if variable("contract").is_some()
+        || argv.iter().any(|word| word.to_string_lossy().split('=').next() == Some("--contract"))
+    {
+        return Err(Refusal::Usage("error: --watch has replaced --contract: give it the same addresses".to_owned()));
+    }
     let typed = root.try_get_matches_from_mut(&argv)?;
     let (command, typed) = innermost(&root, &typed);
     let known = settings_under(&root);

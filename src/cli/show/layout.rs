@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use crate::observe::text::printable;
 use crate::ops::show::Report;
 use crate::schema::{Civil, Column, Form, Revision, Text, Type};
-use crate::tables::TableId;
+use crate::tables::{TableId, Varies};
 
 /// The heading says these, or the order of the rows does.
 const IMPLIED: [&str; 4] = ["position", "ledger_sequence", "closed_at", "ledger_closed_at"];
@@ -37,15 +37,15 @@ pub fn write(report: &Report, left_out: &[TableId], out: &mut impl Write) -> Res
             continue;
         }
         writeln!(out, "\n{heading}")?;
-        let mut columns = table.schema().columns_at(Form::Stream, Revision::LATEST);
+        let mut columns = table.schema().columns(Form::Stream, Revision::LATEST);
         columns.retain(|column| {
             let is_said = report.transaction.is_some() && OF_THE_TRANSACTION.contains(&column.name);
             !IMPLIED.contains(&column.name) && !is_said
         });
         for (index, row) in rows.iter().enumerate() {
             let row: Row = serde_json::from_str(row)?;
-            match table {
-                TableId::ContractCalls => write_call(&row, report.transaction.is_none(), out)?,
+            match table.profile().varies {
+                Some(Varies::Traces) => write_call(&row, report.transaction.is_none(), out)?,
                 _ => write_row(&row, &columns, index == 0, out)?,
             }
         }
@@ -113,14 +113,14 @@ mod tests {
         let report =
             Report { position, protocol: 23, transaction: None, tables: tables.into_iter().map(owned).collect() };
         let mut out = Vec::new();
-        write(&report, &[TableId::DiagnosticEvents], &mut out).unwrap();
+        write(&report, &[TableId::DIAGNOSTIC_EVENTS], &mut out).unwrap();
         String::from_utf8(out).unwrap()
     }
 
     #[test]
     fn a_row_has_a_line_for_each_value_and_text_cannot_steer_the_terminal() {
         let row = r#"{"position":1,"amount":922337203685.4775807,"to":null,"memo":"a\u001b[2J\nb\u009b"}"#;
-        let text = laid_out(vec![(TableId::TokenTransfer, vec![row]), (TableId::DiagnosticEvents, vec!["{}", "{}"])]);
+        let text = laid_out(vec![(TableId::TOKEN_TRANSFER, vec![row]), (TableId::DIAGNOSTIC_EVENTS, vec!["{}", "{}"])]);
 
         let lines: Vec<_> = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
         assert_eq!(
@@ -141,7 +141,7 @@ mod tests {
     fn calls_are_a_tree() {
         let outer = r#"{"call_index":0,"depth":0,"caller":"G","transaction_hash":"ab","nested_calls_known":true,"contract_id":"C1","function_name":"f","arguments":[1],"result":"5"}"#;
         let inner = r#"{"call_index":1,"depth":1,"contract_id":"C2","function_name":"g","arguments":[],"error":{"contract":3},"error_message":"no"}"#;
-        let text = laid_out(vec![(TableId::ContractCalls, vec![outer, inner])]);
+        let text = laid_out(vec![(TableId::CONTRACT_CALLS, vec![outer, inner])]);
 
         assert!(
             text.ends_with("  by G in ab\n    C1.f [1] = 5\n      C2.g [] failed with {\"contract\":3}: no\n"),

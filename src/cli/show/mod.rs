@@ -15,9 +15,6 @@ use crate::ops::show::{Report, Request, is_by_transaction, show};
 use crate::shutdown::Shutdown;
 use crate::tables::TableId;
 
-/// On a terminal these are shown only when they are asked for: raw XDR, and twenty metrics for each call.
-const BULKY: [TableId; 2] = [TableId::LedgerTransaction, TableId::DiagnosticEvents];
-
 #[derive(Args)]
 pub struct ShowArgs {
     /// The ledger's number
@@ -28,7 +25,7 @@ pub struct ShowArgs {
     #[arg(long, value_parser = hash, value_name = "HASH")]
     tx: Option<[u8; 32]>,
 
-    /// Tables, or the groups all, history, entries and derived [default: all,derived]
+    /// Tables, or the groups all, history, entries and derived [default: all]
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     tables: Vec<Tables>,
 
@@ -48,14 +45,15 @@ impl ShowArgs {
         let report = shutdown.block_on(show(&*source, &request))?;
 
         let mut out = BufWriter::new(std::io::stdout().lock());
-        let left_out: &[TableId] = if self.tables.is_empty() { &BULKY } else { &[] };
+        let mut left_out = request.tables.clone();
+        left_out.retain(|table| self.tables.is_empty() && table.profile().is_bulky);
         let written =
-            if is_for_reading { layout::write(&report, left_out, &mut out) } else { json_lines(&report, &mut out) };
+            if is_for_reading { layout::write(&report, &left_out, &mut out) } else { json_lines(&report, &mut out) };
         written.and_then(|()| out.flush()).map_err(stdout_error)
     }
 
     fn tables(&self) -> Result<Vec<TableId>> {
-        let mut tables = Tables::joined_or(&self.tables, TableId::ALL);
+        let mut tables = Tables::joined_or(&self.tables, TableId::BUILT_IN);
         if self.tx.is_some() {
             let named = self.tables.iter().flat_map(|list| &list.named).find(|&&table| !is_by_transaction(table));
             let has_none = !tables.iter().any(|&table| is_by_transaction(table));

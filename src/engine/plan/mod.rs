@@ -4,11 +4,10 @@ mod neighbours;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 use super::Request;
+use super::request::Chosen;
 use crate::error::fault;
 use crate::ledger::Strkey;
 use crate::schema::Revision;
@@ -57,7 +56,7 @@ pub fn is_new(stored: &Stored) -> bool {
 pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Result<Plan> {
     let mut warnings = Vec::new();
     let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut warnings);
-    let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), Checkpoint::table_ids)?;
+    let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), |stored| stored.tables_in(&request.catalog))?;
     let mut history = match (&stored.checkpoint, origin) {
         (Some(checkpoint), _) if !is_new(stored) => {
             check_fit(checkpoint, request)?;
@@ -68,6 +67,7 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         }
         (_, None) => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
     };
+    history.checkpoint.catalog = request.catalog.clone();
     let tables = choose_tables(&history.checkpoint, &current, request)?;
     let revision = choose_revision(stored, request, &neighbours, &mut warnings)?;
     let before = history.checkpoint.clone();
@@ -129,7 +129,6 @@ fn fresh(unused: Option<&Checkpoint>, request: &Request, origin: Origin) -> Chec
         checkpoint.counter = unused.counter;
     }
     checkpoint.history_from = (start_ledger < origin.first_ledger).then_some(origin.first_ledger);
-    checkpoint.contracts = hex_set(&request.contracts);
     checkpoint.shard = request.range.shard;
     checkpoint
 }
@@ -162,11 +161,13 @@ fn check_fit(stored: &Checkpoint, request: &Request) -> Result<()> {
             "use the same format, or {anew}"
         );
     }
-    if stored.contracts != hex_set(&request.contracts) {
-        let flags: Vec<_> =
-            stored.contract_ids()?.iter().map(|id| format!("--contract {}", Strkey::Contract(id))).collect();
-        let was = if flags.is_empty() { "no --contract".to_owned() } else { flags.join(" ") };
-        fault!(Mismatch, "the pipeline runs with {was}, and this run has another filter"; "use the same, or {anew}");
+    if stored.has_contract_filter() && request.watchlist.is_none() {
+        let flags = Vec::from_iter(stored.contract_ids()?.iter().map(|id| format!("--watch {}", Strkey::Contract(id))));
+        fault!(
+            Mismatch,
+            "the pipeline was filtered by --contract, which --watch has replaced";
+            "to go on with those contracts' transactions and entries, give {}", flags.join(" ")
+        );
     }
     if let Some((first, last)) = stored.shard.filter(|_| stored.shard != request.range.shard) {
         fault!(
@@ -194,12 +195,17 @@ fn check_fit(stored: &Checkpoint, request: &Request) -> Result<()> {
 
 fn choose_tables(checkpoint: &Checkpoint, current: &[TableId], request: &Request) -> Result<Vec<TableId>> {
     let choice = &request.tables;
-    let wanted = choice.wanted(current);
+    let Chosen { added, dropped, tables: wanted } = match checkpoint.ledger {
+        None if current.is_empty() || choice.listed.is_some() => {
+            Chosen { added: Vec::new(), dropped: Vec::new(), tables: choice.for_new_pipeline() }
+        }
+        _ => choice.for_running_pipeline(current, checkpoint.epochs.tables_chosen_in()),
+    };
     if wanted.is_empty() {
         fault!(Usage, "no table is left to write");
     }
-    let added = TableId::list(wanted.iter().filter(|table| !current.contains(table) && !choice.add.contains(table)));
-    let dropped = TableId::list(current.iter().filter(|table| !wanted.contains(table) && !choice.drop.contains(table)));
+    let added = TableId::list(wanted.iter().filter(|table| !current.contains(table) && !added.contains(table)));
+    let dropped = TableId::list(current.iter().filter(|table| !wanted.contains(table) && !dropped.contains(table)));
     let changes =
         [("--add-tables", added), ("--drop-tables", dropped)].into_iter().filter(|(_, names)| !names.is_empty());
     let flags: Vec<_> = changes.map(|(flag, names)| format!("{flag} {names}")).collect();
@@ -226,8 +232,7 @@ fn choose_revision(
     let own = stored.checkpoint.as_ref().filter(|own| !own.tables.is_empty()).map(Checkpoint::revision);
     let theirs = neighbours.revision();
     let inherited = if is_new(stored) { theirs.or(own.filter(|_| !request.snapshot)) } else { own };
-    let first_choice = if request.snapshot { Revision::LATEST } else { Revision::FIRST };
-    let revision = request.revision.or(inherited).unwrap_or(first_choice);
+    let revision = request.revision.or(inherited).unwrap_or(Revision::LATEST);
     if let Some(own) = own.filter(|&own| revision < own && !is_new(stored)) {
         fault!(
             Mismatch,
@@ -253,8 +258,4 @@ fn choose_revision(
         ));
     }
     Ok(revision)
-}
-
-fn hex_set(ids: &[[u8; 32]]) -> BTreeSet<String> {
-    ids.iter().map(const_hex::encode).collect()
 }

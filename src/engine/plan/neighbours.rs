@@ -71,7 +71,7 @@ impl Footprint {
     /// under a name of our own family, is taken for a pipeline's at all.
     fn of_unknown(mut self, record: &[u8], error: &anyhow::Error) -> Self {
         let is_newer = Cause::of(error) == Some(Cause::Mismatch);
-        let every_table = || TableId::ALL.iter().map(|table| table.name().to_owned()).collect();
+        let every_table = || TableId::BUILT_IN.iter().map(|table| table.name().to_owned()).collect();
         let (ledgers, tables) = match serde_json::from_slice::<Outline>(record) {
             Ok(Outline { tables, start_ledger, shard }) => {
                 (start_ledger..=shard.map_or(u32::MAX, |(_, last)| last), tables.into_keys().collect())
@@ -137,12 +137,12 @@ impl Neighbours {
         }
         let tables = planned.table_ids()?;
         let is_held = |table: &TableId| stored.is_some_and(|stored| stored.is_writing(*table));
-        let history: Vec<_> = tables.iter().copied().filter(|table| table.schema().kind == Kind::History).collect();
+        let history: Vec<_> = tables.iter().copied().filter(|table| table.kind() == Kind::History).collect();
         for other in &self.0 {
             let name = &other.name;
             let caveat = other.caveat();
             // With two writers, a compacted topic could keep an entry's older state.
-            let shared = tables.iter().filter(|table| table.schema().kind.is_compacted() && !is_held(table));
+            let shared = tables.iter().filter(|table| table.kind().is_compacted() && !is_held(table));
             let shared = TableId::list(shared.filter(|table| other.tables.contains(table.name())));
             if !shared.is_empty() {
                 fault!(

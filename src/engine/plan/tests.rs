@@ -3,12 +3,11 @@ use crate::engine::{Range, TableChoice};
 use crate::ledger::{Network, Position};
 use crate::sink::Neighbour;
 use crate::watch::{Subject, Watchlist};
-use TableId::{Accounts, Ledgers, Offers, Trades};
 
 fn request(name: &str, tables: &[TableId], first: u32, last: Option<u32>) -> Request {
     Request {
         name: name.to_owned(),
-        tables: TableChoice { listed: Some(tables.to_vec()), ..TableChoice::default() },
+        tables: TableChoice { listed: Some(tables.to_vec().into()), ..TableChoice::default() },
         range: Range { end: last, ..Range::between(first, 0) },
         ..Request::new(Network::testnet(), Format::Avro, Vec::new())
     }
@@ -43,7 +42,10 @@ fn assert_refused(outcome: Result<Plan>, status: u8, text: &str) {
 }
 
 fn changing(base: &Request, add: &[TableId], drop: &[TableId]) -> Request {
-    Request { tables: TableChoice { add: add.to_vec(), drop: drop.to_vec(), ..TableChoice::default() }, ..base.clone() }
+    Request {
+        tables: TableChoice { add: add.to_vec().into(), drop: drop.to_vec().into(), ..TableChoice::default() },
+        ..base.clone()
+    }
 }
 
 fn watching(base: &Request, accounts: &[u8]) -> Request {
@@ -53,20 +55,21 @@ fn watching(base: &Request, accounts: &[u8]) -> Request {
 
 #[test]
 fn a_pipeline_and_its_shards_keep_off_what_another_has_written_or_claimed() {
-    let stored = beside_one_that_ran(&request("a-shard-0-of-2", &[Ledgers, Trades], 10, Some(19)), 12);
+    let stored =
+        beside_one_that_ran(&request("a-shard-0-of-2", &[TableId::LEDGERS, TableId::TRADES], 10, Some(19)), 12);
 
-    let written = start(&stored, &request("a-shard-0-of-4", &[Trades], 10, Some(14)));
+    let written = start(&stored, &request("a-shard-0-of-4", &[TableId::TRADES], 10, Some(14)));
     assert_refused(written, 4, "pipeline a-shard-0-of-2 covers ledgers 10 to 14 of trades");
-    assert_refused(start(&stored, &request("a", &[Ledgers], 19, None)), 4, "covers ledger 19 of ledgers");
-    assert!(start(&stored, &request("a", &[Ledgers], 20, None)).unwrap().warnings.is_empty());
-    assert!(start(&stored, &request("a", &[Accounts], 10, None)).unwrap().warnings.is_empty());
-    assert!(start(&stored, &request("redo", &[Ledgers], 10, None)).unwrap().warnings[0].contains("twice"));
+    assert_refused(start(&stored, &request("a", &[TableId::LEDGERS], 19, None)), 4, "covers ledger 19 of ledgers");
+    assert!(start(&stored, &request("a", &[TableId::LEDGERS], 20, None)).unwrap().warnings.is_empty());
+    assert!(start(&stored, &request("a", &[TableId::ACCOUNTS], 10, None)).unwrap().warnings.is_empty());
+    assert!(start(&stored, &request("redo", &[TableId::LEDGERS], 10, None)).unwrap().warnings[0].contains("twice"));
 }
 
 #[test]
 fn an_overlap_that_is_already_written_locks_nobody_out() {
-    let live = request("a", &[Ledgers], 19, None);
-    let shard = beside_one_that_ran(&request("a-shard-0-of-1", &[Ledgers], 10, Some(19)), 19);
+    let live = request("a", &[TableId::LEDGERS], 19, None);
+    let shard = beside_one_that_ran(&request("a-shard-0-of-1", &[TableId::LEDGERS], 10, Some(19)), 19);
 
     let stored = Stored { neighbours: shard.neighbours, ..after(&Stored::default(), &live, 25) };
 
@@ -75,9 +78,13 @@ fn an_overlap_that_is_already_written_locks_nobody_out() {
 
 #[test]
 fn of_two_bids_the_later_yields() {
-    let bid = start(&Stored::default(), &request("a", &[Ledgers, Accounts], 10, None)).unwrap().bid.unwrap();
+    let bid = start(&Stored::default(), &request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 10, None))
+        .unwrap()
+        .bid
+        .unwrap();
     let mut stored = beside("a", bid.to_bytes());
-    let rivals = [request("a-shard-0-of-1", &[Ledgers], 10, Some(11)), request("b", &[Accounts], 10, None)];
+    let rivals =
+        [request("a-shard-0-of-1", &[TableId::LEDGERS], 10, Some(11)), request("b", &[TableId::ACCOUNTS], 10, None)];
 
     rivals.iter().for_each(|rival| assert_refused(start(&stored, rival), 4, "pipeline a "));
     stored.neighbours[0].is_earlier = false;
@@ -86,8 +93,8 @@ fn of_two_bids_the_later_yields() {
 
 #[test]
 fn a_prefix_has_one_format_and_one_network() {
-    let stored = beside_one_that_ran(&request("a", &[Ledgers], 10, Some(19)), 19);
-    let other = request("b", &[Trades], 10, None);
+    let stored = beside_one_that_ran(&request("a", &[TableId::LEDGERS], 10, Some(19)), 19);
+    let other = request("b", &[TableId::TRADES], 10, None);
 
     assert_refused(start(&stored, &Request { format: Format::Json, ..other.clone() }), 4, "use the same format");
     assert_refused(start(&stored, &Request { network: Network::pubnet(), ..other }), 4, "writes the network");
@@ -96,23 +103,33 @@ fn a_prefix_has_one_format_and_one_network() {
 #[test]
 fn a_record_that_is_not_understood_stops_only_those_that_it_could_conflict_with() {
     let newer = beside("b", r#"{"version":9,"start_ledger":5,"tables":{"offers":{},"trades":{}}}"#);
-    assert_refused(start(&newer, &request("a", &[Offers], 10, None)), 4, "format version 9");
-    assert_refused(start(&newer, &request("b-shard-0-of-1", &[Trades], 10, Some(11))), 4, "pipeline b covers");
-    assert!(start(&newer, &request("a", &[Accounts, Ledgers], 10, None)).unwrap().warnings[0].contains(r#""b""#));
+    assert_refused(start(&newer, &request("a", &[TableId::OFFERS], 10, None)), 4, "format version 9");
+    assert_refused(start(&newer, &request("b-shard-0-of-1", &[TableId::TRADES], 10, Some(11))), 4, "pipeline b covers");
+    assert!(
+        start(&newer, &request("a", &[TableId::ACCOUNTS, TableId::LEDGERS], 10, None)).unwrap().warnings[0]
+            .contains(r#""b""#)
+    );
 
     let foreign = beside("note", "hello");
-    assert!(start(&foreign, &request("a", &[Accounts, Ledgers], 10, None)).unwrap().warnings[0].contains(r#""note""#));
-    assert_refused(start(&beside("a-shard-0-of-2", "hello"), &request("a", &[Ledgers], 10, None)), 4, "a-shard-0-of-2");
+    assert!(
+        start(&foreign, &request("a", &[TableId::ACCOUNTS, TableId::LEDGERS], 10, None)).unwrap().warnings[0]
+            .contains(r#""note""#)
+    );
+    assert_refused(
+        start(&beside("a-shard-0-of-2", "hello"), &request("a", &[TableId::LEDGERS], 10, None)),
+        4,
+        "a-shard-0-of-2",
+    );
 }
 
 #[test]
 fn an_entry_table_comes_back_only_without_a_gap_or_to_an_empty_topic() {
-    let base = request("a", &[Ledgers, Offers], 10, None);
+    let base = request("a", &[TableId::LEDGERS, TableId::OFFERS], 10, None);
     let dropped = |last| {
-        let stored = after(&after(&Stored::default(), &base, 12), &changing(&base, &[], &[Offers]), last);
-        Stored { occupied: [Offers].into(), ..stored }
+        let stored = after(&after(&Stored::default(), &base, 12), &changing(&base, &[], &[TableId::OFFERS]), last);
+        Stored { occupied: [TableId::OFFERS].into(), ..stored }
     };
-    let back = changing(&base, &[Offers], &[]);
+    let back = changing(&base, &[TableId::OFFERS], &[]);
 
     start(&dropped(12), &back).unwrap();
     assert_refused(start(&dropped(12), &watching(&back, &[1])), 4, "delete that topic first");
@@ -122,7 +139,7 @@ fn an_entry_table_comes_back_only_without_a_gap_or_to_an_empty_topic() {
 
 #[test]
 fn a_revision_is_kept_inherited_and_only_ever_raised() {
-    let first = request("a", &[Ledgers, Accounts], 10, None);
+    let first = request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 10, None);
     let latest = Request { revision: Some(Revision::LATEST), ..first.clone() };
     let snapshot = Request { snapshot: true, ..first.clone() };
     let revision = |stored: &Stored, request: &Request| start(stored, request).unwrap().history.checkpoint.revision();
@@ -132,14 +149,17 @@ fn a_revision_is_kept_inherited_and_only_ever_raised() {
     assert_eq!((revision(&old, &first), revision(&raised, &first)), (Revision::FIRST, Revision::LATEST));
     assert_eq!(raised.checkpoint.as_ref().unwrap().epochs.at(12).unwrap().revision, Revision::FIRST);
     assert_eq!(revision(&Stored::default(), &snapshot), Revision::LATEST);
-    assert_eq!(revision(&beside_one_that_ran(&latest, 12), &request("b", &[Trades], 10, None)), Revision::LATEST);
+    assert_eq!(
+        revision(&beside_one_that_ran(&latest, 12), &request("b", &[TableId::TRADES], 10, None)),
+        Revision::LATEST
+    );
     assert_refused(start(&raised, &Request { revision: Some(Revision::FIRST), ..first }), 4, "cannot be lowered");
     assert_refused(start(&old, &snapshot), 4, "--schema-revision latest");
 }
 
 #[test]
 fn a_new_list_writes_only_the_spans_that_change_and_a_restart_without_one_keeps_it() {
-    let base = request("a", &[Ledgers, Accounts], 10, None);
+    let base = request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 10, None);
     let stored = after(&Stored::default(), &watching(&base, &[1, 2]), 12);
 
     let changed = start(&stored, &watching(&base, &[2, 3])).unwrap();
@@ -155,7 +175,7 @@ fn a_new_list_writes_only_the_spans_that_change_and_a_restart_without_one_keeps_
 
 #[test]
 fn a_new_pipeline_with_a_snapshot_streams_entries_from_the_checkpoint_and_history_from_its_start() {
-    let asked = Request { snapshot: true, ..request("a", &[Ledgers, Accounts], 70, None) };
+    let asked = Request { snapshot: true, ..request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 70, None) };
 
     let planned = plan(&Stored::default(), &asked, Some(Origin { first_ledger: 70, snapshot: Some(63) })).unwrap();
 
@@ -163,6 +183,6 @@ fn a_new_pipeline_with_a_snapshot_streams_entries_from_the_checkpoint_and_histor
     assert!(checkpoint.awaits_snapshot() && checkpoint.next_ledger() == 64);
     assert_eq!(
         (checkpoint.tables_at(69).unwrap(), checkpoint.tables_at(70).unwrap()),
-        (vec![Accounts], vec![Ledgers, Accounts])
+        (vec![TableId::ACCOUNTS], vec![TableId::LEDGERS, TableId::ACCOUNTS])
     );
 }

@@ -37,14 +37,14 @@ use source::{Mirror, World};
 const START: u32 = 6;
 const LAST: u32 = 20;
 const TABLES: [TableId; 8] = [
-    TableId::Ledgers,
-    TableId::Operations,
-    TableId::Trades,
-    TableId::Accounts,
-    TableId::Trustlines,
-    TableId::Offers,
-    TableId::ClaimableBalances,
-    TableId::Balances,
+    TableId::LEDGERS,
+    TableId::OPERATIONS,
+    TableId::TRADES,
+    TableId::ACCOUNTS,
+    TableId::TRUSTLINES,
+    TableId::OFFERS,
+    TableId::CLAIMABLE_BALANCES,
+    TableId::BALANCES,
 ];
 const KILLED: &str = "killed on cue";
 
@@ -134,9 +134,9 @@ impl Simulation {
 
     fn change_tables(&self) {
         let mut tables: Vec<_> = TABLES.into_iter().filter(|_| self.one_in(2)).collect();
-        tables.retain(|table| self.is_kafka() || table.schema().kind == Kind::Entry);
+        tables.retain(|table| self.is_kafka() || table.kind() == Kind::Entry);
         if !tables.iter().any(|table| table.has_snapshot()) {
-            tables.push(TableId::Offers);
+            tables.push(TableId::OFFERS);
         }
         self.tell(format!("tables {}", TableId::list(&tables)));
         self.terms.lock().tables = tables;
@@ -173,9 +173,14 @@ impl Simulation {
 
     fn engine(&self, source: Arc<dyn Source>, end: Option<u32>) -> Engine {
         let terms = self.terms.lock().clone();
-        let drop = TABLES.into_iter().filter(|table| !terms.tables.contains(table)).collect();
+        let drop: Vec<_> = TABLES.into_iter().filter(|table| !terms.tables.contains(table)).collect();
         let request = Request {
-            tables: TableChoice { default: Vec::new(), listed: Some(terms.tables.clone()), add: terms.tables, drop },
+            tables: TableChoice {
+                offered: Vec::new(),
+                listed: Some(terms.tables.clone().into()),
+                add: terms.tables.into(),
+                drop: drop.into(),
+            },
             range: Range { start: Some(StartLedger::Number(START)), end, ..Range::default() },
             revision: Some(terms.revision),
             watchlist: terms.list,

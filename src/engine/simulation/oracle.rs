@@ -58,11 +58,11 @@ pub fn check(simulation: &Simulation) -> Result<()> {
         }
     }
     let (history, entries): (Fold, Fold) =
-        actual.into_iter().partition(|((table, _), _)| table.schema().kind == Kind::History);
+        actual.into_iter().partition(|((table, _), _)| table.kind() == Kind::History);
     let streamed = derive(simulation, &stored, last.sequence)?;
     let expected: Fold = streamed
         .iter()
-        .filter(|((table, _), _)| table.schema().kind == Kind::History)
+        .filter(|((table, _), _)| table.kind() == Kind::History)
         .map(|(key, row)| (key.clone(), row.clone()))
         .collect();
     let differs = |key: &&(TableId, String)| history.get(key) != expected.get(key);
@@ -82,7 +82,7 @@ fn replay(log: &[Entry], last: u32) -> Result<Fold> {
             Entry::Record { table, key, value: Some(value), purpose } => {
                 let earlier = fold.insert((*table, text(key)), value.clone());
                 ensure!(
-                    earlier.is_none() || table.schema().kind != Kind::History,
+                    earlier.is_none() || table.kind() != Kind::History,
                     "{} of {table} is written twice",
                     text(key)
                 );
@@ -134,7 +134,7 @@ fn derive(simulation: &Simulation, stored: &Stored, last: u32) -> Result<Fold> {
         // By spans, since a subject can leave and join again between two ledgers.
         let present = (&terms.tables, spans);
         if earlier.replace(present.clone()) != Some(present) {
-            fold.retain(|(table, _), _| table.schema().kind == Kind::History);
+            fold.retain(|(table, _), _| table.kind() == Kind::History);
         }
         let encoder =
             Encoder { watchlist, revision: terms.revision, ..Encoder::new(Encoding::Json, terms.tables.clone()) };
@@ -181,7 +181,7 @@ fn check_entries(
     }
     let needed = if terms.snapshot { &state } else { streamed };
     let missing: Vec<_> =
-        needed.keys().filter(|key| key.0.schema().kind == Kind::Entry && !actual.contains_key(key)).collect();
+        needed.keys().filter(|key| key.0.kind() == Kind::Entry && !actual.contains_key(key)).collect();
     ensure!(missing.is_empty(), "these entries are missing: {missing:?}");
     ensure!(!stored.checkpoint.as_ref().context("a checkpoint")?.lacks_entries()?, "a snapshot is still owed");
     Ok(())

@@ -28,7 +28,7 @@ pub fn schema_text(schema: &Schema, revision: Revision) -> String {
         "name": schema.record,
         "namespace": "ledgertap",
         "doc": format!("{} Key: {}.", schema.doc(), schema.key_doc().trim_end_matches('.')),
-        "fields": fields(schema.columns_at(Form::Stream, revision)),
+        "fields": fields(schema.columns(Form::Stream, revision)),
     });
     format!("{record:#}\n")
 }
@@ -61,6 +61,6 @@ fn type_of(ty: Type) -> Value {
         Type::Bytes => json!("bytes"),
         Type::List(item) => json!({"type": "array", "items": type_of(*item)}),
         Type::Counts => json!({"type": "map", "values": "long"}),
-        Type::Record(name, columns) => json!({"type": "record", "name": name, "fields": fields(columns())}),
+        Type::Record(name, columns) => json!({"type": "record", "name": name, "fields": fields(columns.to_vec())}),
     }
 }

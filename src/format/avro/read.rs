@@ -127,7 +127,7 @@ impl<'a> Datum<'a> {
                     Ok(())
                 })
             })?,
-            Type::Record(_, columns) => self.copy_record(&columns(), json)?,
+            Type::Record(_, columns) => self.copy_record(&columns.to_vec(), json)?,
         }
         Ok(())
     }

@@ -62,7 +62,7 @@ impl Shape {
         match ty {
             Type::List(item) => Self::List(Box::new(Self::new(*item, form))),
             Type::Record(_, columns) => {
-                Self::Record(columns().into_iter().map(|column| Field::new(column, form)).collect())
+                Self::Record(columns.to_vec().into_iter().map(|column| Field::new(column, form)).collect())
             }
             _ => Self::Leaf(Cells { ty, form, leaf: Leaf::default(), text: Vec::new() }),
         }

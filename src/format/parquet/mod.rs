@@ -44,7 +44,7 @@ pub struct ParquetWriter<W: Write + Send> {
 
 impl<W: Write + Send> ParquetWriter<W> {
     pub fn new(schema: &Schema, form: Form, revision: Revision, out: W) -> Result<Self> {
-        let columns = schema.columns_at(form, revision);
+        let columns = schema.columns(form, revision);
         let (compression, row_group_bytes) = match form {
             Form::Files => (Compression::SNAPPY, 16 << 20),
             Form::Stream => (Compression::ZSTD(ZstdLevel::try_new(3)?), 64 << 20),

@@ -63,7 +63,7 @@ fn node(name: &str, ty: Type, repetition: Repetition, form: Form) -> Result<Type
             let list = group("list").with_repetition(Repetition::REPEATED).with_fields(vec![element]).build()?;
             group(name).with_logical_type(Some(LogicalType::List)).with_fields(vec![Arc::new(list)]).build()
         }
-        (Type::Record(_, columns), _) => group(name).with_fields(fields(&columns(), form)?).build(),
+        (Type::Record(_, columns), _) => group(name).with_fields(fields(&columns.to_vec(), form)?).build(),
         (Type::Counts, _) => bail!("column {name} has no Parquet form"),
     };
     Ok(Arc::new(built?))

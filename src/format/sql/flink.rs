@@ -76,7 +76,10 @@ fn type_of(ty: Type, topics: &Topics) -> String {
         Type::List(item) => format!("ARRAY<{} NOT NULL>", type_of(*item, topics)),
         Type::Counts => "MAP<STRING NOT NULL, BIGINT NOT NULL>".to_owned(),
         Type::Record(_, columns) => {
-            format!("ROW<{}>", columns().iter().map(|column| field(column, topics)).collect::<Vec<_>>().join(", "))
+            format!(
+                "ROW<{}>",
+                columns.to_vec().iter().map(|column| field(column, topics)).collect::<Vec<_>>().join(", ")
+            )
         }
     }
 }

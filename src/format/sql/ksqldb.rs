@@ -67,7 +67,8 @@ fn type_of(ty: Type, topics: &Topics) -> String {
         Type::Amount(digits) => return format!("DECIMAL({digits}, 7)"),
         Type::List(item) => return format!("ARRAY<{}>", type_of(*item, topics)),
         Type::Record(_, columns) => {
-            let fields = columns().into_iter().map(|field| identifier(field.name) + " " + &type_of(field.ty, topics));
+            let fields =
+                columns.to_vec().into_iter().map(|field| identifier(field.name) + " " + &type_of(field.ty, topics));
             return format!("STRUCT<{}>", fields.collect::<Vec<_>>().join(", "));
         }
         // In JSON, ksqlDB takes only a count of milliseconds for a TIMESTAMP.

@@ -49,7 +49,7 @@ impl<'a> Relation<'a> {
     }
 
     fn columns(self, topics: &Topics) -> Vec<Column> {
-        self.schema.columns_at(Form::Stream, topics.revision)
+        self.schema.columns(Form::Stream, topics.revision)
     }
 
     fn has_event_time(self) -> bool {

@@ -34,10 +34,10 @@ fn objects(records: &[(Vec<u8>, Option<Vec<u8>>)]) -> Vec<Object<'_>> {
 /// Drops the rows that only files have: the false offer effects, and the diagnostics after a transaction's events.
 /// Events are put in the order of the stream's `keys`, which number them as files list them.
 fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iterator<Item = &'k [u8]>) {
-    if table == TableId::Effects {
+    if table == TableId::EFFECTS {
         let false_ones = [r#""offer_created""#, r#""offer_updated""#, r#""offer_removed""#];
         in_files.retain(|row| !false_ones.contains(&row["type_string"].get()));
-    } else if table == TableId::ContractEvents {
+    } else if table == TableId::CONTRACT_EVENTS {
         let in_transaction = |key: &[u8]| {
             let (id, number) = str::from_utf8(key).unwrap().split_once('-').unwrap();
             in_files
@@ -65,25 +65,25 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Corre
     let mut in_files = in_files.iter().peekable();
 
     static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =
-        LazyLock::new(|| TableId::ALL.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
+        LazyLock::new(|| TableId::BUILT_IN.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
     let reader = GenericDatumReader::builder(&SCHEMAS[&table]).build().unwrap();
-    let columns = table.schema().columns_at(Form::Stream, Revision::LATEST);
-    let file_columns = table.schema().columns(Form::Files);
+    let columns = table.schema().columns(Form::Stream, Revision::LATEST);
+    let file_columns = table.schema().columns(Form::Files, Revision::FIRST);
     for ((datum, text), row) in values(&avro).zip(values(&json)).zip(&streamed) {
         let fields = decode(&reader, datum);
         assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");
         assert!(Datum(datum).into_json(&columns).unwrap() == text, "{place}: {row:?} reads back otherwise");
         let Some(file_row) =
-            in_files.next_if(|shown| table != TableId::Effects || shown["id"].get() == row["id"].get())
+            in_files.next_if(|shown| table != TableId::EFFECTS || shown["id"].get() == row["id"].get())
         else {
             // Only topics have the effects of entries that a contract call creates.
-            assert!(table == TableId::Effects && row["type_string"].get().ends_with("_created\""), "{place}: {row:?}");
+            assert!(table == TableId::EFFECTS && row["type_string"].get().ends_with("_created\""), "{place}: {row:?}");
             continue;
         };
         for column in &file_columns {
             let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
             let is_unknown_amount =
-                (table, column.name, without_union(value)) == (TableId::TokenTransfer, "amount", &Avro::Null);
+                (table, column.name, without_union(value)) == (TableId::TOKEN_TRANSFER, "amount", &Avro::Null);
             let is_corrected =
                 corrections.iter().any(|it| it.tables.contains(&table) && it.columns.contains(&column.name))
                     || !corrections.is_empty() && row[name.as_str()].get().contains('\u{fffd}');
@@ -103,7 +103,11 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Corre
 /// The tables that had rows to compare.
 fn compared_tables(network: &Network, meta: &LedgerCloseMeta, corrections: &[&Correction]) -> Vec<TableId> {
     view_on(network, meta, |ledger| {
-        TableId::ALL.iter().copied().filter(|&table| assert_encodings_agree(ledger, table, corrections) > 0).collect()
+        TableId::BUILT_IN
+            .iter()
+            .copied()
+            .filter(|&table| assert_encodings_agree(ledger, table, corrections) > 0)
+            .collect()
     })
 }
 
@@ -112,7 +116,7 @@ fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_tabl
     let network = Network::new(PASSPHRASE);
     let compared: BTreeSet<_> = Chain::new(1).take(12).flat_map(|meta| compared_tables(&network, &meta, &[])).collect();
 
-    assert_eq!(Vec::from_iter(compared), TableId::ALL);
+    assert_eq!(Vec::from_iter(compared), TableId::BUILT_IN);
 }
 
 #[test]

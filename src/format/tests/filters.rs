@@ -60,7 +60,7 @@ fn of_entries(encoder: &Encoder, live: &[xdr::LedgerEntry], archived: &[xdr::Led
 }
 
 fn tables_of(kind: Kind) -> Vec<TableId> {
-    TableId::ALL.iter().copied().filter(|table| table.schema().kind == kind).collect()
+    TableId::BUILT_IN.iter().copied().filter(|table| table.kind() == kind).collect()
 }
 
 /// The entries that the chain creates, as it creates them.
@@ -72,7 +72,8 @@ static ENTRIES: LazyLock<Vec<xdr::LedgerEntry>> = LazyLock::new(|| {
     };
     LEDGERS.iter().flat_map(|meta| view_on(&NETWORK, meta, created)).collect()
 });
-static UNFILTERED: LazyLock<Vec<Written>> = LazyLock::new(|| of_entries(&encoder(TableId::ALL, None), &ENTRIES, &[]));
+static UNFILTERED: LazyLock<Vec<Written>> =
+    LazyLock::new(|| of_entries(&encoder(TableId::BUILT_IN, None), &ENTRIES, &[]));
 
 /// Every holder, token and contract that those entries name.
 fn subjects() -> Vec<Subject> {
@@ -93,7 +94,7 @@ proptest! {
         let all = stored.len();
 
         let watchlist = watching.watchlist.as_ref().unwrap();
-        stored.retain(|record| keeps_stored(watchlist, record.table, record.key.as_bytes(), &record.row));
+        stored.retain(|record| keeps_stored(watchlist, record.table, &record.row));
 
         prop_assert!(stored.len() < all);
         prop_assert!(stored == of_entries(&watching, &ENTRIES, &[]));
@@ -102,7 +103,7 @@ proptest! {
 
 #[test]
 fn history_tables_keep_all_rows_of_the_transactions_that_involve_a_subject_and_no_others() {
-    let busy = UNFILTERED.iter().filter(|record| record.table == TableId::Trustlines).nth(2).unwrap();
+    let busy = UNFILTERED.iter().filter(|record| record.table == TableId::TRUSTLINES).nth(2).unwrap();
     let list = [busy.row["account_id"].as_str().unwrap().parse().unwrap()];
     let tables = tables_of(Kind::History);
     let watching = encoder(&tables, Some(&list));
@@ -120,7 +121,7 @@ fn history_tables_keep_all_rows_of_the_transactions_that_involve_a_subject_and_n
             let mut expected = of_ledger(&encoder(&tables, None), ledger);
             counts[0] += expected.len();
             expected
-                .retain(|record| record.table == TableId::Ledgers || hashes.contains(&record.row["transaction_hash"]));
+                .retain(|record| record.table == TableId::LEDGERS || hashes.contains(&record.row["transaction_hash"]));
             counts[1] += expected.len();
             let keys =
                 |records: &[Written]| Vec::from_iter(records.iter().map(|record| (record.table, record.key.clone())));
@@ -135,7 +136,7 @@ fn history_tables_keep_all_rows_of_the_transactions_that_involve_a_subject_and_n
 #[test]
 fn an_offer_that_leaves_a_watched_asset_gets_a_tombstone_and_so_does_one_whose_arrival_is_undone() {
     let selling = |asset| entry::offer("alice", 5, &asset, &native(), 10, (1, 1));
-    let watching = encoder(&[TableId::Offers], Some(&[Subject::Asset(usd())]));
+    let watching = encoder(&[TableId::OFFERS], Some(&[Subject::Asset(usd())]));
     let kinds = |before, after| {
         let operation = sample::op::bump_sequence(1).updates(selling(before), selling(after));
         view_on(&NETWORK, &sample::ledger(7).tx(sample::tx("alice").op(operation)).build(), |ledger| {
@@ -155,7 +156,7 @@ fn an_eviction_is_kept_by_its_key() {
     let held = |holder: &str| entry::contract_data(&contract("coin"), val::balance_key(holder), val::amount(1)).key();
     let meta = sample::ledger(7).evict(held("alice")).evict(held("bob")).build();
     let count = |subject: String| {
-        let watching = encoder(&[TableId::ContractData], Some(&[subject.parse().unwrap()]));
+        let watching = encoder(&[TableId::CONTRACT_DATA], Some(&[subject.parse().unwrap()]));
         view_on(&NETWORK, &meta, |ledger| of_ledger(&watching, ledger).len())
     };
 
@@ -165,7 +166,7 @@ fn an_eviction_is_kept_by_its_key() {
 
 #[test]
 fn a_snapshot_has_the_rows_that_creating_its_entries_gives_but_for_their_stamp() {
-    let tables = Vec::from_iter(TableId::ALL.iter().copied().filter(|table| table.has_snapshot()));
+    let tables = Vec::from_iter(TableId::BUILT_IN.iter().copied().filter(|table| table.has_snapshot()));
     let streamed: Vec<_> = LEDGERS
         .iter()
         .flat_map(|meta| view_on(&NETWORK, meta, |ledger| of_ledger(&encoder(&tables, None), ledger)))
@@ -176,7 +177,7 @@ fn a_snapshot_has_the_rows_that_creating_its_entries_gives_but_for_their_stamp()
         record.row["ledger_entry_change"] = 3.into();
         record.row["ledger_sequence"] = 63.into();
         record.row["closed_at"] = "1970-01-01T00:00:01.000Z".into();
-        if record.table == TableId::Signers {
+        if record.table == TableId::SIGNERS {
             record.row["previous_weight"] = record.row["weight"].clone();
         }
     }
@@ -190,9 +191,9 @@ fn only_balances_and_tokens_read_the_hot_archive() {
     let archived =
         [entry::asset_instance(&token, &usd()).into(), entry::asset_balance(&token, contract("vault"), 1).into()];
 
-    let tables = of_entries(&encoder(TableId::ALL, None), &[], &archived).into_iter().map(|record| record.table);
+    let tables = of_entries(&encoder(TableId::BUILT_IN, None), &[], &archived).into_iter().map(|record| record.table);
 
-    assert_eq!(Vec::from_iter(tables), [TableId::Balances, TableId::Tokens]);
+    assert_eq!(Vec::from_iter(tables), [TableId::BALANCES, TableId::TOKENS]);
 }
 
 #[test]
@@ -203,8 +204,8 @@ fn corpus_lumens_in_balances_and_the_fee_pool_are_all_there_are() {
     let archive = History::new(vec![root], None, &Access::default(), Path::new("unused"));
     let running = Shutdown::default();
     let header = archive.header(6463, &running).unwrap().header;
-    let scan = Scan { types: TableId::Balances.entry_types().to_vec(), archived: true, after: None };
-    let balances = encoder(&[TableId::Balances], None);
+    let scan = Scan { types: TableId::BALANCES.profile().entry_types.to_vec(), archived: true, after: None };
+    let balances = encoder(&[TableId::BALANCES], None);
 
     let mut lumens = 0;
     for chunk in archive.entries(&header, &scan, &running).unwrap().map(Result::unwrap) {

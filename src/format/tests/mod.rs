@@ -87,7 +87,7 @@ fn value_agrees(value: &Avro, json: &str, ty: Type, form: Form) -> bool {
             *values == counts.into_iter().map(|(name, count)| (name, Avro::Long(count))).collect()
         }
         (Avro::Record(fields), Type::Record(_, columns)) => {
-            record_agrees(fields, &serde_json::from_str(json).unwrap(), &columns())
+            record_agrees(fields, &serde_json::from_str(json).unwrap(), &columns.to_vec())
         }
         _ => false,
     }

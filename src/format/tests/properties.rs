@@ -61,7 +61,7 @@ fn read_back<T: Declared>(row: &T::Row<'_>) -> Vec<Avro> {
     let datum = Encoding::Avro(BTreeMap::new()).encode_one::<T>(row, Revision::FIRST);
     let json = Encoding::Json.encode_one::<T>(row, Revision::FIRST);
     let schema = parsed_schema(&T::SCHEMA);
-    let columns = T::SCHEMA.columns(Form::Stream);
+    let columns = T::SCHEMA.columns(Form::Stream, Revision::FIRST);
     let fields = decode(&GenericDatumReader::builder(&schema).build().unwrap(), &datum);
     assert!(record_agrees(&fields, &serde_json::from_slice(&json).unwrap(), &columns), "{}", json.escape_ascii());
     assert_eq!(Datum(&datum).into_json(&columns).unwrap(), json);

@@ -110,7 +110,7 @@ impl Doubts {
         row: impl FnOnce() -> Option<Row>,
     ) -> Result<()> {
         let sweeps = self.sweeps_of(scope, table, ledger);
-        let may_be_swept = sweeps.and_then(|sweeps| Some(sweeps.may_remove(table, ledger, &record.key, &row()?)));
+        let may_be_swept = sweeps.and_then(|sweeps| Some(sweeps.may_remove(table, ledger, &row()?)));
         let missing =
             Missing { ledger, is_tombstone: record.value.is_none(), may_be_swept: may_be_swept == Some(true) };
         self.with_missing.insert(table);
@@ -123,7 +123,7 @@ impl Doubts {
 
     /// Returns whether the tombstone can be a sweep's at all.
     pub fn add_sweep(&mut self, scope: &Scope, table: TableId, ledger: u32, stored: &Stored) -> Result<bool> {
-        if table.schema().kind != Kind::Entry || self.sweeps_of(scope, table, ledger).is_none() {
+        if table.kind() != Kind::Entry || self.sweeps_of(scope, table, ledger).is_none() {
             return Ok(false);
         }
         self.with_sweeps.insert(table);
@@ -157,7 +157,7 @@ impl Doubts {
             let Ok(actual) = actual else { return Ok(()) };
             let Record { key, role, value } = &actual.record;
             let is_watched = sweeps.zip(value.as_deref()).is_some_and(|(sweeps, value)| {
-                rows.read(value).is_ok_and(|row| !sweeps.may_remove(table, actual.ledger, key, &row))
+                rows.read(value).is_ok_and(|row| !sweeps.may_remove(table, actual.ledger, &row))
             });
             let is_tombstone = value.is_none();
             let present =
@@ -219,7 +219,7 @@ impl Judge<'_> {
         if !commits.may_be_older(missing.ledger, cleaner.lag) {
             return false;
         }
-        let is_sighting = table.schema().kind == Kind::Sighting;
+        let is_sighting = table.kind() == Kind::Sighting;
         if let Some(last) = last {
             return match last.role {
                 Role::Retraction => commits.may_be_undone_after(last.ledger, missing.ledger),
@@ -243,7 +243,7 @@ impl Judge<'_> {
             self.has_new_list || self.forked.may_have_ended(commits, table, missing.ledger);
         // The ledgers between the compared ones and the checkpoint may be millions, and are not derived.
         let ends_early = part.ledgers.end() < part.committed().end();
-        table.schema().kind == Kind::Entry
+        table.kind() == Kind::Entry
             && (has_tombstone
                 || ends_early
                 || (may_have_unknown_tombstone && commits.may_be_older(missing.ledger, cleaner.tombstones)))

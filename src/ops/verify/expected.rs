@@ -37,7 +37,7 @@ impl Expected<'_> {
             for table in self.records.tables() {
                 let topic = Topic::Table(table.table);
                 counts.push((table.table.name(), table.rows()));
-                if table.table.schema().kind == Kind::History && self.run.writer_of(topic) != Some(writer.part) {
+                if table.table.kind() == Kind::History && self.run.writer_of(topic) != Some(writer.part) {
                     continue;
                 }
                 for record in table.iter() {

@@ -202,12 +202,12 @@ impl Comparison<'_> {
         let Topic::Table(table) = topic else { return false };
         let may_be_excluded = || {
             self.outcome.doubts.sweeps_of(self.scope, table, self.ledger).is_some_and(|sweeps| {
-                let may_remove = |row| sweeps.may_remove(table, self.ledger, &record.key, &row);
+                let may_remove = |row| sweeps.may_remove(table, self.ledger, &row);
                 record.value.is_none() || row_of(record).is_some_and(may_remove)
             })
         };
         self.survey.commits.may_be_undone(self.ledger)
-            && match table.schema().kind {
+            && match table.kind() {
                 Kind::Sighting => true,
                 Kind::Entry => record.role == Role::Eviction || may_be_excluded(),
                 Kind::History | Kind::Progress => false,

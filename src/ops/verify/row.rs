@@ -23,7 +23,7 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(table: TableId, format: Format) -> Self {
-        Self { columns: (format != Format::Json).then(|| table.schema().columns_at(Form::Stream, Revision::LATEST)) }
+        Self { columns: (format != Format::Json).then(|| table.schema().columns(Form::Stream, Revision::LATEST)) }
     }
 
     pub fn read(&self, value: &[u8]) -> Result<Row> {

@@ -72,8 +72,10 @@ pub fn parts(
 /// The tables that any of `parts` writes, or has written.
 pub fn tables(parts: &[Part]) -> Result<BTreeSet<TableId>> {
     let mut tables = BTreeSet::new();
-    for (_, epoch) in parts.iter().flat_map(|part| part.checkpoint().epochs.up_to(u32::MAX)) {
-        tables.extend(epoch.table_ids()?);
+    for checkpoint in parts.iter().map(Part::checkpoint) {
+        for (_, epoch) in checkpoint.epochs.up_to(u32::MAX) {
+            tables.extend(epoch.table_ids(&checkpoint.catalog)?);
+        }
     }
     Ok(tables)
 }
@@ -171,7 +173,7 @@ impl Scope {
             for (at, one) in run.writers.iter().enumerate() {
                 for other in &run.writers[at + 1..] {
                     let mut tables = one.tables.clone();
-                    tables.retain(|table| table.schema().kind == Kind::History && other.tables.contains(table));
+                    tables.retain(|table| table.kind() == Kind::History && other.tables.contains(table));
                     let pipelines = [one, other].map(|writer| self.parts[writer.part].name.clone());
                     let goes_on = |before: &&mut Overlap| {
                         (&before.pipelines, &before.tables, before.ledgers.end() + 1)

@@ -26,18 +26,24 @@ struct Bucket {
 pub struct Spill<T> {
     buckets: Vec<Bucket>,
     file: Option<File>,
+    /// A note names its table by its place here.
+    tables: Vec<TableId>,
     notes: PhantomData<T>,
 }
 
 impl<T: Serialize + DeserializeOwned> Spill<T> {
     pub fn new() -> Self {
-        Self { buckets: vec![Bucket::default(); BUCKETS], file: None, notes: PhantomData }
+        Self { buckets: vec![Bucket::default(); BUCKETS], file: None, tables: Vec::new(), notes: PhantomData }
     }
 
     pub fn push(&mut self, table: TableId, key: &[u8], note: &T) -> Result<()> {
         let hash = foldhash::quality::FixedState::default().hash_one(key);
+        let place = self.tables.iter().position(|&known| known == table).unwrap_or_else(|| {
+            self.tables.push(table);
+            self.tables.len() - 1
+        });
         let bucket = &mut self.buckets[hash as usize % BUCKETS];
-        postcard::to_io(&(table as u8, key, note), &mut bucket.buffer)?;
+        postcard::to_io(&(place, key, note), &mut bucket.buffer)?;
         if bucket.buffer.len() < BUFFER_BYTES {
             return Ok(());
         }
@@ -65,7 +71,7 @@ impl<T: Serialize + DeserializeOwned> Spill<T> {
                 }
             }
             bytes.extend(bucket.buffer);
-            let mut notes: Vec<(u8, &[u8], T)> = Vec::new();
+            let mut notes: Vec<(usize, &[u8], T)> = Vec::new();
             let mut rest = &bytes[..];
             while !rest.is_empty() {
                 let (note, after) = postcard::take_from_bytes(rest)?;
@@ -77,7 +83,7 @@ impl<T: Serialize + DeserializeOwned> Spill<T> {
             while let Some((table, key, first)) = notes.next() {
                 let others = std::iter::from_fn(|| notes.next_if(|next| (next.0, next.1) == (table, key)));
                 let all = std::iter::once(first).chain(others.map(|(.., note)| note)).collect();
-                visit(TableId::ALL[usize::from(table)], key, all);
+                visit(self.tables[table], key, all);
             }
         }
         Ok(())
@@ -92,7 +98,7 @@ mod tests {
     fn each_key_gets_its_notes_in_order_from_the_file_and_from_memory() {
         let mut spill = Spill::new();
         for round in 0..50_u32 {
-            for (table, key) in [(TableId::Accounts, "a"), (TableId::Offers, "a"), (TableId::Offers, "b")] {
+            for (table, key) in [(TableId::ACCOUNTS, "a"), (TableId::OFFERS, "a"), (TableId::OFFERS, "b")] {
                 spill.push(table, key.as_bytes(), &(round, "x".repeat(1_000))).unwrap();
             }
         }

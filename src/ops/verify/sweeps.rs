@@ -34,10 +34,10 @@ impl Sweeps {
     }
 
     /// Whether a list after `ledger` can have excluded the row.
-    pub fn may_remove(&self, table: TableId, ledger: u32, key: &[u8], row: &Row) -> bool {
+    pub fn may_remove(&self, table: TableId, ledger: u32, row: &Row) -> bool {
         let row = row.to_value();
-        let keeps = |list: &Watchlist| keeps_stored(list, table, key, &row);
-        table.is_filtered_by_watchlist()
+        let keeps = |list: &Watchlist| keeps_stored(list, table, &row);
+        table.has_owners()
             && (!keeps(&self.present) || keeps(&self.left) || (ledger < self.first_watched && !keeps(&self.first)))
     }
 }

@@ -12,11 +12,6 @@ use crate::ledger::{Ledger, Meta};
 use crate::source;
 use crate::tables::TableId;
 
-/// The tables in which an undone ledger can leave a tombstone on a key that had a row before it: it evicted the entry,
-/// or it restored one, which its undo removes.
-const ENDED_BY_UNDONE: [TableId; 4] =
-    [TableId::ContractData, TableId::ContractCode, TableId::Ttl, TableId::RestoredKey];
-
 /// The ledgers that the pipelines have committed by now, after some ledger of each.
 pub struct Later {
     scope: Scope,
@@ -67,23 +62,24 @@ pub struct Forked(Vec<u32>);
 impl Forked {
     /// Whether one of them can have left a tombstone in `table` after `ledger` was written.
     pub fn may_have_ended(&self, commits: &CommitLog, table: TableId, ledger: u32) -> bool {
-        ENDED_BY_UNDONE.contains(&table) && self.0.iter().any(|&undone| commits.may_be_undone_after(undone, ledger))
+        table.profile().ends_when_archived && self.0.iter().any(|&undone| commits.may_be_undone_after(undone, ledger))
     }
 
     /// Whether one of them that is above `ledger` can have left a tombstone in `table`, whenever it was undone.
     pub fn may_have_ended_above(&self, table: TableId, ledger: u32) -> bool {
-        ENDED_BY_UNDONE.contains(&table) && self.0.iter().any(|&undone| undone > ledger)
+        table.profile().ends_when_archived && self.0.iter().any(|&undone| undone > ledger)
     }
 }
 
-/// Calls `visit` with the table, the key and the ledger of each such tombstone of the undone ledgers.
+/// Calls `visit` with the table, the key and the ledger of each tombstone that an undone ledger can have left on a key
+/// that had a row before it: it evicted the entry, or it restored one, which its undo removes.
 pub fn of_undone(
     request: &Request,
     commits: &CommitLog,
     tables: &[TableId],
     mut visit: impl FnMut(TableId, &[u8], u32) -> Result<()>,
 ) -> Result<Forked> {
-    let tables = Vec::from_iter(ENDED_BY_UNDONE.into_iter().filter(|table| tables.contains(table)));
+    let tables = Vec::from_iter(tables.iter().copied().filter(|table| table.profile().ends_when_archived));
     let encoder = Encoder::new(Encoding::Json, tables);
     let mut forked = Vec::new();
     for (&sequence, undo) in commits.undos.iter().filter(|_| !encoder.tables.is_empty()) {

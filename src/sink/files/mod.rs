@@ -93,7 +93,7 @@ struct FileSession {
 impl FileSession {
     /// Which of a table's rows to write, unless that is all.
     fn choose(&mut self, rows: &TableRecords) -> Option<Vec<bool>> {
-        let has_repeats = rows.table.schema().kind == Kind::Sighting && self.outputs.form() == Form::Files;
+        let has_repeats = rows.table.kind() == Kind::Sighting && self.outputs.form() == Form::Files;
         let fresh = has_repeats.then(|| self.first_sightings(rows));
         let Cut::Never { limit: Some(left) } = &mut self.cut else { return fresh };
         let mut chosen = fresh.unwrap_or_else(|| vec![true; rows.iter().len()]);

@@ -184,6 +184,7 @@ impl Session for KafkaSession {
                 subject: &subject,
                 first_ledger: span.first_ledger,
                 last_ledger: span.last_ledger,
+                label: None,
             };
             self.send::<Watchlist>(&row, matches!(change, SpanChange::Delete(_)), None)
         })

@@ -63,8 +63,9 @@ impl KvSession {
 
     /// Deletes the rows of every table that `checkpoint` lacks. That is not atomic, and so is done again at each claim.
     fn tidy(&self, checkpoint: Option<&Checkpoint>) -> Result<()> {
-        let mut unheld =
-            TableId::ALL.iter().filter(|table| checkpoint.is_none_or(|held| !held.tables.contains_key(table.name())));
+        let mut unheld = TableId::BUILT_IN
+            .iter()
+            .filter(|table| checkpoint.is_none_or(|held| !held.tables.contains_key(table.name())));
         unheld.try_for_each(|table| self.state.clear_prefix(&row_key(table.name(), b"")))
     }
 }

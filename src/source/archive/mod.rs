@@ -57,8 +57,8 @@ pub struct Scan {
 impl Scan {
     /// All that the rows of `tables` come from.
     pub fn for_tables(tables: &[TableId]) -> Self {
-        let types = tables.iter().flat_map(|table| table.entry_types()).copied().collect();
-        Self { types, archived: tables.iter().any(|table| table.reads_archived()), after: None }
+        let types = tables.iter().flat_map(|table| table.profile().entry_types).copied().collect();
+        Self { types, archived: tables.iter().any(|table| table.profile().reads_archived), after: None }
     }
 }
 

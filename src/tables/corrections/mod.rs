@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use stellar_xdr::LedgerEntryType as Entry;
 
-use super::TableId::{self, *};
+use super::TableId;
 use super::transactions::result_omits_refund;
 use crate::ledger::{Ledger, Toid};
 
@@ -49,31 +49,37 @@ fn version(release: &str) -> Option<Vec<u64>> {
 }
 
 static UPGRADE_FEE: Correction = Correction::of(
-    &[Transactions],
+    &[TableId::TRANSACTIONS],
     &["fee_charged"],
     "a fee bump's refund counts in the ledger that leaves protocol 20",
 );
 static REFUND_ORDER: Correction = Correction::of(
-    &[TokenTransfer],
+    &[TableId::TOKEN_TRANSFER],
     &["position"],
     "a refund follows its transaction in the ledger that starts protocol 23",
 );
 static EVENT_ORDER: Correction =
-    Correction::of(&[ContractEvents], &["position"], "events are in the order in which they happened");
+    Correction::of(&[TableId::CONTRACT_EVENTS], &["position"], "events are in the order in which they happened");
 static MUXED_TOPIC: Correction = Correction::of(
-    &[TokenTransfer],
+    &[TableId::TOKEN_TRANSFER],
     &["from", "to", "to_muxed", "to_muxed_id"],
     "a muxed address in a topic is split into its account and its id",
 );
 static MUXED_CREDIT: Correction =
-    Correction::of(&[Effects], &["address_muxed", "details"], "a contract call's credit keeps its muxed id");
-static CREATED_BY_CALLS: Correction =
-    Correction::of(&[Effects], &["position"], "accounts and trustlines that a contract call creates have effects")
-        .adding_rows();
-static BALANCE_CHANGES: Correction =
-    Correction::of(&[Operations], &["details"], "`asset_balance_changes` has constructors' movements and muxed ids");
+    Correction::of(&[TableId::EFFECTS], &["address_muxed", "details"], "a contract call's credit keeps its muxed id");
+static CREATED_BY_CALLS: Correction = Correction::of(
+    &[TableId::EFFECTS],
+    &["position"],
+    "accounts and trustlines that a contract call creates have effects",
+)
+.adding_rows();
+static BALANCE_CHANGES: Correction = Correction::of(
+    &[TableId::OPERATIONS],
+    &["details"],
+    "`asset_balance_changes` has constructors' movements and muxed ids",
+);
 static TEMPORARY_BALANCE: Correction =
-    Correction::of(&[ContractData], &["balance", "balance_holder"], "a temporary entry is no balance");
+    Correction::of(&[TableId::CONTRACT_DATA], &["balance", "balance_holder"], "a temporary entry is no balance");
 static NUL: Correction = Correction::of(&[], &[], "NUL in text is U+FFFD");
 static STATE_BY_KEY: Correction =
     Correction::of(&[], &[], "an entry's earlier state is found by its key").adding_rows();
@@ -136,7 +142,7 @@ impl Corrected {
         if corrected.has(&STATE_BY_KEY) && shows(ledger.meta.types_out_of_place()) {
             corrected.misread = Some(&STATE_BY_KEY);
         }
-        let is_state = table.schema().kind.is_compacted();
+        let is_state = table.kind().is_compacted();
         if corrected.has(&ROLLED_BACK) && is_state && shows(ledger.meta.types_rolled_back_before_upgrade()) {
             corrected.misread = Some(&ROLLED_BACK);
         }
@@ -207,15 +213,19 @@ impl Corrected {
 /// The released tables whose rows depend on the earlier state of such an entry.
 fn tables_that_read(entry: Entry) -> &'static [TableId] {
     match entry {
-        Entry::Account => &[Accounts, Signers, Effects, Operations, TokenTransfer],
-        Entry::Trustline => &[Trustlines, Effects],
-        Entry::Offer => &[Offers, Trades],
-        Entry::Data => &[DataEntries, Effects],
-        Entry::ClaimableBalance => &[ClaimableBalances, Effects, TokenTransfer],
-        Entry::LiquidityPool => &[LiquidityPools, Effects, Operations, Trades, TokenTransfer],
-        Entry::ContractData => &[ContractData, RestoredKey],
-        Entry::ContractCode => &[ContractCode, RestoredKey],
-        Entry::ConfigSetting => &[ConfigSettings],
-        Entry::Ttl => &[Ttl, RestoredKey],
+        Entry::Account => {
+            &[TableId::ACCOUNTS, TableId::SIGNERS, TableId::EFFECTS, TableId::OPERATIONS, TableId::TOKEN_TRANSFER]
+        }
+        Entry::Trustline => &[TableId::TRUSTLINES, TableId::EFFECTS],
+        Entry::Offer => &[TableId::OFFERS, TableId::TRADES],
+        Entry::Data => &[TableId::DATA_ENTRIES, TableId::EFFECTS],
+        Entry::ClaimableBalance => &[TableId::CLAIMABLE_BALANCES, TableId::EFFECTS, TableId::TOKEN_TRANSFER],
+        Entry::LiquidityPool => {
+            &[TableId::LIQUIDITY_POOLS, TableId::EFFECTS, TableId::OPERATIONS, TableId::TRADES, TableId::TOKEN_TRANSFER]
+        }
+        Entry::ContractData => &[TableId::CONTRACT_DATA, TableId::RESTORED_KEY],
+        Entry::ContractCode => &[TableId::CONTRACT_CODE, TableId::RESTORED_KEY],
+        Entry::ConfigSetting => &[TableId::CONFIG_SETTINGS],
+        Entry::Ttl => &[TableId::TTL, TableId::RESTORED_KEY],
     }
 }

@@ -14,7 +14,7 @@ mod trust;
 use anyhow::{Context, Result};
 use stellar_xdr::OperationBody as Body;
 
-use super::{Numbered, Out, SnakeName, Table};
+use super::{Numbered, Out, Profile, SnakeName, Table};
 use crate::ledger::{Ledger, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonObject, JsonWriter, Time, table};
 pub(super) use contracts::created_by_calls;
@@ -57,6 +57,8 @@ table! {
 }
 
 impl Table for Effects {
+    const PROFILE: Profile = Profile::HISTORY;
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut json = JsonWriter::default();
         out.each_transaction(ledger, |out, transaction| {

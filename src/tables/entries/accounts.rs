@@ -5,7 +5,7 @@ use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::{self, extensions, sponsor};
 use crate::ledger::{ChangeKind, NetChange, Strkey};
 use crate::schema::{Amount, Lossy, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each account that a ledger created, changed or removed.
@@ -56,7 +56,8 @@ table! {
 }
 
 impl EntryTable for Accounts {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Account];
+    const PROFILE: Profile =
+        Profile::entries(&[xdr::LedgerEntryType::Account], Owners::Entry(&[Owner::Address("account_id")]));
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let Some(account) = entry::account(change.entry) else { return Ok(()) };

@@ -6,7 +6,7 @@ use stellar_xdr::LedgerEntryType as Of;
 use super::{Buffers, EntryState, EntryTable, View, differences, storage};
 use crate::ledger::{Asset, Holding, NetChange, Strkey, entry};
 use crate::schema::{Amount, Digits, WideAmount, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owner, Owners, Profile};
 
 table! {
     /// What each holder has of each token: accounts' lumens, trustlines, pools' reserves, claimable balances, and the
@@ -43,9 +43,15 @@ table! {
 }
 
 impl EntryTable for Balances {
-    const TYPES: &[Of] = &[Of::Account, Of::Trustline, Of::ClaimableBalance, Of::LiquidityPool, Of::ContractData];
-    const IN_FILES: bool = false;
-    const READS_ARCHIVED: bool = true;
+    const PROFILE: Profile = Profile {
+        reads_archived: true,
+        shows_a_part: true,
+        ..Profile::entries(
+            &[Of::Account, Of::Trustline, Of::ClaimableBalance, Of::LiquidityPool, Of::ContractData],
+            Owners::Row(&[Owner::Address("contract_id"), Owner::Address("holder")]),
+        )
+        .derived((0, 2))
+    };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         for (balance, state) in differences(change, view, balances_in) {
@@ -65,7 +71,7 @@ impl EntryTable for Balances {
                 selling_liabilities: balance.liabilities.map(|(_, selling)| Amount(selling)),
                 state,
             };
-            if out.filter.keeps_balance(row.contract_id, row.holder) {
+            if out.keeps_row_of(&[row.contract_id, row.holder]) {
                 out.push_entry(&row, row.state.deleted);
             }
         }

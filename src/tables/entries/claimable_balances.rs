@@ -5,7 +5,7 @@ use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::{Asset, NetChange, Strkey, entry};
 use crate::schema::{Amount, Json, Lossy, table};
 use crate::tables::nested::write_claimants;
-use crate::tables::{BalanceId, Out};
+use crate::tables::{BalanceId, Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each claimable balance that a ledger created, changed or removed.
@@ -42,7 +42,10 @@ table! {
 }
 
 impl EntryTable for ClaimableBalances {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ClaimableBalance];
+    const PROFILE: Profile = Profile::entries(
+        &[xdr::LedgerEntryType::ClaimableBalance],
+        Owners::Entry(&[Owner::Each("claimants", "destination"), Owner::Asset("asset")]),
+    );
 
     fn convert<'a>(
         change: &NetChange<'a>,

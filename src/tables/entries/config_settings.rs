@@ -5,7 +5,7 @@ use stellar_xdr::ConfigSettingEntry as Setting;
 use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::NetChange;
 use crate::schema::{Bytes, Digits, Hex, Json, JsonList, JsonWriter, List, columns, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owners, Profile};
 
 table! {
     /// One row for each of the network's Soroban settings that a ledger created or changed. Only the columns of that
@@ -150,7 +150,11 @@ columns! {
 }
 
 impl EntryTable for ConfigSettings {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ConfigSetting];
+    const PROFILE: Profile = Profile {
+        // The state size window and the eviction iterator.
+        silent_keys: &["12", "13"],
+        ..Profile::entries(&[xdr::LedgerEntryType::ConfigSetting], Owners::Nobody)
+    };
 
     fn convert<'a>(
         change: &NetChange<'a>,

@@ -4,7 +4,7 @@ use stellar_xdr as xdr;
 use super::{Buffers, EntryState, EntryTable, KeyOf, View};
 use crate::ledger::{NetChange, hash_xdr};
 use crate::schema::{Hex, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owners, Profile};
 
 table! {
     /// One row for each Wasm module that a ledger uploaded, changed or restored. The Wasm itself is left out.
@@ -47,7 +47,8 @@ table! {
 }
 
 impl EntryTable for ContractCode {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ContractCode];
+    const PROFILE: Profile =
+        Profile { ends_when_archived: true, ..Profile::entries(&[xdr::LedgerEntryType::ContractCode], Owners::Nobody) };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::ContractCode(code) = &change.entry.data else { return Ok(()) };

@@ -8,7 +8,7 @@ use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::{Asset, NetChange, Strkey, entry, hash_xdr, write_xdr};
 use crate::schema::{Bytes, Digits, Form, Hex, Json, Lossy, table};
 use crate::tables::scval::write_json;
-use crate::tables::{EnumName, Out, Xdr};
+use crate::tables::{EnumName, Out, Owner, Owners, Profile, Xdr};
 
 table! {
     /// One row for each entry of contract storage that a ledger created, changed, restored or removed. The nonces of
@@ -58,7 +58,13 @@ table! {
 }
 
 impl EntryTable for ContractData {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ContractData];
+    const PROFILE: Profile = Profile {
+        ends_when_archived: true,
+        ..Profile::entries(
+            &[xdr::LedgerEntryType::ContractData],
+            Owners::Entry(&[Owner::Address("contract_id"), Owner::BalanceKey("key")]),
+        )
+    };
 
     fn convert<'a>(
         change: &NetChange<'a>,

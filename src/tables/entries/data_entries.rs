@@ -5,7 +5,7 @@ use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::sponsor;
 use crate::ledger::{NetChange, Strkey};
 use crate::schema::{Bytes, Lossy, table};
-use crate::tables::{Escaped, Out};
+use crate::tables::{Escaped, Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each named value of an account that a ledger created, changed or removed.
@@ -29,8 +29,8 @@ table! {
 }
 
 impl EntryTable for DataEntries {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Data];
-    const IN_FILES: bool = false;
+    const PROFILE: Profile =
+        Profile::entries(&[xdr::LedgerEntryType::Data], Owners::Entry(&[Owner::Address("account_id")])).derived((0, 1));
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::Data(data) = &change.entry.data else { return Ok(()) };

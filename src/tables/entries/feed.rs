@@ -44,9 +44,9 @@ impl<'a> View<'_, 'a> {
 pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result<()> {
     let view = View { network: ledger.network, stamp: ledger.position, ledger: Some(ledger) };
     let mut buffers = Buffers::default();
-    for &of in T::TYPES {
+    for &of in T::PROFILE.entry_types {
         for change in ledger.entry_changes(of)? {
-            let unarchived = if T::READS_ARCHIVED { as_if_never_archived(change, ledger)? } else { None };
+            let unarchived = if T::PROFILE.reads_archived { as_if_never_archived(change, ledger)? } else { None };
             convert(unarchived.as_ref().unwrap_or(change), &view, &mut buffers, out)?;
         }
     }
@@ -59,9 +59,12 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
 pub(super) fn snapshot<T: EntryTable>(snapshot: &Snapshot, out: &mut Out<T>) -> Result<()> {
     let view = View { network: snapshot.network, stamp: snapshot.stamp, ledger: None };
     let mut buffers = Buffers::default();
-    let archived = if T::READS_ARCHIVED { snapshot.archived } else { &[] };
-    let mut entries =
-        snapshot.live.iter().chain(archived).filter(|entry| T::TYPES.contains(&entry.data.discriminant()));
+    let archived = if T::PROFILE.reads_archived { snapshot.archived } else { &[] };
+    let mut entries = snapshot
+        .live
+        .iter()
+        .chain(archived)
+        .filter(|entry| T::PROFILE.entry_types.contains(&entry.data.discriminant()));
     entries.try_for_each(|entry| convert(&created(entry), &view, &mut buffers, out))
 }
 

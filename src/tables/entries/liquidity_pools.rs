@@ -4,7 +4,7 @@ use stellar_xdr as xdr;
 use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::{Asset, NetChange, Strkey, entry};
 use crate::schema::{Amount, Hex, Lossy, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each liquidity pool that a ledger created, changed or removed.
@@ -55,7 +55,10 @@ table! {
 }
 
 impl EntryTable for LiquidityPools {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::LiquidityPool];
+    const PROFILE: Profile = Profile::entries(
+        &[xdr::LedgerEntryType::LiquidityPool],
+        Owners::Entry(&[Owner::Address("liquidity_pool_id_strkey"), Owner::Asset("asset_a"), Owner::Asset("asset_b")]),
+    );
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let Some((id, pool)) = entry::pool(change.entry) else { return Ok(()) };

@@ -23,8 +23,9 @@ pub(super) mod ttl;
 use anyhow::Result;
 use stellar_xdr as xdr;
 
+use super::filter::TableFilter;
 use super::rows::Typed;
-use super::{Filter, Out, RowSink, Table, TableId};
+use super::{BuiltIn, Out, Profile, RowSink, Table};
 use crate::ledger::{ChangeKind, Ledger, NetChange, entry};
 use crate::schema::{Declared, JsonWriter, Time, Type, Value, Writer, columns};
 pub(crate) use feed::Snapshot;
@@ -32,15 +33,8 @@ use feed::View;
 
 /// A table whose rows follow from the changes of single entries.
 trait EntryTable: Declared + Sized {
-    /// The types of the entries that it reads.
-    const TYPES: &[xdr::LedgerEntryType];
-    /// As [`Table::IN_FILES`].
-    const IN_FILES: bool = true;
-    /// Whether its rows show the state of entries, and not something that happened to them.
-    const HAS_SNAPSHOT: bool = true;
-    /// Whether an archived entry still counts. It then gets those of a snapshot too, and sees a restored entry as one
-    /// that was there all along.
-    const READS_ARCHIVED: bool = false;
+    /// As [`Table::PROFILE`].
+    const PROFILE: Profile;
 
     /// Pushes the rows of one entry.
     fn convert<'a>(
@@ -66,45 +60,18 @@ struct Buffers {
 macro_rules! entry_tables {
     ($($table:ident),+) => {
         $(impl Table for super::$table {
-            const IN_FILES: bool = <Self as EntryTable>::IN_FILES;
+            const PROFILE: Profile = <Self as EntryTable>::PROFILE;
 
             fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
                 feed::ledger(ledger, out)
             }
         })+
 
-        impl TableId {
-            /// The types of the ledger entries whose changes the table shows. None for a table of history.
-            pub fn entry_types(self) -> &'static [xdr::LedgerEntryType] {
-                match self {
-                    $(Self::$table => super::$table::TYPES,)+
-                    _ => &[],
-                }
-            }
-
-            /// Whether a snapshot of a history archive gives the table rows.
-            pub fn has_snapshot(self) -> bool {
-                match self {
-                    $(Self::$table => super::$table::HAS_SNAPSHOT,)+
-                    _ => false,
-                }
-            }
-
-            /// Whether the table keeps archived entries, so that its snapshot needs the hot archive too.
-            pub fn reads_archived(self) -> bool {
-                match self {
-                    $(Self::$table => super::$table::READS_ARCHIVED,)+
-                    _ => false,
-                }
-            }
-
-            /// Hands `sink` the table's rows for a snapshot's entries, as far as `filter` keeps them.
-            pub(crate) fn extract_snapshot(self, snapshot: &Snapshot, filter: &Filter, sink: &mut impl RowSink) -> Result<()> {
+        impl BuiltIn {
+            pub(super) fn extract_snapshot(self, snapshot: &Snapshot, filter: TableFilter, sink: &mut impl RowSink) -> Result<()> {
                 let form = sink.form();
                 match self {
-                    $(Self::$table if self.has_snapshot() => {
-                        feed::snapshot::<super::$table>(snapshot, &mut Out::new(&mut Typed(sink), form, filter.of(self)))
-                    })+
+                    $(Self::$table => feed::snapshot::<super::$table>(snapshot, &mut Out::new(&mut Typed(sink), form, filter)),)+
                     _ => Ok(()),
                 }
             }

@@ -5,7 +5,7 @@ use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::sponsor;
 use crate::ledger::{Asset, NetChange, Strkey};
 use crate::schema::{Amount, Digits, Lossy, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each offer that a ledger created, changed or removed.
@@ -56,7 +56,14 @@ table! {
 }
 
 impl EntryTable for Offers {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Offer];
+    const PROFILE: Profile = Profile::entries(
+        &[xdr::LedgerEntryType::Offer],
+        Owners::ChangingEntry(&[
+            Owner::Address("seller_id"),
+            Owner::Asset("selling_asset"),
+            Owner::Asset("buying_asset"),
+        ]),
+    );
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::Offer(offer) = &change.entry.data else { return Ok(()) };

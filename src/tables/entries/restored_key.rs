@@ -4,7 +4,7 @@ use stellar_xdr as xdr;
 use super::{Buffers, EntryTable, View};
 use crate::ledger::{ChangeKind, NetChange, entry};
 use crate::schema::{Base64, Bytes, Time, table};
-use crate::tables::{EnumName, Out};
+use crate::tables::{EnumName, Out, Owners, Profile};
 
 table! {
     /// One row for each entry that a ledger brought back from the archive, and did not then remove.
@@ -28,8 +28,11 @@ table! {
 }
 
 impl EntryTable for RestoredKey {
-    const TYPES: &[xdr::LedgerEntryType] = &xdr::LedgerEntryType::VARIANTS;
-    const HAS_SNAPSHOT: bool = false;
+    const PROFILE: Profile = Profile {
+        has_snapshot: false,
+        ends_when_archived: true,
+        ..Profile::entries(&xdr::LedgerEntryType::VARIANTS, Owners::Nobody)
+    };
 
     fn convert<'a>(
         change: &NetChange<'a>,

@@ -5,7 +5,7 @@ use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::entry::{self, signer, signers};
 use crate::ledger::{ChangeKind, NetChange, Strkey};
 use crate::schema::table;
-use crate::tables::Out;
+use crate::tables::{Out, Owner, Owners, Profile};
 
 table! {
     /// The keys that can sign for an account, its own among them. Whenever one of an account's signers changes, each
@@ -32,7 +32,10 @@ table! {
 }
 
 impl EntryTable for Signers {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Account];
+    const PROFILE: Profile = Profile {
+        shows_a_part: true,
+        ..Profile::entries(&[xdr::LedgerEntryType::Account], Owners::Entry(&[Owner::Address("account_id")]))
+    };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let Some(account) = entry::account(change.entry) else { return Ok(()) };

@@ -5,7 +5,7 @@ use stellar_xdr::ScVal;
 use super::{Buffers, EntryState, EntryTable, View, differences, storage};
 use crate::ledger::{Asset, NetChange, Network, Strkey, symbol};
 use crate::schema::{Lossy, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owners, Profile};
 
 table! {
     /// Each deployed asset contract, and each contract whose instance has a token's metadata. There is a row only when
@@ -32,9 +32,11 @@ table! {
 }
 
 impl EntryTable for Tokens {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::ContractData];
-    const IN_FILES: bool = false;
-    const READS_ARCHIVED: bool = true;
+    const PROFILE: Profile = Profile {
+        reads_archived: true,
+        shows_a_part: true,
+        ..Profile::entries(&[xdr::LedgerEntryType::ContractData], Owners::Nobody).derived((0, 2))
+    };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         for (token, state) in differences(change, view, |entry| [token_in(entry, view.network)]) {

@@ -5,7 +5,7 @@ use super::{Buffers, EntryState, EntryTable, KeyOf, View};
 use crate::ledger::entry::sponsor;
 use crate::ledger::{Asset, Holding, NetChange, Strkey};
 use crate::schema::{Amount, Hex, Lossy, Text, table};
-use crate::tables::{Escaped, Out};
+use crate::tables::{Escaped, Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each trustline that a ledger created, changed or removed.
@@ -52,7 +52,14 @@ table! {
 }
 
 impl EntryTable for Trustlines {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Trustline];
+    const PROFILE: Profile = Profile::entries(
+        &[xdr::LedgerEntryType::Trustline],
+        Owners::Entry(&[
+            Owner::Address("account_id"),
+            Owner::Asset("asset"),
+            Owner::Address("liquidity_pool_id_strkey"),
+        ]),
+    );
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::Trustline(line) = &change.entry.data else { return Ok(()) };

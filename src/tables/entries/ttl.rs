@@ -4,7 +4,7 @@ use stellar_xdr as xdr;
 use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::NetChange;
 use crate::schema::{Hex, table};
-use crate::tables::Out;
+use crate::tables::{Out, Owners, Profile};
 
 table! {
     /// One row for each lifetime of contract data or code that a ledger set, extended, restored or removed.
@@ -24,7 +24,8 @@ table! {
 }
 
 impl EntryTable for Ttl {
-    const TYPES: &[xdr::LedgerEntryType] = &[xdr::LedgerEntryType::Ttl];
+    const PROFILE: Profile =
+        Profile { ends_when_archived: true, ..Profile::entries(&[xdr::LedgerEntryType::Ttl], Owners::Nobody) };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::Ttl(ttl) = &change.entry.data else { return Ok(()) };

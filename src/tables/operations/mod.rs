@@ -15,8 +15,8 @@ use stellar_xdr as xdr;
 use stellar_xdr::{OperationBody as Body, OperationResultTr as Outcome};
 
 use super::nested::{account_keys, asset_keys};
-use super::{EnumName, Out, SnakeName, Table};
-use crate::ledger::{Asset, Ledger, Operation, Strkey, Toid};
+use super::{EnumName, Out, Profile, SnakeName, Table};
+use crate::ledger::{Asset, Ledger, Needs, Operation, Strkey, Toid};
 use crate::schema::{Digits, Form, Hex, Json, JsonObject, JsonWriter, Lossy, Text, Time, table};
 pub use tokens::OperationTokens;
 
@@ -65,6 +65,9 @@ table! {
 }
 
 impl Table for Operations {
+    const PROFILE: Profile =
+        Profile { needs: Needs { changes: true, transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut json = JsonWriter::default();
         for operation in out.transactions(ledger)?.flat_map(|transaction| transaction.operations()) {

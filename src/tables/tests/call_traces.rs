@@ -93,8 +93,8 @@ fn assert_transaction_agrees(calls: &[&Value], events: &[&Value]) {
 /// Returns the number of calls.
 fn assert_calls_agree(network: &Network, meta: &LedgerCloseMeta) -> usize {
     let rows = |table| output_on(network, meta, table, Form::Stream).rows();
-    let calls = rows(TableId::ContractCalls);
-    let events = rows(TableId::DiagnosticEvents);
+    let calls = rows(TableId::CONTRACT_CALLS);
+    let events = rows(TableId::DIAGNOSTIC_EVENTS);
     let ids: std::collections::BTreeSet<_> =
         calls.iter().chain(&events).map(|row| row["transaction_id"].as_i64()).collect();
     for id in ids {

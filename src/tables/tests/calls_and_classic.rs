@@ -3,7 +3,6 @@
 use serde_json::json;
 use stellar_xdr::{ContractEvent, ContractExecutable, CreateContractArgs, HostFunction, ScVal};
 
-use super::TableId::{Effects, Operations, TokenTransfer};
 use super::*;
 use crate::sample::{Token, contract, digest, entry, event, muxed, muxed_contract, native, op, usd, val};
 
@@ -21,7 +20,7 @@ pub(super) fn creating() -> Op {
 fn an_account_or_a_trustline_that_a_call_creates_has_effects_after_the_others() {
     let meta = with_op(creating());
     assert_rows(
-        &stream(&meta, Effects),
+        &stream(&meta, TableId::EFFECTS),
         json!([
             { "index": 0, "type_string": "account_debited" },
             { "index": 1, "type_string": "account_credited" },
@@ -39,7 +38,7 @@ fn an_account_or_a_trustline_that_a_call_creates_has_effects_after_the_others() 
             },
         ]),
     );
-    assert_eq!(column(&files(&meta, Effects), "type"), json!([3, 2]));
+    assert_eq!(column(&files(&meta, TableId::EFFECTS), "type"), json!([3, 2]));
 }
 
 #[test]
@@ -49,14 +48,17 @@ fn what_a_constructor_moves_is_listed_for_both_ways_of_creating_a_contract() {
         ..Default::default()
     }));
     for creation in [op::create_contract("c", &digest("code"), []), without_arguments] {
-        assert_lacks(&stream(&with_op(creation.clone()), Operations)[0]["details"], &["asset_balance_changes"]);
+        assert_lacks(
+            &stream(&with_op(creation.clone()), TableId::OPERATIONS)[0]["details"],
+            &["asset_balance_changes"],
+        );
 
         let meta = with_op(creation.event(Token::asset(&usd()).transfer("alice", contract("c"), 40)));
         assert_rows(
-            stream(&meta, Operations)[0]["details"]["asset_balance_changes"].as_array().unwrap(),
+            stream(&meta, TableId::OPERATIONS)[0]["details"]["asset_balance_changes"].as_array().unwrap(),
             json!([{ "type": "transfer", "to": address(contract("c")), "amount": "0.0000040" }]),
         );
-        assert_lacks(&files(&meta, Operations)[0]["details"], &["asset_balance_changes"]);
+        assert_lacks(&files(&meta, TableId::OPERATIONS)[0]["details"], &["asset_balance_changes"]);
     }
 }
 
@@ -72,7 +74,7 @@ fn an_asset_contracts_credit_keeps_its_muxed_id() {
         event::with_muxed_id(dollars.mint("bob", 1), val::string("text")),
     ]));
 
-    let effects = stream(&meta, Effects);
+    let effects = stream(&meta, TableId::EFFECTS);
     let credit = |id| json!({ "type": 2, "address": address("bob"), "address_muxed": address(muxed("bob", id)) });
     let unmuxed = json!({ "address_muxed": null });
     assert_rows(&effects, json!([unmuxed, credit(5), credit(u64::MAX), credit(6), { "type": 96 }, unmuxed]));
@@ -80,12 +82,12 @@ fn an_asset_contracts_credit_keeps_its_muxed_id() {
         &[effects[4]["details"].clone()],
         json!([{ "contract": address(&wallet), "contract_muxed": address(muxed_contract(&wallet, 7)) }]),
     );
-    let changes = stream(&meta, Operations)[0]["details"]["asset_balance_changes"].as_array().unwrap().clone();
+    let changes = stream(&meta, TableId::OPERATIONS)[0]["details"]["asset_balance_changes"].as_array().unwrap().clone();
     assert_eq!(column(&changes, "destination_muxed_id"), json!(["5", u64::MAX.to_string(), "6", "7", null]));
     assert_eq!(changes[2]["to"], address("bob"));
 
-    assert!(files(&meta, Effects).iter().all(|row| row["address_muxed"].is_null()));
-    assert!(!files(&meta, Operations)[0].to_string().contains("destination_muxed_id"));
+    assert!(files(&meta, TableId::EFFECTS).iter().all(|row| row["address_muxed"].is_null()));
+    assert!(!files(&meta, TableId::OPERATIONS)[0].to_string().contains("destination_muxed_id"));
 }
 
 #[test]
@@ -101,7 +103,7 @@ fn a_muxed_address_in_a_topic_is_split_into_its_account_and_its_id() {
     ]));
 
     let to_bob = json!({ "to": address("bob"), "to_muxed": address(muxed("bob", 77)), "to_muxed_id": "77" });
-    let rows = stream(&meta, TokenTransfer);
+    let rows = stream(&meta, TableId::TOKEN_TRANSFER);
     assert_rows(
         &rows[1..],
         json!([
@@ -113,7 +115,10 @@ fn a_muxed_address_in_a_topic_is_split_into_its_account_and_its_id() {
         ]),
     );
     assert_eq!(rows[5]["to_memo"], "text");
-    assert_rows(&files(&meta, TokenTransfer)[1..2], json!([{ "to": address(muxed("bob", 77)), "to_muxed_id": null }]));
+    assert_rows(
+        &files(&meta, TableId::TOKEN_TRANSFER)[1..2],
+        json!([{ "to": address(muxed("bob", 77)), "to_muxed_id": null }]),
+    );
 }
 
 #[test]
@@ -121,7 +126,7 @@ fn ids_that_look_alike_differ_in_their_kind_or_their_bytes() {
     let ids = [val::bytes("abc"), val::string("YWJj"), val::string(b"\xfe"), val::string(b"\xff"), ScVal::U64(1)];
     let events = ids.map(|id| event::with_muxed_id(Token::custom(&contract("c")).mint("bob", 1), id));
     assert_rows(
-        &stream(&with_op(emitting(events)), TokenTransfer)[1..],
+        &stream(&with_op(emitting(events)), TableId::TOKEN_TRANSFER)[1..],
         json!([
             { "to_memo": "YWJj", "to_memo_type": "MemoTypeMemoHash", "to_memo_bytes": base64("abc") },
             { "to_memo": "YWJj", "to_memo_type": "MemoTypeMemoText", "to_memo_bytes": base64("YWJj") },

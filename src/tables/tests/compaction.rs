@@ -127,5 +127,5 @@ fn changes_that_an_internal_error_rolled_back_count_only_after_protocol_12() {
 #[test]
 fn an_update_without_its_earlier_state_is_an_error() {
     let meta = changing([vec![LedgerEntryChange::Updated(version_of(0, 1))]]);
-    assert!(failure(&meta, TableId::Accounts).contains("without giving its earlier state"));
+    assert!(failure(&meta, TableId::ACCOUNTS).contains("without giving its earlier state"));
 }

@@ -66,7 +66,7 @@ fn holdings(entry: &LedgerEntry) -> Vec<(String, Asset, i64)> {
 }
 
 fn transfers(network: &Network, meta: &LedgerCloseMeta) -> Vec<Record> {
-    output_on(network, meta, TableId::TokenTransfer, Form::Stream).records
+    output_on(network, meta, TableId::TOKEN_TRANSFER, Form::Stream).records
 }
 
 /// Checks each transaction, holder and asset, and returns the number of rows. Contracts' holdings are not in view.

@@ -3,7 +3,6 @@
 use serde_json::json;
 use stellar_xdr::{ContractEvent, InvokeHostFunctionResult, OperationResultTr, ScError, ScErrorCode, ScVal};
 
-use super::TableId::{CallEvents, ContractCalls, ContractEvents};
 use super::*;
 use crate::sample::{Token, contract, digest, event, muxed, op, tx, usd, val};
 
@@ -31,7 +30,7 @@ fn failing(result: InvokeHostFunctionResult) -> Op {
 }
 
 fn calls(operation: Op, trace: impl IntoIterator<Item = ContractEvent>) -> Vec<Value> {
-    stream(&with_tx(tx(muxed("alice", 1)).op(operation).diagnostics(trace)), ContractCalls)
+    stream(&with_tx(tx(muxed("alice", 1)).op(operation).diagnostics(trace)), TableId::CONTRACT_CALLS)
 }
 
 #[test]
@@ -237,8 +236,8 @@ fn call_events_are_the_calls_rows_of_contract_events_under_the_same_keys() {
     let txs = [tx("alice").op(payment), tx("alice").op(invoking().events([swap, bare])).resource_fee(500).refund(20)];
     let meta = sample::ledger(SEQUENCE).txs(txs).build();
 
-    let events = output(&meta, CallEvents, Form::Stream);
-    let mut all = output(&meta, ContractEvents, Form::Stream);
+    let events = output(&meta, TableId::CALL_EVENTS, Form::Stream);
+    let mut all = output(&meta, TableId::CONTRACT_EVENTS, Form::Stream);
     all.records.retain(|record| record.row["operation_type"] == "invoke_host_function");
     assert_eq!(events.keys(), all.keys());
     assert_rows(
@@ -271,6 +270,6 @@ fn a_map_is_an_object_only_if_no_key_can_hide_another() {
         (ScVal::Error(DENIED), json!({ "error": { "auth": "invalid_action" } })),
     ] {
         let meta = with_op(invoking().event(event::contract(&contract("a"), [], value)));
-        assert_eq!(stream(&meta, CallEvents)[0]["data"], expected);
+        assert_eq!(stream(&meta, TableId::CALL_EVENTS)[0]["data"], expected);
     }
 }

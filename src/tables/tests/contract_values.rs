@@ -179,7 +179,7 @@ fn the_deepest_value_that_decodes_fits_the_stack_and_is_deeper_than_validators_a
             assert!(ScVal::from_xdr(to_xdr(&nested(deepest)), by_validators).is_err());
 
             let meta = holding(nested(deepest));
-            let shown = TableId::ALL.iter().flat_map(|&table| files(&meta, table));
+            let shown = TableId::BUILT_IN.iter().flat_map(|&table| files(&meta, table));
             // The argument in both twins, the topic and the data of three events, and the stored key and value.
             assert_eq!(shown.map(|row| row.to_string().matches(opening).count()).sum::<usize>(), deepest * (2 + 6 + 2));
         }

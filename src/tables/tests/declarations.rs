@@ -9,7 +9,7 @@ use crate::sample::Chain;
 use crate::schema::{Kind, Type};
 
 fn names(table: TableId, form: Form) -> BTreeSet<&'static str> {
-    let columns = table.schema().columns(form);
+    let columns = table.schema().columns(form, Revision::FIRST);
     let twins = columns.iter().filter_map(|column| column.twin).filter(|_| form == Form::Files);
     columns.iter().map(|column| column.name).chain(twins).collect()
 }
@@ -40,40 +40,39 @@ fn the_stream_differs_from_the_files_in_exactly_these_columns() {
             ledger_max_read_bytes ledger_max_read_ledger_entries tx_max_read_bytes tx_max_read_ledger_entries \
             write_fee_1kb_bucket_list_high write_fee_1kb_bucket_list_low"],
     });
-    for &table in TableId::RELEASED {
+    for &table in TableId::BUILT_IN.iter().filter(|table| table.is_in(Form::Files)) {
         let streamed = names(table, Form::Stream);
         let in_files = names(table, Form::Files);
         let differences = [&streamed - &in_files, &in_files - &streamed].map(|names| Vec::from_iter(names).join(" "));
         assert_eq!(&json!(differences), expected.get(table.name()).unwrap_or(&json!(["", ""])), "{table}");
-        assert_eq!(table.is_in(Form::Files), table != TableId::DataEntries);
     }
 }
 
 #[test]
 fn every_table_has_a_time_and_a_ledger_in_the_stream_and_no_name_twice() {
-    for &table in TableId::ALL {
-        let columns = table.schema().columns(Form::Stream);
+    for &table in TableId::BUILT_IN {
+        let columns = table.schema().columns(Form::Stream, Revision::LATEST);
         let required =
             |name| columns.iter().find(|column| column.name == name && !column.nullable).map(|column| column.ty);
         assert!(
             matches!((required("closed_at"), required("ledger_sequence")), (Some(Type::Time), Some(Type::Long))),
             "{table}"
         );
-        assert_eq!(names(table, Form::Stream).len(), columns.len(), "{table}");
+        assert_eq!(BTreeSet::from_iter(columns.iter().map(|column| column.name)).len(), columns.len(), "{table}");
     }
 }
 
 #[test]
 fn a_chain_gives_every_table_rows_and_never_repeats_a_key_of_history() {
     let ledgers: Vec<_> = Chain::new(1).take(12).collect();
-    for &table in TableId::ALL {
+    for &table in TableId::BUILT_IN {
         let mut keys = BTreeSet::new();
         for meta in &ledgers {
             let records = output(meta, table, Form::Stream).records;
             assert!(records.iter().map(|record| record.rank as usize).is_sorted_by(|a, b| a < b), "{table}");
             let own: BTreeSet<_> = records.iter().map(|record| record.key.clone()).collect();
             assert_eq!(own.len(), records.len(), "{table} repeats a key within a ledger");
-            assert!(table.schema().kind != Kind::History || keys.is_disjoint(&own), "{table} repeats a key");
+            assert!(table.kind() != Kind::History || keys.is_disjoint(&own), "{table} repeats a key");
             keys.extend(own);
         }
         assert!(!keys.is_empty(), "{table} has no rows");
@@ -95,8 +94,8 @@ fn no_damage_to_a_ledger_makes_a_table_panic() {
             batch[at..at + 8].copy_from_slice(&extremes[random.usize(..extremes.len())]);
             let Some(Ok(decoded)) = Batch::open(&batch).ok().and_then(|mut batch| batch.next()) else { continue };
             let ledger = Ledger::new(&decoded, &network);
-            let sound = TableId::ALL.iter().filter(|&&table| Output::of(&ledger, table, Form::Stream, &[]).is_ok());
-            *(if sound.count() == TableId::ALL.len() { &mut converted } else { &mut refused }) += 1;
+            let sound = TableId::BUILT_IN.iter().filter(|&&table| Output::of(&ledger, table, Form::Stream).is_ok());
+            *(if sound.count() == TableId::BUILT_IN.len() { &mut converted } else { &mut refused }) += 1;
         }
     }
     assert!(converted > 50 && refused > 5, "{converted} converted, {refused} refused");

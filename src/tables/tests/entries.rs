@@ -1,7 +1,6 @@
 use serde_json::json;
 use stellar_xdr::*;
 
-use super::TableId::*;
 use super::*;
 use crate::sample::{
     asset, asset_contract, balance_id, change, coffee, contract, digest, entry, hash_of, ledger, list, native, pool_id,
@@ -18,7 +17,8 @@ fn created(table: TableId, entry: impl Into<LedgerEntry>) -> (String, Vec<serde_
 #[test]
 fn an_account_shows_its_extensions_if_it_has_them() {
     let full = entry::account("alice").liabilities(1, 2).sponsorships(3, 4).sequence_moved(5, 6).sponsor("bob");
-    let (key, rows, _) = created(Accounts, full.home_domain(b"a\xff").thresholds(9, 1, 2, 3).balance(i64::MAX));
+    let (key, rows, _) =
+        created(TableId::ACCOUNTS, full.home_domain(b"a\xff").thresholds(9, 1, 2, 3).balance(i64::MAX));
     assert_eq!(key, address("alice"));
     assert_rows(
         &rows,
@@ -30,7 +30,7 @@ fn an_account_shows_its_extensions_if_it_has_them() {
             "ledger_entry_change": 0, "deleted": false, "last_modified_ledger": 7, "ledger_sequence": 7,
         }]),
     );
-    let (_, in_files, streamed) = created(Accounts, entry::account("alice"));
+    let (_, in_files, streamed) = created(TableId::ACCOUNTS, entry::account("alice"));
     assert_rows(&in_files, json!([{ "sequence_ledger": 0, "home_domain": "", "sponsor": null }]));
     assert_rows(&streamed, json!([{ "sequence_ledger": null, "home_domain": null }]));
 }
@@ -39,13 +39,13 @@ fn an_account_shows_its_extensions_if_it_has_them() {
 fn a_removed_entry_is_shown_as_the_ledger_found_it() {
     let alice = |whole| entry::account("alice").balance(units(whole));
     let meta = changing([change::updated(alice(5), alice(4)), change::removed(alice(4))]);
-    let accounts = output(&meta, Accounts, Form::Stream);
+    let accounts = output(&meta, TableId::ACCOUNTS, Form::Stream);
     assert!(accounts.records[0].removal);
     assert_rows(
         &accounts.rows(),
         json!([{ "balance": 5, "deleted": true, "ledger_entry_change": 2, "last_modified_ledger": 6 }]),
     );
-    assert_rows(&files(&meta, Signers), json!([{ "signer": address("alice"), "weight": 1, "deleted": true }]));
+    assert_rows(&files(&meta, TableId::SIGNERS), json!([{ "signer": address("alice"), "weight": 1, "deleted": true }]));
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn when_one_signer_changes_all_are_written_with_their_previous_weights() {
     let kept = || entry::account("alice").sponsored_signer(signer_key("bob"), 3, "erin");
     let before = kept().signer(signer_key("carol"), 2);
     let after = kept().thresholds(0, 0, 0, 0).signer(signer_key("carol"), 9).signer(signer_key("dave"), 4);
-    let signers = output(&changing([change::updated(&before, after)]), Signers, Form::Stream);
+    let signers = output(&changing([change::updated(&before, after)]), TableId::SIGNERS, Form::Stream);
 
     assert_eq!(
         signers.keys(),
@@ -69,7 +69,7 @@ fn when_one_signer_changes_all_are_written_with_their_previous_weights() {
             { "weight": 9, "previous_weight": 2, "sponsor": null },
         ]),
     );
-    let count = |after| files(&changing([change::updated(&before, after)]), Signers).len();
+    let count = |after| files(&changing([change::updated(&before, after)]), TableId::SIGNERS).len();
     assert_eq!(count(before.clone().balance(1)), 0);
     assert_eq!(count(before.clone().sponsored_signer(signer_key("carol"), 2, "erin")), 3);
 }
@@ -77,8 +77,8 @@ fn when_one_signer_changes_all_are_written_with_their_previous_weights() {
 #[test]
 fn a_trustline_has_the_asset_id_of_every_other_table() {
     let line = entry::trustline("alice", &coffee()).balance(units(2)).limit(50).liabilities(units(1), 0);
-    let (key, rows, _) = created(Trustlines, &line);
-    let (_, offers, _) = created(Offers, entry::offer("alice", 1, &coffee(), &native(), 1, (1, 1)));
+    let (key, rows, _) = created(TableId::TRUSTLINES, &line);
+    let (_, offers, _) = created(TableId::OFFERS, entry::offer("alice", 1, &coffee(), &native(), 1, (1, 1)));
     assert_eq!(key, format!("{}:COFFEE:{}", address("alice"), address("cafe")));
     assert_rows(
         &rows,
@@ -90,7 +90,7 @@ fn a_trustline_has_the_asset_id_of_every_other_table() {
     );
 
     let pool = pool_id(&native(), &usd());
-    let (key, rows, _) = created(Trustlines, entry::pool_shares("alice", &pool));
+    let (key, rows, _) = created(TableId::TRUSTLINES, entry::pool_shares("alice", &pool));
     assert_eq!(key, format!("{}:{}", address("alice"), address(&pool)));
     let shares = json!([{
         "asset_type": "pool_share", "asset_code": "", "asset_id": -1967220342708457407_i64,
@@ -109,19 +109,19 @@ fn entries_whose_names_look_alike_have_different_keys() {
     });
     let assets = names.map(|code| asset(code, "anchor")).into_iter().chain([long_usd]);
     let meta = changing(assets.map(|asset| change::created(entry::trustline("alice", &asset))).chain(data));
-    for (table, count) in [(DataEntries, 6), (Trustlines, 7)] {
+    for (table, count) in [(TableId::DATA_ENTRIES, 6), (TableId::TRUSTLINES, 7)] {
         let rows = output(&meta, table, Form::Stream);
         assert_eq!(rows.keys().into_iter().collect::<std::collections::BTreeSet<_>>().len(), count);
     }
 
-    let (key, _, rows) = created(DataEntries, entry::data("alice", b"k\xff", "hi").sponsor("bob"));
+    let (key, _, rows) = created(TableId::DATA_ENTRIES, entry::data("alice", b"k\xff", "hi").sponsor("bob"));
     assert_eq!(key, format!(r"{}:k\xff", address("alice")));
     assert_rows(&rows, json!([{ "name": "k\u{fffd}", "value": "aGk=", "sponsor": address("bob") }]));
 }
 
 #[test]
 fn offers_pools_and_balances_show_their_assets_and_amounts() {
-    let (key, rows, _) = created(Offers, entry::offer("alice", 12, &usd(), &native(), units(3), (1, 8)));
+    let (key, rows, _) = created(TableId::OFFERS, entry::offer("alice", 12, &usd(), &native(), units(3), (1, 8)));
     assert_eq!(key, "12");
     let offer = json!([{
         "seller_id": address("alice"), "selling_asset_code": "USD", "buying_asset_type": "native",
@@ -130,7 +130,7 @@ fn offers_pools_and_balances_show_their_assets_and_amounts() {
     assert_rows(&rows, offer);
 
     let (key, rows, _) =
-        created(LiquidityPools, entry::pool(&native(), &usd()).reserves(units(4), units(9)).shares(units(6)));
+        created(TableId::LIQUIDITY_POOLS, entry::pool(&native(), &usd()).reserves(units(4), units(9)).shares(units(6)));
     assert_eq!(key, xdr_hex(&pool_id(&native(), &usd())));
     let pool = json!([{
         "type": "constant_product", "fee": 30, "trustline_count": 1, "pool_share_count": 6, "asset_a_type": "native",
@@ -141,7 +141,7 @@ fn offers_pools_and_balances_show_their_assets_and_amounts() {
     let id = balance_id("gift");
     let claimant = entry::claimant("bob", ClaimPredicate::BeforeAbsoluteTime(1_702_971_600));
     let (key, rows, _) =
-        created(ClaimableBalances, entry::claimable_balance(&id, &usd(), (1 << 53) + 1, [claimant]).flags(1));
+        created(TableId::CLAIMABLE_BALANCES, entry::claimable_balance(&id, &usd(), (1 << 53) + 1, [claimant]).flags(1));
     assert_eq!(key, xdr_hex(&id));
     let predicate = json!({ "abs_before": "2023-12-19T07:40:00Z", "abs_before_epoch": "1702971600" });
     let balance = json!([{
@@ -154,7 +154,7 @@ fn offers_pools_and_balances_show_their_assets_and_amounts() {
 #[test]
 fn contract_data_and_code_join_their_lifetimes() {
     let data = entry::contract_data(&contract("c"), val::symbol("k"), val::vec([ScVal::U32(1)])).temporary();
-    let (key, rows, _) = created(ContractData, &data);
+    let (key, rows, _) = created(TableId::CONTRACT_DATA, &data);
     assert_rows(
         &rows,
         json!([{
@@ -164,12 +164,12 @@ fn contract_data_and_code_join_their_lifetimes() {
             "val": xdr64(&data.body.val), "val_decoded": { "vec": [{ "u32": 1 }] }, "asset_type": "", "balance": "",
         }]),
     );
-    let (lifetime, rows, _) = created(Ttl, entry::ttl(&data.key(), 99));
+    let (lifetime, rows, _) = created(TableId::TTL, entry::ttl(&data.key(), 99));
     assert_eq!(lifetime, key);
     assert_rows(&rows, json!([{ "key_hash": key, "live_until_ledger_seq": 99 }]));
 
     let code = entry::contract_code("wasm");
-    let (key, rows, _) = created(ContractCode, &code);
+    let (key, rows, _) = created(TableId::CONTRACT_CODE, &code);
     assert_eq!(key, xdr_hex(&digest("wasm")));
     let counts = json!([{
         "ledger_key_hash": xdr_hex(&hash_of(&code.key())), "ledger_key_hash_base_64": xdr64(&code.key()),
@@ -178,7 +178,8 @@ fn contract_data_and_code_join_their_lifetimes() {
         "n_data_segment_bytes": 250,
     }]);
     assert_rows(&rows, counts);
-    let (_, in_files, streamed) = created(ContractCode, code.with(|code| code.ext = ContractCodeEntryExt::V0));
+    let (_, in_files, streamed) =
+        created(TableId::CONTRACT_CODE, code.with(|code| code.ext = ContractCodeEntryExt::V0));
     assert_eq!((&in_files[0]["n_types"], &streamed[0]["n_types"]), (&json!(0), &json!(null)));
 }
 
@@ -191,7 +192,7 @@ fn an_asset_contracts_instance_names_its_asset_and_an_impostors_does_not() {
         (contract("c"), usd(), ["", ""]),
         (contract("c"), native(), ["", ""]),
     ] {
-        let (_, rows, _) = created(ContractData, entry::asset_instance(&id, &asset));
+        let (_, rows, _) = created(TableId::CONTRACT_DATA, entry::asset_instance(&id, &asset));
         assert_rows(&rows, json!([{ "asset_type": expected[0], "asset_code": expected[1] }]));
     }
 }
@@ -205,7 +206,10 @@ fn only_a_contracts_balance_of_zero_or_more_fills_the_balance_columns() {
         (entry::asset_balance(&token, &vault, -1), json!(null), json!(null)),
         (entry::asset_balance(&token, "alice", 1), json!(null), json!(null)),
     ] {
-        assert_rows(&created(ContractData, stored).2, json!([{ "balance_holder": holder, "balance": balance }]));
+        assert_rows(
+            &created(TableId::CONTRACT_DATA, stored).2,
+            json!([{ "balance_holder": holder, "balance": balance }]),
+        );
     }
 }
 
@@ -216,12 +220,15 @@ fn only_the_stream_hears_of_evictions_and_no_form_of_nonces() {
     let keys = [data.key(), code.key(), entry::nonce("alice", 1).key()];
     let meta = keys.iter().cloned().fold(ledger(SEQUENCE), sample::LedgerBuilder::evict).build();
     let hashes = keys.each_ref().map(|key| xdr_hex(&hash_of(key)));
-    for (table, evicted) in [(ContractData, &hashes[..1]), (ContractCode, &[xdr_hex(&digest("wasm"))]), (Ttl, &hashes)]
-    {
+    for (table, evicted) in [
+        (TableId::CONTRACT_DATA, &hashes[..1]),
+        (TableId::CONTRACT_CODE, &[xdr_hex(&digest("wasm"))]),
+        (TableId::TTL, &hashes),
+    ] {
         assert_eq!(output(&meta, table, Form::Stream).evictions, evicted);
         assert!(output(&meta, table, Form::Files).evictions.is_empty());
     }
-    assert!(created(ContractData, entry::nonce("alice", 1)).1.is_empty());
+    assert!(created(TableId::CONTRACT_DATA, entry::nonce("alice", 1)).1.is_empty());
 }
 
 #[test]
@@ -234,7 +241,7 @@ fn a_restored_entry_has_a_key_row_unless_it_is_removed_again() {
         change::updated(lifetime(50), lifetime(70)),
         change::restored_and_removed(data(2)),
     ]);
-    let restored = output(&meta, RestoredKey, Form::Stream);
+    let restored = output(&meta, TableId::RESTORED_KEY, Form::Stream);
     assert_eq!(restored.keys(), [xdr64(&data(1).key()), xdr64(&lifetime(0).key())]);
     assert_rows(
         &restored.rows(),
@@ -246,8 +253,8 @@ fn a_restored_entry_has_a_key_row_unless_it_is_removed_again() {
             { "ledger_entry_type": "LedgerEntryTypeTtl", "last_modified_ledger": 7 },
         ]),
     );
-    assert_eq!(column(&files(&meta, ContractData), "ledger_entry_change"), json!([4, 2]));
-    assert_rows(&files(&meta, Ttl), json!([{ "live_until_ledger_seq": 90, "ledger_entry_change": 4 }]));
+    assert_eq!(column(&files(&meta, TableId::CONTRACT_DATA), "ledger_entry_change"), json!([4, 2]));
+    assert_rows(&files(&meta, TableId::TTL), json!([{ "live_until_ledger_seq": 90, "ledger_entry_change": 4 }]));
 }
 
 #[test]
@@ -263,7 +270,7 @@ fn a_setting_fills_only_its_own_columns() {
         ConfigSettingEntry::FreezeBypassTxs(FreezeBypassTxs { tx_hashes: list([digest("tx")]) }),
     ];
     let meta = changing(settings.map(|setting| change::created(entry::config_setting(setting))));
-    let in_files = files(&meta, ConfigSettings);
+    let in_files = files(&meta, TableId::CONFIG_SETTINGS);
     assert_rows(
         &in_files,
         json!([
@@ -282,7 +289,7 @@ fn a_setting_fills_only_its_own_columns() {
     );
     assert_eq!(in_files[0].as_object().unwrap().len(), 75);
 
-    let streamed = output(&meta, ConfigSettings, Form::Stream);
+    let streamed = output(&meta, TableId::CONFIG_SETTINGS, Form::Stream);
     assert_eq!(streamed.keys(), ["2", "6", "12", "17", "19"]);
     assert_rows(
         &streamed.rows()[..1],

@@ -1,9 +1,8 @@
 use serde_json::json;
 use stellar_xdr::{DiagnosticEvent, InvokeHostFunctionResult, OperationResultTr, ScVal};
 
-use super::TableId::{ContractData, ContractEvents, DiagnosticEvents, TokenTransfer};
 use super::*;
-use crate::sample::{Token, asset_contract, contract, entry, event, ledger, native, op, tx, val};
+use crate::sample::{asset_contract, contract, event, ledger, native, tx, val};
 
 fn ping() -> ContractEvent {
     event::contract(&contract("c"), [val::symbol("ping"), ScVal::U32(1)], val::string("é"))
@@ -20,7 +19,7 @@ fn traced(operation: Op) -> Tx {
 #[test]
 fn files_have_all_three_lists_of_events() {
     assert_rows(
-        &files(&with_tx(traced(call())), ContractEvents),
+        &files(&with_tx(traced(call())), TableId::CONTRACT_EVENTS),
         json!([
             {
                 "operation_id": null, "data_decoded": { "i128": "600" },
@@ -45,8 +44,8 @@ fn files_have_all_three_lists_of_events() {
 #[test]
 fn the_stream_keeps_diagnostics_apart() {
     let meta = with_tx(traced(call()));
-    let events = output(&meta, ContractEvents, Form::Stream);
-    let diagnostics = output(&meta, DiagnosticEvents, Form::Stream);
+    let events = output(&meta, TableId::CONTRACT_EVENTS, Form::Stream);
+    let diagnostics = output(&meta, TableId::DIAGNOSTIC_EVENTS, Form::Stream);
     assert_eq!(events.keys(), [0, 2, 1].map(|number| format!("{TRANSACTION}-{number}")));
     assert_eq!(diagnostics.keys(), [format!("{TRANSACTION}-0")]);
     assert_rows(
@@ -59,7 +58,7 @@ fn the_stream_keeps_diagnostics_apart() {
     );
     let expected = json!([{ "event_name": null, "operation_type": "invoke_host_function", "contract_id": null }]);
     assert_rows(&diagnostics.rows(), expected);
-    assert_eq!(files(&meta, DiagnosticEvents), files(&meta, ContractEvents)[3..]);
+    assert_eq!(files(&meta, TableId::DIAGNOSTIC_EVENTS), files(&meta, TableId::CONTRACT_EVENTS)[3..]);
 }
 
 #[test]
@@ -68,7 +67,8 @@ fn the_stream_has_events_in_the_order_in_which_they_happened() {
     let late = [(0, 0), (1, 0), (0, 2), (1, 2), (0, 1), (1, 1)];
     for (protocol, keys) in [(22, early), (23, late)] {
         let txs = [traced(call()), traced(call())].map(|tx| tx.meta_version(4));
-        let events = output(&ledger(SEQUENCE).protocol(protocol).txs(txs).build(), ContractEvents, Form::Stream);
+        let events =
+            output(&ledger(SEQUENCE).protocol(protocol).txs(txs).build(), TableId::CONTRACT_EVENTS, Form::Stream);
         assert_eq!(events.keys(), keys.map(|(place, number)| format!("{}-{number}", TRANSACTION + (place << 12))));
         assert!(events.records.iter().map(|record| record.rank).eq(0..6));
     }
@@ -77,47 +77,13 @@ fn the_stream_has_events_in_the_order_in_which_they_happened() {
 #[test]
 fn a_failed_call_keeps_its_fees_and_diagnostics() {
     let trapped = call().fails(OperationResultTr::InvokeHostFunction(InvokeHostFunctionResult::Trapped));
-    let rows = files(&with_tx(traced(trapped)), ContractEvents);
+    let rows = files(&with_tx(traced(trapped)), TableId::CONTRACT_EVENTS);
     assert_eq!(column(&rows, "successful"), json!([false, false, false]));
     assert_eq!(column(&rows, "in_successful_contract_call"), json!([true, true, false]));
 }
 
 #[test]
 fn meta_v3_has_the_calls_events_and_diagnostics() {
-    let rows = files(&ledger(SEQUENCE).protocol(21).tx(traced(call())).build(), ContractEvents);
+    let rows = files(&ledger(SEQUENCE).protocol(21).tx(traced(call())).build(), TableId::CONTRACT_EVENTS);
     assert_eq!(column(&rows, "operation_id"), json!([OPERATION, null]));
-}
-
-#[test]
-fn a_contract_filter_drops_other_contracts_rows_and_changes_no_key_or_rank() {
-    let other = contract("other");
-    let wanted = contract("wanted");
-    let mut call = op::invoke(&other, "f", []);
-    let mut mints = Vec::new();
-    let mut builder = ledger(SEQUENCE);
-    for owner in [&other, &wanted] {
-        let stored = |key| entry::contract_data(owner, ScVal::U32(key), ScVal::Void);
-        mints.push(Token::custom(owner).mint("bob", 1));
-        call = call.creates(stored(1)).removes(stored(2));
-        builder = builder.evict(stored(3).key());
-    }
-    let meta = builder.tx(traced(call.events(mints.clone())).diagnostics(mints)).build();
-    let filtered = |table| view(&meta, |ledger| Output::of(ledger, table, Form::Stream, &[wanted.0.0]).unwrap());
-
-    for &table in TableId::ALL {
-        let mut all = output(&meta, table, Form::Stream);
-        let kept = filtered(table);
-        if [ContractEvents, DiagnosticEvents, ContractData, TokenTransfer].contains(&table) {
-            all.records.retain(|record| record.row["contract_id"] == address(&wanted));
-            assert_eq!(kept.records.len(), if table == ContractData { 2 } else { 1 }, "{table}");
-        }
-        if table == ContractData {
-            // An entry's row has no `position`, and so its rank shows nowhere.
-            all.records.iter_mut().zip(0..).for_each(|(record, rank)| record.rank = rank);
-        }
-        assert_eq!(kept.records, all.records, "{table}");
-    }
-    let evicted = entry::contract_data(&wanted, ScVal::U32(3), ScVal::Void).key();
-    assert_eq!(filtered(ContractData).evictions, [xdr_hex(&sample::hash_of(&evicted))]);
-    assert_eq!(filtered(TableId::Ttl).evictions.len(), 2);
 }

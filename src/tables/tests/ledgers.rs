@@ -2,7 +2,6 @@ use proptest::prelude::*;
 use serde_json::json;
 use stellar_xdr::{OperationResult, ScVal};
 
-use super::TableId::{Assets, Ledgers, Transactions};
 use super::*;
 use crate::ledger::{Asset, Toid};
 use crate::sample::{asset, asset_contract, contract, entry, eur, ledger, native, op, tx, usd};
@@ -18,7 +17,7 @@ fn a_ledger_counts_its_transactions_and_lists_its_evictions() {
         .soroban_state_bytes(u64::MAX)
         .build();
 
-    let rows = files(&meta, Ledgers);
+    let rows = files(&meta, TableId::LEDGERS);
     assert_rows(
         &rows,
         json!([{
@@ -37,7 +36,7 @@ fn a_ledger_counts_its_transactions_and_lists_its_evictions() {
 fn every_signed_kind_of_header_names_its_validator() {
     for (protocol, dropped) in [(16, false), (28, true), (30, false), (30, true)] {
         let builder = ledger(SEQUENCE).protocol(protocol);
-        let rows = files(&if dropped { builder.dropped_set() } else { builder }.build(), Ledgers);
+        let rows = files(&if dropped { builder.dropped_set() } else { builder }.build(), TableId::LEDGERS);
         assert_rows(&rows, json!([{ "node_id": address("validator"), "protocol_version": protocol }]));
         assert_eq!(rows[0]["signature"].as_str().unwrap().len(), 88);
     }
@@ -47,15 +46,15 @@ fn every_signed_kind_of_header_names_its_validator() {
 fn what_an_old_ledger_lacks_is_a_filler_in_files_and_null_in_the_stream() {
     let meta = ledger(SEQUENCE).protocol(13).build();
     let in_files = json!([{ "node_id": "", "soroban_fee_write_1kb": 0, "evicted_ledger_keys_type": null }]);
-    assert_rows(&files(&meta, Ledgers), in_files);
-    assert_rows(&stream(&meta, Ledgers), json!([{ "node_id": null, "soroban_fee_write_1kb": null }]));
+    assert_rows(&files(&meta, TableId::LEDGERS), in_files);
+    assert_rows(&stream(&meta, TableId::LEDGERS), json!([{ "node_id": null, "soroban_fee_write_1kb": null }]));
 }
 
 #[test]
 fn two_ledgers_in_one_second_differ_in_the_stream() {
     for (sequence, millis, exact) in [(7, 100, "2026-12-01T00:00:00.100Z"), (8, 999, "2026-12-01T00:00:00.999Z")] {
         let meta = ledger(sequence).closed_at(1_796_083_200_000 + millis).tx(tx("alice")).build();
-        for table in [Ledgers, Transactions] {
+        for table in [TableId::LEDGERS, TableId::TRANSACTIONS] {
             assert_rows(&files(&meta, table), json!([{ "closed_at": "2026-12-01T00:00:00Z" }]));
             assert_rows(&stream(&meta, table), json!([{ "closed_at": exact, "ledger_sequence": sequence }]));
         }
@@ -72,13 +71,13 @@ fn assets_are_sighted_once_a_ledger_in_the_order_of_the_set() {
         .build();
 
     assert_rows(
-        &files(&meta, Assets),
+        &files(&meta, TableId::ASSETS),
         json!([
             { "asset_code": "USD", "asset_issuer": address("anchor"), "asset_type": "credit_alphanum4" },
             { "asset_code": "", "asset_issuer": "", "asset_type": "native", "asset_id": -5706705804583548011_i64 },
         ]),
     );
-    let sighted = output(&meta, Assets, Form::Stream);
+    let sighted = output(&meta, TableId::ASSETS, Form::Stream);
     assert_eq!((sighted.keys()[1], sighted.attempts), ("-5706705804583548011", 3));
     assert_rows(
         &sighted.rows(),

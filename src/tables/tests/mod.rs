@@ -34,7 +34,7 @@ use stellar_xdr::{ContractEvent, LedgerCloseMeta, LedgerEntryChange, LedgerUpgra
 use super::{Filter, RowSink, TableId};
 use crate::ledger::{Batch, Ledger, Network, to_xdr};
 use crate::sample::{self, Holder, LakeWriter, Op, Tx, header_of};
-use crate::schema::{Base64, Column, Declared, Form, Hex, JsonWriter, Revision, Row, Text, Writer};
+use crate::schema::{Base64, Column, Form, Hex, JsonWriter, Revision, Row, RowShape, Text, Writer};
 
 /// The ledger that most tests build, and the ids of its first transaction and that one's first operation.
 const SEQUENCE: u32 = 7;
@@ -62,8 +62,8 @@ struct Output {
 struct Latest<'r, R>(&'r R);
 
 impl<R: Row> Row for Latest<'_, R> {
-    fn fields() -> Vec<Column> {
-        Revision::LATEST.and_older().flat_map(R::added_fields).collect()
+    fn fields(revision: Revision) -> Vec<Column> {
+        R::fields(revision)
     }
 
     fn write_fields(&self, out: &mut impl Writer) {
@@ -77,7 +77,7 @@ impl RowSink for Output {
         self.form
     }
 
-    fn row<T: Declared>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
+    fn row<T: RowShape>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
         let mut key = Vec::new();
         let mut json = JsonWriter::new(self.form, Vec::new());
         T::write_key(row, &mut key);
@@ -103,9 +103,9 @@ impl RowSink for Output {
 }
 
 impl Output {
-    fn of(ledger: &Ledger, table: TableId, form: Form, contracts: &[[u8; 32]]) -> Result<Self> {
+    fn of(ledger: &Ledger, table: TableId, form: Form) -> Result<Self> {
         let mut output = Self { form, records: Vec::new(), evictions: Vec::new(), attempts: 0 };
-        table.extract(ledger, &Filter::new(contracts, None), &mut output)?;
+        table.extract(ledger, &Filter::new(None), &mut output)?;
         Ok(output)
     }
 
@@ -142,7 +142,7 @@ fn view<R>(meta: &LedgerCloseMeta, read: impl FnOnce(&Ledger) -> R) -> R {
 }
 
 fn output_on(network: &Network, meta: &LedgerCloseMeta, table: TableId, form: Form) -> Output {
-    view_on(network, meta, |ledger| Output::of(ledger, table, form, &[]).unwrap())
+    view_on(network, meta, |ledger| Output::of(ledger, table, form).unwrap())
 }
 
 fn output(meta: &LedgerCloseMeta, table: TableId, form: Form) -> Output {
@@ -159,7 +159,7 @@ fn stream(meta: &LedgerCloseMeta, table: TableId) -> Vec<Value> {
 
 /// The error that a table ends with.
 fn failure(meta: &LedgerCloseMeta, table: TableId) -> String {
-    view(meta, |ledger| format!("{:#}", Output::of(ledger, table, Form::Files, &[]).unwrap_err()))
+    view(meta, |ledger| format!("{:#}", Output::of(ledger, table, Form::Files).unwrap_err()))
 }
 
 fn with_tx(transaction: Tx) -> LedgerCloseMeta {

@@ -66,7 +66,7 @@ fn convert(xdr: &[u8], with_parquet: bool) -> Result<()> {
     let network = Network::new(PASSPHRASE);
     let mut records = Records::default();
     let encoder = |encoding, form| {
-        let tables = TableId::ALL.iter().copied().filter(|table| table.is_in(form)).collect();
+        let tables = TableId::BUILT_IN.iter().copied().filter(|table| table.is_in(form)).collect();
         Encoder { lenient: true, ..Encoder::new(encoding, tables) }
     };
     for meta in Batch::open(xdr)? {

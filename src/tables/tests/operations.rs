@@ -1,12 +1,11 @@
 use serde_json::json;
 use stellar_xdr::{OperationResultTr as Outcome, *};
 
-use super::TableId::Operations;
 use super::*;
 use crate::sample::{Token, contract, entry, ledger, muxed, muxed_contract, native, op, pool_id, tx, usd, val};
 
 fn details(meta: &LedgerCloseMeta) -> Vec<serde_json::Value> {
-    files(meta, Operations).iter().map(|row| row["details"].clone()).collect()
+    files(meta, TableId::OPERATIONS).iter().map(|row| row["details"].clone()).collect()
 }
 
 #[test]
@@ -23,7 +22,7 @@ fn a_failed_transaction_lists_all_its_operations_with_their_codes() {
     let untried = tx("bob").op(pay()).rejected(TransactionResultCode::TxBadSeq);
     let meta = ledger(SEQUENCE).tx(tx(muxed("alice", 1)).ops(operations)).tx(untried).build();
 
-    let rows = files(&meta, Operations);
+    let rows = files(&meta, TableId::OPERATIONS);
     assert_rows(
         &rows,
         json!([
@@ -48,10 +47,10 @@ fn a_failed_transaction_lists_all_its_operations_with_their_codes() {
     );
     assert_lacks(&rows[1], &["source_account_muxed", "successful"]);
 
-    let streamed = output(&meta, Operations, Form::Stream);
+    let streamed = output(&meta, TableId::OPERATIONS, Form::Stream);
     assert_eq!((streamed.attempts, streamed.keys()[0]), (6, &*OPERATION.to_string()));
     let streamed = streamed.rows();
-    let hash = &files(&meta, TableId::Transactions)[1]["transaction_hash"];
+    let hash = &files(&meta, TableId::TRANSACTIONS)[1]["transaction_hash"];
     let last =
         json!([{ "successful": false, "transaction_hash": hash, "operation_result_code": null, "contract_id": null }]);
     assert_rows(&streamed[5..], last);
@@ -120,7 +119,7 @@ fn a_call_names_its_contract_and_function_in_the_stream() {
     let wallet = muxed_contract(&contract("wallet"), 7);
     let meta = with_op(op::invoke(contract("c"), "swap", [val::address(&wallet)]));
     assert_rows(
-        &stream(&meta, Operations),
+        &stream(&meta, TableId::OPERATIONS),
         json!([{ "contract_id": address(contract("c")), "function_name": "swap" }]),
     );
     assert_eq!(details(&meta)[0]["parameters_decoded"][2]["value"], address(&wallet));
@@ -138,7 +137,7 @@ fn balance_changes_come_from_an_asset_contracts_own_events_in_either_shape() {
     let changes = details(&meta)[0]["asset_balance_changes"].as_array().unwrap().clone();
     assert_rows(&changes, json!([{ "type": "mint", "to": address("bob"), "amount": "0.0000001" }]));
     assert_rows(
-        &files(&meta, TableId::Effects),
+        &files(&meta, TableId::EFFECTS),
         json!([{ "type_string": "account_credited", "address": address("bob") }]),
     );
 }
@@ -147,7 +146,7 @@ fn balance_changes_come_from_an_asset_contracts_own_events_in_either_shape() {
 fn every_version_of_the_meta_gives_the_same_rows() {
     let create = op::create_account("bob", 1).creates(entry::account("bob").sponsor("carol"));
     let transaction = tx("alice").op(create).without_unified_events();
-    for table in [Operations, TableId::Effects, TableId::TokenTransfer, TableId::Accounts] {
+    for table in [TableId::OPERATIONS, TableId::EFFECTS, TableId::TOKEN_TRANSFER, TableId::ACCOUNTS] {
         let rows =
             |version| files(&ledger(SEQUENCE).protocol(9).tx(transaction.clone().meta_version(version)).build(), table);
         assert!(!rows(4).is_empty());
@@ -160,8 +159,8 @@ fn a_meta_that_lacks_a_change_is_an_error_that_names_the_operation() {
     let pool = pool_id(&native(), &usd());
     let operations = [op::bump_sequence(1), op::pool_deposit(&pool, 1, 1)];
     let meta = with_tx(tx("alice").ops(operations).without_unified_events());
-    let hash = files(&meta, TableId::Transactions)[0]["transaction_hash"].as_str().unwrap().to_owned();
-    for table in [Operations, TableId::Effects, TableId::TokenTransfer] {
+    let hash = files(&meta, TableId::TRANSACTIONS)[0]["transaction_hash"].as_str().unwrap().to_owned();
+    for table in [TableId::OPERATIONS, TableId::EFFECTS, TableId::TOKEN_TRANSFER] {
         let error = failure(&meta, table);
         assert!(["operation 2", &hash, &address(&pool)].iter().all(|part| error.contains(part)), "{error}");
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::TableId::{Assets, Effects, Operations, TokenTransfer, Trades};
 use super::*;
 use crate::sample::{Chain, Token, contract, native, usd};
 
@@ -30,10 +29,13 @@ fn named(object: &Value) -> Vec<(String, Value)> {
 fn every_asset_that_a_row_spells_out_is_in_its_token_column() {
     let mut filled = BTreeSet::new();
     for meta in stories::ledgers().chain(Chain::new(1).take(12)) {
-        for table in [Assets, Effects, Operations, TokenTransfer, Trades] {
+        for table in [TableId::ASSETS, TableId::EFFECTS, TableId::OPERATIONS, TableId::TOKEN_TRANSFER, TableId::TRADES]
+        {
             // A story that is not about trades leaves its offers out.
-            let rows = view(&meta, |ledger| Output::of(ledger, table, Form::Stream, &[]));
-            for row in if table == Trades { rows.map_or(Vec::new(), Output::rows) } else { rows.unwrap().rows() } {
+            let rows = view(&meta, |ledger| Output::of(ledger, table, Form::Stream));
+            for row in
+                if table == TableId::TRADES { rows.map_or(Vec::new(), Output::rows) } else { rows.unwrap().rows() }
+            {
                 let details = &row["details"];
                 let mut assets = [named(&row), named(details)].concat();
                 for (prefix, path) in [
@@ -62,6 +64,6 @@ fn a_contract_that_only_claims_an_assets_name_has_no_token() {
     let imitation =
         stellar_xdr::ContractEvent { contract_id: Some(contract("c")), ..Token::asset(&usd()).mint("bob", 1) };
     let events = [imitation, Token::asset(&native()).transfer("alice", "bob", 1)];
-    let rows = stream(&with_op(emitting(events)), TokenTransfer);
+    let rows = stream(&with_op(emitting(events)), TableId::TOKEN_TRANSFER);
     assert_eq!(column(&rows, "token"), json!(["native", null, "native"]));
 }

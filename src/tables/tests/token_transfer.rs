@@ -1,7 +1,6 @@
 use serde_json::json;
 use stellar_xdr::{ContractEvent, LedgerUpgrade, Memo, OperationResult, ScVal, TransactionEventStage};
 
-use super::TableId::TokenTransfer;
 use super::upgrades::refunded_call;
 use super::*;
 use crate::sample::{Token, asset_contract, contract, digest, entry, event, ledger, muxed, native, op, tx, usd, val};
@@ -20,7 +19,7 @@ fn a_payment_and_its_fee_are_read_from_unified_events() {
     let payment = op::payment("bob", &usd(), 100).event(Token::asset(&usd()).transfer("alice", "bob", 100));
     let meta = with_tx(tx("alice").op(payment).fee_bump(muxed("relayer", 1), 1 << 40).charged(1 << 33));
     assert_rows(
-        &files(&meta, TokenTransfer),
+        &files(&meta, TableId::TOKEN_TRANSFER),
         json!([
             {
                 "event_topic": "fee", "operation_id": null, "from": address("relayer"), "to": null, "asset": "native",
@@ -36,7 +35,7 @@ fn a_payment_and_its_fee_are_read_from_unified_events() {
         ]),
     );
     assert_rows(
-        &stream(&meta, TokenTransfer),
+        &stream(&meta, TableId::TOKEN_TRANSFER),
         json!([
             { "operation_type": null, "movement": "fee", "memo_type": "MemoTypeMemoNone", "memo": null },
             { "operation_type": "payment", "movement": "payment", "amount": 0.00001 },
@@ -56,7 +55,8 @@ fn fees_come_first_and_refunds_when_the_protocol_paid_them() {
     for (protocol, (keys, amounts)) in [(22, early), (23, late)] {
         for prepare in [|tx: Tx| tx.meta_version(4), Tx::without_unified_events] {
             let txs = [call("alice"), call("bob"), free(), failed()].map(prepare);
-            let rows = output(&ledger(SEQUENCE).protocol(protocol).txs(txs).build(), TokenTransfer, Form::Stream);
+            let rows =
+                output(&ledger(SEQUENCE).protocol(protocol).txs(txs).build(), TableId::TOKEN_TRANSFER, Form::Stream);
             assert_eq!(rows.keys(), keys.map(|(place, number)| format!("{}-{number}", TRANSACTION + (place << 12))));
             assert_eq!(rows.attempts, 1);
             assert_eq!(column(&rows.rows(), "amount_raw"), json!(amounts));
@@ -72,7 +72,10 @@ fn only_a_number_fills_the_muxed_columns() {
     let events = to_bob.map(|id| event::with_muxed_id(token.transfer("alice", "bob", 1), id));
     let to_contract = event::with_muxed_id(token.mint(contract("c"), 1), ScVal::U64(6));
     assert_rows(
-        &without_fees(stream(&with_tx(call_emitting(events.into_iter().chain([to_contract]))), TokenTransfer)),
+        &without_fees(stream(
+            &with_tx(call_emitting(events.into_iter().chain([to_contract]))),
+            TableId::TOKEN_TRANSFER,
+        )),
         json!([
             { "to_muxed": address(muxed("bob", 5)), "to_muxed_id": "5", "to_memo": null },
             { "to_muxed": null, "to_muxed_id": null, "to_memo": "\u{fffd}hi" },
@@ -88,7 +91,7 @@ fn a_deposit_can_be_credited_from_its_row_alone() {
     let deposit = || tx("alice").op(op::payment("bob", &native(), 1)).without_unified_events();
     let txs = [deposit().memo_text(b"\xffhi"), deposit().memo(Memo::Id(9))];
     assert_rows(
-        &without_fees(stream(&ledger(SEQUENCE).txs(txs).build(), TokenTransfer)),
+        &without_fees(stream(&ledger(SEQUENCE).txs(txs).build(), TableId::TOKEN_TRANSFER)),
         json!([
             {
                 "memo_type": "MemoTypeMemoText", "memo": "\u{fffd}hi", "memo_bytes": base64(b"\xffhi"),
@@ -107,14 +110,14 @@ fn amounts_use_all_128_bits_and_the_stream_has_units_only_where_it_is_sure() {
         [dollars.burn("bob", 18_446_947_143_889_701_584_i128), dollars.mint("bob", i128::MIN), custom.mint("bob", 5)];
     let meta = with_tx(call_emitting(events));
     assert_rows(
-        &without_fees(files(&meta, TokenTransfer)),
+        &without_fees(files(&meta, TableId::TOKEN_TRANSFER)),
         json!([
             { "amount_raw": "18446947143889701584", "amount": parse(b"1844694714388.9701584") },
             { "amount_raw": i128::MIN.to_string(), "amount": parse(b"-17014118346046923173168730371588.4105728") },
             { "amount": 5e-7, "asset": "", "asset_type": "", "asset_code": null },
         ]),
     );
-    let streamed = without_fees(stream(&meta, TokenTransfer));
+    let streamed = without_fees(stream(&meta, TableId::TOKEN_TRANSFER));
     assert_eq!(column(&streamed, "amount"), json!([parse(b"1844694714388.9701584"), null, null]));
     assert_rows(&streamed[2..], json!([{ "asset": null, "asset_type": null }]));
 }
@@ -136,7 +139,7 @@ fn any_contract_can_move_its_own_token_but_none_can_pass_for_an_asset() {
         event::system(&id, [val::symbol("burn"), val::address("bob")], val::amount(8)),
     ];
     assert_rows(
-        &without_fees(files(&with_tx(call_emitting(events)), TokenTransfer)),
+        &without_fees(files(&with_tx(call_emitting(events)), TableId::TOKEN_TRANSFER)),
         json!([
             { "event_topic": "mint", "from": null, "to": address("bob") },
             { "event_topic": "clawback", "from": address("bob"), "to": null },
@@ -162,7 +165,7 @@ fn an_asset_contracts_older_events_are_read_as_cap_67_has_them() {
     for builder in [ledger(SEQUENCE).protocol(22), upgrading] {
         let meta = builder.tx(call_emitting(events.clone()).memo(Memo::Id(1)).meta_version(3)).build();
         assert_rows(
-            &without_fees(files(&meta, TokenTransfer)),
+            &without_fees(files(&meta, TableId::TOKEN_TRANSFER)),
             json!([
                 { "event_topic": "mint", "from": null, "to": address("bob"), "to_muxed_id": null },
                 { "event_topic": "burn", "from": address("bob"), "to": null },
@@ -185,7 +188,7 @@ fn lumens_that_early_bugs_made_or_destroyed_are_minted_and_burnt() {
     let inflating = op::inflation([("bob", 4)]).updates(bob(3), bob(7)).event(lumens.mint("bob", 4));
     let rows = |protocol, version| {
         let transaction = tx("alice").ops([making.clone(), losing.clone(), inflating.clone()]).meta_version(version);
-        without_fees(stream(&ledger(SEQUENCE).protocol(protocol).tx(transaction).build(), TokenTransfer))
+        without_fees(stream(&ledger(SEQUENCE).protocol(protocol).tx(transaction).build(), TableId::TOKEN_TRANSFER))
     };
     assert_rows(
         &rows(7, 2),
@@ -208,7 +211,8 @@ fn a_fee_event_that_stellar_core_would_not_emit_is_an_error() {
         (Token::asset(&usd()).fee("alice", 1), "not in lumens"),
         (event::contract(&lumens, [val::symbol("fee")], val::amount(1)), "without a payer"),
     ] {
-        let error = failure(&with_tx(call_emitting([]).event(TransactionEventStage::AfterTx, event)), TokenTransfer);
+        let error =
+            failure(&with_tx(call_emitting([]).event(TransactionEventStage::AfterTx, event)), TableId::TOKEN_TRANSFER);
         assert!(error.starts_with("transaction ") && error.contains(complaint), "{error}");
     }
 }

@@ -1,7 +1,6 @@
 use serde_json::json;
 use stellar_xdr::OperationResult;
 
-use super::TableId::Trades;
 use super::*;
 use crate::sample::{atom, entry, muxed, native, op, pool_id, tx, units, usd};
 
@@ -20,7 +19,7 @@ fn a_trade_with_an_offer_has_that_offers_price() {
     let left = entry::offer("alice", 10, &native(), &usd(), units(1), (1, 3));
     let meta = with_tx(tx(muxed("alice", 1)).ops([purchase(), purchase().leaving(&left.body)]));
     assert_rows(
-        &files(&meta, Trades),
+        &files(&meta, TableId::TRADES),
         json!([
             {
                 "history_operation_id": OPERATION, "order": 1, "trade_type": 1, "price_n": 6, "price_d": 2,
@@ -34,7 +33,10 @@ fn a_trade_with_an_offer_has_that_offers_price() {
             { "buying_offer_id": 10 },
         ]),
     );
-    assert_eq!(output(&meta, Trades, Form::Stream).keys(), [OPERATION, OPERATION + 1].map(|id| format!("{id}-1")));
+    assert_eq!(
+        output(&meta, TableId::TRADES, Form::Stream).keys(),
+        [OPERATION, OPERATION + 1].map(|id| format!("{id}-1"))
+    );
 }
 
 /// A path payment that pays `paid` dollars into a pool and gets `got` lumens from it.
@@ -53,12 +55,12 @@ fn the_stream_names_a_market_the_same_way_in_both_directions() {
     let pool = pool_id(&native(), &usd());
     let dollars = format!("USD:{}", address("anchor"));
     assert_rows(
-        &stream(&meta, Trades),
+        &stream(&meta, TableId::TRADES),
         json!([
             {
                 "base_asset": "native", "counter_asset": dollars, "base_amount": 3, "counter_amount": 1,
                 "ledger_sequence": 7, "closed_at": "2026-12-01T00:00:25.250Z", "buying_asset_code": null,
-                "transaction_hash": files(&meta, TableId::Transactions)[0]["transaction_hash"],
+                "transaction_hash": files(&meta, TableId::TRANSACTIONS)[0]["transaction_hash"],
             },
             {
                 "base_asset": "native", "counter_asset": dollars, "base_amount": 5, "counter_amount": 2,
@@ -87,7 +89,7 @@ fn slippage_follows_the_side_that_was_rounded() {
         (true, (i64::MAX, 300), 1, 3, UNKNOWN),
         (true, (1, i64::MAX), 1, 1, UNKNOWN),
     ] {
-        let rows = files(&with_op(swap(strict_receive, reserves, paid, got)), Trades);
+        let rows = files(&with_op(swap(strict_receive, reserves, paid, got)), TableId::TRADES);
         assert_rows(&rows, json!([{ "rounding_slippage": slippage, "seller_is_exact": strict_receive }]));
     }
 }
@@ -96,13 +98,13 @@ fn slippage_follows_the_side_that_was_rounded() {
 fn only_successful_offers_and_path_payments_are_attempts() {
     let failed = tx("alice").ops([purchase(), op::bump_sequence(1).refused(OperationResult::OpBadAuth)]);
     let idle = tx("bob").ops([op::sell_offer(0, &native(), &usd(), 1, (1, 1)), op::bump_sequence(1)]);
-    let trades = output(&sample::ledger(SEQUENCE).txs([failed, idle]).build(), Trades, Form::Files);
+    let trades = output(&sample::ledger(SEQUENCE).txs([failed, idle]).build(), TableId::TRADES, Form::Files);
     assert_eq!((trades.records.len(), trades.attempts), (0, 1));
 }
 
 #[test]
 fn a_trade_with_an_offer_that_the_meta_does_not_show_is_an_error() {
     let unbacked = purchase().crossing([atom::offer("carol", 9, (&usd(), 1), (&native(), 1))]);
-    let error = failure(&with_op(unbacked), Trades);
+    let error = failure(&with_op(unbacked), TableId::TRADES);
     assert!(error.starts_with("operation 1 of transaction ") && error.ends_with("no change of offer 9"), "{error}");
 }

@@ -1,7 +1,6 @@
 use serde_json::json;
 use stellar_xdr::*;
 
-use super::TableId::{LedgerTransaction, Transactions};
 use super::*;
 use crate::sample::{Party, contract, digest, ledger, list, muxed, native, op, signer_key, tx};
 
@@ -22,7 +21,7 @@ fn only_transaction(meta: &mut LedgerCloseMeta) -> &mut TransactionResultMetaV1 
 #[test]
 fn a_plain_transaction_has_fillers_in_files_and_nulls_in_the_stream() {
     let meta = with_tx(payment().sequence(42));
-    let in_files = files(&meta, Transactions);
+    let in_files = files(&meta, TableId::TRANSACTIONS);
     assert_rows(
         &in_files,
         json!([{
@@ -35,7 +34,7 @@ fn a_plain_transaction_has_fillers_in_files_and_nulls_in_the_stream() {
     );
     assert_lacks(&in_files[0], &["account_muxed", "fee_account", "inner_transaction_hash", "new_max_fee", "fee_payer"]);
 
-    let streamed = output(&meta, Transactions, Form::Stream);
+    let streamed = output(&meta, TableId::TRANSACTIONS, Form::Stream);
     assert_eq!(streamed.keys(), [TRANSACTION.to_string()]);
     let streamed = streamed.rows();
     assert_rows(
@@ -52,8 +51,8 @@ fn a_plain_transaction_has_fillers_in_files_and_nulls_in_the_stream() {
 fn the_xdr_columns_hold_what_the_meta_does() {
     let mut meta = with_tx(payment().payer_balance(1_000));
     let applied = only_transaction(&mut meta).clone();
-    let rows = files(&meta, Transactions);
-    let raw = output(&meta, LedgerTransaction, Form::Stream);
+    let rows = files(&meta, TableId::TRANSACTIONS);
+    let raw = output(&meta, TableId::LEDGER_TRANSACTION, Form::Stream);
     let hash = xdr_hex(&applied.result.transaction_hash);
     let tx_meta = xdr64(&applied.tx_apply_processing);
 
@@ -76,12 +75,12 @@ fn the_xdr_columns_hold_what_the_meta_does() {
 fn results_find_their_envelopes_in_any_order_and_only_on_their_network() {
     let txs = [payment().v0_envelope().time_bounds(1, 0), call("bob"), call("carol"), tx("dave").fee_bump("erin", 200)];
     let meta = ledger(SEQUENCE).txs(txs).reversed_set().parallel(2, 1).build();
-    let rows = files(&meta, Transactions);
+    let rows = files(&meta, TableId::TRANSACTIONS);
     assert_eq!(column(&rows, "account"), json!(["alice", "bob", "carol", "dave"].map(address)));
     assert_eq!(column(&rows, "id"), json!([0, 1, 2, 3].map(|place| TRANSACTION + (place << 12))));
 
     let elsewhere = ledger(SEQUENCE).passphrase("another").tx(payment()).build();
-    assert!(failure(&elsewhere, Transactions).contains("another network"));
+    assert!(failure(&elsewhere, TableId::TRANSACTIONS).contains("another network"));
 }
 
 #[test]
@@ -91,7 +90,7 @@ fn memos_of_every_kind_keep_their_bytes() {
     let txs = [payment().memo_text(b"a\xe2\x82\0\"z"), payment().memo_text("")];
     let meta = ledger(SEQUENCE).txs(txs).txs(memos.map(|memo| payment().memo(memo))).build();
     assert_rows(
-        &stream(&meta, Transactions),
+        &stream(&meta, TableId::TRANSACTIONS),
         json!([
             {
                 "memo_type": "MemoTypeMemoText", "memo": "a\u{fffd}\u{fffd}\u{fffd}\"z",
@@ -117,7 +116,7 @@ fn preconditions_are_shown_as_stellar_etl_shows_them() {
     };
     let extended = [all, PreconditionsV2::default()].map(|each| payment().preconditions(Preconditions::V2(each)));
     assert_rows(
-        &files(&ledger(SEQUENCE).tx(payment().time_bounds(0, 0)).txs(extended).build(), Transactions),
+        &files(&ledger(SEQUENCE).tx(payment().time_bounds(0, 0)).txs(extended).build(), TableId::TRANSACTIONS),
         json!([
             { "time_bounds": "[0,)", "min_account_sequence_age": null },
             {
@@ -133,7 +132,7 @@ fn preconditions_are_shown_as_stellar_etl_shows_them() {
 fn a_fee_bump_shows_who_paid_and_why_it_failed() {
     let bumped = payment().rejected(TransactionResultCode::TxBadSeq).fee_bump(muxed("relayer", 3), 1 << 40);
     let meta = with_tx(bumped.charged(1 << 33));
-    let rows = stream(&meta, Transactions);
+    let rows = stream(&meta, TableId::TRANSACTIONS);
     assert_rows(
         &rows,
         json!([{
@@ -145,19 +144,19 @@ fn a_fee_bump_shows_who_paid_and_why_it_failed() {
         }]),
     );
     assert_rows(rows[0]["signatures"].as_array().unwrap(), json!([{ "hint": base64(&"relayer".to_key().0[28..]) }]));
-    let signature = files(&meta, Transactions)[0]["tx_signers"][0].as_str().unwrap().to_owned();
+    let signature = files(&meta, TableId::TRANSACTIONS)[0]["tx_signers"][0].as_str().unwrap().to_owned();
     assert_eq!((&signature[..1], signature.len()), ("G", 108));
 }
 
 #[test]
 fn a_fee_bump_without_an_inner_result_still_has_its_inner_hash() {
     let mut meta = with_tx(payment().fee_bump("relayer", 200));
-    let reported = files(&meta, Transactions)[0]["inner_transaction_hash"].clone();
+    let reported = files(&meta, TableId::TRANSACTIONS)[0]["inner_transaction_hash"].clone();
     only_transaction(&mut meta).result.result.result = TransactionResultResult::TxInsufficientFee;
     crate::sample::seal(&mut meta);
     assert!(reported.is_string());
     assert_rows(
-        &stream(&meta, Transactions),
+        &stream(&meta, TableId::TRANSACTIONS),
         json!([{ "inner_transaction_hash": reported, "inner_result_code": null }]),
     );
 }
@@ -170,7 +169,7 @@ fn soroban_fees_are_read_from_the_payers_balance_even_if_it_is_muxed() {
                 (data.resources.instructions, data.resources.disk_read_bytes, data.resources.write_bytes) = (1, 2, 3);
             });
         assert_rows(
-            &files(&ledger(SEQUENCE).protocol(protocol).tx(transaction).build(), Transactions),
+            &files(&ledger(SEQUENCE).protocol(protocol).tx(transaction).build(), TableId::TRANSACTIONS),
             json!([{
                 "account": address("alice"), "account_muxed": address(muxed("alice", 8)), "fee_charged": 3_900,
                 "resource_fee": 5_000, "inclusion_fee_bid": 100, "inclusion_fee_charged": 100,
@@ -189,7 +188,7 @@ fn a_soroban_fee_bump_is_charged_net_of_its_refund_in_protocol_20_too() {
     for protocol in [20, 21, 23] {
         let meta = ledger(SEQUENCE).protocol(protocol).tx(call("alice").fee_bump(muxed("relayer", 1), 1 << 35)).build();
         assert_rows(
-            &stream(&meta, Transactions),
+            &stream(&meta, TableId::TRANSACTIONS),
             json!([{
                 "fee_charged": 4_000, "inclusion_fee_charged": 200, "inclusion_fee_bid": (1_i64 << 35) - 5_000,
                 "is_soroban": true,
@@ -200,6 +199,6 @@ fn a_soroban_fee_bump_is_charged_net_of_its_refund_in_protocol_20_too() {
 
 #[test]
 fn fees_that_no_ledger_could_have_are_an_error_that_names_the_transaction() {
-    let error = failure(&with_tx(call("alice").resource_fee(i64::MIN)), Transactions);
+    let error = failure(&with_tx(call("alice").resource_fee(i64::MIN)), TableId::TRANSACTIONS);
     assert!(error.starts_with("transaction ") && error.ends_with("its fees are out of range"), "{error}");
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use stellar_xdr::ScVal;
 
-use super::TableId::{Accounts, ContractData, RestoredKey, Signers};
 use super::*;
 use crate::ledger::Position;
 use crate::sample::{Chain, change, contract, entry, ledger, signer_key, units};
@@ -13,7 +12,7 @@ use crate::schema::Kind;
 
 pub(super) fn undone(meta: &LedgerCloseMeta, table: TableId) -> Output {
     let survivor = Position { sequence: header_of(meta).header.ledger_seq - 1, hash: [0; 32], closed_at: 1_000 };
-    view(meta, |ledger| Output::of(&ledger.reversed(survivor), table, Form::Stream, &[]).unwrap())
+    view(meta, |ledger| Output::of(&ledger.reversed(survivor), table, Form::Stream).unwrap())
 }
 
 /// Each key, and whether it ends in a tombstone.
@@ -25,7 +24,7 @@ fn fates(output: &Output) -> BTreeMap<String, bool> {
 fn changed_and_removed_entries_come_back_as_updates_of_the_surviving_ledger() {
     let alice = |whole| entry::account("alice").balance(units(whole));
     for changes in [change::updated(alice(5), alice(4)), change::removed(alice(5))] {
-        let accounts = undone(&changing([changes]), Accounts);
+        let accounts = undone(&changing([changes]), TableId::ACCOUNTS);
         assert_eq!(fates(&accounts), [(address("alice"), false)].into());
         let expected = json!([{
             "balance": 5, "ledger_entry_change": 1, "deleted": false, "ledger_sequence": 6,
@@ -39,7 +38,7 @@ fn changed_and_removed_entries_come_back_as_updates_of_the_surviving_ledger() {
 fn signers_go_back_to_the_set_before() {
     let with = |name| entry::account("alice").signer(signer_key(name), 1);
     let key = |name, gone| (format!("{}:{}", address("alice"), address(name)), gone);
-    let after_undoing = |changes| fates(&undone(&changing([changes]), Signers));
+    let after_undoing = |changes| fates(&undone(&changing([changes]), TableId::SIGNERS));
 
     assert_eq!(after_undoing(change::created(with("bob"))), [key("alice", true), key("bob", true)].into());
     assert_eq!(after_undoing(change::removed(with("bob"))), [key("alice", false), key("bob", false)].into());
@@ -51,15 +50,15 @@ fn signers_go_back_to_the_set_before() {
 fn exactly_the_keys_that_were_restored_are_taken_back() {
     let data = |key| entry::contract_data(&contract("c"), ScVal::U32(key), ScVal::Void);
     let meta = changing([change::restored(data(1)), change::created(data(2)), change::restored_and_removed(data(3))]);
-    assert_eq!(fates(&undone(&meta, RestoredKey)), [(xdr64(&data(1).key()), true)].into());
-    assert_eq!(fates(&undone(&meta, ContractData)).into_values().collect::<Vec<_>>(), [true; 3]);
+    assert_eq!(fates(&undone(&meta, TableId::RESTORED_KEY)), [(xdr64(&data(1).key()), true)].into());
+    assert_eq!(fates(&undone(&meta, TableId::CONTRACT_DATA)).into_values().collect::<Vec<_>>(), [true; 3]);
 }
 
 #[test]
 fn an_eviction_is_not_taken_back() {
     let meta = ledger(SEQUENCE).evict(entry::contract_data(&contract("c"), ScVal::Void, ScVal::Void).key()).build();
-    assert_eq!(output(&meta, ContractData, Form::Stream).evictions.len(), 1);
-    assert!(undone(&meta, ContractData).evictions.is_empty());
+    assert_eq!(output(&meta, TableId::CONTRACT_DATA, Form::Stream).evictions.len(), 1);
+    assert!(undone(&meta, TableId::CONTRACT_DATA).evictions.is_empty());
 }
 
 /// What a compacted topic keeps, less the columns that tell when and how a row was written.
@@ -84,7 +83,9 @@ fn existed(row: &Value) -> bool {
 fn undoing_any_ledger_of_a_chain_gives_back_the_state_before_it() {
     let ledgers: Vec<_> = Chain::new(3).take(30).collect();
     // A ledger does not tell when a key was restored before, so that row of `restored_key` cannot come back.
-    for &table in TableId::ALL.iter().filter(|&&table| table.schema().kind == Kind::Entry && table != RestoredKey) {
+    for &table in
+        TableId::BUILT_IN.iter().filter(|&&table| table.kind() == Kind::Entry && table != TableId::RESTORED_KEY)
+    {
         let mut state = BTreeMap::new();
         for meta in &ledgers {
             let before = state.clone();

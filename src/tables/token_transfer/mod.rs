@@ -6,8 +6,8 @@ mod movements;
 use anyhow::{Context, Result};
 
 use super::transactions::{MEMO_TYPE, memo_type};
-use super::{EnumName, Numbered, Out, SnakeName, Table};
-use crate::ledger::{Asset, Ledger, Memo, Operation, Strkey, Toid, TokenEvent, Transaction};
+use super::{EnumName, Numbered, Out, Profile, SnakeName, Table};
+use crate::ledger::{Asset, Ledger, Memo, Needs, Operation, Strkey, Toid, TokenEvent, Transaction};
 use crate::schema::{Bytes, Digits, Form, Hex, Lossy, Text, Time, WideAmount, table};
 pub(super) use movements::LATE_REFUNDS;
 use movements::{Cause, Fees};
@@ -88,6 +88,8 @@ table! {
 }
 
 impl Table for TokenTransfer {
+    const PROFILE: Profile = Profile { needs: Needs { transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.attempt(|out| {
             let transactions = out.transactions(ledger)?;
@@ -145,7 +147,7 @@ impl<'p, 'a> Pending<'p, 'a> {
     }
 
     fn push(&mut self, event: &TokenEvent, operation: Option<&Operation>, cause: Cause, out: &mut Out<TokenTransfer>) {
-        out.push_of(Some(Strkey::Contract(&event.contract)), |out| self.push_row(event, operation, cause, out));
+        self.push_row(event, operation, cause, out);
         self.next_number += 1;
     }
 

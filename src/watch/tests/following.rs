@@ -4,8 +4,10 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use super::*;
-use crate::watch::follower::{Lookout, read_rested};
-use crate::watch::{Follower, Stamp};
+use crate::shutdown::Shutdown;
+use crate::watch::follower::Lookout;
+use crate::watch::inputs::read_whole;
+use crate::watch::{Follower, Inputs};
 
 struct Scene {
     folder: tempfile::TempDir,
@@ -22,20 +24,20 @@ impl Scene {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("list.csv");
         fs::write(&path, line("first")).unwrap();
-        let mut scene = Self { lookout: Lookout::new(path.clone(), network()), folder, path };
+        let mut scene = Self { lookout: Lookout::new(path.clone(), None), folder, path };
         scene.assert_takes(&["first"]);
         scene
     }
 
     /// What five seconds' looks find.
-    fn findings(&mut self) -> Vec<anyhow::Result<std::sync::Arc<Watchlist>>> {
+    fn findings(&mut self) -> Vec<anyhow::Result<Vec<Subject>>> {
         (0..20).filter_map(|_| self.lookout.look()).collect()
     }
 
     #[track_caller]
     fn assert_takes(&mut self, names: &[&str]) {
         let [list] = self.findings().try_into().unwrap();
-        assert_eq!(*list.unwrap(), Watchlist::new(&network(), names.iter().map(|name| account(name))));
+        assert_eq!(list.unwrap(), Watchlist::new(&network(), names.iter().map(|name| account(name))).subjects());
     }
 
     #[track_caller]
@@ -106,12 +108,11 @@ fn a_file_that_keeps_growing_is_not_read() {
 #[test]
 fn a_start_waits_for_a_file_that_is_growing_and_refuses_one_that_goes_on() {
     let scene = Scene::new();
-    let append =
-        |name| fs::File::options().append(true).open(&scene.path).unwrap().write_all(line(name).as_bytes()).unwrap();
+    let append = |name| Ok(fs::File::options().append(true).open(&scene.path)?.write_all(line(name).as_bytes())?);
     let mut rest = vec!["a", "b"];
 
-    let subjects = read_rested(&scene.path, |_| rest.pop().into_iter().for_each(append)).unwrap();
-    let refusal = read_rested(&scene.path, |_| append("c")).unwrap_err();
+    let subjects = read_whole(&scene.path, |_| rest.pop().into_iter().try_for_each(append)).unwrap().subjects;
+    let refusal = read_whole(&scene.path, |_| append("c")).unwrap_err();
 
     assert_eq!(subjects, Watchlist::new(&network(), ["first", "a", "b"].map(account)).subjects());
     assert_eq!(crate::error::exit_status(&refusal), 2);
@@ -137,20 +138,48 @@ fn a_writer_may_pause_at_the_end_of_a_line_for_as_long_as_it_likes() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn a_follower_gives_each_list_once_and_none_that_its_caller_has_read() {
+fn a_start_waits_for_as_long_as_a_writer_has_the_file_open() {
     let scene = Scene::new();
-    let informed = Follower::start(&scene.path, network(), Stamp::of(&scene.path));
-    let follower = Follower::start(&scene.path, network(), None);
-    let next = |follower: &Follower| {
-        let wait = |_| follower.poll().ok_or_else(|| std::thread::sleep(std::time::Duration::from_millis(50))).ok();
-        (0..1_200).find_map(wait).unwrap()
+    let mut writer = Some(fs::File::options().append(true).open(&scene.path).unwrap());
+    let mut pauses = 0;
+
+    let file = read_whole(&scene.path, |_| {
+        pauses += 1;
+        Ok(writer.take_if(|_| pauses == 20).map_or(Ok(()), |mut last| last.write_all(line("a").as_bytes()))?)
+    });
+
+    assert_eq!(file.unwrap().subjects, Watchlist::new(&network(), ["first", "a"].map(account)).subjects());
+}
+
+#[test]
+fn typed_subjects_and_several_files_make_one_list_which_follows_each_file() {
+    let scene = Scene::new();
+    let second = scene.folder.path().join("second.txt");
+    fs::write(&second, line("second")).unwrap();
+    let values = [scene.path.clone(), format!("{}, Native", account("typed")).into(), second.clone()];
+    let list_of = |names: [&str; 3]| {
+        Watchlist::new(&network(), names.map(account).into_iter().chain(["native".parse().unwrap()]))
     };
 
-    assert_eq!(next(&follower).subjects(), [account("first")]);
-    assert!(follower.poll().is_none() && informed.poll().is_none());
-    fs::write(&scene.path, line("a")).unwrap();
-    for follower in [follower, informed] {
-        assert_eq!(next(&follower).subjects(), [account("a")]);
-    }
+    let inputs = Inputs::read(&values, &Shutdown::default()).unwrap().unwrap();
+    assert_eq!(*inputs.list(&network()), list_of(["first", "typed", "second"]));
+
+    let follower = Follower::start(inputs, network());
+    fs::write(&second, line("a")).unwrap();
+    let wait = |_| follower.poll().ok_or_else(|| std::thread::sleep(std::time::Duration::from_millis(50))).ok();
+    assert_eq!(*(0..1_200).find_map(wait).unwrap(), list_of(["first", "typed", "a"]));
+    assert!(follower.poll().is_none());
+}
+
+#[test]
+fn a_mistyped_subject_is_not_taken_for_a_file_and_a_secret_is_not_repeated() {
+    let refusal = |value: &str| format!("{:#}", Inputs::read(&[value.into()], &Shutdown::default()).unwrap_err());
+    let secret = format!("S{}", "A".repeat(55));
+
+    assert!(refusal(&account("a").to_string()[..55]).contains("has 55 characters"));
+    assert!(refusal("XLM").contains("write native"));
+    assert!(refusal(&secret).contains("secret key") && !refusal(&secret).contains(&secret));
+    assert!(refusal("no-such-list.txt").contains("no-such-list.txt"));
 }

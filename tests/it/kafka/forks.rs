@@ -34,7 +34,7 @@ impl Scene {
             expected.retain(|key, _| actual.contains_key(key) || !may_be_missing(table, key, &records));
             // An asset is never taken back, and a setting is older than the chain, so only an undo ever shows it.
             actual.retain(|key, _| {
-                expected.contains_key(key) || !matches!(table, TableId::Assets | TableId::ConfigSettings)
+                expected.contains_key(key) || ![TableId::ASSETS, TableId::CONFIG_SETTINGS].contains(&table)
             });
             assert_eq!(Vec::from_iter(actual.keys()), Vec::from_iter(expected.keys()), "the keys of {table}");
             actual.iter().for_each(|(key, row)| assert_eq!(row, &expected[key], "{key} of {table}"));
@@ -44,10 +44,10 @@ impl Scene {
 
 /// The last row of each key. Of an entry, only its own columns: the others tell when and how it was written.
 fn folded(table: TableId, records: &[Record]) -> BTreeMap<String, Value> {
-    let stamps: &[&str] = match (table, table.schema().kind) {
-        (_, Kind::History) => &[],
+    let stamps: &[&str] = match table.kind() {
+        Kind::History => &[],
         // A signer's row is written only when the signers change, while its account changes in between.
-        (TableId::Signers, _) => {
+        _ if [TableId::SIGNERS, TableId::BALANCES, TableId::TOKENS].contains(&table) => {
             &["closed_at", "ledger_sequence", "ledger_entry_change", "previous_weight", "last_modified_ledger"]
         }
         _ => &["closed_at", "ledger_sequence", "ledger_entry_change"],
@@ -65,7 +65,9 @@ fn folded(table: TableId, records: &[Record]) -> BTreeMap<String, Value> {
 fn may_be_missing(table: TableId, key: &str, records: &[Record]) -> bool {
     let of_key: Vec<_> = records.iter().filter(|record| record.key == key).collect();
     match table {
-        TableId::RestoredKey => of_key.windows(2).any(|pair| pair.iter().all(|record| record.value.is_some())),
+        _ if table == TableId::RESTORED_KEY => {
+            of_key.windows(2).any(|pair| pair.iter().all(|record| record.value.is_some()))
+        }
         _ => of_key.iter().any(|record| record.reason() == Some("evicted")),
     }
 }
@@ -168,7 +170,7 @@ fn a_rewind_whose_commit_is_reported_failed_retracts_once() {
     rewind.wait().exited(0);
 
     assert_eq!(scene.topics.committed(), [2, 3, 4, 5, 6, 6, 5, 4, 3, 2]);
-    assert_eq!(folded(TableId::Operations, &scene.topics.read("operations")), BTreeMap::new());
+    assert_eq!(folded(TableId::OPERATIONS, &scene.topics.read("operations")), BTreeMap::new());
     scene.catch_up(JSON);
     scene.assert_only_the_surviving_chain_shows(TABLES);
 }
@@ -177,7 +179,7 @@ fn a_rewind_whose_commit_is_reported_failed_retracts_once() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn after_random_forks_rewinds_and_crashes_only_the_surviving_chain_shows() {
     const POINTS: [&str; 3] = ["mid-transaction:1", "before-commit:2", "after-commit:2"];
-    let tables = TableId::RELEASED.iter().map(|table| table.name()).collect::<Vec<_>>().join(",");
+    let tables = TableId::BUILT_IN.iter().map(|table| table.name()).collect::<Vec<_>>().join(",");
     let seeds = std::env::var("E2E_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");

@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use ledgertap::ledger::Strkey;
-use ledgertap::sample::{Chain, LakeWriter, token_contract};
+use ledgertap::sample::{Chain, LakeWriter};
 use nix::sys::signal::Signal;
 
 use super::{LAST, Scene, TABLES};
@@ -17,12 +16,10 @@ fn another_network_format_filter_or_table_set_is_refused_and_changes_nothing() {
     let before = scene.checkpoint();
     let mut writer = LakeWriter::with_layout(&other, "another network", 1, 64).unwrap();
     writer.append(Chain::new(1).passphrase("another network").take(6)).unwrap();
-    let contract = Strkey::Contract(&token_contract().0.0).to_string();
 
     for (command, way) in [
         (scene.stream("").flag("--source", &other), "mend --source, or start a new pipeline"),
         (scene.stream("--format json"), "use the same format"),
-        (scene.stream("").flag("--contract", &contract), "runs with no --contract"),
         (scene.stream("--tables trades"), "from ledger 7 on with --add-tables trades"),
         (scene.command("stream --tables ledgers,operations,offers"), "--drop-tables accounts"),
     ] {

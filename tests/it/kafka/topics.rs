@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ledgertap::ledger::Strkey;
-use ledgertap::sample::{ledger, op, token_contract, tx};
+use ledgertap::sample::{ledger, op, tx};
 
 use super::{LAST, Scene};
 
@@ -108,31 +107,5 @@ fn batches_fit_the_smallest_limit_of_a_topic_that_was_made_beforehand() {
         stream().words("-X batch.size=8000000").run().exited(1).said(&["Kafka refused the row"]);
         stream().ok().said(&["batches stay under", "ledger_transaction is not known to take more"]);
         assert_eq!(scene.topics.read("ledger_transaction").len(), 100);
-    }
-}
-
-#[test]
-#[ignore = "needs a real broker: run scripts/e2e"]
-fn a_contract_filter_keeps_only_its_rows_and_commits_counts_what_was_kept() {
-    let filtered = ["contract_events", "diagnostic_events", "contract_data", "token_transfer"];
-    let whole = Scene::up_to(LAST);
-    let kept = Scene::up_to(LAST);
-    let contract = Strkey::Contract(&token_contract().0.0).to_string();
-    let stream = format!("stream -s 2 -e {LAST} --format json --tables ledgers,{}", filtered.join(","));
-
-    whole.command(&stream).ok();
-    kept.command(&stream).flag("--contract", &contract).ok();
-
-    assert_eq!(kept.topics.read("ledgers"), whole.topics.read("ledgers"));
-    let commits = kept.topics.read("commits");
-    for table in filtered {
-        let all = whole.topics.read(table);
-        let actual = kept.topics.read(table);
-        let rows = || all.iter().filter(|row| row.value.is_some() && row.json()["contract_id"] == contract);
-        let expected: Vec<_> = all.iter().filter(|record| rows().any(|row| row.key == record.key)).cloned().collect();
-        assert!(!actual.is_empty() && actual.len() < all.len(), "{table}");
-        assert_eq!(actual, expected, "{table}");
-        let counted: u64 = commits.iter().map(|commit| commit.json()["row_counts"][table].as_u64().unwrap()).sum();
-        assert_eq!(counted, rows().count() as u64, "{table}");
     }
 }

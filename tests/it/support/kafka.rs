@@ -144,7 +144,7 @@ impl Topics {
 
     /// Every table's topic, and `commits`.
     pub fn contents(&self) -> Contents {
-        self.contents_of(&TableId::RELEASED.iter().map(|table| table.name()).chain(["commits"]).collect::<Vec<_>>())
+        self.contents_of(&TableId::BUILT_IN.iter().map(|table| table.name()).chain(["commits"]).collect::<Vec<_>>())
     }
 
     /// The ledgers of the `commits` records that can be read right now.

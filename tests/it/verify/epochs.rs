@@ -34,16 +34,14 @@ fn each_ledger_is_compared_under_the_tables_and_the_revision_that_it_had() {
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
-fn a_stored_contract_filter_needs_no_flag() {
+fn a_subject_from_the_command_line_needs_no_flag() {
     let lake = TestLake::up_to(13);
     let whole = Topics::new();
     whole.command(&lake, "stream -s 2 -e 13 --format json --tables contract_events").ok();
     let events = whole.read("contract_events");
     let contract = events[0].json()["contract_id"].as_str().unwrap().to_owned();
     let topics = Topics::new();
-    topics
-        .command(&lake, &format!("stream -s 2 -e 13 --format json --tables contract_events --contract {contract}"))
-        .ok();
+    topics.command(&lake, &format!("stream -s 2 -e 13 --format json --tables contract_events --watch {contract}")).ok();
     topics.command(&lake, "verify").ok();
 
     let other = events.iter().find(|event| event.json()["contract_id"] != contract).unwrap();

@@ -21,7 +21,7 @@ fn topics_holding(contents: &Contents, lag: &str) -> Topics {
     for (suffix, records) in contents {
         let compacted = [("cleanup.policy", "compact"), ("min.compaction.lag.ms", lag), ("delete.retention.ms", lag)];
         let partitions = records.iter().map(|record| record.partition as usize + 1).max().unwrap_or(1);
-        let is_compacted = TableId::named(suffix).is_some_and(|table| table.schema().kind != Kind::History);
+        let is_compacted = TableId::named(suffix).is_some_and(|table| table.kind() != Kind::History);
         topics.create(suffix, partitions, if is_compacted { &compacted } else { &[] });
     }
     topics.append(contents);

@@ -11,9 +11,6 @@ use super::{Entry, Note, Plan, State, Written};
 use crate::kafka::Topic;
 use crate::tables::TableId;
 
-/// The keys of the state size window and the eviction iterator, which change without a word in the meta.
-const SILENT_SETTINGS: [&[u8]; 2] = [b"12", b"13"];
-
 /// The tables whose topics are old enough to have been compacted.
 pub fn cleaned_tables(plan: &Plan, survey: &Survey) -> Vec<TableId> {
     let first_ledger = plan.part.checkpoint().start_ledger;
@@ -170,7 +167,7 @@ impl<'j> Judge<'j> {
     fn difference(&self, key: &Key, written: &Written, entry: Option<&Entry>) -> Option<Difference> {
         match (&written.state, entry) {
             (State::Row(actual), Some(entry)) if !actual.equals(&entry.fingerprint) => {
-                let is_silent = key.table == TableId::ConfigSettings && SILENT_SETTINGS.contains(&key.bytes);
+                let is_silent = key.table.profile().silent_keys.iter().any(|silent| silent.as_bytes() == key.bytes);
                 let is_exact = written.role == Role::Snapshot && self.is_of_only_load(entry.checkpoint);
                 let was_repaired =
                     entry.is_archived && self.survey.repair.is_some_and(|repair| written.holds_from < repair);

@@ -143,7 +143,7 @@ impl<'p> Plan<'p> {
         let mut tables = scope.tables.clone();
         tables.retain(|table| has(part, table) && stored.tables[table.name()].first_ledger <= checkpoint + 1);
         // The other tables are not loaded again for a subject that joins.
-        let filtered = tables.iter().filter(|table| table.is_filtered_by_watchlist());
+        let filtered = tables.iter().filter(|table| table.has_owners());
         let complete_for = filtered.filter_map(|table| stored.tables[table.name()].complete_for).min();
         let watchlist = first_watched(&part.history).map(|first_watched| {
             let joined_by = (checkpoint + 1).max(first_watched).min(complete_for.unwrap_or(u32::MAX));
@@ -170,7 +170,6 @@ impl<'p> Plan<'p> {
     ) -> Result<()> {
         let encoder = Encoder {
             revision: Revision::LATEST,
-            contracts: self.part.checkpoint().contract_ids()?,
             watchlist: self.watchlist.clone(),
             ..Encoder::new(Encoding::Json, self.tables.keys().copied().collect())
         };
@@ -218,7 +217,7 @@ impl<'p> Plan<'p> {
         let is_swept = stored.watchlist.is_some() && !stored.owes_sweep();
         let present = is_swept.then(|| self.part.history.list_of(|span| span.is_open()));
         let state_of = |actual: &Actual, row: &Row| {
-            let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &actual.record.key, &row.to_value());
+            let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &row.to_value());
             let may_be_corrected = actual.record.role != Role::Snapshot
                 && corrections::any_since(self.part.release(actual.ledger), table)
                 && (!actual.is_compared || corrected.contains(&(table, actual.ledger)));

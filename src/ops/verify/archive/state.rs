@@ -29,12 +29,10 @@ pub struct StateColumns(Vec<Column>);
 
 impl StateColumns {
     pub fn new(table: TableId) -> Self {
-        // These get no row when only another part of their entry changes.
-        let shows_a_part = matches!(table, TableId::Signers | TableId::Balances | TableId::Tokens);
-        let mut columns = table.schema().columns_at(Form::Stream, Revision::LATEST);
+        let mut columns = table.schema().columns(Form::Stream, Revision::LATEST);
         columns.retain(|column| match column.name {
             "ledger_entry_change" | "closed_at" | "ledger_sequence" | "previous_weight" => false,
-            "last_modified_ledger" => !shows_a_part,
+            "last_modified_ledger" => !table.profile().shows_a_part,
             _ => true,
         });
         Self(columns)

@@ -11,7 +11,7 @@ use stellar_xdr::{self as xdr, ReadXdr};
 use self::meta::{Meta, sorted};
 pub use self::tables::{explains_rows, of_rows};
 use super::row::Row;
-use crate::tables::TableId;
+use crate::tables::{TableId, Varies};
 
 /// As deep as the network lets XDR nest.
 const XDR_DEPTH: u32 = 1_500;
@@ -50,19 +50,21 @@ pub fn explain_column(table: TableId, column: &str, expected: &Row, actual: &Row
         [expected, actual].iter().any(|row| columns.iter().all(|column| is_unset(row, column)))
     };
     let is_metric = |row: &Row| row.get::<String>("event_name").is_some_and(|name| name == "core_metrics");
-    let variations = match (table, column) {
-        (TableId::Ledgers, "soroban_fee_write_1kb") if one_lacks(&[column]) => Some(vec![Variation::WriteFee]),
-        (TableId::Transactions, _) if FEE_BREAKDOWN.contains(&column) && one_lacks(FEE_BREAKDOWN) => {
-            Some(vec![Variation::FeeBreakdown])
-        }
-        (TableId::DiagnosticEvents, _) if EVENT_DATA.contains(&column) && is_metric(expected) && is_metric(actual) => {
+    let variations = match column {
+        "soroban_fee_write_1kb" if one_lacks(&[column]) => Some(vec![Variation::WriteFee]),
+        _ if FEE_BREAKDOWN.contains(&column) && one_lacks(FEE_BREAKDOWN) => Some(vec![Variation::FeeBreakdown]),
+        _ if table.profile().varies == Some(Varies::Diagnostics)
+            && EVENT_DATA.contains(&column)
+            && is_metric(expected)
+            && is_metric(actual) =>
+        {
             Some(vec![Variation::Timings])
         }
-        (TableId::LedgerTransaction, "tx_fee_meta") => decoded(column, expected, actual).and_then(|[one, other]| {
+        "tx_fee_meta" => decoded(column, expected, actual).and_then(|[one, other]| {
             let same = |changes: &xdr::LedgerEntryChanges| sorted(changes).into_iter().cloned().collect::<Vec<_>>();
             (same(&one) == same(&other)).then(|| vec![Variation::ChangeOrder])
         }),
-        (TableId::LedgerTransaction, "tx_meta") => {
+        "tx_meta" => {
             decoded(column, expected, actual).and_then(|[one, other]| Meta::of(&one).explain(&Meta::of(&other)))
         }
         _ => None,

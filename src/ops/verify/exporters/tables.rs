@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::super::row::Row;
 use super::Variation;
-use crate::tables::TableId;
+use crate::tables::{TableId, Varies};
 
 /// Before this protocol, an exporter that adds classic events also rewrites asset contracts' events.
 const UNIFIED_EVENTS: u32 = 23;
@@ -22,11 +22,10 @@ const TRACED: &[&str] = &[
 
 /// What can give a table other rows.
 pub fn of_rows(table: TableId) -> Option<Variation> {
-    match table {
-        TableId::DiagnosticEvents | TableId::ContractCalls => Some(Variation::Diagnostics),
-        TableId::ContractEvents | TableId::CallEvents => Some(Variation::ClassicEvents),
-        _ => None,
-    }
+    table.profile().varies.map(|varies| match varies {
+        Varies::Diagnostics | Varies::Traces => Variation::Diagnostics,
+        Varies::ClassicEvents | Varies::FeeEvents => Variation::ClassicEvents,
+    })
 }
 
 /// Whether [`of_rows`] accounts for the two sides of a table in one ledger: rows with their keys, of which none is lost.
@@ -34,22 +33,22 @@ pub fn explains_rows(table: TableId, protocol: u32, mut sides: [Vec<(&[u8], Row)
     sides.iter_mut().for_each(|rows| rows.sort_by_cached_key(|(_, row)| row.get::<i64>("position")));
     let has_other_count = sides[0].len() != sides[1].len();
     let rows = sides.each_ref().map(|rows| Vec::from_iter(rows.iter().map(|(_, row)| row)));
-    match table {
-        TableId::DiagnosticEvents => has_other_count,
-        TableId::ContractEvents => {
+    match table.profile().varies {
+        Some(Varies::Diagnostics) => has_other_count,
+        Some(Varies::ClassicEvents) => {
             let is_call =
                 |row: &&Row| row.get::<String>("operation_type").is_some_and(|of| of == "invoke_host_function");
             let calls = rows.each_ref().map(|rows| Vec::from_iter(rows.iter().copied().filter(is_call)));
             let one_has_only_calls = calls.iter().zip(&rows).any(|(calls, all)| calls.len() == all.len());
             has_other_count && one_has_only_calls && are_same_events(protocol, &calls)
         }
-        TableId::CallEvents => {
+        Some(Varies::FeeEvents) => {
             // A transaction's fee events take its first numbers.
             let lacks_fees = sides.each_ref().map(|rows| rows.iter().any(|(key, _)| key.ends_with(b"-0")));
             lacks_fees[0] != lacks_fees[1] && are_same_events(protocol, &rows)
         }
-        TableId::ContractCalls => are_same_calls(&rows),
-        _ => false,
+        Some(Varies::Traces) => are_same_calls(&rows),
+        None => false,
     }
 }
 

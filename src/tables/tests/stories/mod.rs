@@ -146,7 +146,7 @@ fn holding(asset: &Asset, stroops: i64) -> Value {
 fn operations_of_every_type_have_their_details() {
     let mut types = BTreeSet::new();
     for story in all() {
-        let rows = story.rows(TableId::Operations);
+        let rows = story.rows(TableId::OPERATIONS);
         assert_eq!(column(&rows, "details"), json!([story.details]), "{}", story.told_at);
         types.insert(rows[0]["type"].as_i64().unwrap());
     }
@@ -157,11 +157,11 @@ fn operations_of_every_type_have_their_details() {
 fn effects_of_every_type_have_their_parties_and_details() {
     let mut types = BTreeSet::new();
     for story in all() {
-        let rows = story.rows(TableId::Effects);
+        let rows = story.rows(TableId::EFFECTS);
         let party = |row: &Value| row[if row["address_muxed"].is_null() { "address" } else { "address_muxed" }].clone();
         let told: Vec<_> = rows.iter().map(|row| json!([row["type_string"], party(row), row["details"]])).collect();
         assert_eq!(told, story.effects, "{}", story.told_at);
-        let in_files = files(&with_tx(story.transaction), TableId::Effects);
+        let in_files = files(&with_tx(story.transaction), TableId::EFFECTS);
         types.extend(in_files.iter().map(|row| row["type"].as_i64().unwrap()));
     }
     assert_eq!(types, Effect::ALL.iter().map(|&effect| effect as i64).collect());
@@ -171,7 +171,7 @@ fn effects_of_every_type_have_their_parties_and_details() {
 fn operations_of_every_type_give_their_transfers_without_unified_events() {
     let fields = ["movement", "event_topic", "from", "to", "contract_id", "amount_raw", "to_muxed_id"];
     for story in all() {
-        let rows = story.rows(TableId::TokenTransfer);
+        let rows = story.rows(TableId::TOKEN_TRANSFER);
         let told = rows.iter().filter(|row| row["event_topic"] != "fee");
         let told: Vec<Value> = told.map(|row| fields.iter().map(|&name| (name, row[name].clone())).collect()).collect();
         assert_eq!(told, story.transfers, "{}", story.told_at);
