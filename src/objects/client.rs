@@ -76,7 +76,8 @@ fn s3(environment: AmazonS3Builder, bucket: &str, access: &Access, options: &Opt
     if access.requester_pays {
         builder = builder.with_request_payer(true);
     }
-    builder.with_bucket_name(bucket)
+    // Every store has the deletion of one object, and its refusal has a status of its own.
+    builder.with_disable_bulk_delete(true).with_bucket_name(bucket)
 }
 
 fn gcs(bucket: &str, access: &Access, options: &Options) -> GoogleCloudStorageBuilder {

@@ -6,6 +6,7 @@ mod echo;
 pub mod http;
 mod list;
 mod location;
+mod manage;
 mod retry;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use crate::observe::metrics::{ErrorKind, METRICS};
 pub use client::{aws_credentials, client_options, web_headers};
 pub use echo::Echoes;
 pub use location::Location;
+pub use manage::Allowed;
 use retry::explain;
 pub use retry::{Health, Retries};
 
