@@ -108,9 +108,7 @@ fn allowances(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for ((allowance, topic), allowed) in &report.allowances {
         let (kind, reason) = match allowance {
-            Allowance::Corrected(correction) => {
-                (format!("corrected in {}", correction.release), correction.reason.into())
-            }
+            Allowance::Earlier { release, change } => (format!("written by {release}"), change.to_string()),
             Allowance::Exporter(variation) => ("explained by the source".to_owned(), variation.to_string()),
             Allowance::Dropped => {
                 ("not compared".to_owned(), "the table was dropped, and its topic no longer has them".to_owned())

@@ -115,7 +115,7 @@ fn paired_by_key(list: &[Element]) -> Vec<Result<Change<'_>>> {
 
 /// The type of each element that its neighbour does not explain: a change without its entry's state just ahead of it,
 /// or a restoration after another element of its entry.
-pub(super) fn out_of_place(list: &[Element]) -> impl Iterator<Item = xdr::LedgerEntryType> {
+fn out_of_place(list: &[Element]) -> impl Iterator<Item = xdr::LedgerEntryType> {
     let first_places = OnceCell::<HashMap<_, _>>::new();
     let is_misplaced = move |&(index, element): &(usize, &Element)| match element {
         Element::State(_) | Element::Created(_) => false,
@@ -172,7 +172,7 @@ fn key_of(element: &Element) -> xdr::LedgerKey {
     }
 }
 
-pub(super) fn entry_type(element: &Element) -> xdr::LedgerEntryType {
+fn entry_type(element: &Element) -> xdr::LedgerEntryType {
     match element {
         Element::State(entry) | Element::Created(entry) | Element::Updated(entry) | Element::Restored(entry) => {
             entry.data.discriminant()

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
-use super::change::{Change, ChangeKind, EntryKey, entry_type, is_in_place, out_of_place, paired};
+use super::change::{Change, ChangeKind, EntryKey, is_in_place, paired};
 use super::meta::Meta;
 
 const USUAL_ENTRIES_OF_A_TRANSACTION: usize = 4;
@@ -89,22 +89,6 @@ fn lists<'a>(meta: &'a Meta<'a>) -> impl Iterator<Item = &'a [xdr::LedgerEntryCh
     let refunds = meta.applied.iter().map(|applied| applied.post_fee_changes.as_slice());
     let upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
     fees.chain(transactions).chain(refunds).chain(upgrades)
-}
-
-impl Meta<'_> {
-    /// The types of the entries whose earlier state is not listed just ahead of their change.
-    pub(crate) fn types_out_of_place(&self) -> Vec<xdr::LedgerEntryType> {
-        lists(self).flat_map(out_of_place).collect()
-    }
-
-    /// The types of the entries whose listed changes stand by the header's protocol, but not by the one that ran.
-    pub(crate) fn types_rolled_back_before_upgrade(&self) -> Vec<xdr::LedgerEntryType> {
-        let in_header = self.header.value.header.ledger_version;
-        let rolled_back = self.applied.iter().flat_map(|applied| {
-            applied.change_lists(in_header).skip(applied.change_lists(self.applied_protocol()).count())
-        });
-        rolled_back.flatten().map(entry_type).collect()
-    }
 }
 
 /// The value with which each entry came back from the archive.

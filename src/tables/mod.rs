@@ -6,7 +6,6 @@ mod assets;
 mod call_events;
 mod catalog;
 mod contract_calls;
-pub(crate) mod corrections;
 mod effects;
 mod entries;
 mod events;

@@ -221,7 +221,7 @@ fn fees(ledger: &Ledger, transaction: &Transaction) -> Result<Option<SorobanFees
 }
 
 /// Protocol 20 left a fee bump's refund out of its result.
-pub(super) fn result_omits_refund(ledger: &Ledger, transaction: &Transaction) -> bool {
+fn result_omits_refund(ledger: &Ledger, transaction: &Transaction) -> bool {
     // Where an upgrade skips 21, only the figures tell which protocol it came from.
     let is_gross = || i128::from(transaction.result.value.result.fee_charged) == transaction.fee_debit();
     let under_20 = ledger.applied_protocol() < 21 || (ledger.meta.upgrades_protocol() && is_gross());

@@ -11,7 +11,6 @@ use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Network};
 use crate::sample::{Chain, PASSPHRASE};
 use crate::tables::TableId;
-use crate::tables::corrections::{self, Correction};
 use crate::tables::tests::corpus::on_the_corpus;
 use crate::tables::tests::view_on;
 
@@ -51,8 +50,16 @@ fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iter
     }
 }
 
+/// The columns in which the files keep a value of stellar-etl's that topics correct.
+const CORRECTED: &[(TableId, &[&str])] = &[
+    (TableId::TOKEN_TRANSFER, &["from", "to", "to_muxed", "to_muxed_id"]),
+    (TableId::EFFECTS, &["address_muxed", "details"]),
+    (TableId::OPERATIONS, &["details"]),
+    (TableId::CONTRACT_DATA, &["balance", "balance_holder"]),
+];
+
 /// Returns how many rows it compared. A column that one of `corrections` names may differ in the files.
-fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Correction]) -> usize {
+fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(TableId, &[&str])]) -> usize {
     let place = format!("{table} of ledger {}", ledger.position.sequence);
     let [avro, json, files] = [Encoding::Avro(BTreeMap::new()), Encoding::Json, Encoding::JsonLines(BTreeMap::new())]
         .map(|encoding| encode(ledger, table, encoding));
@@ -84,9 +91,8 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Corre
             let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
             let is_unknown_amount =
                 (table, column.name, without_union(value)) == (TableId::TOKEN_TRANSFER, "amount", &Avro::Null);
-            let is_corrected =
-                corrections.iter().any(|it| it.tables.contains(&table) && it.columns.contains(&column.name))
-                    || !corrections.is_empty() && row[name.as_str()].get().contains('\u{fffd}');
+            let is_corrected = corrections.iter().any(|(of, columns)| *of == table && columns.contains(&column.name))
+                || !corrections.is_empty() && row[name.as_str()].get().contains('\u{fffd}');
             for name in [name.as_str()].into_iter().chain(column.twin).filter(|_| !is_unknown_amount && !is_corrected) {
                 let shown = file_row.get(name).copied();
                 assert!(
@@ -101,7 +107,7 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[&Corre
 }
 
 /// The tables that had rows to compare.
-fn compared_tables(network: &Network, meta: &LedgerCloseMeta, corrections: &[&Correction]) -> Vec<TableId> {
+fn compared_tables(network: &Network, meta: &LedgerCloseMeta, corrections: &[(TableId, &[&str])]) -> Vec<TableId> {
     view_on(network, meta, |ledger| {
         TableId::BUILT_IN
             .iter()
@@ -123,5 +129,5 @@ fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_tabl
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
 fn corpus_encodings_agree() {
     let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
-    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta, corrections::ALL).len()) > 0);
+    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta, CORRECTED).len()) > 0);
 }

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::actual::Reader;
-use super::ledger::Stored;
-use super::record::{Record, Role};
+use super::earlier::{Absent, Unwritten};
+use super::record::{Record, Role, Stored};
 use super::report::{Place, Problem, Report};
 use super::row::{Row, Rows};
 use super::scope::Scope;
@@ -40,6 +40,7 @@ pub struct Leftover {
 struct Missing {
     ledger: u32,
     is_tombstone: bool,
+    is_key_there: bool,
     may_be_swept: bool,
 }
 
@@ -73,6 +74,7 @@ enum Note {
 
 /// What the second round could not settle.
 pub struct Doubts {
+    pub unwritten: Unwritten,
     notes: Spill<Note>,
     tables: BTreeSet<TableId>,
     with_missing: BTreeSet<TableId>,
@@ -84,6 +86,7 @@ pub struct Doubts {
 impl Doubts {
     pub fn new(scope: &Scope) -> Self {
         Self {
+            unwritten: Unwritten::default(),
             notes: Spill::new(),
             tables: BTreeSet::new(),
             with_missing: BTreeSet::new(),
@@ -101,20 +104,12 @@ impl Doubts {
         self.notes.push(table, key, note)
     }
 
-    pub fn add_missing(
-        &mut self,
-        scope: &Scope,
-        table: TableId,
-        ledger: u32,
-        record: &Record,
-        row: impl FnOnce() -> Option<Row>,
-    ) -> Result<()> {
+    pub fn add_missing(&mut self, scope: &Scope, absent: &Absent, row: impl FnOnce() -> Option<Row>) -> Result<()> {
+        let &Absent { table, ledger, key, is_tombstone, is_key_there } = absent;
         let sweeps = self.sweeps_of(scope, table, ledger);
-        let may_be_swept = sweeps.and_then(|sweeps| Some(sweeps.may_remove(table, ledger, &row()?)));
-        let missing =
-            Missing { ledger, is_tombstone: record.value.is_none(), may_be_swept: may_be_swept == Some(true) };
+        let may_be_swept = sweeps.and_then(|sweeps| Some(sweeps.may_remove(table, ledger, &row()?))) == Some(true);
         self.with_missing.insert(table);
-        self.add(table, &record.key, &Note::Missing(missing))
+        self.add(table, key, &Note::Missing(Missing { ledger, is_tombstone, is_key_there, may_be_swept }))
     }
 
     pub fn add_leftover(&mut self, table: TableId, key: &[u8], leftover: Leftover) -> Result<()> {
@@ -145,7 +140,7 @@ impl Doubts {
         let forked = tombstones::of_undone(request, &survey.commits, &tables, |table, key, ledger| {
             self.notes.push(table, key, &Note::UndoneTombstone { ledger })
         })?;
-        let judge = Judge { scope, survey, forked, has_new_list: later.has_new_list };
+        let mut judge = Judge { scope, survey, forked, unwritten: self.unwritten, has_new_list: later.has_new_list };
         self.notes.for_each_key(request.shutdown, |table, key, notes| judge.key(table, key, &notes, report))
     }
 
@@ -171,12 +166,13 @@ struct Judge<'j> {
     scope: &'j Scope,
     survey: &'j Survey,
     forked: Forked,
+    unwritten: Unwritten,
     /// Whether the watchlist changed during the comparison.
     has_new_list: bool,
 }
 
 impl Judge<'_> {
-    fn key(&self, table: TableId, key: &[u8], notes: &[Note], report: &mut Report) {
+    fn key(&mut self, table: TableId, key: &[u8], notes: &[Note], report: &mut Report) {
         let present =
             notes.iter().filter_map(|note| if let Note::Present(present) = note { Some(present) } else { None });
         for note in notes {
@@ -184,8 +180,12 @@ impl Judge<'_> {
                 Note::Missing(missing) if self.may_be_compacted(table, missing, present.clone().next_back(), notes) => {
                     report.removed += 1;
                 }
-                Note::Missing(Missing { ledger, .. }) => {
-                    report.add(table.name(), Place::Ledger(ledger), Problem::Missing, key);
+                Note::Missing(Missing { ledger, is_tombstone, is_key_there, .. }) => {
+                    self.unwritten.judge(
+                        self.scope,
+                        &Absent { table, ledger, key, is_tombstone, is_key_there },
+                        report,
+                    );
                 }
                 Note::Leftover(Leftover { ledger, offset, problem, ref columns, is_expected }) => {
                     // The cleaner can remove a retraction just after the record that it took back was read. And an

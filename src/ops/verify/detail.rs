@@ -1,42 +1,35 @@
 //! The second round: the single records of the ledgers whose sums differ, a bounded amount at a time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Request;
 use super::actual::Reader;
 use super::compaction::Doubts;
 use super::expected::{self, Expected};
-use super::ledger::{Comparison, Derived, Stored};
+use super::ledger::{Comparison, Derived};
+use super::record::Stored;
 use super::report::Report;
 use super::scope::Scope;
 use super::survey::{Retention, Survey, Suspect};
 use crate::kafka::Topic;
-use crate::tables::TableId;
-use crate::tables::corrections::{self, Corrected};
 
 /// The actual records that are in memory together.
 const CHUNK_BYTES: u64 = 96 << 20;
 /// Reading through so many ledgers is cheaper than starting again after them.
 const SHORT_GAP: u32 = 16;
 
-/// What the second round leaves for the later ones.
-pub struct Outcome {
-    pub doubts: Doubts,
-    /// The ledgers of each compacted table in which an earlier release wrote a row that has since been corrected.
-    pub corrected: HashSet<(TableId, u32)>,
-}
-
+/// Returns what is left for the third round.
 pub fn compare(
     request: &Request,
     scope: &Scope,
     survey: &Survey,
     mut suspects: BTreeMap<u32, Suspect>,
     report: &mut Report,
-) -> Result<Outcome> {
-    let mut outcome = Outcome { doubts: Doubts::new(scope), corrected: HashSet::default() };
+) -> Result<Doubts> {
+    let mut doubts = Doubts::new(scope);
     while !suspects.is_empty() {
         let mut chunk = BTreeMap::new();
         let mut bytes = 0;
@@ -45,9 +38,9 @@ pub fn compare(
             bytes += suspect.actual_bytes;
             chunk.insert(ledger, suspect.topics);
         }
-        compare_chunk(request, scope, survey, &chunk, report, &mut outcome)?;
+        compare_chunk(request, scope, survey, &chunk, report, &mut doubts)?;
     }
-    Ok(outcome)
+    Ok(doubts)
 }
 
 fn compare_chunk(
@@ -56,7 +49,7 @@ fn compare_chunk(
     survey: &Survey,
     chunk: &BTreeMap<u32, Vec<Topic>>,
     report: &mut Report,
-    outcome: &mut Outcome,
+    doubts: &mut Doubts,
 ) -> Result<()> {
     let mut actual = HashMap::<u32, HashMap<&str, Vec<Stored>>>::default();
     let mut retentions = HashMap::<&str, Retention>::default();
@@ -90,20 +83,19 @@ fn compare_chunk(
     for run in ledgers.chunk_by(|before, after| after - before <= SHORT_GAP) {
         let work = |expected: Expected| {
             let topics = chunk.get(&expected.ledger.position.sequence);
-            topics.map(|topics| derive(scope, expected, topics)).transpose()
+            topics.map(|topics| derive(expected, topics)).transpose()
         };
         expected::derive(request, scope, run[0]..=run[run.len() - 1], work, |ledger, derived| {
             let Some(derived) = derived else { return Ok(()) };
-            let explained_counts = BTreeSet::new();
             let retentions = &retentions;
-            let comparison = Comparison { scope, survey, retentions, ledger, report, outcome, explained_counts };
+            let comparison = Comparison { scope, survey, retentions, ledger, report, doubts };
             comparison.run(&chunk[&ledger], derived, actual.remove(&ledger).unwrap_or_default())
         })?;
     }
     Ok(())
 }
 
-fn derive(scope: &Scope, mut expected: Expected, topics: &[Topic]) -> Result<Derived> {
+fn derive(mut expected: Expected, topics: &[Topic]) -> Result<Derived> {
     let ledger = expected.ledger;
     let mut derived = Derived { protocol: ledger.header().ledger_version, ..Derived::default() };
     expected.for_each(|topic, record| {
@@ -111,13 +103,5 @@ fn derive(scope: &Scope, mut expected: Expected, topics: &[Topic]) -> Result<Der
             derived.records.entry(topic.suffix()).or_default().push(record.to_owned());
         }
     })?;
-    let sequence = ledger.position.sequence;
-    for &table in &scope.tables {
-        let is_wanted = topics.contains(&Topic::Table(table)) || topics.contains(&Topic::Commits);
-        let release = scope.writer_of(Topic::Table(table), sequence).map(|part| part.release(sequence));
-        if let Some(release) = release.filter(|release| is_wanted && corrections::any_since(release, table)) {
-            derived.corrected.insert(table, Corrected::new(ledger, table, release)?);
-        }
-    }
     Ok(derived)
 }

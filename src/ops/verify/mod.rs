@@ -13,6 +13,7 @@ mod archive;
 mod commits;
 mod compaction;
 mod detail;
+mod earlier;
 mod expected;
 mod explain;
 mod exporters;
@@ -74,10 +75,10 @@ pub fn verify(request: &Request) -> Result<Report> {
     on_deep_stack(|| {
         let (survey, suspects) = Survey::take(request, &scope, &mut report)?;
         failpoint("verify-surveyed")?;
-        let outcome = detail::compare(request, &scope, &survey, suspects, &mut report)?;
-        outcome.doubts.settle(request, &scope, &survey, &mut report)?;
+        let doubts = detail::compare(request, &scope, &survey, suspects, &mut report)?;
+        doubts.settle(request, &scope, &survey, &mut report)?;
         let Some(archive) = archive else { return Ok(()) };
-        archive::compare(request, archive, &scope, &survey, &outcome.corrected, &mut report)?;
+        archive::compare(request, archive, &scope, &survey, &mut report)?;
         archive.clear()
     })?;
     ensure!(

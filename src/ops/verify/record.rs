@@ -58,6 +58,12 @@ impl Record<'_> {
     }
 }
 
+/// An actual record.
+pub struct Stored {
+    pub record: Record<'static>,
+    pub offset: i64,
+}
+
 /// What is compared of a `commits` record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {

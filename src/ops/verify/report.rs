@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::exporters::Variation;
 use crate::tables::TableId;
-use crate::tables::corrections::Correction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Problem {
@@ -54,13 +53,43 @@ pub struct Finding {
     pub columns: BTreeSet<String>,
 }
 
+/// How this release's records differ from an earlier one's.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// In this column.
+    Value(String),
+    Added,
+    Retired,
+    Count,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Value(column) => write!(f, "this release gives another {column}"),
+            Self::Added => f.write_str("only this release gives them"),
+            Self::Retired => f.write_str("this release no longer gives them"),
+            Self::Count => f.write_str("this release gives another number of rows"),
+        }
+    }
+}
+
 /// Why a record may differ from what the source gives, or be absent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Allowance {
-    Corrected(&'static Correction),
+    Earlier {
+        release: String,
+        change: Change,
+    },
     Exporter(Variation),
     /// The table was dropped, and its topic has none of the records from before.
     Dropped,
+}
+
+impl Allowance {
+    pub(super) fn earlier(release: &str, change: Change) -> Self {
+        Self::Earlier { release: release.to_owned(), change }
+    }
 }
 
 /// The records of one topic that have one allowance.

@@ -63,11 +63,6 @@ impl Row {
         self.0.keys().chain(other.0.keys()).filter(differs).cloned().collect()
     }
 
-    /// Gives `column` the value that it has in `other`.
-    pub fn copy(&mut self, column: &str, other: &Self) {
-        self.0.extend(other.0.get(column).map(|value| (column.to_owned(), value.clone())));
-    }
-
     /// It rounds long decimals, and has a column that is nested too deeply as text.
     pub fn to_value(&self) -> Value {
         let value = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| Value::from(raw.get()));

@@ -9,7 +9,7 @@ use super::report::Overlap;
 use crate::format::Encoding;
 use crate::kafka::Topic;
 use crate::schema::Kind;
-use crate::state::{Checkpoint, Format, History, TableMark};
+use crate::state::{Checkpoint, Format, History, RELEASE, TableMark};
 use crate::tables::TableId;
 
 /// One pipeline, or one shard, with the ledgers of it that are compared. Those may be none.
@@ -28,9 +28,11 @@ impl Part {
         committed(self.checkpoint())
     }
 
-    /// The release that wrote `ledger`.
-    pub fn release(&self, ledger: u32) -> &str {
-        self.checkpoint().epochs.at(ledger).map_or("", |epoch| &epoch.release)
+    /// The release that wrote `ledger`, unless it is this one. A first snapshot counts as the start ledger's.
+    pub fn earlier_release(&self, ledger: u32) -> Option<&str> {
+        let checkpoint = self.checkpoint();
+        let epoch = checkpoint.epochs.at(ledger.max(checkpoint.start_ledger))?;
+        Some(epoch.release.as_str()).filter(|release| *release != RELEASE)
     }
 }
 
@@ -158,6 +160,11 @@ impl Scope {
     /// The part whose records of `ledger` in `topic` are compared, if any are.
     pub fn writer_of(&self, topic: Topic, ledger: u32) -> Option<&Part> {
         Some(&self.parts[self.run_at(ledger)?.writer_of(topic)?])
+    }
+
+    /// The release that wrote `ledger` to `topic`, unless it is this one.
+    pub fn earlier_release(&self, topic: Topic, ledger: u32) -> Option<&str> {
+        self.writer_of(topic, ledger)?.earlier_release(ledger)
     }
 
     /// The mark of the topic's table, if the writer of `ledger` has written that table ever since.

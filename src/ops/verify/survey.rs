@@ -40,6 +40,8 @@ pub struct TopicSurvey {
     pub topic: Topic,
     pub cleaner: Option<Cleaner>,
     pub oldest_timestamp: Option<i64>,
+    /// The newest ledger of which retention may have removed records.
+    trimmed_through: Option<u32>,
     balances: BTreeMap<u32, Balance>,
     /// By ledger and partition, the offsets of the first and the last record.
     extents: BTreeMap<(u32, i32), (i64, i64)>,
@@ -147,6 +149,9 @@ impl Survey {
             })?;
             let retention = survey.of(topic).retention(scope, &reader)?;
             survey.commits.is_trimmed |= topic == Topic::Commits && retention.has_removed(0, 0);
+            let is_reached = |&ledger: &u32| retention.reach(scope, ledger).any(|is_reached| is_reached);
+            survey.of_mut(topic).trimmed_through =
+                scope.runs.iter().flat_map(|run| run.ledgers.clone()).rfind(is_reached);
             survey.find_suspects(scope, &retention, &mut suspects, report);
         }
         let is_held = |overlap: &Overlap| {
@@ -167,6 +172,7 @@ impl Survey {
                 topic,
                 cleaner: is_compacted.then_some(cleaner),
                 oldest_timestamp: None,
+                trimmed_through: None,
                 balances: BTreeMap::new(),
                 extents: BTreeMap::new(),
             };
@@ -266,6 +272,13 @@ impl Survey {
                 suspect.actual_bytes += balance.actual_bytes;
             }
         }
+    }
+
+    /// Whether retention or compaction can have removed any record of `ledger`.
+    pub fn may_have_lost(&self, topic: Topic, ledger: u32) -> bool {
+        let topic = self.of(topic);
+        topic.trimmed_through.is_some_and(|last| ledger <= last)
+            || topic.cleaner.is_some_and(|cleaner| self.commits.may_be_older(ledger, cleaner.lag))
     }
 
     /// Whether the topic holds no record of `ledger`.

@@ -73,7 +73,7 @@ impl Recorder<'_, '_, '_> {
 }
 
 /// The accounts and trustlines that an operation's contract calls created (CAP-73).
-pub(in crate::tables) fn created_by_calls<'a>(operation: &Operation<'_, 'a>) -> Result<Vec<&'a xdr::LedgerEntry>> {
+fn created_by_calls<'a>(operation: &Operation<'_, 'a>) -> Result<Vec<&'a xdr::LedgerEntry>> {
     if !matches!(operation.body, xdr::OperationBody::InvokeHostFunction(_)) {
         return Ok(Vec::new());
     }

@@ -17,7 +17,6 @@ use stellar_xdr::OperationBody as Body;
 use super::{Numbered, Out, Profile, SnakeName, Table};
 use crate::ledger::{Ledger, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonObject, JsonWriter, Time, table};
-pub(super) use contracts::created_by_calls;
 pub(super) use kind::Effect;
 pub use tokens::EffectTokens;
 

@@ -8,7 +8,6 @@ mod conservation;
 mod contract_calls;
 mod contract_values;
 pub(crate) mod corpus;
-mod corrections;
 mod declarations;
 mod earlier_state;
 mod effects;

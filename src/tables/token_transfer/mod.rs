@@ -9,7 +9,6 @@ use super::transactions::{MEMO_TYPE, memo_type};
 use super::{EnumName, Numbered, Out, Profile, SnakeName, Table};
 use crate::ledger::{Asset, Ledger, Memo, Needs, Operation, Strkey, Toid, TokenEvent, Transaction};
 use crate::schema::{Bytes, Digits, Form, Hex, Lossy, Text, Time, WideAmount, table};
-pub(super) use movements::LATE_REFUNDS;
 use movements::{Cause, Fees};
 
 table! {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{alter, busy_accounts, copy_of, fully_compacted, replace, report_after, topics_holding};
-use crate::support::kafka::{Record, Topics};
+use crate::support::kafka::{Contents, Record, Topics};
 use crate::support::lake::TestLake;
 
 #[test]
@@ -90,27 +90,61 @@ fn each_ledger_is_compared_under_the_watchlist_that_it_had() {
 
 #[test]
 #[ignore = "needs a real broker and the released binary: run scripts/e2e"]
-fn corrections_are_listed_apart_and_only_for_the_release_that_lacked_them() {
+fn an_earlier_release_s_values_are_listed_by_column_and_its_ledgers_are_held_to_their_commits() {
     let lake = TestLake::up_to(16);
     let topics = Topics::new();
     topics.command(&lake, "stream -s 2 -e 10 --format json --tables contract_events").released().ok();
     topics.command(&lake, "stream -e 16 --format json").ok();
 
     let report = topics.command(&lake, "verify").ok().stdout;
-    let corrected = report.lines().next().unwrap();
-    assert!(corrected.starts_with("corrected in 0.2.0: contract_events, "), "{report}");
-    assert!(corrected.contains("to 10 (position): "), "{report}");
+    let listed = report.lines().next().unwrap();
+    assert!(listed.starts_with("written by 0.1.0: contract_events, "), "{report}");
+    assert!(listed.ends_with("to 10: this release gives another position"), "{report}");
 
     let contents = copy_of(&topics, &["contract_events"]);
-    let report = report_after(&lake, &contents, "verify", |contents| {
-        alter(&mut contents.get_mut("contract_events").unwrap()[0], "type");
-    });
-    assert!(report.contains("contract_events, ledger 2: 1 differing") && report.contains("type\n"), "{report}");
+    let fails = |damage: &dyn Fn(&mut Vec<Record>)| {
+        report_after(&lake, &contents, "verify", |contents| damage(contents.get_mut("contract_events").unwrap()))
+    };
+    let foreign = |record: &Record| Record { key: "foreign".to_owned(), ..record.clone() };
+    assert!(fails(&|rows| drop(rows.remove(0))).contains("contract_events, ledger 2: 1 missing"));
+    assert!(fails(&|rows| rows.insert(0, rows[0].clone())).contains("contract_events, ledger 2: 1 repeated"));
+    assert!(fails(&|rows| rows.insert(0, foreign(&rows[0]))).contains("contract_events, ledger 2: 1 unexpected"));
+    assert!(fails(&|rows| alter(rows.last_mut().unwrap(), "type")).contains("ledger 16: differing columns: type"));
 
     let report = report_after(&lake, &contents, "verify", |contents| {
         replace(contents.get_mut("checkpoint").unwrap().last_mut().unwrap(), "0.1.0", env!("CARGO_PKG_VERSION"));
     });
-    assert!(report.contains(": differing columns: position") && !report.contains("corrected"), "{report}");
+    assert!(report.contains(": differing columns: position") && !report.contains("written by"), "{report}");
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn an_earlier_release_may_have_written_other_rows_if_its_commit_counts_them() {
+    let lake = TestLake::up_to(4);
+    let topics = Topics::new();
+    topics.command(&lake, "stream -s 2 -e 4 --format json --tables operations,accounts").ok();
+    let mut contents = copy_of(&topics, &["operations", "accounts"]);
+    replace(contents.get_mut("checkpoint").unwrap().last_mut().unwrap(), env!("CARGO_PKG_VERSION"), "0.2.0");
+    let recount = |contents: &mut Contents, table: &str, by: i64| {
+        let commit = &mut contents.get_mut("commits").unwrap()[0];
+        let count = commit.json()["row_counts"][table].as_i64().unwrap();
+        replace(commit, &format!("\"{table}\":{count}"), &format!("\"{table}\":{}", count + by));
+    };
+    contents.get_mut("accounts").unwrap().remove(0);
+    recount(&mut contents, "accounts", -1);
+    let operations = contents.get_mut("operations").unwrap();
+    operations.insert(0, Record { key: "retired".to_owned(), ..operations[0].clone() });
+    recount(&mut contents, "operations", 1);
+
+    let report = topics_holding(&contents, "3600000").command(&lake, "verify").ok().stdout;
+    assert!(report.contains("0.2.0: accounts, 1 records in ledgers 2 to 2: only this release gives them"), "{report}");
+    assert!(report.contains("0.2.0: operations, 1 records in ledgers 2 to 2: this release no longer"), "{report}");
+
+    let after_losing = |table: &str| {
+        report_after(&lake, &contents, "verify", |contents| drop(contents.get_mut(table).unwrap().remove(0)))
+    };
+    assert!(after_losing("accounts").contains("accounts, ledger 2: 1 missing"));
+    assert!(after_losing("operations").contains("commits, ledger 2: differing columns: row_counts"));
 }
 
 #[test]

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::super::commits::is_older;
+use super::super::earlier::other_values;
 use super::super::record::Role;
-use super::super::report::{Folded, Place, Problem, Report};
+use super::super::report::{Allowance, Change, Folded, Place, Problem, Report};
 use super::super::survey::{Cleaner, Survey};
 use super::super::tombstones::Forked;
 use super::{Entry, Note, Plan, State, Written};
@@ -84,6 +85,25 @@ impl<'j> Judge<'j> {
         }
     }
 
+    /// Lists a difference apart if it is a choice of the earlier release that wrote the row, or that loaded the snapshot.
+    fn unless_earlier(&mut self, table: TableId, row: Option<&Written>, difference: Difference) -> Option<Difference> {
+        let ledger = row.map(|row| row.ledger).or(self.plan.snapshot);
+        let earlier = ledger.and_then(|ledger| Some((ledger, self.plan.part.earlier_release(ledger)?)));
+        let Some((ledger, release)) = earlier else { return Some(difference) };
+        let allowances = match difference {
+            (Problem::Differing, columns) => other_values(release, columns).map(|(allowance, _)| allowance).collect(),
+            // Every other table has one row for each entry, in any release.
+            (Problem::Missing, _) if row.is_none() && table.profile().shows_a_part => {
+                vec![Allowance::earlier(release, Change::Added)]
+            }
+            _ => return Some(difference),
+        };
+        for allowance in allowances {
+            self.report.allow(allowance, table.name(), ledger, 1);
+        }
+        None
+    }
+
     /// What is wrong with the key's snapshot rows.
     fn snapshot(&mut self, key: &Key, checkpoint: u32) -> Option<Difference> {
         let rows = || key.written.iter().filter(|written| written.role == Role::Snapshot);
@@ -98,7 +118,7 @@ impl<'j> Judge<'j> {
                 key.written.iter().any(|written| written.ledger <= end || written.role == Role::Retraction);
             let is_due = entry.is_some() && self.plan.is_complete_at(key.table, checkpoint);
             let is_missing = is_due && !was_passed_over && !self.cleaned.contains(&key.table);
-            return is_missing.then(|| (Problem::Missing, BTreeSet::new()));
+            return self.unless_earlier(key.table, None, is_missing.then(|| (Problem::Missing, BTreeSet::new()))?);
         };
         if !row.is_marked {
             return Some((Problem::Differing, ["ledger_entry_change".to_owned()].into()));
@@ -108,7 +128,7 @@ impl<'j> Judge<'j> {
         if let Some((_, equal)) = self.folded.snapshot.as_mut().filter(|_| is_judged && difference.is_none()) {
             *equal += 1;
         }
-        difference
+        self.unless_earlier(key.table, Some(row), difference?)
     }
 
     /// Whether each of the ledgers that rows are stamped with, in order, can lie in a load of its own.
@@ -153,7 +173,7 @@ impl<'j> Judge<'j> {
             return None;
         }
         self.folded.equal += u64::from(difference.is_none() && at.is_some() && entry.is_some());
-        difference
+        self.unless_earlier(key.table, at.map(|at| &key.written[at]), difference?)
     }
 
     /// Whether a ledger that the source no longer has can have left a tombstone, which can have expired since.

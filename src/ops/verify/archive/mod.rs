@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use stellar_xdr as xdr;
 
@@ -32,7 +31,7 @@ use crate::ledger::Position;
 use crate::observe::progress::Task;
 use crate::schema::Revision;
 use crate::source::archive::{Archive, Chunk, Scan, proven_header};
-use crate::tables::{TableId, corrections, keeps_stored};
+use crate::tables::{TableId, keeps_stored};
 use crate::watch::Watchlist;
 
 /// What a record leaves under its key.
@@ -84,13 +83,11 @@ struct Plan<'p> {
     watchlist: Option<Arc<Watchlist>>,
 }
 
-/// `corrected` has the ledgers of each table in which the source has shown a corrected row.
 pub fn compare(
     request: &Request,
     archive: &dyn Archive,
     scope: &Scope,
     survey: &Survey,
-    corrected: &HashSet<(TableId, u32)>,
     report: &mut Report,
 ) -> Result<()> {
     let Some(plan) = Plan::new(request, archive, scope)? else {
@@ -103,7 +100,7 @@ pub fn compare(
         plan.add_entries(request, archive, snapshot, &mut notes)?;
     }
     for &table in plan.tables.keys() {
-        plan.add_written(request, scope, table, corrected, &mut notes)?;
+        plan.add_written(request, scope, table, &mut notes)?;
     }
     let cleaned = judge::cleaned_tables(&plan, survey);
     let forked = tombstones::of_undone(request, &survey.commits, &cleaned, |table, key, ledger| {
@@ -204,27 +201,16 @@ impl<'p> Plan<'p> {
         })
     }
 
-    fn add_written(
-        &self,
-        request: &Request,
-        scope: &Scope,
-        table: TableId,
-        corrected: &HashSet<(TableId, u32)>,
-        notes: &mut Spill<Note>,
-    ) -> Result<()> {
+    fn add_written(&self, request: &Request, scope: &Scope, table: TableId, notes: &mut Spill<Note>) -> Result<()> {
         let rows = Rows::new(table, scope.format());
         let stored = self.part.checkpoint();
         let is_swept = stored.watchlist.is_some() && !stored.owes_sweep();
         let present = is_swept.then(|| self.part.history.list_of(|span| span.is_open()));
         let state_of = |actual: &Actual, row: &Row| {
             let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &row.to_value());
-            let may_be_corrected = actual.record.role != Role::Snapshot
-                && corrections::any_since(self.part.release(actual.ledger), table)
-                && (!actual.is_compared || corrected.contains(&(table, actual.ledger)));
             match self.watchlist.as_ref().is_some_and(excludes) {
                 true if present.as_ref().is_some_and(excludes) && actual.ledger < stored.next_ledger() => State::Stale,
                 true => State::Unjudged,
-                false if may_be_corrected => State::Unjudged,
                 false => State::Row(self.tables[&table].fingerprint(row)),
             }
         };
