@@ -2,7 +2,8 @@
 //!
 //! The host reports each call with an `fn_call` diagnostic event, but only a success with an `fn_return`. A failure
 //! shows in what follows: every event names the contract that was running, so one that names an outer contract has
-//! unwound the calls inside it.
+//! unwound the calls inside it. That cannot tell a contract from its own callee, as a wallet's `__check_auth` is when
+//! the wallet is called. There the host's report to the caller does, since it names the call that failed.
 
 use stellar_xdr as xdr;
 use stellar_xdr::{HostFunction, ScVal};
@@ -152,7 +153,7 @@ impl<'a> Trace<'a> {
                     self.list[frame.index].outcome = Outcome::Returned(Some(&body.data));
                 }
             }
-            (b"error", [ScVal::Error(error)]) => self.fail(running, Failure { error, message: message(&body.data) }),
+            (b"error", [ScVal::Error(error)]) => self.fail(running, error, arguments(&body.data)),
             (b"host_fn_failed", [ScVal::Error(error)]) => {
                 self.host_failure = Some(Failure { error, message: None }.after(self.host_failure));
             }
@@ -186,12 +187,46 @@ impl<'a> Trace<'a> {
         });
     }
 
-    fn fail(&mut self, running: Option<&xdr::ContractId>, failure: Failure<'a>) {
+    /// If `failure` tells the running contract that a call of its own has failed, ends that call and returns its error.
+    fn end_failed_callee(
+        &mut self,
+        running: Option<&xdr::ContractId>,
+        failure: Failure<'a>,
+        report: &'a [ScVal],
+    ) -> Option<Failure<'a>> {
+        let (function, account, error) = match (failure.message?, report) {
+            (b"failed account authentication with error", [_, ScVal::Address(account), ScVal::Error(error)]) => {
+                (&b"__check_auth"[..], Some(account), Some(error))
+            }
+            (b"contract call failed" | b"contract try_call failed", [_, ScVal::Symbol(function), ..]) => {
+                (function.as_slice(), None, None)
+            }
+            _ => return None,
+        };
+        let depth = self.open.iter().rposition(|frame| {
+            let call = &self.list[frame.index];
+            let caller = call.parent.map(|parent| &self.list[parent as usize]);
+            call.function == function
+                && account.is_none_or(|account| call.contract == *account)
+                && caller.map_or(running.is_none(), |caller| is_running(caller, running))
+        })?;
+        // The caller of `__check_auth` gets a general error, with the true one beside it.
+        let seen = error.map_or(failure, |error| Failure { error, message: None });
+        let frame = &mut self.open[depth];
+        frame.failure = frame.failure.filter(|own| error.is_none_or(|error| own.error == error));
+        self.unwind(depth, Some(seen))
+    }
+
+    /// `report` is the error's message, and the values that it is about.
+    fn fail(&mut self, running: Option<&xdr::ContractId>, error: &'a xdr::ScError, report: &'a [ScVal]) {
+        let message = if let [ScVal::String(text), ..] = report { Some(text.as_slice()) } else { None };
+        let failure = Failure { error, message };
+        let of_callee = self.end_failed_callee(running, failure, report);
         let Some(depth) = self.frames_up_to(running) else {
             self.host_failure = Some(failure.after(self.host_failure));
             return;
         };
-        let inner = self.unwind(depth, Some(failure));
+        let inner = self.unwind(depth, Some(failure)).or(of_callee);
         let frame = &mut self.open[depth - 1];
         let is_caught = failure.message == Some(b"contract try_call failed");
         frame.failure = (!is_caught).then(|| failure.after(inner.or(frame.failure)));
@@ -245,13 +280,5 @@ fn arguments(data: &ScVal) -> &[ScVal] {
         ScVal::Void => &[],
         ScVal::Vec(Some(items)) if items.len() > 1 => items,
         only => std::slice::from_ref(only),
-    }
-}
-
-/// An error's data is its message, alone or ahead of the values that it is about.
-fn message(data: &ScVal) -> Option<&[u8]> {
-    match arguments(data).first()? {
-        ScVal::String(text) => Some(text),
-        _ => None,
     }
 }

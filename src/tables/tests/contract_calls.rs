@@ -135,6 +135,39 @@ fn a_trap_unwinds_every_frame_and_each_keeps_its_own_error() {
 }
 
 #[test]
+fn a_wallet_that_refuses_its_own_call_keeps_its_own_error() {
+    let refusal = ScError::Contract(4);
+    let report = |running: Option<&_>| {
+        let text = val::string("failed account authentication with error");
+        let data = val::vec([text, val::address(contract("a")), ScVal::Error(refusal.clone())]);
+        event::diagnostic(running, [val::symbol("error"), ScVal::Error(DENIED)], data)
+    };
+    let denied = json!({
+        "function_name": "f", "error": { "auth": "invalid_action" },
+        "error_message": "failed account authentication with error",
+    });
+    let refused =
+        |message| json!({ "function_name": "__check_auth", "error": { "contract": 4 }, "error_message": message });
+    for message in [Some("not a signer"), None] {
+        let trace = [call("", "a", "f"), call("a", "a", "__check_auth")]
+            .into_iter()
+            .chain(message.map(|message| error("a", refusal.clone(), message)))
+            .chain([
+                report(Some(&contract("a"))),
+                error("a", DENIED, "escalating error"),
+                event::host_fn_failed(DENIED),
+            ]);
+        assert_rows(&calls(failing(InvokeHostFunctionResult::Trapped), trace), json!([denied, refused(message)]));
+    }
+
+    // The host itself asks before it creates a contract.
+    let creation = op::create_contract("new", &digest("wasm"), [])
+        .fails(OperationResultTr::InvokeHostFunction(InvokeHostFunctionResult::Trapped));
+    let trace = [call("", "a", "__check_auth"), report(None), event::host_fn_failed(DENIED)];
+    assert_rows(&calls(creation, trace), json!([refused(None)]));
+}
+
+#[test]
 fn an_error_that_was_caught_is_not_why_the_catcher_failed() {
     let budget = ScError::Budget(ScErrorCode::ExceededLimit);
     let trace = [
