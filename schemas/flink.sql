@@ -1476,6 +1476,86 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `balance_changes` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<n>`, where n counts the transaction''s rows from 0, before any filter. A change by a network upgrade has the ledger''s id in place of a transaction''s.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) whose balance this is.',
+  `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token, whatever it calls itself.',
+  `amount_raw` STRING NOT NULL COMMENT 'The change in the token''s smallest unit, in decimal. A debit is negative.',
+  `amount` DECIMAL(38, 7) COMMENT 'The change in units. No value for a custom token, whose decimals are in `tokens`, or above 38 digits.',
+  `balance_raw` STRING COMMENT 'The balance after this row, in the token''s smallest unit, in decimal. No value where the operation''s meta shows no entry for it, as for an asset that a path payment only passes through.',
+  `balance` DECIMAL(38, 7) COMMENT 'The same in units. No value without `balance_raw`, for a custom token, or above 38 digits.',
+  `kind` STRING NOT NULL COMMENT '`deposit` or `withdrawal`: a payment, a merge, or a contract''s transfer, mint or burn. `self`: the same from the holder to itself. `trade`: a crossing of an offer or a pool, or a contract call that both takes from the holder and gives to it. `fee`, which is positive for a refund. `claimable_balance`, `pool`, `clawback`, `inflation` and `reconciliation`: as `movement` in `token_transfer`. `adjustment`: a change without a token''s event, or the protocol''s repair of a restored balance.',
+  `counterparty` STRING COMMENT 'The other side of the movement. No value for a mint, a burn, a clawback, a fee or an adjustment.',
+  `muxed_id` STRING COMMENT 'In decimal. For a credit, the muxed id that it was sent to, or else the transaction''s id memo. For a debit, the muxed id that it was sent from. No value if there is none.',
+  `memo_type` STRING NOT NULL COMMENT 'The kind of `memo`, spelt as in `transactions`.',
+  `memo` STRING COMMENT 'The text or hash that a contract''s transfer has for its receiver, or else the transaction''s memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.',
+  `memo_bytes` BYTES COMMENT 'The exact bytes of a text or hash `memo`. No value for other memos.',
+  `transaction_id` BIGINT COMMENT 'The transaction''s id. No value for a change by a network upgrade.',
+  `transaction_hash` STRING COMMENT 'The transaction''s hash, in hex. No value for a change by a network upgrade.',
+  `operation_id` BIGINT COMMENT 'The operation''s id. No value outside an operation, as for a fee.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
+) COMMENT 'The books of every holder: one row for each side of each movement, so a payment has two and a mint one, with the balance after it. An issuer holds none of its own asset. What changes a balance without a token''s event gets a row too. So in the order of `position`, each balance is the one before plus the amount, and a ledger''s last is the one in `balances`.'
+WITH (
+  'connector' = 'kafka',
+  'scan.startup.mode' = 'earliest-offset',
+  'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.balance_changes',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `swaps` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<operation_id>-<n>`. For an offer or a classic pool it is the key of the row in `trades`. For a contract, n counts the operation''s swaps from 0.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `venue` STRING NOT NULL COMMENT '`order_book`, `liquidity_pool` or `contract`.',
+  `pool` STRING COMMENT 'The classic pool (`L…`) or the contract (`C…`). No value for the order book.',
+  `protocol` STRING COMMENT 'The shape of the contract''s event: `aquarius`, `soroswap`, `phoenix` or `comet`. Any contract can copy a shape, so only `pool` says whose it is. No value for other venues.',
+  `maker` STRING COMMENT 'The account whose offer was taken. No value for other venues.',
+  `taker` STRING NOT NULL COMMENT 'Who paid the venue. For a contract, that can be a router, or the pool of the hop before.',
+  `source_account` STRING NOT NULL COMMENT 'The operation''s source account.',
+  `in_contract_id` STRING NOT NULL COMMENT 'The contract of the token that the taker gave. A classic asset has one whether it is deployed or not.',
+  `in_token` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `in_amount_raw` STRING NOT NULL COMMENT 'How much the taker gave, in the token''s smallest unit, in decimal.',
+  `in_amount` DECIMAL(38, 7) COMMENT 'The same in units. No value for a custom token, whose decimals are in `tokens`, or above 38 digits.',
+  `out_contract_id` STRING NOT NULL COMMENT 'The contract of the token that the taker got.',
+  `out_token` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `out_amount_raw` STRING NOT NULL COMMENT 'How much the taker got after the venue''s fees, in the token''s smallest unit, in decimal.',
+  `out_amount` DECIMAL(38, 7) COMMENT 'The same in units. No value for a custom token, or above 38 digits.',
+  `base_contract_id` STRING NOT NULL COMMENT 'The contract of the token that sorts first: classic assets in the protocol''s order, as in `trades`, and then custom tokens by the bytes of their ids. With `counter_contract_id`, it names a market whichever way the swap went.',
+  `base_asset` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `base_amount` DECIMAL(38, 7) COMMENT 'How much of it changed hands, in units. No value for a custom token, or above 38 digits.',
+  `counter_contract_id` STRING NOT NULL COMMENT 'The contract of the other token.',
+  `counter_asset` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `counter_amount` DECIMAL(38, 7) COMMENT 'How much of it changed hands, in units. No value for a custom token, or above 38 digits.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
+) COMMENT 'Every exchange of one token for another: each row of `trades`, and each swap in a pool of Aquarius, Soroswap, Phoenix or Comet. A contract''s swap counts only as far as the same operation''s transfers to and from that contract bear it out. A router that passes tokens on has no row.'
+WITH (
+  'connector' = 'kafka',
+  'scan.startup.mode' = 'earliest-offset',
+  'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.swaps',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `commits` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `<pipeline>:<ledger_sequence>`',
   `pipeline` STRING NOT NULL COMMENT 'The pipeline that wrote the ledger.',

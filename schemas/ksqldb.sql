@@ -2033,6 +2033,120 @@ CREATE SOURCE STREAM IF NOT EXISTS `CALL_EVENTS` (
   TIMESTAMP = 'CLOSED_AT'
 );
 
+-- The books of every holder: one row for each side of each movement, so a payment has two and a mint one, with the balance after it. An issuer holds none of its own asset. What changes a balance without a token’s event gets a row too. So in the order of `position`, each balance is the one before plus the amount, and a ledger’s last is the one in `balances`.
+CREATE SOURCE STREAM IF NOT EXISTS `BALANCE_CHANGES` (
+  -- The record’s key: `<transaction_id>-<n>`, where n counts the transaction’s rows from 0, before any filter. A change by a network upgrade has the ledger’s id in place of a transaction’s.
+  `RECORD_KEY` VARCHAR KEY,
+  -- The ledger times 2^32, plus the row’s rank (from 0) in its table and ledger. It orders rows that share a close time.
+  `POSITION` BIGINT,
+  -- The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) whose balance this is.
+  `HOLDER` VARCHAR,
+  -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
+  `HOLDER_TYPE` VARCHAR,
+  -- The token’s contract. A classic asset has one whether it is deployed or not. This is what to group by.
+  `CONTRACT_ID` VARCHAR,
+  -- `native` or `CODE:ISSUER`. No value for a custom token, whatever it calls itself.
+  `TOKEN` VARCHAR,
+  -- The change in the token’s smallest unit, in decimal. A debit is negative.
+  `AMOUNT_RAW` VARCHAR,
+  -- The change in units. No value for a custom token, whose decimals are in `tokens`, or above 38 digits.
+  `AMOUNT` DECIMAL(38, 7),
+  -- The balance after this row, in the token’s smallest unit, in decimal. No value where the operation’s meta shows no entry for it, as for an asset that a path payment only passes through.
+  `BALANCE_RAW` VARCHAR,
+  -- The same in units. No value without `balance_raw`, for a custom token, or above 38 digits.
+  `BALANCE` DECIMAL(38, 7),
+  -- `deposit` or `withdrawal`: a payment, a merge, or a contract’s transfer, mint or burn. `self`: the same from the holder to itself. `trade`: a crossing of an offer or a pool, or a contract call that both takes from the holder and gives to it. `fee`, which is positive for a refund. `claimable_balance`, `pool`, `clawback`, `inflation` and `reconciliation`: as `movement` in `token_transfer`. `adjustment`: a change without a token’s event, or the protocol’s repair of a restored balance.
+  `KIND` VARCHAR,
+  -- The other side of the movement. No value for a mint, a burn, a clawback, a fee or an adjustment.
+  `COUNTERPARTY` VARCHAR,
+  -- In decimal. For a credit, the muxed id that it was sent to, or else the transaction’s id memo. For a debit, the muxed id that it was sent from. No value if there is none.
+  `MUXED_ID` VARCHAR,
+  -- The kind of `memo`, spelt as in `transactions`.
+  `MEMO_TYPE` VARCHAR,
+  -- The text or hash that a contract’s transfer has for its receiver, or else the transaction’s memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.
+  `MEMO` VARCHAR,
+  -- The exact bytes of a text or hash `memo`. No value for other memos.
+  `MEMO_BYTES` BYTES,
+  -- The transaction’s id. No value for a change by a network upgrade.
+  `TRANSACTION_ID` BIGINT,
+  -- The transaction’s hash, in hex. No value for a change by a network upgrade.
+  `TRANSACTION_HASH` VARCHAR,
+  -- The operation’s id. No value outside an operation, as for a fee.
+  `OPERATION_ID` BIGINT,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.balance_changes',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO',
+  TIMESTAMP = 'CLOSED_AT'
+);
+
+-- Every exchange of one token for another: each row of `trades`, and each swap in a pool of Aquarius, Soroswap, Phoenix or Comet. A contract’s swap counts only as far as the same operation’s transfers to and from that contract bear it out. A router that passes tokens on has no row.
+CREATE SOURCE STREAM IF NOT EXISTS `SWAPS` (
+  -- The record’s key: `<operation_id>-<n>`. For an offer or a classic pool it is the key of the row in `trades`. For a contract, n counts the operation’s swaps from 0.
+  `RECORD_KEY` VARCHAR KEY,
+  -- The ledger times 2^32, plus the row’s rank (from 0) in its table and ledger. It orders rows that share a close time.
+  `POSITION` BIGINT,
+  -- `order_book`, `liquidity_pool` or `contract`.
+  `VENUE` VARCHAR,
+  -- The classic pool (`L…`) or the contract (`C…`). No value for the order book.
+  `POOL` VARCHAR,
+  -- The shape of the contract’s event: `aquarius`, `soroswap`, `phoenix` or `comet`. Any contract can copy a shape, so only `pool` says whose it is. No value for other venues.
+  `PROTOCOL` VARCHAR,
+  -- The account whose offer was taken. No value for other venues.
+  `MAKER` VARCHAR,
+  -- Who paid the venue. For a contract, that can be a router, or the pool of the hop before.
+  `TAKER` VARCHAR,
+  -- The operation’s source account.
+  `SOURCE_ACCOUNT` VARCHAR,
+  -- The contract of the token that the taker gave. A classic asset has one whether it is deployed or not.
+  `IN_CONTRACT_ID` VARCHAR,
+  -- That token as `native` or `CODE:ISSUER`. No value for a custom token.
+  `IN_TOKEN` VARCHAR,
+  -- How much the taker gave, in the token’s smallest unit, in decimal.
+  `IN_AMOUNT_RAW` VARCHAR,
+  -- The same in units. No value for a custom token, whose decimals are in `tokens`, or above 38 digits.
+  `IN_AMOUNT` DECIMAL(38, 7),
+  -- The contract of the token that the taker got.
+  `OUT_CONTRACT_ID` VARCHAR,
+  -- That token as `native` or `CODE:ISSUER`. No value for a custom token.
+  `OUT_TOKEN` VARCHAR,
+  -- How much the taker got after the venue’s fees, in the token’s smallest unit, in decimal.
+  `OUT_AMOUNT_RAW` VARCHAR,
+  -- The same in units. No value for a custom token, or above 38 digits.
+  `OUT_AMOUNT` DECIMAL(38, 7),
+  -- The contract of the token that sorts first: classic assets in the protocol’s order, as in `trades`, and then custom tokens by the bytes of their ids. With `counter_contract_id`, it names a market whichever way the swap went.
+  `BASE_CONTRACT_ID` VARCHAR,
+  -- That token as `native` or `CODE:ISSUER`. No value for a custom token.
+  `BASE_ASSET` VARCHAR,
+  -- How much of it changed hands, in units. No value for a custom token, or above 38 digits.
+  `BASE_AMOUNT` DECIMAL(38, 7),
+  -- The contract of the other token.
+  `COUNTER_CONTRACT_ID` VARCHAR,
+  -- That token as `native` or `CODE:ISSUER`. No value for a custom token.
+  `COUNTER_ASSET` VARCHAR,
+  -- How much of it changed hands, in units. No value for a custom token, or above 38 digits.
+  `COUNTER_AMOUNT` DECIMAL(38, 7),
+  -- The transaction’s id.
+  `TRANSACTION_ID` BIGINT,
+  -- The transaction’s hash, in hex.
+  `TRANSACTION_HASH` VARCHAR,
+  -- The operation’s id.
+  `OPERATION_ID` BIGINT,
+  -- The ledger’s number.
+  `LEDGER_SEQUENCE` BIGINT,
+  -- When the ledger closed.
+  `CLOSED_AT` TIMESTAMP
+) WITH (
+  KAFKA_TOPIC = 'stellar.pubnet.swaps',
+  KEY_FORMAT = 'KAFKA',
+  VALUE_FORMAT = 'AVRO',
+  TIMESTAMP = 'CLOSED_AT'
+);
+
 -- One record for each ledger that a pipeline commits, empty ones too, in the same transaction as its rows. A reader that has as many rows of a ledger as this counts has them all.
 CREATE SOURCE STREAM IF NOT EXISTS `COMMITS` (
   -- The record’s key: `<pipeline>:<ledger_sequence>`

@@ -1,8 +1,12 @@
-//! What a Soroban transaction paid. Its result has only the net figure, so the parts are read from balances.
+//! What a transaction did outside its operations. A Soroban result has only the net fee, so its parts are read from
+//! balances.
 
+use anyhow::Result;
 use stellar_xdr as xdr;
 use stellar_xdr::{LedgerEntryChange as Element, TransactionMeta as TxMeta};
 
+use super::change::{Change, paired};
+use super::lists::outer_changes;
 use super::{Strkey, Transaction, entry};
 
 impl<'a> Transaction<'a> {
@@ -14,6 +18,22 @@ impl<'a> Transaction<'a> {
     /// The stroops that went back to the fee payer for resources that were not used.
     pub fn fee_refund(&self) -> i128 {
         self.payer_gain(self.changes_after().iter().chain(self.post_fee_changes))
+    }
+
+    /// The changes that took the fee.
+    pub(crate) fn charge_changes(&self) -> impl Iterator<Item = Result<Change<'a>>> + use<'a> {
+        paired(&self.fee_changes.value, self.survey.are_in_place)
+    }
+
+    /// The changes made just before the operations.
+    pub(crate) fn preparation_changes(&self) -> impl Iterator<Item = Result<Change<'a>>> + use<'a> {
+        paired(outer_changes(&self.meta.value).0, self.survey.are_in_place)
+    }
+
+    /// The changes made after the operations, among which is any refund.
+    pub(crate) fn refund_changes(&self) -> impl Iterator<Item = Result<Change<'a>>> + use<'a> {
+        let after = if self.changes_stand { self.changes_after() } else { &[] };
+        paired(after, self.survey.are_in_place).chain(paired(self.post_fee_changes, self.survey.are_in_place))
     }
 
     /// The parts of the resource fee, if the meta was made with them.

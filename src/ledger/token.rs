@@ -76,7 +76,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Reads an operation's event, in the shape of CAP-67 or the one before, if it reports a movement.
-    fn token_event(&self, event: &'a xdr::ContractEvent) -> Option<TokenEvent<'a>> {
+    pub(crate) fn token_event(&self, event: &'a xdr::ContractEvent) -> Option<TokenEvent<'a>> {
         use ScVal::Address;
         use TokenAction::{Burn, Clawback, Mint, Transfer};
         let xdr::ContractEventBody::V0(body) = &event.body;

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use stellar_xdr as xdr;
 
 use super::asset::{Asset, AssetCache};
-use super::change::EntryKey;
+use super::change::{Change, EntryKey, paired};
 use super::compact::{self, NetChange};
 use super::meta::{Meta, Position};
 use super::network::Network;
@@ -79,6 +79,11 @@ impl<'a> Ledger<'a> {
         let restorations: &foldhash::HashMap<EntryKey, _> =
             self.restorations.get_or_init(|| compact::restorations(self.meta));
         Ok(restorations.get(&like.into()).copied())
+    }
+
+    /// The changes that its upgrades made, after all transactions.
+    pub(crate) fn upgrade_changes(&self) -> impl Iterator<Item = Result<Change<'a>>> + use<'a> {
+        self.meta.upgrades.iter().flat_map(|upgrade| paired(&upgrade.changes, false))
     }
 
     /// The keys of the entries that were evicted when the ledger closed.

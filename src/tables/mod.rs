@@ -3,6 +3,7 @@
 //! Adding a table takes one file, and one line in the registry below.
 
 mod assets;
+mod balance_changes;
 mod call_events;
 mod catalog;
 mod contract_calls;
@@ -13,6 +14,7 @@ mod filter;
 mod groups;
 mod ledger_transaction;
 mod ledgers;
+mod movements;
 mod nested;
 mod operations;
 mod plain;
@@ -20,6 +22,7 @@ mod profile;
 mod rows;
 mod scval;
 mod stored;
+mod swaps;
 #[cfg(test)]
 pub(crate) mod tests;
 mod token_transfer;
@@ -31,6 +34,7 @@ use anyhow::Result;
 
 use crate::ledger::Ledger;
 use crate::schema::{Declared, Form};
+pub use balance_changes::Quantity;
 pub(crate) use catalog::Catalog;
 pub use catalog::TableId;
 use catalog::{Definition, Maker};
@@ -137,4 +141,6 @@ registry! {
     TOKENS: entries::tokens => Tokens, TokenRow;
     CONTRACT_CALLS: contract_calls => ContractCalls, ContractCallRow;
     CALL_EVENTS: call_events => CallEvents, CallEventRow;
+    BALANCE_CHANGES: balance_changes => BalanceChanges, BalanceChangeRow;
+    SWAPS: swaps => Swaps, SwapRow;
 }

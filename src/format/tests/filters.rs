@@ -18,7 +18,7 @@ use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::source::archive::{Archive, History, Scan};
 use crate::tables::tests::{seeded, view_on};
-use crate::tables::{TableId, keeps_stored};
+use crate::tables::{Owners, TableId, keeps_stored};
 use crate::watch::{Subject, Watchlist};
 
 static NETWORK: LazyLock<Network> = LazyLock::new(|| Network::new(PASSPHRASE));
@@ -102,7 +102,7 @@ proptest! {
 }
 
 #[test]
-fn history_tables_keep_all_rows_of_the_transactions_that_involve_a_subject_and_no_others() {
+fn history_tables_keep_the_transactions_that_involve_a_subject_or_else_the_rows_that_it_owns() {
     let busy = UNFILTERED.iter().filter(|record| record.table == TableId::TRUSTLINES).nth(2).unwrap();
     let list = [busy.row["account_id"].as_str().unwrap().parse().unwrap()];
     let tables = tables_of(Kind::History);
@@ -120,8 +120,11 @@ fn history_tables_keep_all_rows_of_the_transactions_that_involve_a_subject_and_n
             let hashes: Vec<_> = involved.map(|transaction| Value::from(const_hex::encode(transaction.hash))).collect();
             let mut expected = of_ledger(&encoder(&tables, None), ledger);
             counts[0] += expected.len();
-            expected
-                .retain(|record| record.table == TableId::LEDGERS || hashes.contains(&record.row["transaction_hash"]));
+            expected.retain(|record| match record.table.profile().owners {
+                Owners::Nobody => true,
+                Owners::Row(_) => record.row["holder"] == busy.row["account_id"],
+                _ => hashes.contains(&record.row["transaction_hash"]),
+            });
             counts[1] += expected.len();
             let keys =
                 |records: &[Written]| Vec::from_iter(records.iter().map(|record| (record.table, record.key.clone())));

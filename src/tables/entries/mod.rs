@@ -11,6 +11,7 @@ pub(super) mod contract_code;
 pub(super) mod contract_data;
 pub(super) mod data_entries;
 mod feed;
+pub(super) mod holdings;
 pub(super) mod liquidity_pools;
 pub(super) mod offers;
 pub(super) mod restored_key;

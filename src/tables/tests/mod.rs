@@ -1,6 +1,8 @@
 //! Each test builds a ledger, and reads a table's rows back as JSON.
 
+mod balance_changes;
 mod balances;
+mod books;
 mod call_traces;
 mod calls_and_classic;
 mod compaction;
@@ -17,6 +19,7 @@ mod ledgers;
 mod mutations;
 mod operations;
 pub(crate) mod stories;
+mod swaps;
 mod token_columns;
 mod token_transfer;
 mod trades;

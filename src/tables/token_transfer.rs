@@ -1,15 +1,10 @@
-//! The `token_transfer` table: read from unified events where the meta has them, and derived where it does not.
+use anyhow::Result;
 
-mod derive;
-mod movements;
-
-use anyhow::{Context, Result};
-
+use super::movements::{self, Cause, Step};
 use super::transactions::{MEMO_TYPE, memo_type};
 use super::{EnumName, Numbered, Out, Profile, SnakeName, Table};
-use crate::ledger::{Asset, Ledger, Memo, Needs, Operation, Strkey, Toid, TokenEvent, Transaction};
+use crate::ledger::{Asset, Ledger, Memo, Needs, Operation, Strkey, Toid, TokenEvent};
 use crate::schema::{Bytes, Digits, Form, Hex, Lossy, Text, Time, WideAmount, table};
-use movements::{Cause, Fees};
 
 table! {
     /// One row for each movement of value: fees, and every transfer, mint, burn and clawback of a classic asset or a
@@ -91,110 +86,61 @@ impl Table for TokenTransfer {
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.attempt(|out| {
-            let transactions = out.transactions(ledger)?;
-            let mut all =
-                transactions.map(|transaction| Pending::new(ledger, transaction)).collect::<Result<Vec<_>>>()?;
-            let mut events = Vec::new();
-            all.iter_mut().for_each(|pending| pending.push_charge(out));
-            for pending in &mut all {
-                pending.push_operations(&mut events, out)?;
-                if !pending.fees.is_refund_late {
-                    pending.push_refund(out);
+            movements::each_step(ledger, out.transactions(ledger)?, |step, number| {
+                for (event, cause) in step.movements() {
+                    push_row(ledger, step, *number, event, cause, out);
+                    *number += 1;
                 }
-            }
-            all.iter_mut().for_each(|pending| pending.push_refund(out));
-            Ok(())
+                Ok(())
+            })
         })
     }
 }
 
-/// A transaction whose rows are being written. They are not adjacent, since fees are taken before any operation.
-struct Pending<'p, 'a> {
-    ledger: &'p Ledger<'a>,
-    transaction: &'p Transaction<'a>,
-    fees: Fees<'a>,
-    next_number: u32,
-}
-
-impl<'p, 'a> Pending<'p, 'a> {
-    fn new(ledger: &'p Ledger<'a>, transaction: &'p Transaction<'a>) -> Result<Self> {
-        let fees = Fees::of(ledger, transaction).with_context(|| transaction.describe())?;
-        Ok(Self { ledger, transaction, fees, next_number: 0 })
-    }
-
-    fn push_charge(&mut self, out: &mut Out<TokenTransfer>) {
-        if let Some(charge) = self.fees.charge.take() {
-            self.push(&charge, None, Cause::Fee, out);
-        }
-    }
-
-    fn push_refund(&mut self, out: &mut Out<TokenTransfer>) {
-        if let Some(refund) = self.fees.refund.take() {
-            self.push(&refund, None, Cause::Fee, out);
-        }
-    }
-
-    fn push_operations(&mut self, events: &mut Vec<TokenEvent<'a>>, out: &mut Out<TokenTransfer>) -> Result<()> {
-        let transaction = self.transaction;
-        for operation in transaction.operations().filter(|_| transaction.successful) {
-            let moved = movements::of_operation(self.ledger, &operation, self.fees.from_events, events);
-            for (event, cause) in moved.with_context(|| operation.describe())? {
-                self.push(event, Some(&operation), cause, out);
-            }
-        }
-        Ok(())
-    }
-
-    fn push(&mut self, event: &TokenEvent, operation: Option<&Operation>, cause: Cause, out: &mut Out<TokenTransfer>) {
-        self.push_row(event, operation, cause, out);
-        self.next_number += 1;
-    }
-
-    fn push_row(&self, event: &TokenEvent, operation: Option<&Operation>, cause: Cause, out: &mut Out<TokenTransfer>) {
-        let asset = event.asset.as_ref().map(Asset::from);
-        // Files keep a muxed address in a topic whole, as stellar-etl does.
-        let (from, to, to_muxed_id) = match out.form() {
-            Form::Files => (event.from, event.to, event.to_memo.and_then(Memo::id)),
-            Form::Stream => (event.from.map(Strkey::unmuxed), event.to.map(Strkey::unmuxed), event.to_muxed_id()),
-        };
-        let to_memo = event.to_memo.filter(|memo| memo.id().is_none());
-        let memo = Memo::of(self.transaction.envelope.memo);
-        out.push(&TokenTransferRow {
-            number: self.next_number,
-            transaction_hash: Hex(self.transaction.hash),
-            transaction_id: self.transaction.id,
-            operation_id: operation.map(|operation| operation.id),
-            event_topic: event.action.name(),
-            from,
-            to,
-            asset: asset.map(TypedAsset),
-            asset_type: asset.map(Asset::type_name),
-            asset_code: asset.and_then(Asset::code_text),
-            asset_issuer: asset.and_then(Asset::issuer),
-            amount_raw: Digits(event.amount),
-            amount: WideAmount(event.amount),
-            known_amount: asset.and(WideAmount::checked(event.amount)),
-            contract_id: Strkey::Contract(&event.contract),
-            ledger_sequence: self.ledger.position.sequence,
-            closed_at: self.ledger.closed_at(),
-            to_muxed: match (to, to_muxed_id) {
-                // stellar-etl gives no address for the all-zero key, which nobody holds.
-                (Some(Strkey::Account(key)), Some(id)) if *key != [0; 32] => Some(Strkey::Muxed(key, id)),
-                _ => None,
-            },
-            to_muxed_id: to_muxed_id.map(Digits),
-            operation_type: operation.map(Operation::type_name),
-            movement: cause.name(),
-            memo_type: memo_type(self.transaction.envelope.memo),
-            memo,
-            memo_bytes: memo.and_then(Memo::bytes).map(Bytes),
-            to_memo,
-            token: asset,
-            to_memo_type: to_memo.map(|memo| EnumName(MEMO_TYPE, memo.type_name())),
-            to_memo_bytes: to_memo.and_then(Memo::bytes).map(Bytes),
-            from_muxed_id: event.from.and_then(Strkey::muxed_id).map(Digits),
-        });
-    }
+fn push_row(ledger: &Ledger, step: &Step, number: u32, event: &TokenEvent, cause: Cause, out: &mut Out<TokenTransfer>) {
+    let asset = event.asset.as_ref().map(Asset::from);
+    // Files keep a muxed address in a topic whole, as stellar-etl does.
+    let (from, to, to_muxed_id) = match out.form() {
+        Form::Files => (event.from, event.to, event.to_memo.and_then(Memo::id)),
+        Form::Stream => (event.from.map(Strkey::unmuxed), event.to.map(Strkey::unmuxed), event.to_muxed_id()),
+    };
+    let to_memo = event.to_memo.filter(|memo| memo.id().is_none());
+    let memo = Memo::of(step.transaction.envelope.memo);
+    out.push(&TokenTransferRow {
+        number,
+        transaction_hash: Hex(step.transaction.hash),
+        transaction_id: step.transaction.id,
+        operation_id: step.operation().map(|operation| operation.id),
+        event_topic: event.action.name(),
+        from,
+        to,
+        asset: asset.map(TypedAsset),
+        asset_type: asset.map(Asset::type_name),
+        asset_code: asset.and_then(Asset::code_text),
+        asset_issuer: asset.and_then(Asset::issuer),
+        amount_raw: Digits(event.amount),
+        amount: WideAmount(event.amount),
+        known_amount: asset.and(WideAmount::checked(event.amount)),
+        contract_id: Strkey::Contract(&event.contract),
+        ledger_sequence: ledger.position.sequence,
+        closed_at: ledger.closed_at(),
+        to_muxed: match (to, to_muxed_id) {
+            // stellar-etl gives no address for the all-zero key, which nobody holds.
+            (Some(Strkey::Account(key)), Some(id)) if *key != [0; 32] => Some(Strkey::Muxed(key, id)),
+            _ => None,
+        },
+        to_muxed_id: to_muxed_id.map(Digits),
+        operation_type: step.operation().map(Operation::type_name),
+        movement: cause.name(),
+        memo_type: memo_type(step.transaction.envelope.memo),
+        memo,
+        memo_bytes: memo.and_then(Memo::bytes).map(Bytes),
+        to_memo,
+        token: asset,
+        to_memo_type: to_memo.map(|memo| EnumName(MEMO_TYPE, memo.type_name())),
+        to_memo_bytes: to_memo.and_then(Memo::bytes).map(Bytes),
+        from_muxed_id: event.from.and_then(Strkey::muxed_id).map(Digits),
+    });
 }
 
 /// An asset that is shown as `native`, or as `<type>:<code>:<issuer>`.
