@@ -15,7 +15,7 @@ use crate::objects::Access;
 use crate::observe::secrets;
 use crate::retry::Retry;
 use crate::shutdown::Shutdown;
-use crate::source::{Address, Origin, Origins, Prefetch, Source, default_lake, has_google_credentials};
+use crate::source::{Address, Origin, Origins, Prefetch, Source, default_lake};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Source")]
@@ -44,7 +44,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "PATH")]
     datastore_path: Option<String>,
 
-    /// Read testnet; without --source, from SDF's bucket if there are Google credentials, and else from the public lake on AWS
+    /// Read testnet; without --source, from the public lake on AWS
     #[arg(long)]
     testnet: bool,
 
@@ -125,9 +125,7 @@ impl SourceArgs {
             (None, Some(path)) => {
                 Address::parse(&format!("gs://{}/{}", path.trim().trim_start_matches("gs://"), network.name()))
             }
-            (None, None) if self.network_passphrase.is_none() || network == Network::pubnet() => {
-                default_lake(&network, has_google_credentials())
-            }
+            (None, None) if self.network_passphrase.is_none() || network == Network::pubnet() => default_lake(&network),
             (None, None) => fault!(Usage, "--network-passphrase needs --source"),
         }
     }
@@ -255,7 +253,7 @@ mod tests {
         let root = |flags| origins(flags).unwrap().first.address.to_string();
         assert!(matches!(origins("").unwrap().first.address, Address::Public(_)));
         assert_eq!(root(""), "s3://aws-public-blockchain/v1.1/stellar/ledgers/pubnet");
-        assert!(root("--futurenet --testnet").ends_with("/ledgers/testnet"));
+        assert_eq!(root("--futurenet --testnet"), "s3://aws-public-blockchain/v1.1/stellar/ledgers/testnet");
         assert_eq!(root("--datastore-path mine/ledgers"), "gs://mine/ledgers/pubnet");
         assert_eq!(root("--datastore-path mine --futurenet"), "gs://mine/futurenet");
         assert_eq!(root("--datastore-path mine --source /lake"), "/lake");

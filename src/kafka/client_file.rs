@@ -6,8 +6,8 @@ use anyhow::Result;
 use java_properties::PropertiesIter;
 
 use super::auth::MSK_IAM;
-use super::http;
 use super::registry::RegistryAuth;
+use super::web;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
 
@@ -159,7 +159,7 @@ impl RegistrySettings {
                 ("url", _) => {
                     // The others of a list are copies of the first.
                     let first = value.split(',').next().unwrap_or_default();
-                    settings.url = Some(http::parse_url(first, &key).map(|_| first.to_owned())?);
+                    settings.url = Some(web::parse_url(first, &key).map(|_| first.to_owned())?);
                 }
                 ("basic.auth.user.info", _) => {
                     let Some((user, password)) = value.split_once(':') else {

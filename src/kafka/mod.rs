@@ -9,7 +9,6 @@ pub mod config;
 mod creation;
 mod diagnosis;
 mod distance;
-mod http;
 mod index;
 mod native;
 pub mod producer;
@@ -18,6 +17,7 @@ pub mod record;
 mod registry;
 mod statistics;
 pub mod topics;
+mod web;
 
 pub use batches::size_batches;
 pub use checkpoints::Checkpoints;

@@ -44,8 +44,8 @@ impl ClientContext for Reports {
         self.diagnosis.error(error, reason);
     }
 
-    fn stats_raw(&self, json: &[u8]) {
-        statistics::publish(json);
+    fn stats(&self, report: rdkafka::Statistics) {
+        statistics::publish(&report);
     }
 }
 

@@ -1,12 +1,12 @@
 //! librdkafka's view of the brokers, as metrics. It is the producer's, since that is what a stream waits for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use serde::Deserialize;
+use rdkafka::statistics::{Broker, Statistics};
 
 use crate::observe::metrics::metric;
 
@@ -23,49 +23,12 @@ metric!(BYTES: Gauge = "kafka_queued_bytes", "Bytes of values that the brokers h
 /// The brokers that have series.
 static SHOWN: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
-/// The part of librdkafka's report that is shown.
-#[derive(Deserialize)]
-struct Report {
-    msg_cnt: i64,
-    msg_size: i64,
-    brokers: BTreeMap<String, Broker>,
-}
-
-#[derive(Deserialize)]
-struct Broker {
-    /// Negative for an address to start from.
-    nodeid: i32,
-    /// `logical` for the second connection to the broker that coordinates transactions.
-    source: String,
-    state: String,
-    outbuf_cnt: i64,
-    waitresp_cnt: i64,
-    /// In microseconds.
-    rtt: Window,
-    /// In milliseconds.
-    throttle: Window,
-    /// The partitions that it leads.
-    toppars: BTreeMap<String, serde::de::IgnoredAny>,
-}
-
-/// The samples since the last report.
-#[derive(Deserialize)]
-struct Window {
-    cnt: u64,
-    avg: f64,
-    max: f64,
-}
-
 /// Takes one of librdkafka's reports.
-pub fn publish(json: &[u8]) {
-    let report: Report = match serde_json::from_slice(json) {
-        Ok(report) => report,
-        Err(error) => return tracing::debug!("cannot read librdkafka's statistics: {error}"),
-    };
-    RECORDS.set(report.msg_cnt);
-    BYTES.set(report.msg_size);
-    let needed = Vec::from_iter(report.brokers.values().filter(|broker| broker.is_needed()));
-    needed.iter().for_each(|broker| broker.publish());
+pub fn publish(report: &Statistics) {
+    RECORDS.set(report.msg_cnt.cast_signed());
+    BYTES.set(report.msg_size.cast_signed());
+    let needed = Vec::from_iter(report.brokers.values().filter(|broker| is_needed(broker)));
+    needed.iter().copied().for_each(publish_broker);
     let ids = BTreeSet::from_iter(needed.iter().map(|broker| broker.nodeid));
     // A producer that knows no broker has lost them all, which their series go on showing.
     if ids.is_empty() {
@@ -80,21 +43,22 @@ pub fn publish(json: &[u8]) {
     }
 }
 
-impl Broker {
-    /// librdkafka connects only to the brokers that it has work for, so an idle one is not down.
-    fn is_needed(&self) -> bool {
-        self.nodeid >= 0 && self.source != "logical" && (self.state == "UP" || !self.toppars.is_empty())
-    }
+/// librdkafka connects only to the brokers that it has work for, so an idle one is not down. An address to start from
+/// has a negative id, and the second connection to the coordinator of transactions is `logical`.
+fn is_needed(broker: &Broker) -> bool {
+    broker.nodeid >= 0 && broker.source != "logical" && (broker.state == "UP" || !broker.toppars.is_empty())
+}
 
-    fn publish(&self) {
-        let label = [("broker", self.nodeid)];
-        UP.get_or_create(&label).set((self.state == "UP").into());
-        if self.rtt.cnt > 0 {
-            ROUND_TRIP.get_or_create(&label).set(self.rtt.avg / 1e6);
-        }
-        THROTTLE.get_or_create(&label).set(self.throttle.max / 1e3);
-        REQUESTS.get_or_create(&label).set(self.outbuf_cnt + self.waitresp_cnt);
+fn publish_broker(broker: &Broker) {
+    let label = [("broker", broker.nodeid)];
+    UP.get_or_create(&label).set((broker.state == "UP").into());
+    if let Some(microseconds) = broker.rtt.as_ref().filter(|window| window.cnt > 0) {
+        ROUND_TRIP.get_or_create(&label).set(microseconds.avg as f64 / 1e6);
     }
+    if let Some(milliseconds) = &broker.throttle {
+        THROTTLE.get_or_create(&label).set(milliseconds.max as f64 / 1e3);
+    }
+    REQUESTS.get_or_create(&label).set(broker.outbuf_cnt + broker.waitresp_cnt);
 }
 
 /// Shows every broker as down, until a producer says otherwise.

@@ -17,16 +17,24 @@ impl Echoes {
         let values = secret.map(|(_, value)| value).filter_map(|value| value.to_str().ok());
         // Its other words name the scheme and the signed headers.
         let signature = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.rsplit(' ').next());
-        let pieces =
-            values.chain(signature).chain(url_part).flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+        // A token may stand as the user's name, and a server may show what it decoded.
+        let basic = signature.and_then(|token| base64_simd::STANDARD.decode_to_vec(token).ok());
+        let basic = basic.and_then(|pair| String::from_utf8(pair).ok());
+        let texts = values.chain(signature).chain(basic.as_deref()).chain(url_part);
+        let pieces = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
         Self(pieces.filter(|piece| piece.len() >= SHORTEST_PIECE).map(str::to_owned).collect())
     }
 
     /// The start of `text`, with each word masked that has a piece of a secret.
     pub fn mask(&self, text: &str) -> String {
+        self.mask_up_to(text, LONGEST_TEXT)
+    }
+
+    /// The same for the first `chars` characters. Secrets go before the cut, which could leave a part of one.
+    pub fn mask_up_to(&self, text: &str, chars: usize) -> String {
         let is_secret = |word: &str| self.0.iter().any(|piece| word.contains(piece));
-        let words = text.split_whitespace().take(LONGEST_TEXT).map(|word| if is_secret(word) { "***" } else { word });
-        crate::observe::secrets::scrub(&words.collect::<Vec<_>>().join(" ")).chars().take(LONGEST_TEXT).collect()
+        let words = text.split_whitespace().take(chars).map(|word| if is_secret(word) { "***" } else { word });
+        crate::observe::secrets::scrub(&words.collect::<Vec<_>>().join(" ")).chars().take(chars).collect()
     }
 
     /// What an error's page gives as the reason, in the XML of S3 and GCS or the JSON of OAuth. The rest of a page may
@@ -54,5 +62,13 @@ mod tests {
         assert_eq!(echoes.reason(page), "InvalidToken: *** is malformed");
         assert_eq!(echoes.reason(r#"{"error": "no such key: open-sesame"}"#), "no such key: ***");
         assert_eq!(echoes.reason("<html>GET /?key=open-sesame</html>"), "");
+    }
+
+    #[test]
+    fn both_halves_of_basic_authentication_are_masked_as_the_server_decodes_them() {
+        let headers = crate::objects::web_headers(Some(&("ghp_token".into(), "x-oauth".into())), &HeaderMap::new());
+        let echoes = Echoes::of(None, &headers.unwrap());
+
+        assert_eq!(echoes.mask("no user 'ghp_token' with x-oauth"), "no user *** with ***");
     }
 }

@@ -2,10 +2,13 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use url::Url;
 
+use super::Access;
+use super::http::Pace;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
 
@@ -51,6 +54,18 @@ impl Location {
             }
             _ => Err(invalid(&"use a folder, or file://, s3://, gs://, http:// or https://"))?,
         })
+    }
+
+    /// The turns of the requests to its server.
+    pub fn pace(&self, access: &Access) -> Arc<Pace> {
+        let (address, name) = match self {
+            Self::S3 { bucket, .. } => (format!("s3://{bucket}"), None),
+            Self::Gcs { bucket, .. } => (format!("gs://{bucket}"), None),
+            // Until it is open, it may be an RPC server with a key in its path.
+            Self::Http { url, .. } => (self.to_string(), Some(url.origin().ascii_serialization())),
+            Self::Folder(_) => (self.to_string(), None),
+        };
+        Pace::of(&address, name.unwrap_or_else(|| address.clone()), None, access.longest_pause())
     }
 }
 

@@ -8,13 +8,13 @@ mod list;
 mod location;
 mod manage;
 mod retry;
+mod upload;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use backon::ConstantBuilder;
 use bytes::Bytes;
 use futures::StreamExt;
 use object_store::list::PaginatedListStore;
@@ -29,8 +29,7 @@ pub use client::{aws_credentials, client_options, web_headers};
 pub use echo::Echoes;
 pub use location::Location;
 pub use manage::Allowed;
-use retry::explain;
-pub use retry::{Health, Retries};
+pub use retry::{Health, Retries, Tries, explain};
 
 /// The most that a file may hold, stored or inflated.
 pub const MAX_FILE_BYTES: usize = 1 << 30;
@@ -59,8 +58,9 @@ impl Default for Access {
 }
 
 impl Access {
-    pub(crate) fn pauses(&self) -> ConstantBuilder {
-        ConstantBuilder::new().with_delay(self.retry_wait).with_max_times(self.retry_limit as usize)
+    /// The longest that a server which limits the rate is left alone, unless it asks for longer.
+    pub(crate) fn longest_pause(&self) -> Duration {
+        self.retry_wait.saturating_mul(4)
     }
 }
 
@@ -74,7 +74,7 @@ pub struct Options {
     pub ignores_environment: bool,
     pub is_for_uploads: bool,
     /// A file of Google credentials to use in place of the environment's.
-    pub service_account: Option<String>,
+    pub google_credentials: Option<String>,
 }
 
 /// A download was given up because its caller has no room for it now.
@@ -107,10 +107,10 @@ impl Objects {
         Self::open_with(location, access, &Options::default())
     }
 
-    /// `service_account` is a file of Google credentials to use in place of the environment's.
-    pub fn open_for_uploads(location: Location, access: &Access, service_account: Option<&str>) -> Result<Self> {
-        let service_account = service_account.map(str::to_owned);
-        Self::open_with(location, access, &Options { is_for_uploads: true, service_account, ..Default::default() })
+    /// `google_credentials` is a file of Google credentials to use in place of the environment's.
+    pub fn open_for_uploads(location: Location, access: &Access, google_credentials: Option<&str>) -> Result<Self> {
+        let google_credentials = google_credentials.map(str::to_owned);
+        Self::open_with(location, access, &Options { is_for_uploads: true, google_credentials, ..Default::default() })
     }
 
     pub fn open_with(location: Location, access: &Access, options: &Options) -> Result<Self> {
@@ -120,8 +120,8 @@ impl Objects {
             _ => String::new(),
         };
         Ok(Self(Arc::new(Inner {
+            retries: Retries::new(access, options.health.clone(), location.pace(access)),
             location,
-            retries: Retries::new(access, options.health.clone()),
             store,
             pages,
             prefix,
@@ -174,19 +174,6 @@ impl Objects {
     pub async fn exists(&self, key: &str) -> Result<bool> {
         let path = self.path(key)?;
         Ok(self.look_up(key, || self.0.store.head(&path)).await?.is_some())
-    }
-
-    /// Copies a local file to `key`. The object appears whole or not at all.
-    pub async fn upload(&self, file: &std::path::Path, key: &str) -> Result<()> {
-        use tokio::io::AsyncWriteExt;
-        let path = self.path(key)?;
-        self.retrying(key, || async {
-            let mut object =
-                object_store::buffered::BufWriter::new(self.0.store.clone(), path.clone()).with_max_concurrency(2);
-            tokio::io::copy(&mut tokio::fs::File::open(file).await?, &mut object).await?;
-            Ok(object.shutdown().await?)
-        })
-        .await
     }
 
     async fn look_up<T, F>(&self, key: &str, request: impl Fn() -> F) -> Result<Option<T>>

@@ -25,7 +25,8 @@ pub fn register(secret: &str) {
 pub fn take_credentials(url: &mut url::Url) -> Option<(String, String)> {
     let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     let credentials = (decode(url.username()), decode(url.password().unwrap_or_default()));
-    register(&credentials.1);
+    // A user without a password is a token.
+    register(if credentials.1.is_empty() { &credentials.0 } else { &credentials.1 });
     register(url.query().unwrap_or_default());
     // Both fail only for a URL that cannot hold credentials.
     let _ = url.set_username("");

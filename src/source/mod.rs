@@ -23,7 +23,7 @@ pub use failover::failover_of;
 pub use inflate::Inflater;
 pub use lookup::{bounds, close_time, first_closed_from, inspect};
 pub use open::{Address, Origin, Origins};
-pub use public::{default_lake, has_google_credentials};
+pub use public::default_lake;
 pub use undecoded::Undecoded;
 
 /// The first ledger that a network closes. Ledger 1 is its genesis, and has no meta.

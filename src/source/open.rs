@@ -13,6 +13,7 @@ use super::rpc::{self, Endpoint, Rpc};
 use super::{Source, public};
 use crate::error::{Cause, fault};
 use crate::ledger::Network;
+use crate::objects::http::Pace;
 use crate::objects::{Access, Health, Location, Objects, Options};
 
 const EMPTY_POLL: Duration = Duration::from_millis(250);
@@ -81,6 +82,16 @@ impl Expected {
 }
 
 impl Origin {
+    /// The turns of the requests to its server.
+    pub(super) fn pace(&self) -> Arc<Pace> {
+        match &self.address {
+            Address::Rpc(endpoint) => endpoint.pace(self.rate, &self.access),
+            Address::Lake(location) | Address::Public(location) | Address::PublicByDate(location) => {
+                location.pace(&self.access)
+            }
+        }
+    }
+
     /// Fails with `NotYet` if it is an empty folder or server.
     pub(super) async fn open(&self, expected: Option<&Expected>, health: &Health) -> Result<Arc<dyn Source>> {
         let (source, kind): (Arc<dyn Source>, _) = match &self.address {
@@ -103,7 +114,7 @@ impl Origin {
             ignores_environment: !matches!(self.address, Address::Lake(_)),
             ..Default::default()
         };
-        rpc::refuse_as_lake(location, &self.headers).await?;
+        rpc::refuse_as_lake(location, self).await?;
         let mut objects = Objects::open_with(location.clone(), &self.access, &options)?;
         if matches!(self.address, Address::PublicByDate(_)) {
             objects = Objects::open_with(public::newest_dated(&objects).await?, &self.access, &options)?;

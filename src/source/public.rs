@@ -1,7 +1,5 @@
 //! The lakes that are read when the user names none.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use chrono::NaiveDate;
 
@@ -11,34 +9,17 @@ use crate::objects::{Location, Objects};
 
 const ON_AWS: &str = "s3://aws-public-blockchain/v1.1/stellar/ledgers";
 const AT_SDF: &str = "gs://sdf-ledger-close-meta/v1/ledgers";
-/// The variables that give the GCS client credentials, or another server.
-const GOOGLE_VARIABLES: [&str; 7] = [
-    "GOOGLE_APPLICATION_CREDENTIALS",
-    "GOOGLE_SERVICE_ACCOUNT",
-    "GOOGLE_SERVICE_ACCOUNT_PATH",
-    "GOOGLE_SERVICE_ACCOUNT_KEY",
-    "GOOGLE_BEARER_TOKEN",
-    "GOOGLE_BASE_URL",
-    "SERVICE_ACCOUNT",
-];
 
-/// The lake of pubnet, testnet or futurenet.
-pub fn default_lake(network: &Network, has_google_credentials: bool) -> Result<Address> {
+/// The lake of pubnet, testnet or futurenet. SDF's bucket refuses outsiders, so it serves only where AWS has none.
+pub fn default_lake(network: &Network) -> Result<Address> {
     let under = |root| Location::parse(&format!("{root}/{}", network.name()));
     Ok(if *network == Network::pubnet() {
         Address::Public(under(ON_AWS)?)
-    } else if *network == Network::testnet() && !has_google_credentials {
+    } else if *network == Network::testnet() {
         Address::PublicByDate(under(ON_AWS)?)
     } else {
         Address::Lake(under(AT_SDF)?)
     })
-}
-
-/// Whether the user has set the GCS client up. A machine's own account does not count: it would have to be asked for.
-pub fn has_google_credentials() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let from_gcloud = |home| Path::new(&home).join(".config/gcloud/application_default_credentials.json").exists();
-    GOOGLE_VARIABLES.into_iter().any(is_set) || std::env::var_os("HOME").is_some_and(from_gcloud)
 }
 
 /// The lake in `objects` that began last. Each reset of testnet starts a folder that is named for its day.
@@ -54,7 +35,7 @@ pub(super) async fn newest_dated(objects: &Objects) -> Result<Location> {
     }
     let none = || format!("no dated folder was found in {}: name a lake with --source", objects.location());
     let newest = objects.describe(&dated.into_iter().max().with_context(none)?.1);
-    tracing::info!("without Google credentials, testnet is read from {newest}, the newest public lake on AWS");
+    tracing::info!("testnet is read from {newest}, the newest public lake on AWS");
     Location::parse(&newest)
 }
 
@@ -65,12 +46,11 @@ mod tests {
     use crate::shutdown::RUNTIME;
 
     #[test]
-    fn testnet_is_at_sdf_only_for_those_with_google_credentials() {
-        let lake = |network, has_credentials| format!("{:?}", default_lake(&network, has_credentials).unwrap());
-        assert_eq!(lake(Network::pubnet(), true), format!("Public({ON_AWS}/pubnet)"));
-        assert_eq!(lake(Network::testnet(), false), format!("PublicByDate({ON_AWS}/testnet)"));
-        assert_eq!(lake(Network::testnet(), true), format!("Lake({AT_SDF}/testnet)"));
-        assert_eq!(lake(Network::futurenet(), false), format!("Lake({AT_SDF}/futurenet)"));
+    fn only_futurenet_is_read_from_sdfs_bucket() {
+        let lake = |network| format!("{:?}", default_lake(&network).unwrap());
+        assert_eq!(lake(Network::pubnet()), format!("Public({ON_AWS}/pubnet)"));
+        assert_eq!(lake(Network::testnet()), format!("PublicByDate({ON_AWS}/testnet)"));
+        assert_eq!(lake(Network::futurenet()), format!("Lake({AT_SDF}/futurenet)"));
     }
 
     #[test]

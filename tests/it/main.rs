@@ -4,6 +4,7 @@
 //! is too slow or too large even for that.
 
 mod archives;
+mod busy_servers;
 mod damaged_lakes;
 mod exact_parquet;
 mod examples;

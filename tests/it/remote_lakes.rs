@@ -184,6 +184,22 @@ fn an_unbounded_run_retries_through_any_outage_and_is_not_ready_meanwhile() {
 }
 
 #[test]
+fn variables_that_are_meant_for_something_else_do_not_hinder_a_bucket() {
+    let lake = TestLake::up_to(3);
+    let server = Server::of(lake.path(""));
+    let export = |flags| server.as_cloud(lake.beside("export_ledgers -e 3 -o -").words(flags));
+
+    for command in [
+        export("--source gs://lake").env("SERVICE_ACCOUNT", "default"),
+        export("--source gs://lake --anonymous")
+            .env("SERVICE_ACCOUNT", "default")
+            .env("GOOGLE_SERVICE_ACCOUNT", "gone"),
+    ] {
+        assert_eq!(sequences(&command.ok().stdout), [2, 3]);
+    }
+}
+
+#[test]
 fn requester_pays_is_said_in_every_request() {
     for (flags, header, value) in [
         ("--source s3://lake --requester-pays", "x-amz-request-payer", "requester"),

@@ -28,7 +28,7 @@ fn nodes_that_lag_refuse_and_are_busy_give_the_rows_of_the_lake() {
 }
 
 #[test]
-fn a_tip_that_moves_backwards_is_no_fork_and_is_polled_with_one_small_call() {
+fn a_tip_that_moves_backwards_is_no_fork_and_is_polled_with_the_cheap_call() {
     let mut lake = TestLake::up_to(6);
     let server = RpcServer::of(&lake.root());
     let mut running = export(&lake, &server, "-s 2").start();
@@ -37,6 +37,7 @@ fn a_tip_that_moves_backwards_is_no_fork_and_is_polled_with_one_small_call() {
 
     server.be(Node::holding(2, 3));
     running.until("three polls", |_| (server.calls().len() >= before + 3).then_some(()));
+    assert!(server.calls()[before..].iter().all(|call| call.body["method"] == "getHealth"));
     lake.grow_to(9);
     server.load(&lake.root());
     server.be(Node::FULL);
@@ -45,7 +46,26 @@ fn a_tip_that_moves_backwards_is_no_fork_and_is_polled_with_one_small_call() {
     let followed = running.stop();
     assert_eq!(followed.stdout, lake.command("export_ledgers -e 9 -o -").ok().stdout);
     assert!(!followed.stderr.contains("ERROR") && !followed.stderr.contains("fork"), "{}", followed.stderr);
-    assert!(server.calls()[before..].iter().all(|call| call.body["method"] == "getLedgers"));
+}
+
+#[test]
+fn version_22_is_followed_at_the_tip_without_a_warning_also_while_it_is_stale() {
+    for is_stale in [false, true] {
+        let mut lake = TestLake::up_to(3);
+        let server = RpcServer::of(&lake.root());
+        server.be(Node { is_version_22: true, is_stale, ..Node::FULL });
+        let mut running = export(&lake, &server, "-s 2").start();
+        wait_for_row(&mut running, 3);
+        let before = server.calls().len();
+
+        running.until("a poll", |_| (server.calls().len() >= before + 3).then_some(()));
+        lake.grow_to(5);
+        server.load(&lake.root());
+        wait_for_row(&mut running, 5);
+
+        let log = running.stop().stderr;
+        assert!(!log.contains("WARN"), "{log}");
+    }
 }
 
 #[test]
@@ -58,7 +78,10 @@ fn earliest_latest_and_times_are_found_also_on_a_stale_node_and_in_a_lake_behind
     for (node, oldest) in [
         (Node::holding(22, 30), 22),
         (Node { is_stale: true, ..Node::holding(22, 30) }, 22),
+        (Node { is_version_22: true, ..Node::holding(22, 30) }, 22),
+        (Node { is_version_22: true, is_stale: true, ..Node::holding(22, 30) }, 22),
         (Node { has_lake: true, ..Node::holding(29, 30) }, 20),
+        (Node { has_lake: true, is_lake_unlisted: true, ..Node::holding(29, 30) }, 20),
         (Node { has_lake: true, is_stale: true, ..Node::holding(29, 30) }, 20),
     ] {
         server.be(node);
@@ -90,6 +113,8 @@ fn a_missing_ledger_is_gone_not_there_yet_or_in_a_hole() {
     let server = RpcServer::of(&lake.root());
     let failed = |flags| export(&lake, &server, flags).run().exited(1);
 
+    server.be(Node { is_version_22: true, ..Node::holding(22, 25) });
+    failed("-s 21 -e 25").said(&["ledger 21 is missing", "oldest ledger is 22"]);
     server.be(Node::holding(22, 25));
     failed("-s 21").said(&["ledger 21 is missing", "oldest ledger is 22"]);
     assert_eq!(sequences(&failed("-s 24 -e 26").said(&["ledger 26 is missing", "ends at ledger 25"]).stdout), [24, 25]);
@@ -255,4 +280,18 @@ fn keys_in_the_path_the_query_and_headers_are_sent_and_never_printed() {
     run("rpc+http").exited(1).said(&["refused"]);
     server.answer(|_| Reply::Status(401));
     run("rpc+http").exited(1).said(&["401", "check the credentials"]);
+}
+
+#[test]
+fn a_token_that_is_the_user_of_a_url_is_not_printed_when_the_server_echoes_it() {
+    let lake = TestLake::up_to(3);
+    let server = RpcServer::of(&lake.root());
+    let refusal = json!({"error": {"code": -32000, "message": "no such user: swordfish"}}).to_string();
+    server.answer(move |_| Reply::Body(refusal.clone()));
+
+    for credentials in ["swordfish", "swordfish:x-oauth-basic"] {
+        let source = format!("rpc+http://{credentials}@{}", server.address);
+        let export = lake.beside("export_ledgers -e 3 -o - --retry-limit 0").flag("--source", source);
+        export.run().exited(1).said(&["no such user: ***"]);
+    }
 }

@@ -60,7 +60,7 @@ fn a_mistake_is_refused_with_its_place_and_what_was_meant() {
         (b"\n\noutput = out", "line 3 is not valid TOML"),
         ("output =\u{a0}'out'".as_bytes(), "it has a no-break or other special space"),
         ("output = “out”".as_bytes(), "it has curly quotes"),
-        (b"\xFF\xFEa\0", "save it as UTF-8"),
+        (b"output = 'caf\xE9'", "save it as UTF-8"),
     ] {
         with_file(&lake, "export_all -e 2", toml).run().exited(2).said(&[said]);
     }

@@ -86,15 +86,54 @@ fn a_failed_upload_fails_the_run_and_the_next_one_makes_up_for_it() {
     assert_eq!(lake.files("bucket"), lake.files("local"));
 }
 
+/// Its ledger 3 gives a file of `ledger_transaction` that is uploaded in parts.
+fn lake_with_a_large_row() -> TestLake {
+    let mut lake = TestLake::up_to(2);
+    lake.writer.append([ledger(3).tx(tx("alice").op(op::upload_wasm(vec![7; 9 << 20]))).build()]).unwrap();
+    lake
+}
+
+#[test]
+fn an_upload_waits_for_as_long_as_the_bucket_takes_to_join_its_parts() {
+    let lake = lake_with_a_large_row();
+    let server = Server::of(lake.path(""));
+    let export = || server.as_cloud(lake.command("export_ledger_transaction -s 3 -e 3 --retry-limit 0"));
+    server.answer(|request| match request.method == "POST" && request.query.contains_key("uploadId") {
+        true => Answer::AfterBlanks(12),
+        false => Answer::Usual,
+    });
+
+    export().words("-o s3://bucket").ok();
+
+    export().words("-o local").ok();
+    assert!(lake.files("bucket") == lake.files("local"));
+    assert_eq!(server.requests().iter().filter(|request| request.query.contains_key("uploads")).count(), 1);
+}
+
+#[test]
+fn an_upload_that_fails_at_a_part_or_at_its_end_is_aborted() {
+    let lake = lake_with_a_large_row();
+    for (bucket, failing) in [("s3://bucket", "PUT"), ("gs://bucket", "POST")] {
+        let server = Server::of(lake.path(""));
+        server.answer(move |request| match request.method == failing && request.query.contains_key("uploadId") {
+            true => Answer::Status(400),
+            false => Answer::Usual,
+        });
+
+        let export = lake.command("export_ledger_transaction -s 3 -e 3 --retry-limit 1 --retry-wait 10ms");
+        server.as_cloud(export).flag("-o", bucket).run().exited(1).said(&["cannot upload", "400"]);
+
+        assert_eq!(server.unfinished_uploads(), 0, "{bucket}");
+    }
+}
+
 #[test]
 #[ignore = "needs an S3 server: run scripts/e2e"]
 fn real_buckets_take_uploads_signed_anonymous_and_in_parts() {
     let s3 = e2e("E2E_S3_ENDPOINT");
     let gcs = e2e("E2E_GCS_ENDPOINT");
     let prefix = fastrand::u64(..);
-    let mut lake = TestLake::up_to(2);
-    let large = ledger(3).tx(tx("alice").op(op::upload_wasm(vec![7; 9 << 20]))).build();
-    lake.writer.append([large]).unwrap();
+    let lake = lake_with_a_large_row();
     let runtime = tokio::runtime::Runtime::new().unwrap();
 
     for (scheme, bucket, ledger) in [("s3", "lake", 3), ("s3", "open", 2), ("gs", "open", 2)] {

@@ -13,11 +13,11 @@ type Key<'t> = Spanned<DeString<'t>>;
 
 /// The text of a file that a person saved, without a byte order mark, and with `\n` for every kind of line end.
 pub fn read_text(path: &Path) -> Result<String, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
-        std::io::ErrorKind::InvalidData => "it is not UTF-8 text: save it as UTF-8".to_owned(),
-        _ => error.to_string(),
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        (.., true) => Err("it is not UTF-8 text: save it as UTF-8".to_owned()),
+    }
 }
 
 /// The line and the values of each flag that the file sets.

@@ -5,12 +5,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, TimeDelta, Utc};
+use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
 use serde_json::Value;
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use crate::error::fault;
-use crate::kafka::http::{self, Answer, Failure};
 use crate::kafka::native::bearer::Token;
+use crate::kafka::web::{self, Failure, JsonServer};
+use crate::objects::web_headers;
 use crate::observe::secrets;
 
 const PREFIX: &str = "sasl.oauthbearer.";
@@ -27,6 +29,7 @@ pub struct Settings {
     secret: Option<String>,
     scope: Option<String>,
     extensions: Option<String>,
+    urlencode: Option<String>,
     ca: Option<String>,
 }
 
@@ -42,6 +45,7 @@ impl Settings {
             secret: take("client.secret").or(take("client.credentials.client.secret")),
             scope: take("scope"),
             extensions: take("extensions"),
+            urlencode: take("header.urlencode"),
             ca,
         }
     }
@@ -61,15 +65,22 @@ impl Settings {
             Some(value) => anyhow::Ok(value),
             None => fault!(Usage, "sasl.mechanism=OAUTHBEARER needs the Kafka setting {PREFIX}{name}"),
         };
-        let mut url =
-            http::parse_url(&needed(self.url, "token.endpoint.url")?, &format!("{PREFIX}token.endpoint.url"))?;
+        let mut url = web::parse_url(&needed(self.url, "token.endpoint.url")?, &format!("{PREFIX}token.endpoint.url"))?;
         secrets::take_credentials(&mut url);
         let id = needed(self.id, "client.id")?;
         let secret = needed(self.secret, "client.secret")?;
-        http::mask_basic(&id, &secret);
+        secrets::register(&secret);
+        // RFC 6749 wants both encoded as in a form. Many servers do not decode them, so as in Kafka it is a choice.
+        let credentials = match self.urlencode.map(|switch| switch.to_ascii_lowercase()).as_deref() {
+            Some("true") => [id, secret].map(|text| form_urlencoded::byte_serialize(text.as_bytes()).collect()).into(),
+            Some("false") | None => (id, secret),
+            Some(_) => fault!(Usage, "{PREFIX}header.urlencode takes true or false"),
+        };
+        let accept = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json"))]);
+        let headers = web_headers(Some(&credentials), &accept)?;
         let ca = self.ca.as_deref().filter(|&ca| ca != "probe").map(|ca| (Path::new(ca), CA));
         let extensions = extensions(&self.extensions.unwrap_or_default())?;
-        Ok(Server { http: http::client(ca)?, url, id, secret, scope: self.scope, extensions })
+        Ok(Server { server: JsonServer::new(&url, headers, ca)?, url, scope: self.scope, extensions })
     }
 }
 
@@ -85,30 +96,28 @@ fn extensions(list: &str) -> Result<Vec<(String, String)>> {
 }
 
 pub struct Server {
-    http: reqwest::Client,
+    server: JsonServer,
     url: Url,
-    id: String,
-    secret: String,
     scope: Option<String>,
     extensions: Vec<(String, String)>,
 }
 
 impl Server {
     pub async fn token(&self) -> Result<Token> {
-        let server = format!("the token server at {}", http::up_to_path(&self.url));
-        let mut form = vec![("grant_type", "client_credentials")];
-        form.extend(self.scope.as_deref().map(|scope| ("scope", scope)));
-        let request = self.http.post(self.url.clone()).header("accept", "application/json");
-        let request = request.basic_auth(&self.id, Some(&self.secret)).form(&form);
-        let Answer { status, body } = match http::send(request).await {
+        let server = format!("the token server at {}", web::up_to_path(&self.url));
+        let fields =
+            [("grant_type", "client_credentials")].into_iter().chain(self.scope.as_deref().map(|it| ("scope", it)));
+        let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let answer = match self.server.ask(&self.url, Some(("application/x-www-form-urlencoded", &form))).await {
             Ok(answer) => answer,
             Err(Failure::Down(why)) => fault!(Down(Kafka), "cannot reach {server}: {why}"),
             Err(Failure::Untrusted(why)) => {
                 fault!(Denied(Kafka), "cannot trust {server}: {why}"; "give its CA as {CA}")
             }
         };
+        let (status, body) = (answer.status, &answer.body);
         let Some(value) = body["access_token"].as_str().filter(|_| status.is_success()) else {
-            let reason = http::quote([&body["error"], &body["error_description"]]);
+            let reason = answer.quote([&body["error"], &body["error_description"]]);
             fault!(
                 Denied(Kafka), "{server} answers {status} and gives no token{reason}";
                 "check {PREFIX}token.endpoint.url, client.id, client.secret and scope"

@@ -12,11 +12,13 @@ use anyhow::{Result, anyhow, bail};
 use backon::Retryable;
 use parking_lot::Mutex;
 use reqwest::StatusCode;
-use serde_json::{Value, json};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
+use serde_json::json;
 use url::Url;
 
-use super::http::{self, Answer, Failure};
+use super::web::{self, Answer, Failure, JsonServer};
 use crate::error::{Cause, Fault, Service, fault};
+use crate::objects::web_headers;
 use crate::observe::secrets;
 use crate::retry::backoff;
 
@@ -36,9 +38,8 @@ pub enum RegistryAuth {
 
 #[derive(Clone)]
 pub struct Registry {
-    http: reqwest::Client,
+    server: JsonServer,
     base: Url,
-    auth: Option<RegistryAuth>,
     look_up_only: bool,
     /// By subject and schema. An id never changes, so a recovery from a broker's outage does not need the registry.
     ids: Arc<Mutex<BTreeMap<(String, String), u32>>>,
@@ -54,13 +55,13 @@ impl Answer {
     }
 
     fn reason(&self) -> String {
-        http::quote([&self.body["message"]].into_iter().chain(self.body["messages"].as_array().into_iter().flatten()))
+        self.quote([&self.body["message"]].into_iter().chain(self.body["messages"].as_array().into_iter().flatten()))
     }
 }
 
 /// Splits a URL from the user and password in it.
 fn parse(url: &str) -> Result<(Url, Option<RegistryAuth>)> {
-    let mut base = http::parse_url(url, "--schema-registry")?;
+    let mut base = web::parse_url(url, "--schema-registry")?;
     let auth = secrets::take_credentials(&mut base).map(|(user, password)| RegistryAuth::Basic(user, password));
     Ok((base, auth))
 }
@@ -69,27 +70,32 @@ impl Registry {
     /// `url` may have a base path, and a user and password. `ca` is a PEM file of further roots to trust.
     pub fn new(url: &str, auth: Option<RegistryAuth>, ca: Option<&Path>, look_up_only: bool) -> Result<Self> {
         let (base, in_url) = parse(url)?;
-        let auth = auth.or(in_url);
-        match &auth {
-            Some(RegistryAuth::Basic(user, password)) => http::mask_basic(user, password),
+        let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(MEDIA_TYPE))]);
+        match auth.or(in_url) {
+            Some(RegistryAuth::Basic(user, password)) => headers = web_headers(Some(&(user, password)), &headers)?,
             Some(RegistryAuth::Bearer(token)) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 fault!(Usage, "--schema-registry-token has a character that no token has")
             }
-            Some(RegistryAuth::Bearer(token)) => secrets::register(token),
+            Some(RegistryAuth::Bearer(token)) => {
+                secrets::register(&token);
+                let mut bearer = HeaderValue::try_from(format!("Bearer {token}"))?;
+                bearer.set_sensitive(true);
+                headers.insert(AUTHORIZATION, bearer);
+            }
             None => {}
         }
-        let http = http::client(ca.map(|path| (path, "--schema-registry-ca")))?;
-        Ok(Self { http, base, auth, look_up_only, ids: Arc::default() })
+        let server = JsonServer::new(&base, headers, ca.map(|path| (path, "--schema-registry-ca")))?;
+        Ok(Self { server, base, look_up_only, ids: Arc::default() })
     }
 
     /// Its URL, without credentials.
     pub fn url(&self) -> &str {
-        http::up_to_path(&self.base)
+        web::up_to_path(&self.base)
     }
 
     /// What [`url`](Self::url) would be for a registry at `url`.
     pub fn public_url(url: &str) -> Result<String> {
-        Ok(http::up_to_path(&parse(url)?.0).to_owned())
+        Ok(web::up_to_path(&parse(url)?.0).to_owned())
     }
 
     /// The id of a topic's schema, which is registered first unless that is forbidden. It is asked for only once.
@@ -196,9 +202,9 @@ impl Registry {
         if let Some(switch) = switch {
             url.query_pairs_mut().append_pair(switch, "true");
         }
-        let body = schema.map(|schema| json!({ "schema": schema }));
+        let body = schema.map(|schema| json!({ "schema": schema }).to_string());
         let pauses = backoff(Duration::from_millis(100), Duration::from_millis(500)).with_max_times(RETRIES);
-        let send = || http::send(self.request(&url, body.as_ref()));
+        let send = || self.server.ask(&url, body.as_deref().map(|body| (MEDIA_TYPE, body)));
         match send.retry(pauses).when(|failure| matches!(failure, Failure::Down(_))).await {
             Ok(answer) => Ok(answer),
             Err(Failure::Down(why)) => {
@@ -210,19 +216,6 @@ impl Registry {
                     self.url()
                 )
             }
-        }
-    }
-
-    fn request(&self, url: &Url, body: Option<&Value>) -> reqwest::RequestBuilder {
-        let request = match body {
-            Some(body) => self.http.post(url.clone()).header("content-type", MEDIA_TYPE).body(body.to_string()),
-            None => self.http.get(url.clone()),
-        };
-        let request = request.header("accept", MEDIA_TYPE);
-        match &self.auth {
-            Some(RegistryAuth::Basic(user, password)) => request.basic_auth(user, Some(password)),
-            Some(RegistryAuth::Bearer(token)) => request.bearer_auth(token),
-            None => request,
         }
     }
 }

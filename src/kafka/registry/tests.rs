@@ -1,4 +1,5 @@
 use axum::extract::Request;
+use serde_json::Value;
 
 use super::*;
 use crate::shutdown::RUNTIME;
@@ -82,5 +83,5 @@ fn an_id_outlives_an_outage_in_every_clone() {
 fn echoed_credentials_are_masked_and_a_long_reason_is_cut() {
     let registry = scripted(|_, authorization| (400, json!({"message": format!("got {authorization}.").repeat(1000)})));
     let refusal = id(&registry, "a").unwrap_err();
-    assert!(refusal.contains("got Basic ***.") && !refusal.contains("YW5u") && refusal.len() < 2500, "{refusal}");
+    assert!(refusal.contains("got *** ***") && !refusal.contains("YW5u") && refusal.len() < 2500, "{refusal}");
 }

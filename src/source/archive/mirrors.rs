@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, anyhow};
+use tokio::time::Instant;
 
 use crate::error::{Cause, Fault, Service};
-use crate::objects::{Access, Location, Objects};
+use crate::objects::{Access, Location, Objects, Tries};
 use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::shutdown::Shutdown;
 
@@ -66,8 +67,9 @@ impl Mirrors {
         shutdown: &Shutdown,
         mut attempt: impl FnMut(&Objects) -> Result<(Option<T>, bool)>,
     ) -> Result<Option<T>> {
-        let mut retries = 0;
+        let mut tries = Tries::new(&self.access);
         loop {
+            let began = Instant::now();
             let mut answer = None;
             let mut answered = false;
             let mut failures = Vec::new();
@@ -100,14 +102,14 @@ impl Mirrors {
             if outages == 0 {
                 return Err(failure);
             }
-            if retries == self.access.retry_limit {
+            let busy = Vec::from_iter(self.mirrors.iter().map(|it| it.location.pace(&self.access).busy_since(began)));
+            let Some(pause) = tries.pause(&busy) else {
                 return Err(
-                    failure.context(format!("no archive has answered in {} tries (--retry-limit)", retries + 1))
+                    failure.context(format!("no archive has answered in {} tries (--retry-limit)", tries.count()))
                 );
-            }
-            retries += 1;
-            tracing::warn!("{failure:#}; trying again in {}", humantime::format_duration(self.access.retry_wait));
-            shutdown.sleep(self.access.retry_wait)?;
+            };
+            tracing::warn!("{failure:#}; trying again in {:.1} s", pause.as_secs_f64());
+            shutdown.sleep(pause)?;
         }
     }
 

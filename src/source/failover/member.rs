@@ -13,14 +13,15 @@ use super::GRACE;
 use crate::error::{Cause, Fault, Service};
 use crate::ledger::Network;
 use crate::objects::Health;
+use crate::objects::http::Busy;
 use crate::source::open::Expected;
 use crate::source::outlet::Outlet;
 use crate::source::{Delivery, Origin, Prefetch, Source, Undecoded};
 
 /// How long after an outage was seen calls fail at once, rather than each wait for its own timeout.
 const OUTAGE: Duration = super::pause(Duration::from_secs(15));
-/// Another source is better than a long wait, so a member makes one quick retry.
-const RETRY: (u32, Duration) = (1, Duration::from_millis(250));
+/// Another source is better than many tries.
+const RETRIES: u32 = 1;
 /// How long a fetch may take before the source is suspected of silence.
 const USUAL_FETCH: Duration = Duration::from_secs(1);
 
@@ -42,8 +43,7 @@ impl Member {
         let mut members = Vec::new();
         for &origin in origins.iter().rev() {
             let mut origin = origin.clone();
-            origin.access.retry_limit = origin.access.retry_limit.min(RETRY.0);
-            origin.access.retry_wait = origin.access.retry_wait.min(RETRY.1);
+            origin.access.retry_limit = origin.access.retry_limit.min(RETRIES);
             let member = Self {
                 health: Health::among_others(),
                 origin,
@@ -123,6 +123,11 @@ impl Member {
         if let Some(cause @ (Cause::Down(_) | Cause::Denied(_))) = Cause::of(error) {
             *self.outage.lock() = Some((cause, format!("{error:#}"), Instant::now()));
         }
+    }
+
+    /// How things stand, if its server has been busy since `then`.
+    pub fn busy_since(&self, then: tokio::time::Instant) -> Option<Busy> {
+        self.origin.pace().busy_since(then)
     }
 
     pub fn forget_outage(&self) {

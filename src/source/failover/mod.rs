@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use futures::future::{BoxFuture, join_all};
-use object_store::client::HttpConnector;
 use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use tokio::sync::mpsc;
@@ -25,8 +24,7 @@ use super::outlet::Outlet;
 use super::{Address, Delivery, Inflater, Origin, Prefetch, Source, Undecoded};
 use crate::error::{Cause, Fault};
 use crate::ledger::{Network, on_deep_stack};
-use crate::objects::http::Connector;
-use crate::objects::{Access, Health, Location, client_options};
+use crate::objects::{Access, Health, Location, client_options, http};
 use member::Member;
 use record::Record;
 pub use record::show_in_use;
@@ -68,7 +66,7 @@ impl Failover {
         let origins = Vec::from_iter(std::iter::once(first).chain(fallbacks));
         if origins.iter().any(|origin| !matches!(origin.address, Address::Lake(Location::Folder(_)))) {
             // Making the shared client is slow, and must not count against the first server that needs it.
-            Connector.connect(&client_options(HeaderMap::new()))?;
+            http::prepare(&client_options(HeaderMap::new()))?;
         }
         let members = Member::all(&origins, expected);
         let open = async |member: &Arc<Member>, patience: Duration| match member.open_within(patience).await {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use backon::BackoffBuilder;
 use futures::future::select_all;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Failover, GRACE, LAG, LOOK, is_outage, joined};
 use crate::error::Cause;
+use crate::objects::Tries;
 use crate::source::outlet::{HoleGauge, Outlet};
 use crate::source::{Delivery, Prefetch, Source};
 
@@ -51,8 +51,8 @@ pub async fn read(
     let progress = Progress { next: first, asked: None, is_lacking: false, borrowed: 0 }.into();
     let reading = Reading { failover, end, prefetch, progress };
     let failover = &reading.failover;
-    let pauses = failover.0.access.pauses();
-    let mut rounds = pauses.build();
+    let mut rounds = Tries::new(&failover.0.access);
+    let mut round_began = Instant::now();
     // Those of the next ledger, by rank.
     let mut failures = BTreeMap::new();
     let mut turn = Turn { rank: 0, why: String::new() };
@@ -64,7 +64,7 @@ pub async fn read(
         };
         if reading.next() > from {
             failures.clear();
-            rounds = pauses.build();
+            rounds = Tries::new(&failover.0.access);
         }
         let error = match outcome {
             Ok(None) => return Ok(()),
@@ -81,10 +81,12 @@ pub async fn read(
             continue;
         }
         let error = failover.give_up(std::mem::take(&mut failures).into_values().collect());
-        match rounds.next().filter(|_| matches!(Cause::of(&error), Some(Cause::Down(_)))) {
+        let busy = Vec::from_iter(failover.0.members.iter().map(|member| member.busy_since(round_began)));
+        match rounds.pause(&busy).filter(|_| matches!(Cause::of(&error), Some(Cause::Down(_)))) {
             Some(pause) => {
-                tracing::warn!("{error:#}; trying again in {}", humantime::format_duration(pause));
+                tracing::warn!("{error:#}; trying again in {:.1} s", pause.as_secs_f64());
                 sleep(pause).await;
+                round_began = Instant::now();
                 turn = Turn { rank: 0, why };
             }
             None => return Err(error),

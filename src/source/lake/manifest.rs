@@ -72,9 +72,8 @@ impl Manifest {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let fields: serde_json::Map<String, Value> =
-            serde_json::from_slice(text).context("it is not a JSON object in UTF-8")?;
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let fields: serde_json::Map<String, Value> = serde_json::from_str(&text).context("it is not a JSON object")?;
         let field = |name: &str| fields.get(name).filter(|value| !value.is_null());
         let text = |name| {
             field(name).map(|value| value.as_str().with_context(|| format!("{name} is {value}, not text"))).transpose()

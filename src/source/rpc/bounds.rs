@@ -27,14 +27,14 @@ impl Kept {
 
 impl Rpc {
     /// What one node says of itself; `None` if it is empty.
-    async fn bounds(&self) -> Result<Option<Bounds>> {
+    pub(super) async fn bounds(&self) -> Result<Option<Bounds>> {
         let bounds = match self.0.client.ask::<Bounds>("getHealth").await? {
             Ok(bounds) => bounds,
             Err(Refusal::Empty) => return Ok(None),
             // A stale node names its bounds only when it refuses a start.
-            Err(_) => match self.0.client.page(i32::MAX as u32, 1, 1 << 20).await? {
-                Err(Refusal::Outside(bounds)) => bounds,
-                Err(Refusal::Empty) => return Ok(None),
+            Err(_) => match self.0.client.refuse_start().await? {
+                Some(Refusal::Outside(bounds)) => bounds,
+                Some(Refusal::Empty) => return Ok(None),
                 _ => bail!("{} does not say which ledgers it has: give --start-ledger a number", self.name()),
             },
         };
@@ -42,11 +42,29 @@ impl Rpc {
         Ok(Some(bounds))
     }
 
+    /// What the nodes have now. After a reset of the network, that is less than the known tip.
     pub(super) async fn find_newest(&self) -> Result<Option<u32>> {
-        for _ in 0..if self.known_tip() == 0 { OPINIONS } else { 1 } {
-            self.bounds().await?;
+        let known = self.0.tip.get();
+        let mut newest = None;
+        for _ in 0..OPINIONS {
+            newest = newest.max(self.bounds().await?.map(|bounds| bounds.latest));
+            if known.is_some() && newest >= known {
+                break;
+            }
         }
-        Ok(self.0.tip.get())
+        Ok(newest)
+    }
+
+    /// Whether a node may have `ledger` by now. `getHealth` costs the server a thirtieth of a refused `getLedgers`.
+    pub(super) async fn may_have(&self, ledger: u32) -> Result<bool> {
+        Ok(match self.0.client.ask::<Bounds>("getHealth").await? {
+            Ok(bounds) => {
+                self.0.tip.saw(bounds.latest);
+                ledger <= bounds.latest
+            }
+            // A stale node does not say, and serves all the same.
+            Err(refusal) => refusal != Refusal::Empty,
+        })
     }
 
     pub(super) async fn find_oldest(&self) -> Result<Option<u32>> {

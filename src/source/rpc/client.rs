@@ -6,17 +6,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use backon::BackoffBuilder;
 use object_store::client::{HttpClient, HttpError, HttpErrorKind};
-use reqwest::StatusCode;
-use reqwest::header::RETRY_AFTER;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::Endpoint;
-use super::pace::{Pace, retry_after};
 use super::reply::{Envelope, LedgerReply, LedgersReply, Refusal};
 use crate::error::fault;
-use crate::objects::http::read_up_to;
+use crate::objects::http::{Pushback, read_up_to};
 use crate::objects::{Echoes, Health, Retries};
 use crate::observe::metrics::METRICS;
 use crate::retry::backoff;
@@ -25,12 +23,9 @@ use crate::source::{Origin, Undecoded};
 
 /// The most that a reply without ledgers may have.
 const SMALL_BYTES: usize = 1 << 20;
-/// How often within one try a server may say that it is busy.
-const BUSY_ANSWERS: usize = 5;
 
 pub struct Client {
     pub name: Arc<str>,
-    pub pace: Arc<Pace>,
     pub retries: Retries,
     endpoint: Endpoint,
     http: HttpClient,
@@ -45,19 +40,12 @@ pub struct Page {
     pub latest: u32,
 }
 
-/// How one request went, unless it failed.
-enum Answer<T> {
-    Given(Result<T, Refusal>),
-    Busy(StatusCode, Option<Duration>),
-}
-
 impl Client {
     pub fn new(endpoint: &Endpoint, origin: &Origin, health: &Health) -> Result<Self> {
-        let (http, echoes) = endpoint.connect(&origin.headers)?;
+        let (http, echoes) = endpoint.connect(origin)?;
         Ok(Self {
             name: endpoint.to_string().into(),
-            pace: Pace::of(&endpoint.url, origin.rate),
-            retries: Retries::new(&origin.access, health.clone()),
+            retries: Retries::new(&origin.access, health.clone(), origin.pace()),
             endpoint: endpoint.clone(),
             http,
             echoes,
@@ -71,11 +59,21 @@ impl Client {
         self.call(Call { method, params: None, most_bytes: SMALL_BYTES, can_shrink: false }, read).await
     }
 
+    /// Its bounds, as it names them when it refuses a start. Version 22 does so only if the call has no `pagination`.
+    pub async fn refuse_start(&self) -> Result<Option<Refusal>> {
+        let params = json!({"startLedger": i32::MAX});
+        let call = Call { method: "getLedgers", params: Some(&params), most_bytes: SMALL_BYTES, can_shrink: false };
+        Ok(self.call(call, |body: &[u8]| self.open::<IgnoredAny>(body)).await?.err())
+    }
+
     /// Up to `count` ledgers from `start` on. Only a page of several ledgers is refused with `Timeout`.
     pub async fn page(&self, start: u32, count: u32, most_bytes: usize) -> Result<Result<Page, Refusal>> {
         let params = json!({"startLedger": start, "pagination": {"limit": count}});
         let call = Call { method: "getLedgers", params: Some(&params), most_bytes, can_shrink: count > 1 };
-        let read = |body: &[u8]| Ok(self.open(body)?.map(|reply| self.unpack(reply, start, count)));
+        let read = |body: &[u8]| {
+            let reply = self.open::<LedgersReply>(body)?.and_then(|reply| reply.refuse_before_oldest(start));
+            Ok(reply.map(|reply| self.unpack(reply, start, count)))
+        };
         let answer = self.call(call, read).await.with_context(|| format!("cannot fetch ledger {start}"))?;
         METRICS.count_request(if answer.is_ok() { "found" } else { "missing" });
         answer.map_or_else(|refusal| Ok(Err(refusal)), |page| page.map(Ok))
@@ -126,36 +124,32 @@ impl Client {
 
     async fn try_once<T>(&self, call: Call<'_>, read: &impl Read<T>) -> Result<Result<T, Refusal>> {
         let mut pauses = backoff(Duration::from_millis(100), Duration::from_secs(2)).build();
-        let mut busy_answers = 0;
         let mut blips = 0;
         loop {
-            self.pace.wait_for_turn().await;
-            let pause = pauses.next().unwrap_or_default();
+            let began = Instant::now();
             let error = match self.request(call, read).await {
-                Ok(Answer::Given(Err(Refusal::Timeout))) if !call.can_shrink => anyhow!("the request timed out"),
-                Ok(Answer::Given(answer)) => return Ok(answer),
-                Ok(Answer::Busy(status, asked_for)) => {
-                    self.pace.throttle(asked_for.unwrap_or_default().max(pause));
-                    busy_answers += 1;
-                    if busy_answers > BUSY_ANSWERS {
-                        bail!("it answers {status}; --rpc-rate sets how often it is asked");
-                    }
-                    METRICS.count_request("failed");
-                    continue;
+                Ok(Err(Refusal::Timeout)) if !call.can_shrink => anyhow!("the request timed out"),
+                Ok(Err(Refusal::QueueFull)) => {
+                    self.retries.pace.refused(began, Pushback::Limit(None));
+                    anyhow!("its queue is full; --rpc-rate sets how often it is asked")
                 }
+                Ok(answer) => return Ok(answer),
                 Err(error) => error,
             };
             blips += 1;
             if blips > self.blips || crate::error::Cause::of(&error).is_some() {
                 return Err(error);
             }
-            tokio::time::sleep(pause).await;
+            // A server that is busy sets the pause itself.
+            if self.retries.pace.busy_since(began).is_none() {
+                tokio::time::sleep(pauses.next().unwrap_or_default()).await;
+            }
         }
     }
 
-    async fn request<T>(&self, call: Call<'_>, read: &impl Read<T>) -> Result<Answer<T>> {
+    async fn request<T>(&self, call: Call<'_>, read: &impl Read<T>) -> Result<Result<T, Refusal>> {
         let timed_out = |error: HttpError| match error.kind() {
-            HttpErrorKind::Timeout if call.can_shrink => Ok(Answer::Given(Err(Refusal::Timeout))),
+            HttpErrorKind::Timeout if call.can_shrink => Ok(Err(Refusal::Timeout)),
             _ => Err(error.into()),
         };
         let (head, body) = match self.http.execute(self.endpoint.request(call.method, call.params)?).await {
@@ -168,14 +162,13 @@ impl Client {
         };
         let status = head.status;
         let failure = || format!("it answers {status} {}", self.echoes.mask(&String::from_utf8_lossy(&body)));
-        let asked_for = head.headers.get(RETRY_AFTER).and_then(|value| retry_after(value.to_str().ok()?));
         Ok(match status.as_u16() {
-            200..300 if body.len() > call.most_bytes => Answer::Given(Err(Refusal::TooLarge)),
-            200..300 => Answer::Given(read(&body)?),
+            200..300 if body.len() > call.most_bytes => Err(Refusal::TooLarge),
+            200..300 => read(&body)?,
             401 | 403 => fault!(Denied(Source), "{}", failure()),
             // 524 is Cloudflare's 504.
-            408 | 504 | 524 => Answer::Given(Err(Refusal::Timeout)),
-            429 | 503 => Answer::Busy(status, asked_for),
+            408 | 504 | 524 => Err(Refusal::Timeout),
+            429 | 503 => bail!("it answers {status}; --rpc-rate sets how often it is asked"),
             404 | 405 => bail!("it answers {status}, so the URL's path may be wrong"),
             _ => bail!(failure()),
         })

@@ -2,19 +2,21 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use object_store::client::{HttpClient, HttpConnector, HttpRequest, HttpRequestBody};
 use reqwest::Method;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderValue};
 use serde_json::{Value, json};
 use url::Url;
 
 use crate::error::fault;
-use crate::objects::http::{Connector, STALL, read_up_to};
-use crate::objects::{Echoes, Location, client_options, web_headers};
+use crate::objects::http::{Connector, Pace, STALL, read_up_to};
+use crate::objects::{Access, Echoes, Location, client_options, web_headers};
 use crate::observe::secrets;
+use crate::source::Origin;
 use crate::source::lake::Manifest;
 
 /// The server gives up on a request after 25 s, and says so.
@@ -22,7 +24,7 @@ const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Endpoint {
-    pub(super) url: Url,
+    url: Url,
     credentials: Option<(String, String)>,
 }
 
@@ -50,11 +52,16 @@ impl Endpoint {
         Ok(Some(Self { url, credentials }))
     }
 
-    /// A client that sends `headers`, and what to keep out of the server's messages.
-    pub(super) fn connect(&self, headers: &HeaderMap) -> Result<(HttpClient, Echoes)> {
-        let headers = web_headers(self.credentials.as_ref(), headers)?;
+    /// Each key in a URL has a quota of its own.
+    pub fn pace(&self, rate: Option<f64>, access: &Access) -> Arc<Pace> {
+        Pace::of(&format!("rpc+{}", self.url), self.to_string(), rate, access.longest_pause())
+    }
+
+    /// A client with the headers and the pace of `origin`, and what to keep out of the server's messages.
+    pub(super) fn connect(&self, origin: &Origin) -> Result<(HttpClient, Echoes)> {
+        let headers = web_headers(self.credentials.as_ref(), &origin.headers)?;
         let echoes = Echoes::of(Some(&self.url[url::Position::BeforePath..]), &headers);
-        Ok((Connector.connect(&client_options(headers).with_read_timeout(SILENCE))?, echoes))
+        Ok((Connector::new(origin.pace()).connect(&client_options(headers).with_read_timeout(SILENCE))?, echoes))
     }
 
     pub(super) fn request(&self, method: &str, params: Option<&Value>) -> Result<HttpRequest> {
@@ -87,10 +94,10 @@ impl Endpoint {
 }
 
 /// Fails if what was given as a lake is an RPC server, before a lake's messages can show a key in its path.
-pub async fn refuse_as_lake(location: &Location, headers: &HeaderMap) -> Result<()> {
+pub async fn refuse_as_lake(location: &Location, origin: &Origin) -> Result<()> {
     let Location::Http { url, credentials } = location else { return Ok(()) };
     let endpoint = Endpoint { url: url.clone(), credentials: credentials.clone() };
-    let (client, _) = endpoint.connect(headers)?;
+    let (client, _) = endpoint.connect(origin)?;
     if let Ok(Ok(true)) = tokio::time::timeout(STALL, endpoint.speaks_rpc(&client)).await {
         let host = url.origin().ascii_serialization();
         let rest = if url.path() == "/" && url.query().is_none() { "" } else { "/…" };

@@ -1,12 +1,12 @@
 //! Ledgers from Stellar RPC's `getLedgers`.
 //!
 //! One address may stand for many nodes, which differ in their newest and their oldest ledger. So a single "no" proves
-//! nothing, and the tip is the highest that any node has named.
+//! nothing, and the known tip is the highest that any node has named.
 
 mod bounds;
 mod client;
 mod endpoint;
-mod pace;
+mod page_size;
 mod reader;
 mod reply;
 
@@ -26,8 +26,8 @@ use crate::ledger::Network;
 use crate::objects::Health;
 use client::Client;
 pub use endpoint::{Endpoint, refuse_as_lake};
-use pace::PageSize;
-use reply::{NetworkReply, Refusal};
+use page_size::PageSize;
+use reply::{Bounds, NetworkReply, Refusal};
 
 /// The most that the reply for a single ledger may have. That for several may have [`BUFFER_BYTES`].
 const MAX_REPLY_BYTES: usize = 96 << 20;
@@ -59,6 +59,12 @@ enum Absence {
     Hole,
 }
 
+impl Absence {
+    fn outside(bounds: Bounds, ledger: u32) -> Self {
+        if ledger < bounds.oldest { Self::Before(bounds.oldest) } else { Self::After(Some(bounds.latest)) }
+    }
+}
+
 /// At least one ledger, or why there is none.
 type Found = Result<Vec<Undecoded>, Absence>;
 
@@ -83,6 +89,7 @@ impl Rpc {
     /// One node's answer for up to `count` ledgers from `start`, with the page made as small as the node needs.
     /// `None` if the first ledger alone takes more than `most_bytes`.
     async fn ask_within(&self, start: u32, mut count: u32, most_bytes: usize) -> Result<Option<Found>> {
+        let mut unexplained = 0;
         loop {
             count = count.min(self.0.page.lock().get());
             let most_bytes = if count > 1 { most_bytes.min(BUFFER_BYTES) } else { most_bytes };
@@ -97,12 +104,20 @@ impl Rpc {
                 }
                 Err(Refusal::Outside(bounds)) => {
                     self.0.tip.saw(bounds.latest);
-                    if start < bounds.oldest {
-                        Absence::Before(bounds.oldest)
-                    } else {
-                        Absence::After(Some(bounds.latest))
-                    }
+                    Absence::outside(bounds, start)
                 }
+                Err(Refusal::Unexplained) => match self.bounds().await? {
+                    None => Absence::After(None),
+                    Some(bounds) if !(bounds.oldest..=bounds.latest).contains(&start) => {
+                        Absence::outside(bounds, start)
+                    }
+                    // The bounds may be another node's.
+                    Some(_) if unexplained < OPINIONS => {
+                        unexplained += 1;
+                        continue;
+                    }
+                    Some(_) => fault!(Down(Source), "{} fails with an internal error at ledger {start}", self.name()),
+                },
                 Err(Refusal::Empty) => Absence::After(None),
                 Err(Refusal::Hole) if count == 1 => Absence::Hole,
                 Err(Refusal::TooLarge) if count == 1 => return Ok(None),

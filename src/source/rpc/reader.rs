@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::time::Instant;
 
+use super::bounds::Kept;
 use super::{Absence, Found, OPINIONS_AGAINST_THE_TIP, Rpc};
 use crate::error::Cause;
 use crate::observe::metrics::{ErrorKind, METRICS};
@@ -58,7 +59,11 @@ pub async fn read(rpc: Rpc, first: u32, end: Option<u32>, prefetch: Prefetch, mu
 }
 
 fn request_ahead(rpc: &Rpc, ahead: &mut VecDeque<Ahead>, mut start: u32, last: u32, prefetch: Prefetch) {
-    let most = if rpc.0.client.pace.is_throttled() { 0 } else { PAGES_AHEAD.min(prefetch.downloads.saturating_sub(1)) };
+    let most = if rpc.0.client.retries.pace.is_throttled() {
+        0
+    } else {
+        PAGES_AHEAD.min(prefetch.downloads.saturating_sub(1))
+    };
     let last = last.min(rpc.known_tip());
     while ahead.len() < most && start <= last {
         let count = rpc.0.page.lock().get().min(last - start + 1);
@@ -69,8 +74,7 @@ fn request_ahead(rpc: &Rpc, ahead: &mut VecDeque<Ahead>, mut start: u32, last: u
     }
 }
 
-/// Polls for the ledgers from `start` on. Until they are there the refusal is a few bytes, and then no second call is
-/// needed, so this is cheaper than asking for the tip.
+/// Polls for the ledgers from `start` on.
 async fn wait_for(rpc: &Rpc, start: u32, count: u32, idle: Duration, outlet: &mut Outlet) -> Result<Vec<Undecoded>> {
     let since = Instant::now();
     if start > rpc.known_tip() && rpc.known_tip() > 0 {
@@ -82,7 +86,14 @@ async fn wait_for(rpc: &Rpc, start: u32, count: u32, idle: Duration, outlet: &mu
     let mut is_first_try = true;
     loop {
         let asked = Instant::now();
-        let found = if hole.is_some() { rpc.ask(start, 1).await? } else { rpc.insist(start, count, 1).await? };
+        let is_beyond_tip = start > rpc.known_tip() && rpc.known_tip() > 0;
+        let found = if hole.is_some() {
+            rpc.ask(start, 1).await?
+        } else if (is_beyond_tip || !is_first_try) && !rpc.may_have(start).await? {
+            Err(Absence::After(None))
+        } else {
+            rpc.insist(start, count, 1).await?
+        };
         match found {
             Ok(ledgers) => return Ok(ledgers),
             Err(Absence::After(_)) => {}
@@ -101,6 +112,8 @@ async fn wait_for(rpc: &Rpc, start: u32, count: u32, idle: Duration, outlet: &mu
             }
         }
         if std::mem::take(&mut is_first_try) {
+            // They would hide a reset of the network from whoever compares the chains.
+            *rpc.0.oldest.lock() = Kept::default();
             outlet.waiting().await;
         }
         if asked >= next_warning {

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
+/// How a server words a file that its lake lacks. S3 denies access to one, unless the server may list the bucket.
+const MISSING_FILE: [&str; 5] = ["is missing", "does not exist", "StatusCode: 403", "AccessDenied", "Forbidden"];
+
 #[derive(Deserialize)]
 pub struct Envelope<T> {
     pub result: Option<T>,
@@ -36,6 +39,20 @@ pub struct LedgersReply<'a> {
     #[serde(borrow)]
     pub ledgers: Option<Vec<LedgerReply<'a>>>,
     pub latest_ledger: u32,
+    #[serde(default)]
+    oldest_ledger: u32,
+}
+
+impl LedgersReply<'_> {
+    /// Version 22 does not refuse a page that begins before its oldest ledger, but gives the part that it has.
+    pub fn refuse_before_oldest(self, start: u32) -> Result<Self, Refusal> {
+        match self.ledgers.iter().flatten().next() {
+            Some(first) if start < first.sequence && first.sequence == self.oldest_ledger => {
+                Err(Refusal::Outside(Bounds { oldest: self.oldest_ledger, latest: self.latest_ledger }))
+            }
+            _ => Ok(self),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -46,7 +63,7 @@ pub struct LedgerReply<'a> {
     pub metadata_xdr: Cow<'a, str>,
 }
 
-/// A reason to give no result that asking again in the same way does not change.
+/// A reason to give no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     /// The start is not within these. With a lake behind the server, the oldest is 2 whatever that holds.
@@ -63,6 +80,10 @@ pub enum Refusal {
     Timeout,
     /// The reply is larger than the caller takes.
     TooLarge,
+    /// Too many calls of the method are waiting.
+    QueueFull,
+    /// It failed and does not say why, as version 22 does for a start that is not within its bounds.
+    Unexplained,
     UnknownMethod,
 }
 
@@ -79,10 +100,12 @@ impl RpcError {
         }
         match self.code {
             -32001 => Some(Refusal::Timeout),
+            -32003 => Some(Refusal::Unexplained),
             -32601 => Some(Refusal::UnknownMethod),
+            _ if says("surpassed queue limit") => Some(Refusal::QueueFull),
             _ if says("DB is empty") => Some(Refusal::Empty),
             _ if says("since last known ledger closed") => Some(Refusal::Stale),
-            _ if says("from datastore") && (says("is missing") || says("does not exist")) => Some(Refusal::Hole),
+            _ if says("from datastore") && MISSING_FILE.into_iter().any(says) => Some(Refusal::Hole),
             _ => number_after("limit must not exceed").map(Refusal::Limit),
         }
     }

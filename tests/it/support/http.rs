@@ -29,6 +29,10 @@ impl Request {
         self.query.contains_key("list-type")
     }
 
+    pub fn is_multipart(&self) -> bool {
+        self.query.contains_key("uploads") || self.query.contains_key("uploadId")
+    }
+
     pub fn is_for(&self, ledger: u32) -> bool {
         self.path.ends_with(&format!("--{ledger}.xdr.zst"))
     }
@@ -38,6 +42,10 @@ impl Request {
 pub enum Answer {
     Usual,
     Status(u16),
+    /// 429, with a `Retry-After` of so many seconds.
+    Busy(u32),
+    /// The usual one, after a blank a second for so many seconds.
+    AfterBlanks(usize),
     /// The usual one, but with this status in place of a 404.
     IfMissing(u16),
     /// The usual one, without a `Content-Length`.
@@ -66,6 +74,8 @@ struct Shared {
     folder: PathBuf,
     script: Mutex<Script>,
     requests: Mutex<Vec<Request>>,
+    /// The parts of each upload that is neither completed nor aborted.
+    uploads: Mutex<BTreeMap<String, BTreeMap<u32, Vec<u8>>>>,
 }
 
 /// Each folder in the served one is a bucket. The server runs until the tests end.
@@ -78,7 +88,12 @@ impl Server {
     pub fn of(folder: impl Into<PathBuf>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let script: Script = Box::new(|_| Answer::Usual);
-        let shared = Arc::new(Shared { folder: folder.into(), script: script.into(), requests: Mutex::default() });
+        let shared = Arc::new(Shared {
+            folder: folder.into(),
+            script: script.into(),
+            requests: Mutex::default(),
+            uploads: Mutex::default(),
+        });
         let server = Self { address: listener.local_addr().unwrap().to_string(), shared: shared.clone() };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -99,6 +114,10 @@ impl Server {
 
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().unwrap().clone()
+    }
+
+    pub fn unfinished_uploads(&self) -> usize {
+        self.shared.uploads.lock().unwrap().len()
     }
 
     /// Points the S3 and GCS clients here. They have keys, so neither looks for any elsewhere.
@@ -132,6 +151,17 @@ impl Shared {
             Answer::MovedTo(port) => {
                 let location = format!("Location: http://127.0.0.1:{port}/{}", request.path);
                 return write!(stream, "HTTP/1.1 302 Found\r\n{location}\r\nConnection: close\r\n\r\n");
+            }
+            Answer::Busy(seconds) => {
+                return write!(stream, "HTTP/1.1 429 Busy\r\nRetry-After: {seconds}\r\nConnection: close\r\n\r\n");
+            }
+            Answer::AfterBlanks(seconds) => {
+                stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")?;
+                for _ in 0..seconds {
+                    std::thread::sleep(std::time::Duration::from_secs(1));
+                    stream.write_all(b" ")?;
+                }
+                return stream.write_all(&self.usual(&request, &upload)?);
             }
             Answer::IfMissing(status) => self.usual(&request, &upload).map_or((status, Vec::new()), |body| (200, body)),
             _ => self.usual(&request, &upload).map_or((404, Vec::new()), |body| (200, body)),
@@ -175,10 +205,31 @@ impl Shared {
     fn usual(&self, request: &Request, upload: &[u8]) -> io::Result<Vec<u8>> {
         let path = self.folder.join(&request.path);
         match request.method.as_str() {
+            _ if request.is_multipart() => self.multipart(request, upload),
             "PUT" => fs::create_dir_all(path.parent().unwrap()).and(fs::write(path, upload)).map(|()| Vec::new()),
             _ if request.is_listing() => listing(&path, &request.query),
             _ => fs::read(path),
         }
+    }
+
+    fn multipart(&self, request: &Request, part: &[u8]) -> io::Result<Vec<u8>> {
+        let mut uploads = self.uploads.lock().unwrap();
+        let Some(id) = request.query.get("uploadId") else {
+            let id = fastrand::u64(..).to_string();
+            uploads.insert(id.clone(), BTreeMap::new());
+            return Ok(format!("<Result><UploadId>{id}</UploadId></Result>").into());
+        };
+        if let Some(number) = request.query.get("partNumber") {
+            uploads.get_mut(id).ok_or(io::ErrorKind::NotFound)?.insert(number.parse().unwrap(), part.to_vec());
+            return Ok(Vec::new());
+        }
+        let parts = uploads.remove(id).ok_or(io::ErrorKind::NotFound)?;
+        if request.method == "POST" {
+            let path = self.folder.join(&request.path);
+            fs::create_dir_all(path.parent().unwrap())?;
+            fs::write(path, Vec::from_iter(parts.into_values()).concat())?;
+        }
+        Ok(b"<Result><ETag>1</ETag></Result>".to_vec())
     }
 }
 

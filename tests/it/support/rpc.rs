@@ -25,7 +25,11 @@ pub struct Node {
     pub latest: u32,
     /// Whether it serves earlier ledgers from a lake.
     pub has_lake: bool,
+    /// Whether that lake is on S3, and may not be listed.
+    pub is_lake_unlisted: bool,
     pub is_stale: bool,
+    /// Whether it skips the check of a start, as version 22 does in a call with `pagination`.
+    pub is_version_22: bool,
     pub max_limit: u32,
     /// Above this many ledgers a page, the method's time limit strikes, and above that many the request's.
     pub method_limit: u32,
@@ -37,7 +41,9 @@ impl Node {
         oldest: 0,
         latest: u32::MAX,
         has_lake: false,
+        is_lake_unlisted: false,
         is_stale: false,
+        is_version_22: false,
         max_limit: 200,
         method_limit: u32::MAX,
         request_limit: u32::MAX,
@@ -271,7 +277,8 @@ fn page(node: Node, ledgers: &Ledgers, (oldest, latest): (u32, u32), params: &Va
     let lowest = if node.has_lake { 2 } else { oldest };
     let between =
         format!("must be between the oldest ledger: {lowest} and the latest ledger: {latest} for this rpc instance");
-    let is_outside = !(lowest..=latest).contains(&start);
+    let is_unchecked = node.is_version_22 && !params["pagination"].is_null();
+    let is_outside = !is_unchecked && !(lowest..=latest).contains(&start);
     let refusal = match cursor {
         Some(cursor) if given > 0 => {
             Some((-32600, format!("startLedger ({given}) and cursor ({cursor}) cannot both be set")))
@@ -286,8 +293,12 @@ fn page(node: Node, ledgers: &Ledgers, (oldest, latest): (u32, u32), params: &Va
     };
     refusal.map_or(Ok(()), |(code, message)| Err((code, message, None)))?;
     let last = latest.min(start + limit - 1);
+    let start = start.max(lowest);
+    if start > last {
+        return Err((-32003, "[-32003] request failed to process due to internal issue".to_owned(), None));
+    }
     let ledger = |sequence: u32| {
-        let stored = ledgers.get(&sequence).ok_or_else(|| (-32603, missing_in_the_lake(sequence), None))?;
+        let stored = ledgers.get(&sequence).ok_or_else(|| (-32603, missing_in_the_lake(node, sequence), None))?;
         Ok(json!({
             "hash": stored.hash, "sequence": sequence, "ledgerCloseTime": stored.closed_at.to_string(),
             "headerXdr": stored.entry, "metadataXdr": stored.meta,
@@ -301,7 +312,11 @@ fn page(node: Node, ledgers: &Ledgers, (oldest, latest): (u32, u32), params: &Va
     }))
 }
 
-fn missing_in_the_lake(sequence: u32) -> String {
+fn missing_in_the_lake(node: Node, sequence: u32) -> String {
+    if node.is_lake_unlisted {
+        let denial = "operation error S3: GetObject, https response error StatusCode: 403, api error AccessDenied";
+        return format!("error fetching ledgers from datastore: {denial}");
+    }
     let folder = sequence / 64_000 * 64_000;
     let file = format!("{:08X}--{folder}-{}/{:08X}--{sequence}.xdr.zst", !folder, folder + 63_999, !sequence);
     format!(
