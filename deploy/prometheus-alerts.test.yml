@@ -10,6 +10,26 @@ tests:
         eval_time: 6m
         exp_samples: [{ labels: '{alertname="LedgertapAbsent"}', value: 1 }]
 
+  - name: beside a pipeline that runs, one is down, one has lost its target, and one never came up
+    interval: 1m
+    input_series:
+      - { series: 'ledgertap_sink_up{job="running",instance="a"}', values: 1x60 }
+      - { series: 'ledgertap_sink_up{job="down",instance="b"}', values: 1x5 stale }
+      - { series: 'up{job="down",instance="b"}', values: 1x5 0x55 }
+      - { series: 'ledgertap_sink_up{job="gone",instance="c"}', values: 1x5 stale }
+      - { series: 'up{job="ledgertap-new",instance="d"}', values: 0x60 }
+      - { series: 'up{job="stranger",instance="e"}', values: 0x60 }
+    alert_rule_test:
+      - alertname: LedgertapAbsent
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: down }
+            exp_annotations: { summary: No ledgertap stream of down is being scraped. }
+          - exp_labels: { severity: critical, job: gone }
+            exp_annotations: { summary: No ledgertap stream of gone is being scraped. }
+          - exp_labels: { severity: critical, job: ledgertap-new }
+            exp_annotations: { summary: No ledgertap stream of ledgertap-new is being scraped. }
+
   - name: a healthy writer, beside a standby whose figures stand still
     interval: 1m
     input_series:

@@ -3,12 +3,16 @@
 groups:
   - name: ledgertap
     rules:
+      # A job is known by its name, or by having been a stream within a week. The last line is for when none is.
       - alert: LedgertapAbsent
-        expr: absent(ledgertap_sink_up)
+        expr: >-
+          (group by (job) (up{job=~".*ledgertap.*"}) or group by (job) (last_over_time(ledgertap_sink_up[7d])))
+          unless on (job) ledgertap_sink_up
+          or on () absent(ledgertap_sink_up)
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: No ledgertap stream is being scraped.
+          summary: 'No ledgertap stream{{ with $labels.job }} of {{ . }}{{ end }} is being scraped.'
 
       # The rules below pass over a standby that waits, so this one is for when they all do.
       - alert: LedgertapNoWriter

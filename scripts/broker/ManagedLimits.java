@@ -6,11 +6,13 @@ import org.apache.kafka.server.policy.CreateTopicPolicy;
 /**
  * Refuses topics as managed services do, by what their names start with: "capped." has a ceiling for
  * records and a floor for segments, and "locked." has the ceiling and forbids the segment and compaction
- * settings. "plain." takes no compacted topic. Other topics are free.
+ * settings. "plain." takes no compacted topic. "thrifty." allows two replicas and a year's retention.
+ * Other topics are free.
  */
 public final class ManagedLimits implements CreateTopicPolicy {
   private static final long LARGEST_RECORD = 8 << 20;
   private static final long SMALLEST_SEGMENT = 50 << 20;
+  private static final long LONGEST_RETENTION = 365 * 86_400_000L;
   private static final List<String> LOCKED =
       List.of("segment.bytes", "segment.ms", "min.compaction.lag.ms", "delete.retention.ms");
 
@@ -28,6 +30,12 @@ public final class ManagedLimits implements CreateTopicPolicy {
     }
     if (service.equals("locked")) {
       require(LOCKED.stream().noneMatch(settings::containsKey), "this plan does not let you set that");
+    }
+    if (service.equals("thrifty")) {
+      Short replicas = request.replicationFactor();
+      require(replicas == null || replicas <= 2, "this plan has two replicas at most");
+      long retention = Long.parseLong(settings.getOrDefault("retention.ms", "0"));
+      require(retention >= 0 && retention <= LONGEST_RETENTION, "this plan keeps records for a year at most");
     }
     if (service.equals("plain")) {
       require(!"compact".equals(settings.get("cleanup.policy")), "this plan has no compaction");

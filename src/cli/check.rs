@@ -55,6 +55,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let has_sink =
         client.as_ref().zip(target.as_ref()).map_or(Ok(true), |(client, target)| report.broker(client, target))?;
     let local = Local::Closed(folder);
+    let source = engine.as_ref().map(|engine| engine.reader.source.clone());
     let plan = match (engine.filter(|_| has_sink), target.clone()) {
         (Some(engine), Some(target)) => {
             report.plan(&engine, &mut KafkaSink::new(target, local, shutdown)?.trusting_policies())?
@@ -72,6 +73,9 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     };
     if has_sink {
         report.topics(&client, &target, &topics)?;
+    }
+    if let Some(source) = source.filter(|_| !topics.contains(&Topic::Watchlist)) {
+        report.volume(&*source, &topics, target.topics.keeps_history, shutdown)?;
     }
     report.registry(&target, &topics, revision, shutdown)?;
     Ok(report)

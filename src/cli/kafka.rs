@@ -40,7 +40,7 @@ pub struct KafkaArgs {
     #[arg(long, value_parser = clap::value_parser!(i32).range(1..=10_000), value_name = "N")]
     partitions: Option<i32>,
 
-    /// Replicas of each topic that ledgertap makes [default: the broker's]
+    /// Replicas of each topic that ledgertap makes [default: 3 where there are so many brokers, or the cluster's default if that is more]
     #[arg(long, value_parser = clap::value_parser!(i32).range(1..=100), value_name = "N")]
     replication_factor: Option<i32>,
 
@@ -76,13 +76,22 @@ impl KafkaArgs {
         let ClientSettings { kafka, registry } = self.client_settings()?;
         let config = KafkaConfig::new(self.brokers.as_deref(), kafka)?;
         let registry = self.registry(registry)?;
-        let prefix = self
-            .topic_prefix
-            .clone()
-            .map_or_else(|| network().map(|network| format!("stellar.{}", network.name())), Ok)?;
-        let topics =
-            TopicOptions { partitions: self.partitions, replication_factor: self.replication_factor, settings };
+        let prefix = self.topic_prefix.clone().map_or_else(|| network().map(|network| default_prefix(&network)), Ok)?;
+        let topics = TopicOptions {
+            partitions: self.partitions,
+            replication_factor: self.replication_factor,
+            settings,
+            keeps_history: false,
+        };
         Ok(Target { config, registry, prefix, pipeline: self.pipeline.clone(), topics })
+    }
+
+    /// Whether any setting says where in Kafka the pipeline is.
+    pub fn is_given(&self) -> bool {
+        let Self { brokers, topic_prefix, kafka_config, kafka_option, schema_registry, .. } = self;
+        [brokers, topic_prefix, schema_registry].iter().any(|flag| flag.is_some())
+            || kafka_config.is_some()
+            || !kafka_option.is_empty()
     }
 
     fn topic_settings(&self) -> Result<Vec<(String, String)>> {
@@ -129,6 +138,10 @@ impl KafkaArgs {
         flags.extend(self.kafka_config.as_ref().map(|path| format!(" --kafka-config {}", super::stream::quoted(path))));
         flags
     }
+}
+
+pub fn default_prefix(network: &Network) -> String {
+    format!("stellar.{}", network.name())
 }
 
 /// The settings in the file of `--kafka-config`.

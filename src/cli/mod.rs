@@ -89,7 +89,7 @@ enum Command {
     /// Read the embedded store
     #[command(subcommand)]
     Kv(kv::KvCommand),
-    /// Print the Avro schemas, DDL for Flink or ksqlDB, or the column reference
+    /// Print the Avro schemas, DDL for Flink, ksqlDB or Postgres, a Connect sink, or the column reference
     Schema(schema::SchemaArgs),
     /// Write a made-up lake, all at once or growing
     Sample(sample::SampleArgs),
@@ -172,7 +172,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Verify(args) => verify::run(&args, &shutdown),
         Command::Rewind(args) => args.run(&shutdown),
         Command::Kv(command) => command.run(),
-        Command::Schema(args) => args.run(),
+        Command::Schema(args) => args.run(&shutdown),
         Command::Sample(args) => args.run(&shutdown),
         Command::ExportParquet(args) => args.run(&shutdown),
         Command::ExportAll(args) => args.run(log_format, &shutdown),

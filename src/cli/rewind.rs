@@ -56,21 +56,20 @@ impl RewindArgs {
         report_line(format!("the pipeline stands at ledger {}, and goes on from {}", self.to, self.to + 1))
     }
 
-    /// `None` if the embedded store is meant.
+    /// `None` if the embedded store is meant: by `--sink`, or because it is all there is and nothing speaks of Kafka.
     fn target(&self, shutdown: &Shutdown) -> Result<Option<Target>> {
         let args = &self.stream;
-        let target = args.target(|| args.source.network(shutdown))?;
-        let kv = args.folder(None);
-        let kafka = args.folder(Some(&target));
-        let has_only_kv = args.options.sink.is_none() && kv.is_dir() && !kafka.is_dir();
-        if has_only_kv {
-            tracing::warn!(
-                "there is no {}, so this is about the embedded store in {}; --sink says which is meant",
-                kafka.display(),
-                kv.display()
-            );
+        if args.is_kv() {
+            return Ok(None);
         }
-        Ok((!args.is_kv() && !has_only_kv).then_some(target))
+        let target = args.target(|| args.source.network(shutdown))?;
+        let is_open = args.options.sink.is_none() && !args.kafka.is_given();
+        let kv = args.folder(None);
+        if is_open && kv.is_dir() && !args.folder(Some(&target)).is_dir() {
+            tracing::info!("this is about the embedded store in {}", kv.display());
+            return Ok(None);
+        }
+        Ok(Some(target))
     }
 }
 

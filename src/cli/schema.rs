@@ -1,17 +1,21 @@
-//! `schema`. It reads no lake and reaches no server.
+//! `schema`. It reaches no broker, and asks a source only for its network.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 
-use super::kafka::read_client_file;
+use super::kafka::{default_prefix, read_client_file};
+use super::source::SourceArgs;
 use super::stream::ValueFormat;
 use super::values::{self, Tables};
+use crate::engine::TableChoice;
+use crate::format::connect::{self, Database};
 use crate::format::sql::{self, Topics};
 use crate::format::{avro, every_schema, markdown};
 use crate::kafka::{ClientSettings, Registry, Topic};
 use crate::schema::{Revision, Schema};
+use crate::shutdown::Shutdown;
 use crate::tables::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -22,6 +26,10 @@ enum Language {
     Flink,
     /// ksqlDB's CREATE STREAM and CREATE TABLE statements
     Ksqldb,
+    /// The Kafka Connect sink that keeps the tables in Postgres
+    Connect,
+    /// The CREATE TABLE statements of those tables
+    Postgres,
     /// The column reference
     Markdown,
 }
@@ -38,6 +46,18 @@ pub struct SchemaArgs {
 
     #[command(flatten)]
     topics: TopicArgs,
+
+    /// For connect: the Postgres database and its user. A password is left out
+    #[arg(
+        long,
+        default_value = "postgresql://postgres@localhost:5432/postgres",
+        value_name = "URL",
+        help_heading = "Connect"
+    )]
+    database: String,
+
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 #[derive(Args)]
@@ -55,13 +75,29 @@ struct TopicArgs {
     #[arg(long, value_name = "FILE")]
     kafka_config: Option<PathBuf>,
 
-    /// What each topic's name starts with, before a dot
-    #[arg(long, default_value = "stellar.pubnet", value_parser = one_line, value_name = "PREFIX")]
-    topic_prefix: String,
+    /// A setting of the stream's client, for the same two; may be repeated
+    #[arg(short = 'X', long, value_name = "KEY=VALUE")]
+    kafka_option: Vec<String>,
+
+    /// What each topic's name starts with, before a dot [default: stellar.NETWORK]
+    #[arg(long, value_parser = values::topic_prefix, value_name = "PREFIX")]
+    topic_prefix: Option<String>,
 
     /// The tables, with commas between them; also all, history, entries or derived. DDL has commits too [default: all]
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     tables: Vec<Tables>,
+
+    /// Tables to print beside those
+    #[arg(long, value_parser = values::tables, value_name = "LIST")]
+    add_tables: Vec<Tables>,
+
+    /// Tables to leave out
+    #[arg(long, value_parser = values::tables, value_name = "LIST")]
+    drop_tables: Vec<Tables>,
+
+    /// The stream's subjects. With any, the DDL has the watchlist's topic too
+    #[arg(long, value_name = "SUBJECT|FILE")]
+    watch: Vec<PathBuf>,
 
     /// How the stream encodes a topic's values
     #[arg(long, default_value = "avro", ignore_case = true)]
@@ -87,64 +123,91 @@ fn one_line(text: &str) -> Result<String, String> {
     }
 }
 
-/// The servers that a client file names.
-#[derive(Default)]
-struct Addresses {
-    brokers: Option<String>,
-    registry: Option<String>,
+impl Language {
+    /// Whether what is printed says where the topics are.
+    fn names_topics(self) -> bool {
+        matches!(self, Self::Flink | Self::Ksqldb | Self::Connect)
+    }
 }
 
-impl Addresses {
-    fn in_file(path: &Path) -> Result<Self> {
-        let ClientSettings { kafka, registry } = ClientSettings::sort(read_client_file(path)?)?;
-        let brokers = kafka.iter().rfind(|(key, _)| key == "bootstrap.servers" || key == "metadata.broker.list");
-        let brokers = brokers.map(|(key, value)| one_line(value).map_err(|why| anyhow!("{key}: {why}")));
-        Ok(Self { brokers: brokers.transpose()?, registry: registry.url })
+impl TopicArgs {
+    /// The brokers and the registry, without credentials.
+    fn addresses(&self) -> Result<(String, Option<String>)> {
+        // A stream's settings are also used where its client file, with its secrets, is not. So that is only a warning.
+        let mut given = self.kafka_config.as_deref().map_or(Ok(Vec::new()), read_client_file).unwrap_or_else(|error| {
+            tracing::warn!("this lacks the brokers and the registry of --kafka-config: {error:#}");
+            Vec::new()
+        });
+        given.extend(values::pairs("-X", &self.kafka_option)?);
+        let ClientSettings { kafka, registry } = ClientSettings::sort(given)?;
+        let named = kafka.iter().rfind(|(key, _)| key == "bootstrap.servers" || key == "metadata.broker.list");
+        let brokers = match (&self.brokers, named) {
+            (Some(brokers), _) => brokers.clone(),
+            (None, Some((key, value))) => one_line(value).map_err(|why| anyhow!("{key}: {why}"))?,
+            (None, None) => "localhost:9092".to_owned(),
+        };
+        let registry = self.schema_registry.as_deref().or(registry.url.as_deref());
+        Ok((brokers, registry.map(Registry::public_url).transpose()?))
+    }
+
+    /// The tables of a new stream with these settings.
+    fn tables(&self) -> Vec<TableId> {
+        let choice = TableChoice {
+            offered: TableId::BUILT_IN.to_vec(),
+            listed: (!self.tables.is_empty()).then(|| Tables::merged(&self.tables)),
+            add: Tables::merged(&self.add_tables),
+            drop: Tables::merged(&self.drop_tables),
+        };
+        choice.for_new_pipeline()
     }
 }
 
 impl SchemaArgs {
-    pub fn run(&self) -> Result<()> {
-        super::print_line(self.text()?.trim_end())
+    pub fn run(&self, shutdown: &Shutdown) -> Result<()> {
+        super::print_line(self.text(shutdown)?.trim_end())
     }
 
-    pub fn text(&self) -> Result<String> {
-        let TopicArgs { brokers, schema_registry, topic_prefix, format, .. } = &self.topics;
-        let in_file = self.addresses_in_file();
-        let brokers = brokers.as_deref().or(in_file.brokers.as_deref()).unwrap_or("localhost:9092");
-        let registry = schema_registry.as_deref().or(in_file.registry.as_deref());
-        let registry = registry.map(Registry::public_url).transpose()?;
-        let is_json = *format == ValueFormat::Json;
+    pub fn text(&self, shutdown: &Shutdown) -> Result<String> {
         let revision = self.topics.schema_revision.unwrap_or(Revision::LATEST);
-        let topics = Topics { brokers, registry: registry.as_deref(), prefix: topic_prefix, is_json, revision };
         let schemas = self.schemas();
+        let (prefix, (brokers, registry)) = match self.language.names_topics() {
+            true => (self.prefix(shutdown)?, self.topics.addresses()?),
+            false => Default::default(),
+        };
+        let is_json = self.topics.format == ValueFormat::Json;
+        let topics = Topics { brokers: &brokers, registry: registry.as_deref(), prefix: &prefix, is_json, revision };
         Ok(match self.language {
             Language::Avro => schemas.into_iter().map(|schema| avro::schema_text(schema, revision)).collect(),
             Language::Flink => sql::flink::ddl(&schemas, &topics),
             Language::Ksqldb => sql::ksqldb::ddl(&schemas, &topics),
+            Language::Connect => connect::connector(&schemas, &topics, &Database::parse(&self.database)?)?,
+            Language::Postgres => connect::postgres_ddl(&schemas, revision),
             Language::Markdown => markdown::reference(&schemas, revision),
         })
     }
 
-    /// A stream's settings are also used where its client file, with its secrets, is not. So that is only a warning.
-    fn addresses_in_file(&self) -> Addresses {
-        let is_ddl = matches!(self.language, Language::Flink | Language::Ksqldb);
-        let Some(path) = self.topics.kafka_config.as_deref().filter(|_| is_ddl) else { return Addresses::default() };
-        Addresses::in_file(path).unwrap_or_else(|error| {
-            tracing::warn!("the DDL lacks the brokers and the registry of --kafka-config: {error:#}");
-            Addresses::default()
-        })
+    fn prefix(&self, shutdown: &Shutdown) -> Result<String> {
+        match &self.topics.topic_prefix {
+            Some(prefix) => Ok(prefix.clone()),
+            None => Ok(default_prefix(&self.source.network(shutdown)?)),
+        }
     }
 
     fn schemas(&self) -> Vec<&'static Schema> {
-        let listed = Tables::joined(&self.topics.tables);
-        let topics = match (self.only, self.language) {
-            (Some(schema), _) => return vec![schema],
-            (_, Language::Markdown) if listed.is_empty() => return every_schema().collect(),
-            _ if listed.is_empty() => Topic::all(TableId::BUILT_IN),
-            (_, Language::Flink | Language::Ksqldb) => Topic::all(&listed),
-            (_, Language::Avro | Language::Markdown) => listed.into_iter().map(Topic::Table).collect(),
+        if let Some(schema) = self.only {
+            return vec![schema];
+        }
+        let is_all = self.topics.tables.is_empty();
+        let is_watched = !self.topics.watch.is_empty();
+        let (has_commits, has_watchlist) = match self.language {
+            Language::Flink | Language::Ksqldb => (true, is_watched),
+            Language::Avro => (is_all, is_all && is_watched),
+            Language::Connect | Language::Postgres => (false, is_watched),
+            Language::Markdown => (is_all, is_all),
         };
-        topics.into_iter().filter_map(Topic::schema).collect()
+        let tables = self.topics.tables().into_iter().map(Topic::Table);
+        let topics =
+            tables.chain(has_commits.then_some(Topic::Commits)).chain(has_watchlist.then_some(Topic::Watchlist));
+        topics.filter_map(Topic::schema).collect()
     }
 }

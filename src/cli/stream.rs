@@ -145,8 +145,13 @@ impl StreamArgs {
 
     /// The pipeline's place in Kafka. Each shard is a pipeline of its own.
     pub fn target(&self, network: impl FnOnce() -> Result<Network>) -> Result<Target> {
-        let target = self.kafka.target(network)?;
-        Ok(Target { pipeline: self.range.asked().name_for(&target.pipeline), ..target })
+        let mut target = self.kafka.target(network)?;
+        let range = self.range.asked();
+        let is_from_tip = range.start_time.is_none() && range.start.is_none_or(|start| start == StartLedger::Latest);
+        target.pipeline = range.name_for(&target.pipeline);
+        // The whole network without end would fill any disk.
+        target.topics.keeps_history = !is_from_tip || range.is_bounded() || !self.options.watch.is_empty();
+        Ok(target)
     }
 
     pub fn table_choice(&self) -> Result<TableChoice> {

@@ -34,7 +34,7 @@ pub struct TailArgs {
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<u64>,
 
-    /// Print whole records, with key, offset and headers, and tombstones too
+    /// Print whole records, with key, offset and headers, and tombstones and undone rows too
     #[arg(long)]
     records: bool,
 

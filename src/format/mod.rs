@@ -2,6 +2,7 @@
 
 pub mod avro;
 pub mod commits;
+pub mod connect;
 mod encoder;
 pub mod markdown;
 pub mod parquet;

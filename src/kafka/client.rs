@@ -164,6 +164,13 @@ impl Client {
         Ok(())
     }
 
+    /// The fewest replicas that a partition of `topic` has, if it exists.
+    pub fn replicas(&self, topic: &str) -> Result<Option<usize>> {
+        let doing = format!("look up {topic}");
+        let metadata = self.patiently(&doing, |timeout| self.consumer.fetch_metadata(Some(topic), timeout))?;
+        Ok(metadata.topics().iter().flat_map(|topic| topic.partitions()).map(|found| found.replicas().len()).min())
+    }
+
     /// The ids of the brokers. Asking about a topic keeps the answer small.
     pub fn brokers(&self, any_topic: &str) -> Result<Vec<i32>> {
         let metadata = self.patiently("connect", |timeout| self.consumer.fetch_metadata(Some(any_topic), timeout))?;

@@ -12,26 +12,32 @@ use super::client::{Client, PATIENCE};
 use super::config::MAX_RECORD_BYTES;
 use super::distance::side_by_side;
 use super::native::admin::{self, NewTopic, Refusal};
-use super::topics::{Settings, Topic};
+use super::topics::{Settings, Topic, setting_number};
 use crate::error::fault;
 
-const MIB: u64 = 1 << 20;
-const HOUR_MS: u64 = 3_600_000;
-const DAY_MS: u64 = 24 * HOUR_MS;
+const MIB: i64 = 1 << 20;
+const HOUR_MS: i64 = 3_600_000;
+const DAY_MS: i64 = 24 * HOUR_MS;
+const UNLIMITED: i64 = -1;
+
+/// With so many replicas, of which [`IN_SYNC`] must have each row, one broker can be lost with no row and no pause.
+const REPLICAS: i32 = 3;
+const IN_SYNC: i32 = 2;
+const MIN_IN_SYNC: &str = "min.insync.replicas";
 
 /// A setting that a topic is better with, and can do without.
 #[derive(PartialEq, Eq)]
 struct Preference {
     key: &'static str,
     /// The best first.
-    values: &'static [u64],
+    values: &'static [i64],
     /// What follows from any but the best.
     loss: &'static str,
 }
 
 const LARGE_ROWS: Preference = Preference {
     key: "max.message.bytes",
-    values: &[MAX_RECORD_BYTES as u64, 20 * MIB, 16 * MIB, 10 * MIB, 8 * MIB, 4 * MIB, 2 * MIB],
+    values: &[MAX_RECORD_BYTES as i64, 20 * MIB, 16 * MIB, 10 * MIB, 8 * MIB, 4 * MIB, 2 * MIB],
     loss: "a larger row stops the stream, and is never skipped",
 };
 const EVERY_CHANGE: Preference = Preference {
@@ -43,6 +49,16 @@ const EVERY_TOMBSTONE: Preference = Preference {
     key: "delete.retention.ms",
     values: &[7 * DAY_MS, 3 * DAY_MS],
     loss: "a reader that is further behind may miss a tombstone, and keep an entry that is gone",
+};
+const ANY_AGE: Preference = Preference {
+    key: "retention.ms",
+    values: &[UNLIMITED, 3650 * DAY_MS, 365 * DAY_MS, 90 * DAY_MS, 30 * DAY_MS],
+    loss: "rows are deleted that long after they were written",
+};
+const ANY_SIZE: Preference = Preference {
+    key: "retention.bytes",
+    values: &[UNLIMITED],
+    loss: "the oldest rows are deleted if the cluster limits a partition's size",
 };
 /// Only closed segments are compacted.
 const SMALL_SEGMENTS: Preference = Preference {
@@ -69,6 +85,8 @@ pub struct TopicOptions {
     pub replication_factor: Option<i32>,
     /// A key such as `checkpoint:segment.bytes` is for that topic alone.
     pub settings: Vec<(String, String)>,
+    /// Whether history topics keep their rows for good, rather than for the cluster's retention.
+    pub keeps_history: bool,
 }
 
 impl TopicOptions {
@@ -84,6 +102,47 @@ impl TopicOptions {
     }
 }
 
+/// How many brokers hold a topic's rows. What is not given is left to the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Replication {
+    replicas: Option<i32>,
+    in_sync: Option<i32>,
+}
+
+impl Replication {
+    /// What to ask for, the safest first. The last is what the user and the cluster give by themselves, and none is less.
+    fn choices(asked: Option<i32>, brokers: usize, defaults: &Settings) -> Vec<Self> {
+        let default = |name| setting_number(defaults, name).and_then(|number| i32::try_from(number).ok()).unwrap_or(1);
+        let default_replicas = default("default.replication.factor");
+        // A broker that is down is not counted, and still takes replicas. So two may be three.
+        let is_better = |replicas: &i32| asked.is_none() && brokers > 1 && *replicas > default_replicas;
+        let replicas = (2..=REPLICAS).rev().filter(is_better).map(Some).chain([asked]);
+        let choices = replicas.flat_map(|replicas| {
+            let has_spare = replicas.unwrap_or(default_replicas) > IN_SYNC && default(MIN_IN_SYNC) < IN_SYNC;
+            has_spare.then_some(Some(IN_SYNC)).into_iter().chain([None]).map(move |in_sync| Self { replicas, in_sync })
+        });
+        choices.collect()
+    }
+
+    fn apply(self, mut topic: NewTopic) -> NewTopic {
+        topic.replication_factor = self.replicas;
+        if let Some(in_sync) = self.in_sync {
+            topic.settings.entry(MIN_IN_SYNC.to_owned()).or_insert_with(|| in_sync.to_string());
+        }
+        topic
+    }
+}
+
+impl std::fmt::Display for Replication {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.replicas {
+            Some(replicas) => write!(f, "{replicas} replicas")?,
+            None => write!(f, "the cluster's default replicas")?,
+        }
+        self.in_sync.map_or(Ok(()), |in_sync| write!(f, " with {MIN_IN_SYNC}={in_sync}"))
+    }
+}
+
 /// A topic with its required settings, and the preferences that those leave open.
 struct Plan {
     bare: NewTopic,
@@ -95,13 +154,13 @@ impl Plan {
         let mut preferences = match topic {
             Topic::Checkpoint => vec![&SMALL_SEGMENTS, &NO_LAG],
             _ if topic.is_compacted() => vec![&LARGE_ROWS, &EVERY_CHANGE, &EVERY_TOMBSTONE],
-            _ => vec![&LARGE_ROWS],
+            Topic::Table(_) if !options.keeps_history => vec![&LARGE_ROWS],
+            _ => vec![&LARGE_ROWS, &ANY_AGE, &ANY_SIZE],
         };
         let settings = options.required(topic);
         preferences.retain(|preference| !settings.contains_key(preference.key));
         let partitions = if matches!(topic, Topic::Table(_)) { options.partitions } else { Some(1) };
-        let bare =
-            NewTopic { name: topic.name(prefix), partitions, replication_factor: options.replication_factor, settings };
+        let bare = NewTopic { name: topic.name(prefix), partitions, replication_factor: None, settings };
         Self { bare, preferences }
     }
 
@@ -116,40 +175,75 @@ impl Plan {
     }
 }
 
-fn with(mut topic: NewTopic, preference: &Preference, value: u64) -> NewTopic {
+fn with(mut topic: NewTopic, preference: &Preference, value: i64) -> NewTopic {
     topic.settings.insert(preference.key.to_owned(), value.to_string());
     topic
 }
 
 fn is_about_settings(refusal: &Refusal) -> bool {
-    matches!(refusal.code, Code::PolicyViolation | Code::InvalidConfig | Code::InvalidRequest)
+    matches!(
+        refusal.code,
+        Code::PolicyViolation | Code::InvalidConfig | Code::InvalidRequest | Code::InvalidReplicationFactor
+    )
 }
 
 impl Client {
     /// Makes `topics`, or with `dry_run` only asks whether it could. What it has to give up is logged.
     pub fn create_topics(&self, prefix: &str, topics: &[Topic], options: &TopicOptions, dry_run: bool) -> Result<()> {
         let plans = Vec::from_iter(topics.iter().map(|&topic| Plan::new(prefix, topic, options)));
-        let answers = self.request_topics(&Vec::from_iter(plans.iter().map(Plan::ideal)), dry_run)?;
+        let Some(any) = plans.first() else { return Ok(()) };
+        let brokers = self.brokers(&any.bare.name)?.len();
+        // Only a cluster of several has a choice. Some services describe no broker.
+        let described = (brokers > 1).then(|| self.broker_settings(&any.bare.name).ok()).flatten();
+        let defaults = described.map(|(_, settings)| settings).unwrap_or_default();
+        let replications = Replication::choices(options.replication_factor, brokers, &defaults);
+        let ideals = Vec::from_iter(plans.iter().map(|plan| replications[0].apply(plan.ideal())));
+        let answers = self.request_topics(&ideals, dry_run)?;
         let mut refused = Vec::from_iter(plans.iter().zip(answers).filter_map(|(plan, refusal)| refusal.map(|_| plan)));
         while let Some(&first) = refused.first() {
             let alike = Vec::from_iter(refused.extract_if(.., |plan| plan.is_like(first)));
-            let settings = self.best_settings(first, alike.len() - 1)?;
-            let new = |plan: &&Plan| NewTopic { settings: settings.clone(), ..plan.bare.clone() };
+            let others = if alike.len() == 1 { String::new() } else { format!(" and {} more", alike.len() - 1) };
+            let best = self.with_best_replication(&first.bare, &replications, &others)?;
+            let best = self.with_best_settings(best, &first.preferences, &others)?;
+            let new = |plan: &&Plan| NewTopic {
+                name: plan.bare.name.clone(),
+                partitions: plan.bare.partitions,
+                ..best.clone()
+            };
             self.require_topics(&Vec::from_iter(alike.iter().map(new)), dry_run)?;
         }
         let made = if dry_run { &[][..] } else { &plans };
         side_by_side(made, |plan| self.await_topic(&plan.bare.name)).into_iter().collect()
     }
 
-    /// The most of its preferences that the cluster takes for `plan`, and so for the `others` that are like it.
-    fn best_settings(&self, plan: &Plan, others: usize) -> Result<Settings> {
-        let mut taken = plan.bare.clone();
-        self.require_topics(std::slice::from_ref(&taken), true)?;
-        for preference in &plan.preferences {
+    /// `bare` with the first of `choices` that the cluster takes for it, and so for the `others` that are like it.
+    fn with_best_replication(&self, bare: &NewTopic, choices: &[Replication], others: &str) -> Result<NewTopic> {
+        let mut refusals: Vec<Refusal> = Vec::new();
+        for choice in choices {
+            let trial = choice.apply(bare.clone());
+            if let Some(refusal) = self.refusal_of(&trial)? {
+                refusals.push(refusal);
+                continue;
+            }
+            if let Some(Refusal { reason, .. }) = refusals.first() {
+                tracing::warn!(
+                    "giving up {} for {choice} on {}{others}, so a lost broker may take rows with it. The broker said: {reason}",
+                    choices[0],
+                    bare.name
+                );
+            }
+            return Ok(trial);
+        }
+        Err(self.refusal(&bare.name, refusals.pop().expect("there is always a choice")))
+    }
+
+    /// `taken` with the most of `preferences` that the cluster takes.
+    fn with_best_settings(&self, mut taken: NewTopic, preferences: &[&Preference], others: &str) -> Result<NewTopic> {
+        for preference in preferences {
             let mut first_refusal = None;
             for &value in preference.values {
                 let trial = with(taken.clone(), preference, value);
-                let Some(refusal) = self.request_topics(std::slice::from_ref(&trial), true)?.pop().flatten() else {
+                let Some(refusal) = self.refusal_of(&trial)? else {
                     taken = trial;
                     break;
                 };
@@ -157,7 +251,6 @@ impl Client {
             }
             if let Some(Refusal { reason, .. }) = first_refusal {
                 let Preference { key, values, loss } = preference;
-                let others = if others == 0 { String::new() } else { format!(" and {others} more") };
                 let instead = taken.settings.get(*key).map_or("the cluster's default", String::as_str);
                 tracing::warn!(
                     "giving up {key}={} for {instead} on {}{others}, so {loss}. The broker said: {reason}",
@@ -166,7 +259,11 @@ impl Client {
                 );
             }
         }
-        Ok(taken.settings)
+        Ok(taken)
+    }
+
+    fn refusal_of(&self, trial: &NewTopic) -> Result<Option<Refusal>> {
+        Ok(self.request_topics(std::slice::from_ref(trial), true)?.pop().flatten())
     }
 
     fn require_topics(&self, topics: &[NewTopic], dry_run: bool) -> Result<()> {
@@ -221,6 +318,23 @@ mod tests {
     use super::*;
 
     #[test]
+    fn replicas_are_three_where_they_can_be_and_never_fewer_than_the_default() {
+        let choices = |asked, brokers, replicas: u32, in_sync: u32| {
+            let defaults = [("default.replication.factor", replicas), (MIN_IN_SYNC, in_sync)];
+            let defaults = defaults.map(|(key, value)| (key.to_owned(), value.to_string())).into();
+            let choices = Replication::choices(asked, brokers, &defaults);
+            Vec::from_iter(choices.iter().map(|choice| (choice.replicas, choice.in_sync)))
+        };
+        assert_eq!(choices(None, 1, 1, 1), [(None, None)]);
+        assert_eq!(choices(None, 3, 1, 1), [(Some(3), Some(2)), (Some(3), None), (Some(2), None), (None, None)]);
+        assert_eq!(choices(None, 3, 2, 1), [(Some(3), Some(2)), (Some(3), None), (None, None)]);
+        assert_eq!(choices(None, 6, 4, 1), [(None, Some(2)), (None, None)]);
+        assert_eq!(choices(None, 6, 5, 3), [(None, None)]);
+        assert_eq!(choices(Some(1), 3, 3, 1), [(Some(1), None)]);
+        assert_eq!(choices(Some(4), 6, 1, 1), [(Some(4), Some(2)), (Some(4), None)]);
+    }
+
+    #[test]
     fn the_checkpoint_takes_its_own_settings_and_those_of_all_that_suit_it() {
         let given = [
             ("checkpoint:segment.ms", "1"),
@@ -240,7 +354,7 @@ mod tests {
         );
         assert_eq!(
             ideal(Topic::Commits),
-            "cleanup.policy=delete max.message.bytes=5 retention.ms=4 segment.bytes=3 segment.ms=2"
+            "cleanup.policy=delete max.message.bytes=5 retention.bytes=-1 retention.ms=4 segment.bytes=3 segment.ms=2"
         );
     }
 }

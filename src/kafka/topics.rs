@@ -68,16 +68,6 @@ impl Client {
         self.describe(&names.iter().map(|name| Resource::Topic(name)).collect::<Vec<_>>())
     }
 
-    /// The compacted ones among `topics`, which exist, that may lose rows which still count: each with its
-    /// `cleanup.policy` if that deletes, or with none if the setting may not be seen.
-    pub fn deleting_policies(&self, prefix: &str, topics: &[Topic]) -> Result<Vec<(Topic, Option<String>)>> {
-        let compacted = Vec::from_iter(topics.iter().copied().filter(|topic| topic.is_compacted()));
-        let names = Vec::from_iter(compacted.iter().map(|topic| topic.name(prefix)));
-        let policies = self.topic_settings(&names)?.into_iter().map(|mut settings| settings.remove("cleanup.policy"));
-        let may_delete = |policy: &Option<String>| policy.as_ref().is_none_or(|policy| policy.contains("delete"));
-        Ok(compacted.into_iter().zip(policies).filter(|(_, policy)| may_delete(policy)).collect())
-    }
-
     /// The number of brokers, and the settings of one, if it may be described.
     pub fn broker_settings(&self, any_topic: &str) -> Result<(usize, Settings)> {
         let brokers = self.brokers(any_topic)?;

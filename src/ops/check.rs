@@ -1,5 +1,6 @@
 //! `check`: a stream's own plan without its claim, and a probe of each thing that the claim would then depend on.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -7,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use crate::engine::{Engine, Plan};
 use crate::error::Cause;
 use crate::format::{Encoder, Encoding, Records, avro};
+use crate::kafka::topics::Settings;
 use crate::kafka::{Client, MAX_RECORD_BYTES, Topic, setting_number};
 use crate::ledger::Ledger;
 use crate::schema::Revision;
@@ -18,6 +20,9 @@ use crate::tables::TableId;
 
 /// Below this `max.message.bytes`, a row of today's network may be refused.
 const SMALL_MESSAGE: u64 = 4 << 20;
+const MEASURED_LEDGERS: usize = 5;
+/// At one every five seconds.
+const LEDGERS_A_DAY: f64 = 17_280.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -143,7 +148,6 @@ impl Report {
     /// Whether the missing ones can be made, and the others keep their rows and take large ones.
     pub fn topics(&mut self, client: &Client, target: &Target, topics: &[Topic]) -> Result<bool> {
         let mut warnings = Vec::new();
-        let mut small = Vec::new();
         let mut probe = || {
             let mut present = Vec::new();
             let mut missing = Vec::new();
@@ -154,19 +158,50 @@ impl Report {
                 }
             }
             client.create_topics(&target.prefix, &missing, &target.topics, true)?;
-            small = with_small_messages(client, target, &present)?;
             // A record that cannot be read is the plan's to report.
             let stored = target.read_checkpoints(client)?.get(&target.pipeline).unwrap_or_default();
-            warnings = Policies::of(client, target, &present)?.judge(target, stored.as_ref())?;
+            let policies = Policies::of(client, target, &present)?;
+            warnings.extend(small_messages(target, &policies));
+            warnings.extend(single_copies(client, target, &present)?);
+            warnings.extend(policies.judge(target, stored.as_ref())?);
             Ok(format!("{} exist under {}, and {} can be made", present.len(), target.prefix, missing.len()))
         };
         let outcome = probe();
         warnings.into_iter().for_each(|warning| self.warn("topics", warning));
-        if !small.is_empty() {
-            let advice = format!("a large row would stop the stream, so raise max.message.bytes to {MAX_RECORD_BYTES}");
-            self.warn("topics", format!("{advice} on {}", small.join(", ")));
-        }
         self.say("topics", outcome)
+    }
+
+    /// About how much the whole network adds to the history topics in a day, judged by the source's newest ledgers.
+    pub fn volume(&mut self, source: &dyn Source, topics: &[Topic], is_kept: bool, shutdown: &Shutdown) -> Result<()> {
+        let history = topics.iter().filter_map(|&topic| match topic {
+            Topic::Table(table) if !topic.is_compacted() => Some(table),
+            _ => None,
+        });
+        let encoder = Encoder::new(Encoding::Avro(BTreeMap::new()), history.collect());
+        let measure = async {
+            let newest = source.newest(None).await?.unwrap_or_default();
+            let mut sizes = Vec::new();
+            for ledger in (source::FIRST_LEDGER..=newest).rev().take(MEASURED_LEDGERS) {
+                let size = source::inspect(source, ledger, |meta| {
+                    let mut records = Records::default();
+                    encoder.encode(&Ledger::new(meta, source.network()), &mut records).map(|()| records.size())
+                });
+                sizes.extend(size.await.ok().flatten().and_then(Result::ok));
+            }
+            Ok(sizes)
+        };
+        // What is wrong with the source has been reported.
+        let sizes = shutdown.block_on(measure).unwrap_or_default();
+        if sizes.iter().all(|&size| size == 0) {
+            return Ok(());
+        }
+        let gigabytes = sizes.iter().sum::<usize>() as f64 / sizes.len() as f64 * LEDGERS_A_DAY / 1e9;
+        let retention = match is_kept {
+            true => "New topics keep it all, unless --topic-config retention.ms says otherwise",
+            false => "New topics take the cluster's retention; --topic-config retention.ms=-1 keeps it all",
+        };
+        let volume = format!("a day of history is about {gigabytes:.1} GB for each replica, before compression");
+        self.say("volume", Ok(format!("{volume}. {retention}"))).map(drop)
     }
 
     pub fn registry(
@@ -193,12 +228,30 @@ impl Report {
     }
 }
 
-/// The names of the tables' topics, among `present`, that may refuse a large row.
-fn with_small_messages(client: &Client, target: &Target, present: &[Topic]) -> Result<Vec<String>> {
-    let tables = present.iter().filter(|topic| matches!(topic, Topic::Table(_)));
-    let names: Vec<_> = tables.map(|&topic| target.topic(topic)).collect();
-    let limits =
-        client.topic_settings(&names)?.into_iter().map(|settings| setting_number(&settings, "max.message.bytes"));
-    let small = names.into_iter().zip(limits).filter(|(_, limit)| limit.is_some_and(|limit| limit < SMALL_MESSAGE));
-    Ok(small.map(|(name, _)| name).collect())
+/// Names the tables' topics that may refuse a large row.
+fn small_messages(target: &Target, policies: &Policies) -> Option<String> {
+    let is_small = |(topic, settings): &&(Topic, Settings)| {
+        let limit = setting_number(settings, "max.message.bytes");
+        matches!(topic, Topic::Table(_)) && limit.is_some_and(|limit| limit < SMALL_MESSAGE)
+    };
+    let names = Vec::from_iter(policies.iter().filter(is_small).map(|&(topic, _)| target.topic(topic))).join(", ");
+    let advice = format!("a large row would stop the stream, so raise max.message.bytes to {MAX_RECORD_BYTES}");
+    (!names.is_empty()).then(|| format!("{advice} on {names}"))
+}
+
+/// Names the topics that one broker alone holds, where there are others that could.
+fn single_copies(client: &Client, target: &Target, present: &[Topic]) -> Result<Option<String>> {
+    if client.brokers(&target.topic(Topic::Checkpoint))?.len() < 2 {
+        return Ok(None);
+    }
+    let mut names = Vec::new();
+    for &topic in present {
+        names.extend((client.replicas(&target.topic(topic))? == Some(1)).then(|| topic.suffix()));
+    }
+    Ok((!names.is_empty()).then(|| {
+        format!(
+            "the topics of {} have one replica, so a lost disk takes their rows: add two with kafka-reassign-partitions.sh",
+            names.join(",")
+        )
+    }))
 }

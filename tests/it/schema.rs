@@ -1,5 +1,8 @@
 //! The `schema` command. `flink` runs what it prints.
 
+use serde_json::Value;
+
+use crate::support::lake::TestLake;
 use crate::support::process::ledgertap;
 use crate::support::scripts::{compose_variables, text_of};
 
@@ -22,8 +25,11 @@ fn without_flags_it_prints_the_files_of_the_repository() {
 }
 
 #[test]
-fn the_ddl_has_the_chosen_tables_and_commits_and_the_state_of_entries() {
-    assert_eq!(declared(&printed("flink --tables offers,trades")), ["trades", "offers", "offers_current", "commits"]);
+fn the_ddl_has_the_chosen_tables_and_commits_and_each_table_s_current_rows() {
+    assert_eq!(
+        declared(&printed("flink --tables offers,trades")),
+        ["trades", "trades_current", "offers", "offers_current", "commits"]
+    );
     assert_eq!(declared(&printed("ksqldb offers")), ["OFFERS", "OFFERS_CURRENT"]);
     ledgertap("schema flink --tables ofers").run().exited(2).said(&["did you mean offers?"]);
 }
@@ -41,11 +47,11 @@ fn ksqldb_reads_a_time_in_json_as_text_and_takes_none_from_a_table_with_tombston
 
 #[test]
 fn a_quote_stays_text_and_credentials_are_left_out() {
-    let flags = "--topic-prefix it's --schema-registry https://ann:sesame@registry.invalid/o'clock/?token=sesame";
+    let flags = "--brokers it's --schema-registry https://ann:sesame@registry.invalid/o'clock/?token=sesame";
     let flink = printed(&format!("flink ttl {flags}"));
     let ksqldb = printed(&format!("ksqldb ttl {flags}"));
 
-    assert!(flink.contains("'topic' = 'it''s.ttl'") && ksqldb.contains("KAFKA_TOPIC = 'it''s.ttl'"));
+    assert!(flink.contains("'properties.bootstrap.servers' = 'it''s'"), "{flink}");
     assert!(flink.contains("'value.avro-confluent.url' = 'https://registry.invalid/o''clock'"), "{flink}");
     assert!(!(flink + &ksqldb).contains("sesame"));
     ledgertap("schema ksqldb").flag("--brokers", "a\nb").run().exited(2).said(&["one line"]);
@@ -91,4 +97,43 @@ fn the_default_is_every_table_at_the_latest_revision_and_the_watchlist_is_printe
     assert_eq!(declared(&flink), ["watchlist", "watchlist_current"]);
     assert!(!flink.contains("closed_at") && !ksqldb.contains("CLOSED_AT"));
     ledgertap("schema avro --schema-revision 99").run().exited(2).said(&["or latest"]);
+}
+
+#[test]
+fn a_stream_s_settings_give_the_ddl_the_same_prefix_brokers_and_tables() {
+    let lake = TestLake::up_to(2);
+    let ddl = |settings: &str| {
+        std::fs::write(lake.path("stream.toml"), settings).unwrap();
+        lake.beside("schema flink --config stream.toml").ok().stdout
+    };
+
+    assert!(ddl("testnet = true").contains("'stellar.testnet.trades'"));
+    assert!(ddl("source = 'lake'").contains("'stellar.sample.trades'"));
+    assert!(ddl("kafka-option = ['bootstrap.servers=far:1']").contains("'far:1'"));
+    let chosen = ddl("tables = 'ttl,offers'\nadd-tables = 'trades'\ndrop-tables = 'offers'\nwatch = 'native'");
+    let streams = Vec::from_iter(declared(&chosen).into_iter().filter(|name| !name.ends_with("_current")));
+    assert_eq!(streams, ["trades", "ttl", "commits", "watchlist"]);
+}
+
+#[test]
+fn the_connector_takes_the_registry_s_converter_and_no_password() {
+    let config = |flags: &str| {
+        let text = printed(&format!("connect --tables trades --schema-registry http://ann:sesame@r.invalid {flags}"));
+        assert!(!text.contains("sesame"), "{text}");
+        serde_json::from_str::<Value>(&text).unwrap()["config"].take()
+    };
+
+    assert_eq!(config("")["topics"], "stellar.pubnet.trades");
+    assert_eq!(config("")["value.converter"], "io.confluent.connect.avro.AvroConverter");
+    for url in [
+        "postgres://bo%40b:sesame@db.invalid:6432/books?sslmode=require",
+        "jdbc:postgresql://db.invalid:6432/books?user=bo@b&password=sesame&sslmode=require",
+    ] {
+        let config = config(&format!("--database {url}"));
+        assert_eq!(config["connection.url"], "jdbc:postgresql://db.invalid:6432/books?sslmode=require");
+        assert_eq!(config["connection.username"], "bo@b");
+    }
+    ledgertap("schema connect").run().exited(2).said(&["--schema-registry"]);
+    let refused = ledgertap("schema connect --database mysql://a:sesame@db.invalid").run().exited(2);
+    assert!(!refused.said(&["postgresql://"]).stderr.contains("sesame"));
 }

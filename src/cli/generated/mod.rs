@@ -10,10 +10,11 @@ use clap::Parser;
 
 use super::{Cli, Command, settings};
 use crate::format::every_schema;
+use crate::shutdown::Shutdown;
 
 fn printed_by_schema(words: &[&str]) -> String {
     match Cli::parse_from([&["ledgertap", "schema"], words].concat()).command {
-        Command::Schema(args) => args.text().unwrap(),
+        Command::Schema(args) => args.text(&Shutdown::default()).unwrap(),
         _ => unreachable!("the words start with schema"),
     }
 }

@@ -3,7 +3,7 @@
 use super::{KEY, Relation, Topics, lines, literal};
 use crate::schema::{Schema, Type};
 
-/// A read-only stream or table for each way to read each topic.
+/// A stream or table for each way to read each topic.
 pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
     let registry = match (topics.is_json, topics.registry) {
         (true, _) => String::new(),
@@ -30,7 +30,12 @@ pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
 }
 
 fn statement(relation: Relation, topics: &Topics) -> String {
-    let (kind, key) = if relation.is_current { ("TABLE", "PRIMARY KEY") } else { ("STREAM", "KEY") };
+    let (kind, key) = match relation.is_current {
+        // A source table copies its whole topic to the server's disk, whether or not a query reads it.
+        true if relation.is_current_history() => ("TABLE", "PRIMARY KEY"),
+        true => ("SOURCE TABLE", "PRIMARY KEY"),
+        false => ("SOURCE STREAM", "KEY"),
+    };
     let mut body = vec![format!("{}\n  {} VARCHAR {key}", comment(&relation.key_doc()), identifier(KEY))];
     body.extend(relation.columns(topics).iter().map(|column| {
         format!("{}\n  {} {}", comment(&column.doc()), identifier(column.name), type_of(column.ty, topics))
@@ -44,7 +49,7 @@ fn statement(relation: Relation, topics: &Topics) -> String {
         options.extend(topics.is_json.then_some(("TIMESTAMP_FORMAT", "yyyy-MM-dd'T'HH:mm:ss.SSSX")));
     }
     format!(
-        "\n{}\nCREATE SOURCE {kind} IF NOT EXISTS {} ({}) WITH ({});\n",
+        "\n{}\nCREATE {kind} IF NOT EXISTS {} ({}) WITH ({});\n",
         comment(&relation.doc()),
         identifier(&relation.name()),
         lines(body),

@@ -3,10 +3,10 @@
 pub mod flink;
 pub mod ksqldb;
 
-use crate::schema::{Column, Form, Revision, Schema};
+use crate::schema::{Column, Form, Kind, Revision, Schema};
 
 /// The column that holds a record's key.
-const KEY: &str = "record_key";
+pub(super) const KEY: &str = "record_key";
 
 /// Where a pipeline's topics are, and how their values are encoded. No part has a line break or a credential.
 #[derive(Clone, Copy, Debug)]
@@ -22,15 +22,15 @@ pub struct Topics<'a> {
 #[derive(Clone, Copy)]
 struct Relation<'a> {
     schema: &'a Schema,
-    /// Whether it has the last row of each key, rather than every row.
+    /// Whether it has the last row of each key and honours tombstones, rather than having every row.
     is_current: bool,
 }
 
 impl<'a> Relation<'a> {
-    /// A stream for each topic, and beside that of a compacted one, its current state.
+    /// A stream for each topic, and beside that of a table, its current rows.
     fn all(schemas: &[&'a Schema]) -> impl Iterator<Item = Self> {
         let both = schemas.iter().flat_map(|schema| [false, true].map(|is_current| Self { schema, is_current }));
-        both.filter(|relation| !relation.is_current || relation.schema.kind.is_compacted())
+        both.filter(|relation| !relation.is_current || relation.schema.kind != Kind::Progress)
     }
 
     fn name(self) -> String {
@@ -39,6 +39,9 @@ impl<'a> Relation<'a> {
 
     fn doc(self) -> String {
         match self.is_current {
+            true if self.is_current_history() => {
+                format!("The rows of {} that count: each once, and none that was undone.", self.schema.name)
+            }
             true => format!("The last row of each key in {}, without the keys that were removed.", self.schema.name),
             false => self.schema.doc(),
         }
@@ -52,8 +55,13 @@ impl<'a> Relation<'a> {
         self.schema.columns(Form::Stream, topics.revision)
     }
 
+    fn is_current_history(self) -> bool {
+        self.is_current && self.schema.kind == Kind::History
+    }
+
+    /// History that is read for its totals has none: a window would drop a backfill's rows as late, without a word.
     fn has_event_time(self) -> bool {
-        self.schema.has_column("closed_at")
+        self.schema.has_column("closed_at") && !self.is_current_history()
     }
 
     fn topic(self, topics: &Topics) -> String {
@@ -67,6 +75,6 @@ fn literal(text: &str) -> String {
 }
 
 /// The inside of a pair of parentheses, one item a line.
-fn lines(items: impl IntoIterator<Item = String>) -> String {
+pub(super) fn lines(items: impl IntoIterator<Item = String>) -> String {
     format!("\n  {}\n", items.into_iter().collect::<Vec<_>>().join(",\n  "))
 }

@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use rdkafka::{Message, Timestamp};
 
 use super::Tail;
+use super::undone::Retractions;
 use crate::kafka::Then;
 
 /// The most that the lines may take, since all are held until the last is known.
@@ -45,11 +46,16 @@ impl Tail<'_> {
 
     fn last_of(&self, partition: i32, mut unread: Range<i64>, count: usize) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
+        let mut retractions = Retractions::default();
         // A transaction's marker follows its last row.
         let mut step = i64::try_from(count).unwrap_or(i64::MAX).saturating_add(1);
         while lines.len() < count && !unread.is_empty() {
             let start = unread.end.saturating_sub(step).max(unread.start);
-            lines.splice(..0, self.last_within(partition, start..unread.end, count - lines.len())?);
+            let Some(older) = self.last_within(partition, start..unread.end, count - lines.len(), &mut retractions)?
+            else {
+                continue;
+            };
+            lines.splice(..0, older);
             check_size(size(&lines))?;
             unread.end = start;
             step = step.saturating_mul(2);
@@ -57,7 +63,15 @@ impl Tail<'_> {
         Ok(lines)
     }
 
-    fn last_within(&self, partition: i32, offsets: Range<i64>, count: usize) -> Result<VecDeque<Line>> {
+    /// `None` if `offsets` have retractions that were not known, and so must be read again.
+    fn last_within(
+        &self,
+        partition: i32,
+        offsets: Range<i64>,
+        count: usize,
+        retractions: &mut Retractions,
+    ) -> Result<Option<VecDeque<Line>>> {
+        let mut is_outdated = false;
         let mut lines = VecDeque::new();
         let mut bytes = 0;
         self.client.read_partitions(&self.name, &[(partition, offsets.start)], false, |message| {
@@ -65,7 +79,8 @@ impl Tail<'_> {
             if message.offset() >= offsets.end {
                 return Ok(Then::Stop);
             }
-            let row = self.decoder.json(message)?;
+            is_outdated |= self.leaves_out_undone() && retractions.note(message);
+            let row = if self.is_undone(message, retractions)? { None } else { self.decoder.json(message)? };
             if let Some(text) = self.line(message, row.as_deref())? {
                 let ledger = || self.ledger(message).ok().flatten().map(|ledger| u64::from(ledger) << 32);
                 let place = row.as_deref().and_then(position).or_else(ledger).unwrap_or_default();
@@ -83,7 +98,7 @@ impl Tail<'_> {
             check_size(bytes)?;
             Ok(if message.offset() + 1 == offsets.end { Then::Stop } else { Then::ReadOn })
         })?;
-        Ok(lines)
+        Ok((!is_outdated).then_some(lines))
     }
 }
 

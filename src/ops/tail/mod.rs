@@ -2,6 +2,7 @@
 
 mod last;
 mod seek;
+mod undone;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -11,6 +12,7 @@ use rdkafka::Message;
 use rdkafka::message::BorrowedMessage;
 use serde_json::value::RawValue;
 
+use self::undone::{Notices, Retractions};
 use crate::error::fault;
 use crate::kafka::{Client, Decoder, LEDGER_HEADER, Topic, header, headers};
 use crate::observe::text::printable_json;
@@ -51,7 +53,7 @@ impl<'a> Tail<'a> {
             fault!(Usage, "the records of {} are not those of a ledger", self.topic.suffix(); "use --last");
         }
         let extent = self.client.extent(&self.name)?;
-        let from = match begin {
+        let from: Vec<_> = match begin {
             Begin::Start => extent.iter().map(|&(first, _)| first).collect(),
             Begin::Ledger(ledger) => self.seek(&extent, ledger)?,
             Begin::Last(count) => {
@@ -66,14 +68,25 @@ impl<'a> Tail<'a> {
                 extent.iter().map(|&(_, end)| end).collect()
             }
         };
-        self.client.read(&self.name, &from, follow, |message| {
+        let reads_ahead = self.leaves_out_undone() && !matches!(begin, Begin::Last(_));
+        let mut retractions = if reads_ahead { self.retractions_after(&from)? } else { Retractions::default() };
+        let mut notices = Notices::default();
+        let outcome = self.client.read(&self.name, &from, follow, |message| {
+            if let Some(message) = message.filter(|message| self.leaves_out_undone() && retractions.note(message)) {
+                notices.count(message);
+            } else {
+                notices.tell(&self.name);
+            }
             let line = match (message, begin) {
                 (Some(message), Begin::Ledger(first)) if self.ledger(message)?.is_some_and(|of| of < first) => None,
+                (Some(message), _) if self.is_undone(message, &retractions)? => None,
                 (Some(message), _) => self.line(message, self.decoder.json(message)?.as_deref())?,
                 (None, _) => None,
             };
             line.map_or(Ok(ControlFlow::Continue(())), |line| visit(&line))
-        })
+        });
+        notices.tell(&self.name);
+        outcome
     }
 
     /// The ledger that a record was written for. A row that an undo brings back is of an earlier one.

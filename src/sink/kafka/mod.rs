@@ -152,6 +152,7 @@ impl Sink for KafkaSink {
 
     fn admit(&mut self, planned: &mut Checkpoint, stored: Option<&Checkpoint>) -> Result<Vec<String>> {
         let topics = Target::topics_of(planned)?;
+        self.target.topics.keeps_history |= topics.contains(&Topic::Watchlist);
         self.missing = self.check_topics(&topics, planned, stored)?;
         let present: Vec<_> = topics.into_iter().filter(|topic| !self.missing.contains(topic)).collect();
         let policies = self.policies.take().map_or_else(|| Policies::of(&self.client, &self.target, &present), Ok)?;

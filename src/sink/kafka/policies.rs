@@ -1,24 +1,32 @@
-//! Whether the compacted topics keep their rows. Retention would delete live entries, or the checkpoint.
+//! Whether the topics keep their rows. Retention would delete live entries, the checkpoint, or a backfill.
 
 use anyhow::Result;
 
 use super::Target;
 use crate::error::fault;
-use crate::kafka::{Client, Topic};
+use crate::kafka::topics::Settings;
+use crate::kafka::{Client, Topic, setting_number};
 use crate::state::Checkpoint;
 
-/// The compacted topics whose `cleanup.policy` deletes, or is hidden.
+/// Each topic that exists, with its settings. Those of one that may not be described are empty.
 #[derive(Default)]
-pub struct Policies(Vec<(Topic, Option<String>)>);
+pub struct Policies(Vec<(Topic, Settings)>);
 
 impl Policies {
-    /// Of those among `present`. Some services describe no topic, and an outage is for the next call to report.
+    /// Some services describe no topic, and an outage is for the next call to report.
     pub fn of(client: &Client, target: &Target, present: &[Topic]) -> Result<Self> {
-        client.deleting_policies(&target.prefix, present).map(Self).or_else(|error| {
+        let names = Vec::from_iter(present.iter().map(|&topic| target.topic(topic)));
+        let settings = client.topic_settings(&names).or_else(|error| {
             client.shutdown.check()?;
             tracing::debug!("{error:#}");
-            Ok(Self(present.iter().filter(|topic| topic.is_compacted()).map(|&topic| (topic, None)).collect()))
-        })
+            anyhow::Ok(vec![Settings::new(); names.len()])
+        })?;
+        Ok(Self(present.iter().copied().zip(settings).collect()))
+    }
+
+    /// The topics with their settings.
+    pub fn iter(&self) -> impl Iterator<Item = &(Topic, Settings)> {
+        self.0.iter()
     }
 
     /// Refuses to begin on a topic that deletes. To stop a pipeline that runs on one already would save nothing, so
@@ -28,10 +36,14 @@ impl Policies {
         let mut warnings = Vec::new();
         let mut refused = Vec::new();
         let mut hidden = Vec::new();
-        for (topic, policy) in &self.0 {
+        for (topic, settings) in self.0.iter().filter(|(topic, _)| topic.is_compacted()) {
+            let policy = settings.get("cleanup.policy");
+            if policy.is_some_and(|policy| !policy.contains("delete")) {
+                continue;
+            }
             let name = target.topic(*topic);
             let finding = |policy| format!("{name} has cleanup.policy={policy}, which deletes rows that still count");
-            match policy.as_ref().map(finding) {
+            match policy.map(finding) {
                 None => hidden.push(name),
                 Some(finding) if in_use.contains(topic) => warnings.push(format!("{finding}: set it to compact")),
                 Some(finding) => refused.push(finding),
@@ -46,6 +58,23 @@ impl Policies {
                 hidden.join(", ")
             ));
         }
+        warnings.extend(self.expiry(target));
         Ok(warnings)
+    }
+
+    /// Names the topics that would delete history which this run means to keep. They are not altered, since they were
+    /// made by somebody else, or for a live stream that would then fill the disks.
+    fn expiry(&self, target: &Target) -> Option<String> {
+        let is_chosen = target.topics.settings.iter().any(|(key, _)| key.ends_with("retention.ms"));
+        let expires = |(topic, settings): &&(Topic, Settings)| {
+            !topic.is_compacted() && setting_number(settings, "retention.ms").is_some()
+        };
+        let names = Vec::from_iter(self.0.iter().filter(expires).map(|(topic, _)| topic.suffix()));
+        (target.topics.keeps_history && !is_chosen && !names.is_empty()).then(|| {
+            format!(
+                "the topics of {} were made earlier, and delete their rows in time: to keep this run's, set retention.ms=-1 on them",
+                names.join(",")
+            )
+        })
     }
 }

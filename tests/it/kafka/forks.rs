@@ -208,3 +208,17 @@ fn after_random_forks_rewinds_and_crashes_only_the_surviving_chain_shows() {
         scene.assert_only_the_surviving_chain_shows(&tables);
     }
 }
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_rewind_with_kafka_s_flags_is_of_kafka_though_an_embedded_store_lies_beside_it() {
+    let scene = Scene::up_to(7);
+    scene.lake.command("stream --sink kv -s 2 -e 7").ok();
+    scene.command("rewind --to 5").run().exited(1).said(&["has no checkpoint"]);
+    scene.catch_up("--state-dir elsewhere");
+
+    // The journal is in the other folder.
+    scene.command("rewind --to 5").run().exited(4);
+
+    assert!(scene.lake.command("status --sink kv").ok().stdout.contains("committed  ledger 7"));
+}

@@ -3,6 +3,7 @@
 mod chaos;
 mod claims;
 mod crashes;
+mod durability;
 mod forks;
 mod managed;
 mod mismatches;

@@ -84,7 +84,7 @@ fn the_watchlist_and_a_derived_table_are_read_and_so_are_rows_of_both_revisions(
     std::fs::write(scene.lake.path("watched.txt"), "native\n").unwrap();
     let stream =
         |flags: &str| scene.command(&format!("stream -s 2 --tables balances --watch watched.txt {flags}")).ok();
-    stream("-e 7");
+    stream("-e 7 --schema-revision 1");
     stream(&format!("-e {LAST} --schema-revision 2"));
 
     assert_eq!(scene.tail("watchlist --last 1")[0]["subject"], "native");
@@ -118,4 +118,33 @@ fn the_last_rows_are_the_newest_also_where_the_broker_stamps_the_records() {
 
     let all = scene.sorted("operations");
     assert_eq!(scene.tail("operations --last 40"), all[all.len() - 40..]);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn undone_rows_are_left_out_and_a_follower_is_told_what_was_taken_back() {
+    let scene = Scene::up_to(LAST);
+    scene.catch_up("--partitions 3");
+    let all = scene.sorted("operations");
+    let kept = &all[..all.len() - from_ledger(&all, 10).len()];
+    let mut follower = scene.command("tail operations --follow").start();
+    follower.until("every row", |tail| (tail.output().lines().count() == all.len()).then_some(()));
+
+    scene.command("rewind --to 9").ok();
+
+    follower.wait_for_log("ledger 10 was undone");
+    assert_eq!(scene.sorted("operations"), kept);
+    assert_eq!(scene.tail("operations --last 20"), kept[kept.len() - 20..]);
+    assert_eq!(scene.sorted("operations --from-ledger 8"), from_ledger(kept, 8));
+    assert!(from_ledger(&scene.tail("accounts"), 10).is_empty());
+    assert_eq!(scene.tail("operations --records").len(), 2 * all.len() - kept.len());
+
+    scene.catch_up("");
+    let unasked = scene.command("tail operations").ok();
+    assert!(!unasked.stderr.contains("undone"), "{}", unasked.stderr);
+    assert_eq!(scene.sorted("operations"), all);
+    scene.topics.delete("commits");
+    assert_eq!(scene.sorted("operations"), all);
+    let told = |line: &str| line.split_once("was undone: ")?.1.split(' ').next()?.parse::<usize>().ok();
+    assert_eq!(follower.stop().stderr.lines().filter_map(told).sum::<usize>(), all.len() - kept.len());
 }

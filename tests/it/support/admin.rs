@@ -35,6 +35,12 @@ impl Topics {
         self.leaders(&self.name(suffix)).len()
     }
 
+    /// How many replicas a topic's first partition has.
+    pub fn replicas(&self, suffix: &str) -> usize {
+        let metadata = self.admin().inner().fetch_metadata(Some(&self.name(suffix)), DEADLINE).unwrap();
+        metadata.topics()[0].partitions()[0].replicas().len()
+    }
+
     /// The fewest in-sync replicas that a partition of any topic has.
     pub fn fewest_in_sync(&self) -> Option<usize> {
         let metadata = self.admin().inner().fetch_metadata(None, Duration::from_secs(2)).ok()?;
