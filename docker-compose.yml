@@ -11,9 +11,12 @@
 #   docker compose --profile ksqldb up
 #   docker compose exec ksqldb ksql http://127.0.0.1:8088
 #
+#   docker compose --profile postgres up
+#   docker compose exec postgres psql --username postgres
+#
 # LAKE names a file of deploy/compose. Each lake has its own topic prefix, and with it its own
-# checkpoint and state, so switching back and forth loses nothing. ksqlDB keeps the streams that
-# it was first given, so it stays on the first lake until `docker compose down --volumes`.
+# checkpoint and state, so switching back and forth loses nothing. ksqlDB and Postgres keep what
+# they were first given, so run `docker compose down --volumes` before giving them another lake.
 name: ledgertap
 
 x-ledgertap: &ledgertap
@@ -22,7 +25,6 @@ x-ledgertap: &ledgertap
   environment:
     LEDGERTAP_BROKERS: kafka:9092
     LEDGERTAP_SCHEMA_REGISTRY: http://schema-registry:8081
-    LEDGERTAP_SCHEMA_REVISION: latest
 
 x-health: &health
   interval: 5s
@@ -103,7 +105,7 @@ services:
       kafka: { condition: service_healthy }
       schema-registry: { condition: service_healthy }
       sample: { condition: service_healthy }
-    command: stream --start-ledger ${START_LEDGER:-latest} --add-tables derived --listen 0.0.0.0:9464
+    command: stream --start-ledger ${START_LEDGER:-latest} --listen 0.0.0.0:9464
     # No restart policy: it rides out outages itself, and a fenced instance must stay down.
     stop_grace_period: 30s
     ports: ["127.0.0.1:9464:9464"]
@@ -112,12 +114,15 @@ services:
       <<: *health
       test: curl --fail --silent --show-error http://127.0.0.1:9464/readyz
 
-  # Writes both engines' DDL for the chosen lake's topics.
+  # Writes the DDL and the connector for the chosen lake's topics.
   ddl:
     <<: *ledgertap
-    profiles: [flink, ksqldb]
+    profiles: [flink, ksqldb, postgres]
     entrypoint: [sh, -ec]
-    command: ["for engine in flink ksqldb; do ledgertap schema $$engine --tables all,derived >$$engine.sql; done"]
+    command:
+      - |
+        for engine in flink ksqldb postgres; do ledgertap schema $$engine >$$engine.sql; done
+        ledgertap schema connect --database postgresql://postgres@postgres/postgres >connect.json
     volumes: ["ddl:/var/lib/ledgertap"]
 
   flink:
@@ -127,7 +132,7 @@ services:
       ledgertap: { condition: service_healthy }
     command: jobmanager
     ports: ["127.0.0.1:8082:8081"]
-    volumes: ["ddl:/ddl:ro", "./examples/flink:/examples:ro"]
+    volumes: ["ddl:/ddl:ro", "./examples/flink:/examples:ro", "warehouse:/warehouse"]
     healthcheck:
       <<: *health
       test: [CMD, bash, -c, ": </dev/tcp/flink/8081"]
@@ -137,6 +142,7 @@ services:
     depends_on:
       flink: { condition: service_healthy }
     command: taskmanager
+    volumes: ["warehouse:/warehouse"]
 
   ksqldb:
     profiles: [ksqldb]
@@ -179,9 +185,74 @@ services:
     entrypoint: [bash, /ksqldb-init.sh, /ddl/ksqldb.sql, "http://ksqldb:8088"]
     volumes: ["ddl:/ddl:ro", "./deploy/compose/ksqldb-init.sh:/ksqldb-init.sh:ro"]
 
+  postgres:
+    profiles: [postgres]
+    image: &postgres postgres:17
+    ports: ["127.0.0.1:5432:5432"]
+    environment:
+      POSTGRES_PASSWORD: &password ${POSTGRES_PASSWORD:-postgres}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      <<: *health
+      test: pg_isready --host 127.0.0.1 --username postgres
+
+  postgres-init:
+    profiles: [postgres]
+    image: *postgres
+    depends_on:
+      ddl: { condition: service_completed_successfully }
+      postgres: { condition: service_healthy }
+    environment:
+      PGPASSWORD: *password
+    entrypoint: [psql, --host=postgres, --username=postgres, --set=ON_ERROR_STOP=1, --file=/ddl/postgres.sql]
+    volumes: ["ddl:/ddl:ro"]
+
+  connect:
+    profiles: [postgres]
+    build:
+      context: deploy/compose
+      dockerfile: connect.Dockerfile
+    depends_on:
+      kafka: { condition: service_healthy }
+    environment:
+      CONNECT_BOOTSTRAP_SERVERS: kafka:9092
+      CONNECT_REST_ADVERTISED_HOST_NAME: connect
+      CONNECT_GROUP_ID: connect
+      CONNECT_CONFIG_STORAGE_TOPIC: connect-configs
+      CONNECT_OFFSET_STORAGE_TOPIC: connect-offsets
+      CONNECT_STATUS_STORAGE_TOPIC: connect-status
+      CONNECT_CONFIG_STORAGE_REPLICATION_FACTOR: 1
+      CONNECT_OFFSET_STORAGE_REPLICATION_FACTOR: 1
+      CONNECT_STATUS_STORAGE_REPLICATION_FACTOR: 1
+      CONNECT_KEY_CONVERTER: org.apache.kafka.connect.storage.StringConverter
+      CONNECT_VALUE_CONVERTER: org.apache.kafka.connect.storage.StringConverter
+      CONNECT_PLUGIN_PATH: /usr/share/java
+      # The connector takes the database's password from this variable.
+      CONNECT_CONFIG_PROVIDERS: env
+      CONNECT_CONFIG_PROVIDERS_ENV_CLASS: org.apache.kafka.common.config.provider.EnvVarConfigProvider
+      POSTGRES_PASSWORD: *password
+
+  # Makes the connector anew, once the worker answers. It goes on from its offsets.
+  connect-init:
+    profiles: [postgres]
+    build: .
+    depends_on:
+      connect: { condition: service_started }
+      ledgertap: { condition: service_healthy }
+      postgres-init: { condition: service_completed_successfully }
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        curl --silent --fail --retry 60 --retry-delay 3 --retry-all-errors http://connect:8083/connectors
+        curl --silent --request DELETE http://connect:8083/connectors/stellar.${LAKE:-sample}-postgres
+        curl --silent --fail-with-body --retry 5 --retry-all-errors --json @/ddl/connect.json http://connect:8083/connectors
+    volumes: ["ddl:/ddl:ro"]
+
 volumes:
   archive:
   ddl:
   kafka:
   lake:
+  postgres:
   state:
+  warehouse:

@@ -1,4 +1,4 @@
--- The latest lumen balance of each account that has changed since the stream's first ledger.
+-- The latest lumen balance of each account.
 -- A merged account leaves the result. For other assets, read trustlines_current.
 SELECT account_id, balance, ledger_sequence
 FROM accounts_current;

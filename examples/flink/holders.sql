@@ -1,5 +1,4 @@
 -- Who holds one asset (here, the sample lake's USD): accounts, contracts, pools and claimable balances.
--- The list is whole only if the stream ran with --snapshot.
 -- A contract's balance does not name its asset, so this goes by the asset's contract, which `assets` and `tokens` give.
 SELECT holder, holder_type, CAST(amount_raw AS DECIMAL(38, 0)) AS stroops
 FROM balances_current

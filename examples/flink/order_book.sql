@@ -1,5 +1,5 @@
 -- The order book of lumens against one asset (here, the sample lake's USD), a row for each side and price.
--- It is whole only if the stream ran with --snapshot. Prices are in that asset for one lumen.
+-- Prices are in that asset for one lumen.
 WITH market AS (
   SELECT selling_token = 'native' AS is_ask, amount, CAST(pricen AS DOUBLE) AS n, CAST(priced AS DOUBLE) AS d
   FROM offers_current

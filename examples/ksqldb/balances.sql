@@ -1,4 +1,4 @@
--- The latest lumen balance of each account that has changed since the first ledger of the stream.
+-- The latest lumen balance of each account.
 -- This pull query ends. With EMIT CHANGES it would go on. For other assets, read trustlines_current.
 SELECT account_id, balance, ledger_sequence
 FROM accounts_current;

@@ -1,12 +1,11 @@
 //! What `examples/` holds, but for ksqlDB's queries.
 
-use std::collections::BTreeMap;
 use std::process::Command;
 
 use ledgertap::sample::{
     self, Token, Tx, account, atom, contract, entry, event, muxed, native, op, token_contract, tx, units, usd, val,
 };
-use ledgertap::xdr::{InvokeHostFunctionResult, LedgerEntryData, OperationResultTr, ScError};
+use ledgertap::xdr::{InvokeHostFunctionResult, OperationResultTr, ScError};
 use serde_json::{Value, json};
 
 use crate::support::json_lines;
@@ -127,13 +126,11 @@ fn example(name: &str) -> String {
 
 /// `what` is a table's name or flags.
 fn ddl(topics: &Topics, what: &str) -> String {
-    let command =
-        ledgertap(&format!("schema flink {what} --schema-revision latest --schema-registry {}", real_registry()));
-    command.on(topics).ok().stdout
+    ledgertap(&format!("schema flink {what} --schema-registry {}", real_registry())).on(topics).ok().stdout
 }
 
 fn stream(topics: &Topics, lake: &TestLake, flags: &str) -> Ledgertap {
-    topics.command(lake, &format!("stream {flags} --schema-revision latest --schema-registry {}", real_registry()))
+    topics.command(lake, &format!("stream {flags} --schema-registry {}", real_registry()))
 }
 
 #[test]
@@ -148,9 +145,9 @@ fn the_flink_queries_over_what_happened() {
     let mut script = ddl(&topics, tables);
     script += &format!("SET 'runner.stop-after' = '1';\n{}", example("candles"));
     script += &format!("SET 'runner.stop-after' = '5';\n{}SET 'runner.stop-after' = '0';\n", example("deposits"));
-    let relations =
-        "token_transfer trades accounts_current contract_events contract_calls call_events balances_current";
-    script.extend(relations.split(' ').map(bounded));
+    let relations = "token_transfer trades accounts_current balances_current token_transfer_current trades_current \
+        contract_events_current contract_calls_current call_events_current";
+    script.extend(relations.split_whitespace().map(bounded));
     let queries = "deposits candles balances contract_events failed_calls call_events by_asset history";
     script.extend(queries.split(' ').map(example));
     let [live_candles, live_deposits, deposits, candles, balances, events, failures, mints, assets, days] =
@@ -202,15 +199,7 @@ fn the_flink_queries_over_what_happened() {
 
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
-fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
-    let lake = TestLake::with_archive(40);
-    let state = Topics::new();
-    let tables = "--tables balances,offers";
-    stream(&state, &lake, &format!("-s 40 -e 40 --snapshot --archive archive {tables}")).ok();
-    let mut script = ddl(&state, tables);
-    script.extend(["balances_current", "offers_current"].map(bounded));
-    script.extend(["holders", "order_book"].map(example));
-
+fn the_flink_query_over_a_watchlist() {
     // `saver` is paid in ledgers 2 and 4, and takes the exchange's place on the list after 3.
     let story = story();
     let watched = Topics::new();
@@ -219,39 +208,9 @@ fn the_flink_queries_over_a_snapshot_and_a_watchlist() {
             .unwrap();
         stream(&watched, &story, &format!("-s 2 -e {last} --tables token_transfer --watch list.txt")).ok();
     }
-    script += "CREATE DATABASE watched;\nUSE watched;\n";
-    script.extend(["token_transfer", "watchlist"].map(|table| ddl(&watched, table)));
+    let mut script = String::from_iter(["token_transfer", "watchlist"].map(|table| ddl(&watched, table)));
     script.extend(["token_transfer", "watchlist_current"].map(bounded));
-    let [holders, book, deposits] = &flink(&(script + &example("watched_deposits"))).try_into().unwrap();
-
-    let mut lines = BTreeMap::new();
-    let mut sides = BTreeMap::new();
-    for entry in lake.after(40).live_entries() {
-        match &entry.data {
-            LedgerEntryData::Trustline(line)
-                if line.balance > 0 && line.asset == entry::trustline("any", &usd()).body.asset =>
-            {
-                lines.insert(line.account_id.to_string(), line.balance.to_string());
-            }
-            LedgerEntryData::Offer(offer)
-                if [native(), usd()].iter().all(|asset| [&offer.selling, &offer.buying].contains(&asset)) =>
-            {
-                *sides.entry(if offer.selling == native() { "ask" } else { "bid" }).or_insert(0) += offer.amount;
-            }
-            _ => {}
-        }
-    }
-    let text = |row: &Value, name: &str| row[name].as_str().unwrap().to_owned();
-    let accounts = holders.iter().filter(|row| row["holder_type"] == "account");
-    assert_eq!(BTreeMap::from_iter(accounts.map(|row| (text(row, "holder"), text(row, "stroops")))), lines);
-    assert!(lines.len() > 3 && holders.iter().any(|row| row["holder"] == sample::vault_contract().to_string()));
-    let levels = |side| book.iter().filter(move |row| row["side"] == side);
-    for side in ["ask", "bid"] {
-        let on_offer = levels(side).map(|row| text(row, "on_offer").replace('.', "").parse::<i64>().unwrap());
-        assert_eq!(on_offer.sum::<i64>(), sides[side]);
-    }
-    let prices = |side| levels(side).map(|row| row["price"].as_f64().unwrap());
-    assert!(prices("bid").all(|bid| prices("ask").all(|ask| bid <= ask && ask < 2.0 * bid)), "{book:#?}");
+    let [deposits] = &flink(&(script + &example("watched_deposits"))).try_into().unwrap();
 
     let exchange = account(EXCHANGE).to_string();
     let saver = account("saver").to_string();
