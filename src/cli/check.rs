@@ -64,7 +64,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         (None, _) => None,
     };
     let (Some(target), Some(client)) = (target, client) else { return Ok(report) };
-    let (topics, revision) = match plan.map(|plan| plan.history.checkpoint) {
+    let (topics, revision) = match plan.map(|plan| plan.timeline.checkpoint) {
         Some(planned) => (Target::topics_of(&planned)?, planned.revision()),
         None => (
             Topic::all(&args.table_choice()?.for_new_pipeline()),

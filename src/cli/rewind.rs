@@ -38,7 +38,7 @@ impl RewindArgs {
             Some(_) => {
                 // A mistyped name must not leave a state folder behind.
                 let mut closed = stream::sink(target.clone(), Local::Closed(folder.clone()), shutdown)?;
-                Rewind { sink: &mut *closed, pipeline: &pipeline, to: self.to }.history()?;
+                Rewind { sink: &mut *closed, pipeline: &pipeline, to: self.to }.timeline()?;
                 Local::open(&folder, IfDamaged::Replace)?
             }
         };

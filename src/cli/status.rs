@@ -11,7 +11,7 @@ use super::stream::{SinkKind, StateArgs};
 use crate::kafka::Client;
 use crate::observe::log::{LogFormat, harmless};
 use crate::observe::progress::left;
-use crate::ops::status::{SnapshotStatus, Status};
+use crate::ops::status::{ReplayStatus, SnapshotStatus, Status};
 use crate::shutdown::Shutdown;
 use crate::state::State;
 
@@ -91,6 +91,16 @@ fn text(status: &Status) -> String {
         let sweeping = if list.sweeping { "; the entries of those that left are being removed" } else { "" };
         format!("{} from ledger {} on{sweeping}", crate::watch::counted(list.subjects), list.first_ledger)
     });
+    let replay = status.watchlist.as_ref().and_then(|list| list.replay.as_ref()).map(|replay| match replay {
+        ReplayStatus::Waiting => "waiting to write the history of the subjects that joined".to_owned(),
+        ReplayStatus::Replaying { next_ledger, last_ledger, rows } => {
+            format!("at ledger {next_ledger} of those up to {last_ledger}, {rows} rows")
+        }
+    });
+    let missing = status.watchlist.iter().flat_map(|list| &list.missing_ledgers);
+    let missing =
+        missing.map(|(first, last)| format!("{first} to {last}")).reduce(|all, more| format!("{all}, {more}"));
+    let missing = missing.map(|runs| format!("ledgers {runs} could not be replayed: the source no longer had them"));
     let snapshot = status.snapshot.as_ref().map(|snapshot| match *snapshot {
         SnapshotStatus::Waiting => "waiting for a checkpoint of the archive that the stream has passed".to_owned(),
         SnapshotStatus::Loading { checkpoint, rows, done, seconds_left } => {
@@ -110,6 +120,8 @@ fn text(status: &Status) -> String {
         ("schemas", Some(format!("revision {revision}: ledgertap schema avro --schema-revision {revision}"))),
         ("contracts", (!status.contracts.is_empty()).then(|| status.contracts.join(", "))),
         ("watchlist", watchlist),
+        ("replay", replay),
+        ("missing", missing),
         ("snapshot", snapshot),
         ("terms", Some(format!("in force from ledger {} on", status.terms_from_ledger))),
     ];

@@ -105,6 +105,10 @@ pub struct StreamOptions {
     #[arg(long, value_name = "SUBJECT|FILE")]
     pub watch: Vec<PathBuf>,
 
+    /// How much history a subject gets when it joins the watchlist; 0 for none. One that returns gets all that it has missed
+    #[arg(long, default_value = "1h", value_parser = values::duration, value_name = "TIME")]
+    lookback: Duration,
+
     /// Fill the compacted tables with every live entry, from a history archive. It can stay on the command line
     #[arg(long)]
     pub snapshot: bool,
@@ -204,6 +208,7 @@ impl StreamArgs {
             range,
             revision: options.schema_revision,
             watchlist: watched.map(|inputs| inputs.list(&network)),
+            lookback: Some(options.lookback),
             snapshot: options.snapshot,
         };
         let open_archive = || self.archive.open(&network, &self.source.access(), &self.folder(target).join("buckets"));

@@ -58,7 +58,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         client: &client,
         prefix: &target.prefix,
         pipeline: &target.pipeline,
-        histories: &|| target.histories(&client),
+        timelines: &|| target.timelines(&client),
         first_ledger: range.start_number(),
         last_ledger: range.end,
         required: choice
@@ -93,6 +93,7 @@ fn problems(report: &Report) -> Vec<String> {
         let place = match place {
             Place::Nowhere => String::new(),
             Place::Ledger(ledger) => format!(", ledger {ledger}"),
+            Place::Replayed(ledger) => format!(", replay of ledger {ledger}"),
             Place::Snapshot(checkpoint) => format!(", snapshot of checkpoint {checkpoint}"),
             Place::Checkpoint(checkpoint) => format!(", checkpoint {checkpoint}"),
         };

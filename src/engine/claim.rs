@@ -12,43 +12,18 @@
 //! rival's claim, step 2 fences the rival once and step 3 finds the claim: we leave, and the rival, whose own claim is
 //! still the last, recovers.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
-use super::pace::Pace;
+use super::claimant::Claimant;
 use super::plan::{self, Origin, Plan};
 use super::writer::Writer;
-use super::{Request, Summary};
 use crate::error::{Cause, fault};
 use crate::failpoint::failpoint;
 use crate::schema::Kind;
 use crate::sink::{Interest, Session, Sink, Stored};
-use crate::state::{Checkpoint, random_id};
-
-/// One process's part in a pipeline, from session to session.
-pub struct Claimant {
-    pub request: Request,
-    pub lease: Duration,
-    pub summary: Summary,
-    pub(super) instance: String,
-    /// The counter of this process's last commit that is known to stand. A later one by another is a rival's.
-    pub(super) counter: Option<u64>,
-    pub(super) pace: Pace,
-}
+use crate::state::Checkpoint;
 
 impl Claimant {
-    pub fn new(request: Request, lease: Duration) -> Self {
-        Self {
-            request,
-            lease,
-            summary: Summary::default(),
-            instance: random_id(),
-            counter: None,
-            pace: Pace::default(),
-        }
-    }
-
     /// What is stored, unless it is a rival's claim.
     pub fn inspect(&self, sink: &mut dyn Sink, settled: bool) -> Result<Stored> {
         let choice = &self.request.tables;
@@ -68,17 +43,17 @@ impl Claimant {
     /// The plan for what was inspected, if the sink admits it.
     pub fn plan(&self, sink: &mut dyn Sink, stored: &Stored, origin: Option<Origin>) -> Result<Plan> {
         let mut plan = plan::plan(stored, &self.request, origin)?;
-        plan.warnings.extend(sink.admit(&mut plan.history.checkpoint, stored.checkpoint.as_ref())?);
+        plan.warnings.extend(sink.admit(&mut plan.timeline.checkpoint, stored.checkpoint.as_ref())?);
         Ok(plan)
     }
 
     /// Steps 2 to 5, for the plan of step 1.
     pub fn claim<'w>(&'w mut self, sink: &'w mut dyn Sink, preview: &Plan) -> Result<Writer<'w>> {
-        let mut session = sink.claim(&preview.history.checkpoint)?;
+        let mut session = sink.claim(&preview.timeline.checkpoint)?;
         let stored = self.inspect(sink, true)?;
         let mut plan = self.plan(sink, &stored, preview.origin)?;
         let terms = |plan: &Plan| {
-            let checkpoint = &plan.history.checkpoint;
+            let checkpoint = &plan.timeline.checkpoint;
             (Vec::from_iter(checkpoint.tables.keys().cloned()), checkpoint.revision(), checkpoint.watchlist.is_some())
         };
         if terms(&plan) != terms(preview) {
@@ -86,13 +61,11 @@ impl Claimant {
         }
         failpoint("before-claim")?;
         if let Some(bid) = plan.bid.take() {
-            plan.history.checkpoint.counter = self.bid(sink, &mut *session, bid, stored, &plan)?;
+            plan.timeline.checkpoint.counter = self.bid(sink, &mut *session, bid, stored, &plan)?;
         }
-        let (joined, left) = plan.list_change;
+        let change = plan.list_change;
         let writer = Writer::claim(self, sink, session, plan)?;
-        if joined + left > 0 {
-            writer.announce_list(joined, left);
-        }
+        writer.announce_list(change);
         Ok(writer)
     }
 

@@ -1,14 +1,12 @@
-//! One session: ledgers go from the workers to the writer, with the chores in between.
-
-use std::time::Duration;
+//! One session: ledgers go from the workers to the writer, with the jobs in between.
 
 use anyhow::Result;
 
-use super::chores::Chores;
+use super::jobs::{Runners, Step};
 use super::pool::Polled;
+use super::setup::Engine;
 use super::workers::{Event, Recipe, Workers};
 use super::writer::Writer;
-use super::{Engine, TICK};
 use crate::error::{Cause, Phase, Policy};
 use crate::observe::progress::Progress;
 use crate::retry::Retry;
@@ -27,12 +25,12 @@ enum Interruption {
 impl Engine {
     /// Returns when the run is over. Unless the error is the sink's, all before it is committed and the lease given up.
     pub(super) fn follow(&self, writer: &mut Writer, retry: &mut Retry) -> Result<()> {
-        let mut chores = Chores::new(self, writer)?;
+        let mut jobs = Runners::new(self);
         let mut progress = Progress::new(writer.checkpoint().next_ledger(), self.request.range.end);
-        let mut interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source);
+        let mut interruption = self.compare_chains(writer, &mut jobs)?.map(Interruption::Source);
         let outcome = loop {
             let first = writer.checkpoint().next_ledger();
-            let ended = interruption.take().map_or_else(|| self.read(writer, &mut chores, &mut progress), Ok)?;
+            let ended = interruption.take().map_or_else(|| self.read(writer, &mut jobs, &mut progress), Ok)?;
             writer.commit()?;
             let next = writer.checkpoint().next_ledger();
             if next > first {
@@ -42,7 +40,7 @@ impl Engine {
                 Interruption::Done => break Ok(()),
                 Interruption::NewTerms => continue,
                 Interruption::Source(error) => error,
-                Interruption::Unlinked => match self.compare_chains(writer, &mut chores)? {
+                Interruption::Unlinked => match self.compare_chains(writer, &mut jobs)? {
                     Some(error) => error,
                     // The first source has not turned, so the one that is serving is wrong.
                     None if self.reader.source.authority().is_some() && next == writer.checkpoint().next_ledger() => {
@@ -51,19 +49,19 @@ impl Engine {
                     None => continue,
                 },
             };
-            self.take_new_list(writer, &mut chores)?;
+            self.take_new_list(writer)?;
             match self.await_source(error, writer, retry)? {
-                Ok(true) => interruption = self.compare_chains(writer, &mut chores)?.map(Interruption::Source),
+                Ok(true) => interruption = self.compare_chains(writer, &mut jobs)?.map(Interruption::Source),
                 Ok(false) => {}
                 Err(error) => break Err(error),
             }
         };
-        drop(chores);
+        drop(jobs);
         writer.finish().and(outcome)
     }
 
     /// Undoes what a fork has made void. Returns the source's error, if there is one.
-    fn compare_chains<'e>(&'e self, writer: &mut Writer, chores: &mut Chores<'e>) -> Result<Option<anyhow::Error>> {
+    fn compare_chains<'e>(&'e self, writer: &mut Writer, jobs: &mut Runners<'e>) -> Result<Option<anyhow::Error>> {
         let checkpoint = writer.checkpoint().clone();
         let doubt = writer.attend(&self.shutdown, |stop| {
             if self.reader.prefetch.track_tip {
@@ -83,7 +81,7 @@ impl Engine {
         if let Some(oldest) = forked.last() {
             tracing::warn!("{} has forked after ledger {}", self.reader.source.name(), oldest.parent.sequence);
             writer.undo(&forked)?;
-            *chores = Chores::new(self, writer)?;
+            *jobs = Runners::new(self);
         }
         Ok(None)
     }
@@ -108,34 +106,31 @@ impl Engine {
     }
 
     /// Returns whether the file had another list, which is then in force.
-    fn take_new_list(&self, writer: &mut Writer, chores: &mut Chores) -> Result<bool> {
-        let Some(list) = self.changed_list() else { return Ok(false) };
-        let is_new = writer.watch(list)?;
-        if is_new {
-            chores.take_new_list(writer)?;
-        }
-        Ok(is_new)
+    fn take_new_list(&self, writer: &mut Writer) -> Result<bool> {
+        self.changed_list().map_or(Ok(false), |list| writer.watch(list))
     }
 
     /// One reading of the source. An error ends the session.
-    fn read(&self, writer: &mut Writer, chores: &mut Chores, progress: &mut Progress) -> Result<Interruption> {
+    fn read(&self, writer: &mut Writer, jobs: &mut Runners, progress: &mut Progress) -> Result<Interruption> {
         let end = self.request.range.end;
         let mut workers = None;
-        let mut is_busy = false;
+        let mut busiest = Step::Idle;
         loop {
             if self.shutdown.is_requested() {
                 return Ok(Interruption::Done);
             }
-            if self.take_new_list(writer, chores)? {
+            if self.take_new_list(writer)? {
                 return Ok(Interruption::NewTerms);
             }
             let next = writer.checkpoint().next_ledger();
             let is_over = end.is_some_and(|end| end < next);
-            if is_over || chores.come_first(writer) {
-                chores.is_caught_up |= is_over;
-                if !chores.step(writer, TICK, is_over)? && is_over && chores.are_done() {
+            if is_over || writer.checkpoint().awaits_snapshot() {
+                jobs.is_caught_up |= is_over;
+                busiest = jobs.step(writer, is_over)?;
+                if is_over && busiest == Step::Idle {
                     return Ok(Interruption::Done);
                 }
+                std::thread::sleep(self.tempo.of(busiest.patience()));
                 writer.tend()?;
                 continue;
             }
@@ -150,8 +145,7 @@ impl Engine {
                     workers.insert(Workers::start(&self.reader, next, end, recipe)?)
                 }
             };
-            let wait = if is_busy { Duration::ZERO } else { chores.patience().unwrap_or(TICK) };
-            let at_tip = match workers.poll(self.tempo.of(wait)) {
+            let at_tip = match workers.poll(self.tempo.of(busiest.patience())) {
                 Polled::Ready(Ok(Event::Ledger { mut ledger, at_tip })) => {
                     match writer.checkpoint().ledger {
                         Some(last) if last.hash != ledger.parent.hash => return Ok(Interruption::Unlinked),
@@ -159,7 +153,7 @@ impl Engine {
                         None => {}
                     }
                     writer.write(&ledger)?;
-                    chores.note(&ledger);
+                    jobs.note(&ledger);
                     progress.reached(next);
                     workers.recycle(*ledger);
                     if writer.checkpoint().history_from == Some(next + 1) {
@@ -174,10 +168,10 @@ impl Engine {
             };
             writer.tip = self.reader.source.known_tip();
             if at_tip {
-                chores.is_caught_up = true;
+                jobs.is_caught_up = true;
                 writer.commit()?;
             }
-            is_busy = chores.step(writer, Duration::ZERO, false)?;
+            busiest = jobs.step(writer, false)?;
             writer.tend()?;
         }
     }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::chain::{self, Comparison, Link, Links, Verdict};
-use super::{Engine, OnFork, undo};
+use super::setup::{Engine, OnFork};
+use super::undo;
 use crate::error::{Cause, fault};
 use crate::shutdown::Shutdown;
 use crate::source::{self, Source};

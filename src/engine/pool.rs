@@ -14,6 +14,8 @@ use parking_lot::{Condvar, Mutex};
 use crate::ledger::STACK_BYTES;
 use crate::shutdown::Shutdown;
 
+/// How soon a request to stop is noticed.
+pub(super) const TICK: Duration = Duration::from_millis(50);
 const NO_THREAD: &str = "cannot start a worker thread";
 
 /// More would only wait for the sink, which is one thread.
@@ -130,7 +132,7 @@ impl<T> Pool<T> {
     fn wait(&self) -> Result<Option<T>> {
         loop {
             self.stop.check()?;
-            match self.poll(super::TICK) {
+            match self.poll(TICK) {
                 Polled::Ready(outcome) => return outcome.map(Some),
                 Polled::Pending => {}
                 Polled::End => return Ok(None),

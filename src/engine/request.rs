@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
+use super::range::Range;
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::schema::{Kind, Revision};
@@ -20,11 +22,13 @@ pub struct Request {
     pub format: Format,
     pub tables: TableChoice,
     pub catalog: Catalog,
-    pub range: super::Range,
+    pub range: Range,
     /// Without one, a pipeline keeps its own.
     pub revision: Option<Revision>,
     /// Without one, a pipeline keeps its own.
     pub watchlist: Option<Arc<Watchlist>>,
+    /// The history that a subject gets when it joins. Without one, nothing is replayed, not even for one that returns.
+    pub lookback: Option<Duration>,
     pub snapshot: bool,
 }
 
@@ -37,9 +41,10 @@ impl Request {
             format,
             tables: TableChoice { offered: tables, ..TableChoice::default() },
             catalog: Catalog::default(),
-            range: super::Range::default(),
+            range: Range::default(),
             revision: None,
             watchlist: None,
+            lookback: None,
             snapshot: false,
         }
     }
@@ -51,7 +56,7 @@ impl Request {
         Ok(Self {
             name: name.to_owned(),
             catalog: checkpoint.catalog.clone(),
-            range: super::Range { end, shard: checkpoint.shard, ..super::Range::default() },
+            range: Range { end, shard: checkpoint.shard, ..Range::default() },
             ..Self::new(Network::new(&checkpoint.network), checkpoint.format, Vec::new())
         })
     }

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::chain::Links;
-use super::claim::Claimant;
+use super::claimant::Claimant;
 use super::fork::SourceLinks;
 use super::plan::{self, Origin, Plan};
-use super::{Engine, StartLedger};
+use super::range::StartLedger;
+use super::setup::Engine;
 use crate::error::{Cause, fault};
 use crate::sink::Sink;
 use crate::state::{Checkpoint, Format};
@@ -34,7 +35,7 @@ impl Engine {
             match self.try_source(sink, &mut plan) {
                 Err(refusal) if Cause::of(&refusal) == Some(Cause::Mismatch) => {
                     let refused = std::mem::replace(&mut plan, self.plan(sink, claimant)?);
-                    if refused.history.checkpoint.ledger == plan.history.checkpoint.ledger {
+                    if refused.timeline.checkpoint.ledger == plan.timeline.checkpoint.ledger {
                         return Err(refusal);
                     }
                 }
@@ -49,8 +50,8 @@ impl Engine {
         let origin =
             plan::is_new(&stored).then(|| self.origin(plan::chosen_start(&stored, &self.request))).transpose()?;
         let mut plan = claimant.plan(sink, &stored, origin)?;
-        let checkpoint = &plan.history.checkpoint;
-        if checkpoint.lacks_entries()? && self.archive.is_none() {
+        let checkpoint = &plan.timeline.checkpoint;
+        if checkpoint.jobs.has_snapshot() && self.archive.is_none() {
             let way = "give --snapshot, with --archive as before";
             if checkpoint.awaits_snapshot() {
                 fault!(Mismatch, "the snapshot that the pipeline begins with is unfinished"; "{way}");
@@ -62,7 +63,7 @@ impl Engine {
 
     /// Fails if the run would stop before its first ledger, so that it does not fence a healthy one first.
     fn try_source(&self, sink: &mut dyn Sink, plan: &mut Plan) -> Result<()> {
-        let checkpoint = &plan.history.checkpoint;
+        let checkpoint = &plan.timeline.checkpoint;
         let next = checkpoint.next_ledger();
         let forked = self.doubt(checkpoint, &self.shutdown).and_then(|doubt| match doubt {
             Some(doubt) => self.forked(doubt, checkpoint, sink.journal(checkpoint.ledger)?, &self.shutdown),

@@ -12,8 +12,8 @@ use crate::schema::Kind;
 use crate::sink::Row;
 use crate::source::{Inflater, Undecoded};
 use crate::state::journal::Bundle;
-use crate::state::{Checkpoint, Format, History, row_key};
-use crate::tables::{self, TableId};
+use crate::state::{Checkpoint, Format, Freshness, Timeline, Verdict, row_key};
+use crate::tables::TableId;
 
 /// A key with its earlier value, or with none for a tombstone.
 type Reversal = (Bytes, Option<Bytes>);
@@ -49,28 +49,30 @@ pub fn check_floor(checkpoint: &Checkpoint, survivor: u32) -> Result<()> {
 
 /// Takes ledgers back, newest first.
 ///
-/// A history table loses what the ledger's own epoch wrote to it. Entries are set back under the terms in force
+/// A history table loses what the ledger's own epoch wrote to it, and what replays have added. Entries are set back under the terms in force
 /// instead: those then hold for every ledger after the survivor, so each entry ends as the survivor left it. What they
 /// exclude and no sweep has removed yet is removed here, since its subject may be back before a sweep sees it.
 pub struct Retractor<'a> {
-    history: &'a History,
+    timeline: &'a Timeline,
     entries: Encoder,
     runs: Vec<std::ops::RangeInclusive<u32>>,
     /// For the history tables, with the first ledger that it serves.
     of_epoch: Option<(u32, Encoder)>,
+    /// As of after the undo, with the ledger that survives it.
+    freshness: Option<(Position, Freshness)>,
 }
 
 impl<'a> Retractor<'a> {
-    pub fn new(history: &'a History, encoding: Encoding) -> Result<Self> {
-        let next = history.checkpoint.next_ledger();
-        let mut entries = history.encoder_at(next, encoding)?;
+    pub fn new(timeline: &'a Timeline, encoding: Encoding) -> Result<Self> {
+        let next = timeline.checkpoint.next_ledger();
+        let mut entries = timeline.at(next)?.encoder(encoding);
         entries.tables.retain(|table| table.kind() == Kind::Entry);
-        Ok(Self { history, entries, runs: history.runs_up_to(next), of_epoch: None })
+        Ok(Self { timeline, entries, runs: timeline.runs_up_to(next), of_epoch: None, freshness: None })
     }
 
     pub fn retract(&mut self, bundle: &Bundle, survivor: Position) -> Result<Retraction> {
-        let retraction = match self.history.checkpoint.format {
-            Format::Kv => self.restore(bundle),
+        let retraction = match self.timeline.checkpoint.format {
+            Format::Kv => self.restore(bundle, survivor),
             _ => on_deep_stack(|| self.derive(bundle, survivor)),
         };
         retraction.with_context(|| format!("cannot undo ledger {}", bundle.ledger.sequence))
@@ -81,7 +83,8 @@ impl<'a> Retractor<'a> {
             return Ok(encoder.clone());
         }
         let first = self.runs.iter().find(|run| run.contains(&ledger)).map_or(ledger, |run| *run.start());
-        let mut encoder = self.history.encoder_at(ledger, self.entries.encoding.clone())?;
+        let mut encoder =
+            self.timeline.with_list(ledger, || self.timeline.served_at(ledger))?.encoder(self.entries.encoding.clone());
         encoder.tables.retain(|table| table.kind() == Kind::History);
         self.of_epoch = Some((first, encoder.clone()));
         Ok(encoder)
@@ -89,7 +92,7 @@ impl<'a> Retractor<'a> {
 
     /// Whether `ledger` had another list than the one in force, and what only that list kept may still be there.
     fn may_have_unswept(&self, ledger: u32) -> bool {
-        let checkpoint = &self.history.checkpoint;
+        let checkpoint = &self.timeline.checkpoint;
         checkpoint.owes_sweep() && checkpoint.watchlist.as_ref().is_some_and(|list| ledger < list.first_ledger)
     }
 
@@ -97,14 +100,14 @@ impl<'a> Retractor<'a> {
     fn derive(&mut self, bundle: &Bundle, survivor: Position) -> Result<Retraction> {
         let sequence = bundle.ledger.sequence;
         let of_epoch = self.encoder_of_epoch(sequence)?;
-        let network = self.history.network();
-        let mut history = Records::default();
+        let network = self.timeline.network();
+        let mut happened = Records::default();
         let mut entries = Records::default();
         let mut as_written = Records::default();
         let undecoded = Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.clone());
         undecoded.decode(&mut Inflater::new()?, |meta| {
             let ledger = Ledger::new(meta, &network);
-            of_epoch.encode(&ledger, &mut history)?;
+            of_epoch.encode(&ledger, &mut happened)?;
             let reversed = ledger.reversed(survivor);
             if self.may_have_unswept(sequence) {
                 let encoder = Encoder { watchlist: of_epoch.watchlist.clone(), ..self.entries.clone() };
@@ -112,13 +115,18 @@ impl<'a> Retractor<'a> {
             }
             self.entries.encode(&reversed, &mut entries)
         })?;
-        let removed = history.tables().map(|rows| (rows.table, rows.iter().map(|row| tombstone(row.key)).collect()));
+        let removed = happened.tables().map(|rows| (rows.table, rows.iter().map(|row| tombstone(row.key)).collect()));
         let set_back = entries.tables().map(|rows| (rows.table, reversals(&rows, &as_written)));
         Ok(Retraction(removed.chain(set_back).collect()))
     }
 
-    /// Puts back the rows that the ledger overwrote in the embedded store.
-    fn restore(&self, bundle: &Bundle) -> Result<Retraction> {
+    /// Puts back the rows that the ledger overwrote in the embedded store, but none that a sweep would have removed.
+    fn restore(&mut self, bundle: &Bundle, survivor: Position) -> Result<Retraction> {
+        if self.entries.watchlist.is_some() && self.freshness.as_ref().is_none_or(|(of, _)| *of != survivor) {
+            let mut rewound = self.timeline.clone();
+            rewound.rewind(survivor)?;
+            self.freshness = Some((survivor, Freshness::of(&rewound)));
+        }
         let writes = bundle.overwritten()?;
         let mut retraction = Retraction::default();
         for &table in &self.entries.tables {
@@ -126,8 +134,8 @@ impl<'a> Retractor<'a> {
             let mut reversals = Vec::new();
             for (key, earlier) in writes.iter().filter(|(key, _)| key.starts_with(&prefix)) {
                 let key = key.slice(prefix.len()..);
-                let is_kept = match (&self.entries.watchlist, earlier) {
-                    (Some(list), Some(row)) => tables::keeps_stored(list, table, &super::sweep::parse_row(row)?),
+                let is_kept = match (&self.freshness, earlier) {
+                    (Some((_, freshness)), Some(row)) => freshness.judge(table, row)? == Verdict::Fresh,
                     _ => true,
                 };
                 reversals.push((key, earlier.clone().filter(|_| is_kept)));
@@ -164,18 +172,20 @@ mod tests {
     use super::*;
     use crate::sample::{self, LakeWriter, PASSPHRASE, entry, op, tx};
     use crate::schema::Revision;
-    use crate::state::{SnapshotMark, Spans};
+    use crate::state::Spans;
+    use crate::watch::Watchlist;
 
     fn at(sequence: u32) -> Position {
         Position { sequence, ..Position::default() }
     }
 
     /// A pipeline of `accounts` that has written ledgers 2 to 8.
-    fn history() -> History {
-        let mut history = History { checkpoint: Checkpoint::new(PASSPHRASE, Format::Json, 2), spans: Spans::default() };
-        history.set_terms(&[TableId::ACCOUNTS], Revision::LATEST).unwrap();
-        history.checkpoint.advance(at(8));
-        history
+    fn timeline() -> Timeline {
+        let mut timeline =
+            Timeline { checkpoint: Checkpoint::new(PASSPHRASE, Format::Json, 2), spans: Spans::default() };
+        timeline.set_tables(&[TableId::ACCOUNTS], Revision::LATEST).unwrap();
+        timeline.checkpoint.advance(at(8));
+        timeline
     }
 
     #[test]
@@ -183,47 +193,31 @@ mod tests {
         let meta = sample::ledger(8).tx(tx("alice").op(op::create_account("new", 1).creates(entry::account("new"))));
         let payload = zstd::bulk::compress(&LakeWriter::batch_xdr(&[meta.build()]), 1).unwrap().into();
         let bundle = Bundle { ledger: at(8), parent: at(7), payload, late_rows: Vec::new() };
-        let removes_new = |history: &History| {
-            let retraction = Retractor::new(history, Encoding::Json).unwrap().retract(&bundle, at(7)).unwrap();
+        let removes_new = |timeline: &Timeline| {
+            let retraction = Retractor::new(timeline, Encoding::Json).unwrap().retract(&bundle, at(7)).unwrap();
             retraction.rows().any(|row| row.key == sample::account("new").to_string().as_bytes() && row.value.is_none())
         };
-        let mut history = history();
-        history.watch(&[sample::account("bob").to_string().parse().unwrap()]);
+        let mut timeline = timeline();
+        let bob = sample::account("bob").to_string().parse().unwrap();
+        timeline.watch(&Watchlist::new(&timeline.network(), [bob]), None).unwrap();
 
-        assert!(removes_new(&history));
-        history.checkpoint.watchlist.as_mut().unwrap().sweep_from = None;
-        assert!(!removes_new(&history));
+        assert!(removes_new(&timeline));
+        timeline.checkpoint.jobs.swept_mut();
+        timeline.checkpoint.jobs.end_sweep();
+        assert!(!removes_new(&timeline));
     }
 
     #[test]
     fn a_load_bars_an_undo_only_once_it_has_written_and_is_otherwise_owed_again() {
-        let mut history = history();
-        history.checkpoint.snapshot = Some(SnapshotMark::default());
-        history.begin_snapshot(8).unwrap();
-        let mut begun = history.checkpoint.clone();
-        begun.loading_mut().unwrap().last_key = Some("key".to_owned());
+        let mut timeline = timeline();
+        timeline.want_snapshot().unwrap();
+        timeline.begin_snapshot(8, false).unwrap();
+        let mut begun = timeline.clone();
+        begun.note_loaded_rows(8);
 
-        assert!(check_floor(&begun, 7).is_err());
-        check_floor(&history.checkpoint, 7).unwrap();
-        history.rewind(at(7));
-        assert!(history.checkpoint.loading().is_none() && history.checkpoint.lacks_entries().unwrap());
-    }
-
-    #[test]
-    fn a_load_waits_only_for_a_sweep_of_ledgers_whose_stamps_were_taken_back() {
-        let waits = |survivor: Option<u32>, unwatched_after: u32| {
-            let mut history = history();
-            history.checkpoint.snapshot = Some(SnapshotMark::default());
-            history.begin_snapshot(8).unwrap();
-            history.checkpoint.advance(at(12));
-            history.end_snapshot(12);
-            survivor.into_iter().for_each(|survivor| history.rewind(at(survivor)));
-            history.checkpoint.advance(at(unwatched_after));
-            history.watch(&[sample::account("bob").to_string().parse().unwrap()]);
-            history.checkpoint.sweeps_before_loading()
-        };
-
-        assert!(waits(Some(9), 9) && waits(Some(9), 11));
-        assert!(!waits(Some(9), 12) && !waits(None, 12));
+        assert!(check_floor(&begun.checkpoint, 7).is_err());
+        check_floor(&timeline.checkpoint, 7).unwrap();
+        timeline.rewind(at(7)).unwrap();
+        assert!(timeline.checkpoint.jobs.load().is_none() && timeline.checkpoint.jobs.has_snapshot());
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
-use super::pool::{Polled, Pool};
+use super::pool::{Polled, Pool, TICK};
 use crate::error::{Cause, Fault};
 use crate::format::Encoder;
 use crate::ledger::{Ledger, Position};
@@ -41,7 +41,7 @@ impl Reader {
         ledgers: RangeInclusive<u32>,
         encoder: &Encoder,
         shutdown: &Shutdown,
-        mut visit: impl FnMut(&Encoded) -> Result<()>,
+        mut visit: impl FnMut(&mut Encoded) -> Result<()>,
     ) -> Result<()> {
         let (mut next, last) = ledgers.into_inner();
         let mut parent = None;
@@ -50,12 +50,12 @@ impl Reader {
             let workers = Workers::start(self, next, Some(last), recipe)?;
             let error = loop {
                 shutdown.check()?;
-                match workers.poll(super::TICK) {
-                    Polled::Ready(Ok(Event::Ledger { ledger, .. })) => {
+                match workers.poll(TICK) {
+                    Polled::Ready(Ok(Event::Ledger { mut ledger, .. })) => {
                         if parent.is_some_and(|hash| hash != ledger.parent.hash) {
                             break self.unlinked(next);
                         }
-                        visit(&ledger)?;
+                        visit(&mut ledger)?;
                         parent = Some(ledger.position.hash);
                         next = next.saturating_add(1);
                         workers.recycle(*ledger);

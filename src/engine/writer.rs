@@ -6,22 +6,27 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use prometheus_client::metrics::gauge::Gauge;
 
-use super::claim::Claimant;
+use super::claimant::{Claimant, Summary};
+use super::key_hash::KeyHash;
 use super::plan::Plan;
+use super::pool::TICK;
 use super::undo::{self, Retractor};
-use super::{Summary, TICK};
 use crate::failpoint::failpoint;
 use crate::format::Encoder;
+use crate::ledger::Position;
 use crate::observe::metrics::{METRICS, metric};
 use crate::shutdown::Shutdown;
 use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Session, Sink};
 use crate::state::journal::Bundle;
-use crate::state::{Checkpoint, History, Life};
+use crate::state::{Checkpoint, Life, ListChange, Terms, Timeline};
 use crate::tables::TableId;
 use crate::watch::{self, Watchlist};
 
 metric!(pub WRITER: Gauge = "writer", "1 while this instance holds the pipeline, 0 while it waits");
 metric!(SUBJECTS: Gauge = "watchlist_subjects", "Subjects on the watchlist that is in force");
+metric!(SHRUNK: Gauge = "watchlist_shrunk_timestamp_seconds", "When the watchlist last lost most of its subjects at once, or 0");
+metric!(MISSING: Gauge = "replay_missing_ledgers", "Ledgers that a replay wanted, and that the source no longer had");
+metric!(REMAINING: Gauge = "replay_remaining_ledgers", "Ledgers that the replay which has begun has yet to read");
 
 /// A sign of life is due this many times in a lease.
 const SIGNS_PER_LEASE: u32 = 3;
@@ -31,7 +36,7 @@ const RATE_WINDOW: Duration = Duration::from_secs(3);
 /// After any error it must be dropped.
 pub struct Writer<'w> {
     /// As the next commit will have it.
-    pub history: History,
+    pub timeline: Timeline,
     pub demand: Demand,
     /// The newest ledger that the source is known to have.
     pub tip: u32,
@@ -39,6 +44,8 @@ pub struct Writer<'w> {
     sink: &'w mut dyn Sink,
     session: Box<dyn Session>,
     open: Option<Transaction>,
+    /// See [`track`](Self::track).
+    tracked: Option<(TableId, foldhash::HashSet<KeyHash>)>,
     stored_at: Instant,
     rate: Rate,
 }
@@ -98,21 +105,31 @@ impl<'w> Writer<'w> {
         mut session: Box<dyn Session>,
         plan: Plan,
     ) -> Result<Self> {
-        let mut history = plan.history;
-        history.checkpoint.instance.clone_from(&claimant.instance);
-        let demand = session.adopt(&history.checkpoint)?;
+        let mut timeline = plan.timeline;
+        timeline.checkpoint.instance.clone_from(&claimant.instance);
+        let demand = session.adopt(&timeline.checkpoint)?;
         session.write_spans(&plan.span_changes)?;
         let rate =
-            Rate { since: Instant::now(), first_ledger: history.checkpoint.next_ledger(), ledgers_per_minute: 0 };
-        let mut writer =
-            Self { history, demand, tip: 0, claimant, sink, session, open: None, stored_at: Instant::now(), rate };
+            Rate { since: Instant::now(), first_ledger: timeline.checkpoint.next_ledger(), ledgers_per_minute: 0 };
+        let mut writer = Self {
+            timeline,
+            demand,
+            tip: 0,
+            claimant,
+            sink,
+            session,
+            open: None,
+            tracked: None,
+            stored_at: Instant::now(),
+            rate,
+        };
         writer.store(Session::commit)?;
         WRITER.set(1);
         Ok(writer)
     }
 
     pub fn checkpoint(&self) -> &Checkpoint {
-        &self.history.checkpoint
+        &self.timeline.checkpoint
     }
 
     /// The bundles of the ledgers that can be undone, newest first. Nothing may be uncommitted.
@@ -123,13 +140,25 @@ impl<'w> Writer<'w> {
     /// What makes the next ledger's rows.
     pub fn encoder(&self) -> Result<Encoder> {
         let next = self.checkpoint().next_ledger();
-        let terms = self.history.unwatched_encoder_at(next, self.demand.encoder.encoding.clone())?;
-        Ok(Encoder {
-            tables: terms.tables,
-            revision: terms.revision,
-            watchlist: self.claimant.request.watchlist.clone().or_else(|| self.history.list_at(next)),
-            ..self.demand.encoder.clone()
-        })
+        let list =
+            || self.claimant.request.watchlist.clone().unwrap_or_else(|| self.timeline.list_of(|span| span.is_open()));
+        let Terms { tables, revision, watchlist } = self.timeline.with_list(next, list)?;
+        Ok(Encoder { tables, revision, watchlist, ..self.demand.encoder.clone() })
+    }
+
+    /// From now on, remembers the keys that are written to this table, and to no other.
+    pub fn track(&mut self, table: Option<TableId>) {
+        self.tracked = table.map(|table| (table, Default::default()));
+    }
+
+    pub fn has_tracked(&self, row: Row) -> bool {
+        self.tracked.as_ref().is_some_and(|(_, keys)| !keys.is_empty() && keys.contains(&KeyHash::of(row)))
+    }
+
+    fn note_keys<'r>(&mut self, rows: impl Iterator<Item = Row<'r>>) {
+        if let Some((table, keys)) = &mut self.tracked {
+            keys.extend(rows.filter(|row| row.table == *table).map(KeyHash::of));
+        }
     }
 
     fn transaction(&mut self) -> &mut Transaction {
@@ -151,7 +180,8 @@ impl<'w> Writer<'w> {
             tracing::error!("skipped input of ledger {}: {reason}", ledger.position.sequence);
         }
         self.session.write(ledger)?;
-        let checkpoint = &mut self.history.checkpoint;
+        self.note_keys(Row::all(&ledger.records));
+        let checkpoint = &mut self.timeline.checkpoint;
         ledger.records.tables().for_each(|rows| checkpoint.count(rows.table, rows.iter().len()));
         checkpoint.advance(ledger.position);
         Ok(())
@@ -166,40 +196,63 @@ impl<'w> Writer<'w> {
         self.transaction();
         for rows in rows.chunk_by(|a, b| a.table == b.table) {
             let value_bytes = rows.iter().filter_map(|row| row.value).map(<[u8]>::len).sum();
-            self.history.checkpoint.count(rows[0].table, rows.len());
+            self.timeline.checkpoint.count(rows[0].table, rows.len());
             let open = self.transaction();
             open.bytes += value_bytes + rows.iter().map(|row| row.key.len()).sum::<usize>();
-            if purpose == Purpose::Snapshot {
+            if matches!(purpose, Purpose::Snapshot | Purpose::Replay) {
                 open.count(rows[0].table, rows.len() as u64, value_bytes);
+                self.note_keys(rows.iter().copied());
             }
         }
         self.keyed()?.put(rows, purpose, ledger)
     }
 
-    /// Puts `list` in force from the next ledger on. Returns whether it differs from the one before.
-    pub fn watch(&mut self, list: std::sync::Arc<Watchlist>) -> Result<bool> {
-        self.claimant.request.watchlist = Some(list.clone());
-        let earlier = self.history.spans.clone();
-        let (joined, left) = self.history.watch(list.subjects());
-        if joined + left > 0 {
-            self.session.write_spans(&self.history.spans.changes_since(&earlier))?;
-            self.commit_checkpoint()?;
-            self.announce_list(joined, left);
-        }
-        Ok(joined + left > 0)
+    /// Tells readers that a job is done as of `ledger`, with the rows that it gave each table.
+    pub fn mark(&mut self, purpose: Purpose, ledger: &Position, rows: &BTreeMap<String, u64>) -> Result<()> {
+        let counts = rows.iter().map(|(table, &rows)| (table.as_str(), rows.try_into().unwrap_or(u32::MAX)));
+        self.transaction();
+        self.keyed()?.mark(purpose, ledger, &Vec::from_iter(counts))
     }
 
-    pub(super) fn announce_list(&self, joined: usize, left: usize) {
+    /// Commits a change of the timeline, with whatever is open.
+    pub fn change<T>(&mut self, change: impl FnOnce(&mut Timeline) -> T) -> Result<T> {
+        let earlier = self.timeline.spans.clone();
+        let outcome = change(&mut self.timeline);
+        self.session.write_spans(&self.timeline.spans.changes_since(&earlier))?;
+        self.commit_checkpoint().map(|()| outcome)
+    }
+
+    /// Puts `list` in force from the next ledger on. Returns whether it has other subjects than the one before.
+    pub fn watch(&mut self, list: std::sync::Arc<Watchlist>) -> Result<bool> {
+        self.claimant.request.watchlist = Some(list.clone());
+        let lookback = self.claimant.request.lookback;
+        let change = self.change(|timeline| timeline.watch(&list, lookback))??;
+        self.announce_list(change);
+        Ok(change.has_other_subjects())
+    }
+
+    pub(super) fn announce_list(&self, change @ ListChange { joined, left, stayed }: ListChange) {
         let ledger = self.checkpoint().next_ledger();
-        let subjects = watch::counted(self.checkpoint().watchlist.as_ref().map_or(0, |list| list.subjects));
-        tracing::info!("the watchlist has {subjects} from ledger {ledger} on: {joined} joined, {left} left");
+        if change.has_other_subjects() {
+            let subjects = watch::counted(joined + stayed);
+            tracing::info!("the watchlist has {subjects} from ledger {ledger} on: {joined} joined, {left} left");
+        }
+        let has_shrunk = left > stayed.max(1);
+        SHRUNK.set(if has_shrunk { chrono::Utc::now().timestamp() } else { SHRUNK.get() });
+        if has_shrunk {
+            tracing::warn!(
+                "the watchlist has lost most of its subjects at once: {left} of {}. If that is a mistake, restore the list, \
+                 and they get all that they have missed",
+                left + stayed
+            );
+        }
     }
 
     /// Takes back `bundles`, which are the first of the [`journal`](Self::journal), in one transaction.
     pub fn undo(&mut self, bundles: &[Bundle]) -> Result<()> {
         let Some(survivor) = bundles.last().map(|oldest| oldest.parent) else { return Ok(()) };
         undo::check_floor(self.checkpoint(), survivor.sequence)?;
-        let before = self.history.clone();
+        let before = self.timeline.clone();
         let mut retractor = Retractor::new(&before, self.demand.encoder.encoding.clone())?;
         for bundle in bundles {
             let retraction = retractor.retract(bundle, survivor)?;
@@ -207,10 +260,8 @@ impl<'w> Writer<'w> {
             let counts: Vec<_> = retraction.counts().map(|(table, count)| (table.name(), count as u32)).collect();
             self.keyed()?.mark(Purpose::Undo, &bundle.ledger, &counts)?;
         }
-        self.history.rewind(survivor);
-        self.session.write_spans(&self.history.spans.changes_since(&before.spans))?;
         failpoint("before-undo")?;
-        self.commit()?;
+        self.change(|timeline| timeline.rewind(survivor))??;
         METRICS.undos.inc();
         METRICS.undone_ledgers.inc_by(bundles.len() as u64);
         tracing::warn!("undid {} ledgers; the pipeline stands at ledger {}", bundles.len(), survivor.sequence);
@@ -236,7 +287,7 @@ impl<'w> Writer<'w> {
             None if self.stored_at.elapsed() >= self.claimant.lease / SIGNS_PER_LEASE => self.store(Session::note)?,
             None => {}
         }
-        self.sink.patrol(&self.history.checkpoint)
+        self.sink.patrol(&self.timeline.checkpoint)
     }
 
     /// Runs `work`, which may block on the source, and keeps showing life meanwhile. An outer error is the sink's.
@@ -279,20 +330,21 @@ impl<'w> Writer<'w> {
     /// Commits what is open, and gives the lease up.
     pub fn finish(&mut self) -> Result<()> {
         self.commit()?;
-        let checkpoint = &mut self.history.checkpoint;
+        let checkpoint = &mut self.timeline.checkpoint;
         checkpoint.counter += 1;
         checkpoint.writer = None;
         self.session.finish(checkpoint)
     }
 
     fn store(&mut self, how: fn(&mut (dyn Session + 'static), &Checkpoint) -> Result<()>) -> Result<()> {
-        let checkpoint = &mut self.history.checkpoint;
+        let checkpoint = &mut self.timeline.checkpoint;
         let ledgers_per_minute = self.rate.update(checkpoint.next_ledger());
         checkpoint.counter += 1;
         checkpoint.writer = Some(Life { tip: self.tip, ledgers_per_minute, ..life(self.claimant.lease) });
         how(&mut *self.session, checkpoint)?;
         self.claimant.counter = Some(checkpoint.counter);
         self.claimant.summary.next_ledger = Some(checkpoint.next_ledger());
+        self.claimant.summary.lacks_entries = checkpoint.jobs.has_snapshot();
         self.stored_at = Instant::now();
         show(checkpoint);
         Ok(())
@@ -320,4 +372,8 @@ pub(super) fn show(checkpoint: &Checkpoint) {
     METRICS.sink_up.set(1);
     checkpoint.ledger.inspect(|last| METRICS.committed(last.sequence, last.closed_at));
     SUBJECTS.set(checkpoint.watchlist.as_ref().map_or(0, |list| list.subjects as i64));
+    let missing = checkpoint.watchlist.iter().flat_map(|list| &list.missing);
+    MISSING.set(missing.map(|&(first, last)| i64::from(last - first) + 1).sum());
+    REMAINING
+        .set(checkpoint.jobs.pass().map_or(0, |pass| (pass.last_ledger + 1).saturating_sub(pass.next_ledger).into()));
 }

@@ -7,7 +7,7 @@ table! {
     pub table Commits("commits", Progress);
 
     /// `<pipeline>:<ledger_sequence>`
-    key = |row| (row.pipeline, ":", Digits(row.ledger_sequence), if row.snapshot == Some(true) { ":snapshot" } else { "" });
+    key = |row| (row.pipeline, ":", Digits(row.ledger_sequence), row.key_ending());
 
     pub struct CommitRow<'a> {
         /// The pipeline that wrote the ledger.
@@ -51,5 +51,18 @@ impl<'a> CommitRow<'a> {
     /// The marker of a snapshot that became whole when the pipeline stood at `ledger`. It needs revision 2.
     pub fn end_of_snapshot(pipeline: &'a str, ledger: &'a Position, counts: &'a [(&'a str, u32)]) -> Self {
         Self { snapshot: Some(true), ..Self::new(pipeline, ledger, counts, false) }
+    }
+
+    /// The same for a replay. Before revision 3, only its key and its header tell it from a ledger's record.
+    pub fn end_of_replay(pipeline: &'a str, ledger: &'a Position, counts: &'a [(&'a str, u32)]) -> Self {
+        Self { replay: Some(true), ..Self::new(pipeline, ledger, counts, false) }
+    }
+
+    fn key_ending(&self) -> &'static str {
+        match (self.snapshot, self.replay) {
+            (Some(true), _) => ":snapshot",
+            (_, Some(true)) => ":replay",
+            _ => "",
+        }
     }
 }

@@ -61,6 +61,8 @@ pub struct Encoder {
     pub revision: Revision,
     /// If there is one, only its subjects' transactions and entries give rows.
     pub watchlist: Option<Arc<Watchlist>>,
+    /// The rows that this list keeps are there already: they are left out, and the others are numbered after them.
+    pub beyond: Option<Arc<Watchlist>>,
     /// Whether input that cannot be converted is skipped and reported, instead of failing the ledger.
     pub lenient: bool,
     /// Whether each row is also encoded as cells: the files' columns as an Avro datum, which is how it travels to a
@@ -71,13 +73,20 @@ pub struct Encoder {
 impl Encoder {
     /// An encoder of every row of `tables`.
     pub fn new(encoding: Encoding, tables: Vec<TableId>) -> Self {
-        Self { encoding, tables, revision: Revision::LATEST, watchlist: None, lenient: false, with_cells: false }
+        Self {
+            encoding,
+            tables,
+            revision: Revision::LATEST,
+            watchlist: None,
+            beyond: None,
+            lenient: false,
+            with_cells: false,
+        }
     }
 
     /// Replaces what `records` holds with the rows of `ledger`.
     pub fn encode(&self, ledger: &Ledger, records: &mut Records) -> Result<()> {
-        let filter = self.filter();
-        self.fill(records, ledger.position, |table, sink| table.extract(ledger, &filter, sink))
+        self.fill(records, ledger.position, |table, filter, sink| table.extract(ledger, filter, sink))
     }
 
     /// Replaces what `records` holds with the rows of a snapshot's entries, stamped with the ledger `stamp`.
@@ -92,19 +101,18 @@ impl Encoder {
         records: &mut Records,
     ) -> Result<()> {
         let snapshot = Snapshot { network, stamp, live, archived };
-        let filter = self.filter();
-        self.fill(records, stamp, |table, sink| table.extract_snapshot(&snapshot, &filter, sink))
+        self.fill(records, stamp, |table, filter, sink| table.extract_snapshot(&snapshot, filter, sink))
     }
 
-    fn filter(&self) -> Filter<'_> {
-        Filter::new(self.watchlist.as_deref())
+    fn filter<'f>(&'f self, watchlist: Option<&'f Watchlist>) -> Filter<'f> {
+        Filter::new(watchlist)
     }
 
     fn fill(
         &self,
         records: &mut Records,
         ledger: Position,
-        extract: impl Fn(TableId, &mut Sink) -> Result<()>,
+        extract: impl Fn(TableId, &Filter, &mut Sink) -> Result<()>,
     ) -> Result<()> {
         let values = Values::new(&self.encoding, records.clear());
         let cells = AvroWriter::new(Form::Files, take(&mut records.cells));
@@ -119,8 +127,19 @@ impl Encoder {
             prefix: Vec::new(),
             extra: None,
             unit: 0,
+            earlier: Earlier::default(),
         };
-        let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, |sink| extract(table, sink)));
+        let filter = self.filter(self.watchlist.as_deref());
+        let earlier = self.beyond.as_deref().map(|list| self.filter(Some(list)));
+        let rows = |table, sink: &mut Sink| {
+            if let Some(earlier) = &earlier {
+                sink.earlier = Earlier { is_listing: true, ..Earlier::default() };
+                extract(table, earlier, sink)?;
+                sink.earlier.is_listing = false;
+            }
+            extract(table, &filter, sink)
+        };
+        let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, |sink| rows(table, sink)));
         sink.records.values = take(sink.values.out()).into();
         sink.records.cells = sink.cells.out;
         outcome
@@ -214,6 +233,27 @@ impl Extra {
     }
 }
 
+/// The rows of one table that are there already: see [`Encoder::beyond`].
+#[derive(Default)]
+struct Earlier {
+    is_listing: bool,
+    keys: std::collections::HashSet<Vec<u8>>,
+    /// Those rows, and the ones that have been added.
+    count: u32,
+}
+
+impl Earlier {
+    /// The rank of the row with this key, if it is a new one.
+    fn rank(&mut self, key: Vec<u8>) -> Option<u32> {
+        if !self.is_listing && self.keys.contains(&key) {
+            return None;
+        }
+        self.count += 1;
+        self.keys.extend(self.is_listing.then_some(key));
+        (!self.is_listing).then_some(self.count - 1)
+    }
+}
+
 struct Sink<'e> {
     encoder: &'e Encoder,
     records: &'e mut Records,
@@ -226,6 +266,7 @@ struct Sink<'e> {
     extra: Option<Extra>,
     /// The first slot of the unit that is being converted.
     unit: usize,
+    earlier: Earlier,
 }
 
 impl Sink<'_> {
@@ -262,7 +303,13 @@ impl RowSink for Sink<'_> {
         self.encoder.encoding.form()
     }
 
-    fn row<T: RowShape>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool) {
+    fn row<T: RowShape>(&mut self, row: &T::Row<'_>, mut rank: u32, removal: bool) {
+        if self.encoder.beyond.is_some() {
+            let mut key = Vec::new();
+            T::write_key(row, &mut key);
+            let Some(after_the_others) = self.earlier.rank(key) else { return };
+            rank = after_the_others;
+        }
         let stream = self.form() == Form::Stream;
         let key_start = self.records.keys.len();
         let value_start = self.values.out().len();

@@ -9,9 +9,10 @@ impl Encoder {
     /// A ledger that is decoded within this gives the same records as one that is decoded whole.
     pub fn scope(&self) -> Scope {
         let needs = self.tables.iter().map(|&table| self.needs_of(table)).fold(Needs::NOTHING, Needs::and);
-        match &self.watchlist {
-            Some(watchlist) => watchlist.scope(needs),
-            None => Scope { needs, sieve: None },
+        match (&self.watchlist, &self.beyond) {
+            (Some(watchlist), Some(beyond)) => watchlist.scope_with(beyond, needs),
+            (Some(watchlist), None) => watchlist.scope(needs),
+            (None, _) => Scope { needs, sieve: None },
         }
     }
 

@@ -11,10 +11,12 @@ use crate::state::Format;
 
 /// On bare Avro: the fingerprint of the schema that it was written with.
 pub const FINGERPRINT_HEADER: &str = "ledgertap.fingerprint";
-/// On tombstones, retractions and the rows of a snapshot: a [`Reason`].
+/// On tombstones, retractions and the rows of a snapshot or a replay: a [`Reason`].
 pub const REASON_HEADER: &str = "ledgertap.reason";
 /// With a reason: the ledger that removed or evicted the entry, or that is undone, in decimal.
 pub const LEDGER_HEADER: &str = "ledgertap.ledger";
+/// In the `watchlist` topic: what the pipeline itself keeps about a span.
+pub const SPAN_HEADER: &str = "ledgertap.span";
 
 /// Why a record is not an ordinary row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub enum Reason {
     Snapshot,
     /// The entry lives on, but the watchlist no longer keeps it.
     Unwatched,
+    /// The row is of an earlier ledger, for a subject that has joined the watchlist since.
+    Replay,
 }
 
 impl Reason {
@@ -36,6 +40,7 @@ impl Reason {
             Self::Undone => "undone",
             Self::Snapshot => "snapshot",
             Self::Unwatched => "unwatched",
+            Self::Replay => "replay",
         }
     }
 }

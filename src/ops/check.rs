@@ -110,14 +110,14 @@ impl Report {
 
     pub fn plan(&mut self, engine: &Engine, sink: &mut dyn Sink) -> Result<Option<Plan>> {
         let describe = |plan: Plan| {
-            let checkpoint = &plan.history.checkpoint;
+            let checkpoint = &plan.timeline.checkpoint;
             let start = if checkpoint.ledger.is_some() {
                 "the pipeline would go on from"
             } else {
                 "a new pipeline would start at"
             };
             let snapshot =
-                checkpoint.loading().map(|load| format!(", with the snapshot of checkpoint {}", load.checkpoint));
+                checkpoint.jobs.load().map(|load| format!(", with the snapshot of checkpoint {}", load.checkpoint));
             let text = format!("{start} ledger {}{}", checkpoint.next_ledger(), snapshot.unwrap_or_default());
             (plan, text)
         };

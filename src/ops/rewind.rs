@@ -12,7 +12,7 @@ use crate::retry::Retry;
 use crate::shutdown::Shutdown;
 use crate::sink::{Interest, Sink};
 use crate::state::journal::Bundle;
-use crate::state::{Checkpoint, History};
+use crate::state::{Checkpoint, Timeline};
 use crate::tables::TableId;
 
 pub struct Rewind<'a> {
@@ -30,19 +30,19 @@ pub struct Undone {
 
 impl Rewind<'_> {
     /// What is stored of the pipeline, which must exist.
-    pub fn history(&mut self) -> Result<History> {
+    pub fn timeline(&mut self) -> Result<Timeline> {
         let stored = self.sink.inspect(&Interest::default())?;
         let missing = || {
             format!("pipeline {} has no checkpoint: check --topic-prefix, --pipeline and --state-dir", self.pipeline)
         };
-        Ok(History { checkpoint: stored.checkpoint.with_context(missing)?, spans: stored.spans })
+        Ok(Timeline { checkpoint: stored.checkpoint.with_context(missing)?, spans: stored.spans })
     }
 
     /// What it would take back, newest first. It fences nobody, so a rewind that cannot be done disturbs no stream.
     pub fn plan(&mut self) -> Result<Vec<Undone>> {
-        let history = self.history()?;
-        let bundles = bundles_after(self.to, &history.checkpoint, self.sink.journal(history.checkpoint.ledger)?)?;
-        let mut retractor = Retractor::new(&history, Encoding::Json)?;
+        let timeline = self.timeline()?;
+        let bundles = bundles_after(self.to, &timeline.checkpoint, self.sink.journal(timeline.checkpoint.ledger)?)?;
+        let mut retractor = Retractor::new(&timeline, Encoding::Json)?;
         let undone = |bundle: &Bundle| {
             Ok(Undone { ledger: bundle.ledger, records: retractor.retract(bundle, bundle.parent)?.counts().collect() })
         };
@@ -51,7 +51,7 @@ impl Rewind<'_> {
 
     /// Claims the pipeline, and takes the ledgers back in one transaction.
     pub fn run(&mut self, patience: Duration, shutdown: &Shutdown) -> Result<()> {
-        let mut claimant = Claimant::new(Request::keeping(self.pipeline, &self.history()?.checkpoint)?, DEFAULT_LEASE);
+        let mut claimant = Claimant::new(Request::keeping(self.pipeline, &self.timeline()?.checkpoint)?, DEFAULT_LEASE);
         Retry::new(shutdown).at_start(patience, || {
             shutdown.check()?;
             let stored = claimant.inspect(self.sink, false)?;

@@ -30,7 +30,7 @@ pub struct Status {
     /// From this ledger on, the terms are as this status gives them.
     pub terms_from_ledger: u32,
     pub schema_revision: Revision,
-    /// Those of `--contract`.
+    /// Those to which an earlier release narrowed the pipeline, until it is given `--watch`.
     pub contracts: Vec<String>,
     pub watchlist: Option<WatchStatus>,
     pub snapshot: Option<SnapshotStatus>,
@@ -50,6 +50,33 @@ pub struct WatchStatus {
     pub first_ledger: u32,
     /// Whether entries of subjects that have left are still being removed.
     pub sweeping: bool,
+    pub replay: Option<ReplayStatus>,
+    /// The first and the last of each run of ledgers that a replay wanted, and that the source no longer had.
+    pub missing_ledgers: Vec<(u32, u32)>,
+}
+
+/// The history that subjects which have joined are still owed.
+#[derive(Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum ReplayStatus {
+    /// For further joins, or for the pause after the last replay.
+    Waiting,
+    Replaying {
+        next_ledger: u32,
+        last_ledger: u32,
+        rows: u64,
+    },
+}
+
+impl ReplayStatus {
+    fn of(checkpoint: &Checkpoint) -> Option<Self> {
+        let begun = checkpoint.jobs.pass().map(|pass| Self::Replaying {
+            next_ledger: pass.next_ledger,
+            last_ledger: pass.last_ledger,
+            rows: pass.rows.values().sum(),
+        });
+        begun.or(checkpoint.jobs.has_replay().then_some(Self::Waiting))
+    }
 }
 
 #[derive(Serialize)]
@@ -103,36 +130,43 @@ impl Status {
             tables: checkpoint.tables.keys().cloned().collect(),
             terms_from_ledger,
             schema_revision: checkpoint.revision(),
-            contracts: checkpoint.contract_ids()?.iter().map(|id| Strkey::Contract(id).to_string()).collect(),
+            contracts: checkpoint
+                .contract_ids()?
+                .iter()
+                .filter(|_| checkpoint.has_contract_filter())
+                .map(|id| Strkey::Contract(id).to_string())
+                .collect(),
             watchlist: checkpoint.watchlist.as_ref().map(|list| WatchStatus {
                 subjects: list.subjects,
                 first_ledger: list.first_ledger,
-                sweeping: list.sweep_from.is_some(),
+                sweeping: checkpoint.owes_sweep(),
+                replay: ReplayStatus::of(&checkpoint),
+                missing_ledgers: list.missing.clone(),
             }),
             writer_alive: (checkpoint.writer.is_some() || checkpoint.is_given_up()).then_some(living.is_some()),
             writer_seen_seconds_ago: silence.map(|millis| millis / 1000),
             ledgers_per_second: rate,
             seconds_left: left.zip(rate).map(|(left, rate)| (f64::from(left) / rate) as u64),
             epochs: checkpoint.epochs.up_to(u32::MAX).map(|(_, epoch)| epoch.clone()).collect(),
-            snapshot: SnapshotStatus::of(&checkpoint)?,
+            snapshot: SnapshotStatus::of(&checkpoint),
         })
     }
 }
 
 impl SnapshotStatus {
-    fn of(checkpoint: &Checkpoint) -> Result<Option<Self>> {
-        let Some(snapshot) = &checkpoint.snapshot else { return Ok(None) };
-        Ok(Some(match (&snapshot.loading, snapshot.loaded) {
+    fn of(checkpoint: &Checkpoint) -> Option<Self> {
+        let snapshot = checkpoint.snapshot.as_ref()?;
+        Some(match (checkpoint.jobs.load(), snapshot.loaded) {
             (Some(load), _) => Self::Loading {
                 checkpoint: load.checkpoint,
                 rows: load.rows.values().sum(),
                 done: f64::from(load.done) / 1000.0,
                 seconds_left: load.seconds_left,
             },
-            (None, Some(loaded)) if !checkpoint.lacks_entries()? => {
+            (None, Some(loaded)) if !checkpoint.jobs.has_snapshot() => {
                 Self::Complete { checkpoint: loaded.checkpoint, ledger: loaded.ledger }
             }
             (None, _) => Self::Waiting,
-        }))
+        })
     }
 }

@@ -13,6 +13,8 @@ impl Revision {
     pub const FIRST: Self = Self(1);
     /// The one that can mark the end of a snapshot.
     pub const SECOND: Self = Self(2);
+    /// The one that has a watched subject's label.
+    pub const THIRD: Self = Self(3);
     /// The newest that this release can write.
     pub const LATEST: Self = Self(3);
 

@@ -90,20 +90,22 @@ pub trait Session {
     }
 }
 
-/// Writes that belong to no new ledger: undo, snapshots, and the removal of what a watchlist excludes.
+/// Writes that belong to no new ledger: undo, snapshots, sweeps and replays.
 pub trait Keyed {
     /// Adds rows and tombstones to the open transaction. `ledger` is the one that `purpose` is about.
     fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()>;
 
-    /// Tells readers that `ledger` is undone, or that a snapshot is whole as of it, with the records of each table.
+    /// Tells readers that `ledger` is undone, or that a snapshot or a replay is whole as of it, with the records of each table.
     fn mark(&mut self, purpose: Purpose, ledger: &Position, counts: &[(&str, u32)]) -> Result<()>;
 
     /// Takes a snapshot's row that is passed over because `ledger` has written its key, in case that is undone.
     fn pass_over(&mut self, _row: Row<'_>, _ledger: u32) {}
 
-    /// A reader of what is committed, for another thread.
-    fn scanner(&self, stop: &Shutdown) -> Result<Box<dyn Scanner>>;
+    /// What opens a reader of what is committed, on another thread.
+    fn scanner(&self) -> OpenScanner;
 }
+
+pub type OpenScanner = Box<dyn FnOnce(&Shutdown) -> Result<Box<dyn Scanner>> + Send>;
 
 pub trait Scanner: Send {
     /// Calls `visit` with the committed records of a table, each key's in order, and their values as JSON.
@@ -127,11 +129,12 @@ impl<'a> Row<'a> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
     Undo,
     Snapshot,
     Sweep,
+    Replay,
 }
 
 /// What a start needs to know beside the checkpoints.
@@ -188,13 +191,11 @@ pub struct Demand {
     pub packed: bool,
     /// How long a transaction may stay open.
     pub deadline: Option<Duration>,
-    /// Whether an undo writes stored rows back, so that none may be overwritten that a sweep has yet to remove.
-    pub sweeps_first: bool,
 }
 
 impl Demand {
     pub fn of(encoding: Encoding) -> Self {
-        Self { encoder: Encoder::new(encoding, Vec::new()), packed: false, deadline: None, sweeps_first: false }
+        Self { encoder: Encoder::new(encoding, Vec::new()), packed: false, deadline: None }
     }
 }
 

@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::epochs::Epochs;
+use super::jobs::Jobs;
 use crate::error::fault;
 use crate::ledger::Position;
 use crate::schema::Revision;
 use crate::tables::{Catalog, TableId};
 
-const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 /// What a pipeline writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +60,7 @@ pub struct TableMark {
     pub partitions: u32,
     /// The records that were committed to it, which its topic's offsets can never fall below.
     pub records: u64,
-    /// Set once a snapshot has filled it. Watched subjects that joined after this ledger still lack their entries.
+    /// Set once a snapshot has filled it. Watched subjects whose spans have a higher serial still lack their entries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub complete_for: Option<u32>,
 }
@@ -93,46 +94,37 @@ pub struct Life {
 }
 
 /// What the checkpoint has of a watchlist. The subjects are kept beside it, so that it does not grow with them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct WatchMark {
     /// How many are watched now.
     pub subjects: usize,
     /// The first ledger of the list as it is now.
     pub first_ledger: u32,
-    /// The latest ledger at which one of them joined.
-    pub last_joined: u32,
+    /// That of the list's last change. No span has a higher one.
+    pub serial: u32,
     /// Of all spans, so that a reader knows when it has them whole.
     pub digest: String,
-    /// Entries may remain that the list has excluded from this ledger on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sweep_from: Option<u32>,
+    /// Of the subjects that are watched now, so that a standby can compare its own list.
+    pub list_digest: String,
+    /// The first and the last of each run of ledgers that a replay wanted, and that the source lacked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<(u32, u32)>,
 }
 
 /// Present if the compacted tables are to hold every live entry.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SnapshotMark {
-    pub loading: Option<Load>,
     /// The last load that was finished.
     pub loaded: Option<Loaded>,
-    /// The newest ledger that loaded rows may be stamped with though it was taken back.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub undone_stamp: Option<u32>,
-}
-
-/// A snapshot that has begun.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Load {
-    /// The archive's checkpoint.
-    pub checkpoint: u32,
-    /// It is for the watched subjects that had joined by this ledger.
-    pub complete_for: u32,
-    /// Its tables, with the rows that each has got.
-    pub rows: BTreeMap<String, u64>,
-    /// The last entry that was written or passed over: its `LedgerKey`'s XDR, in base64.
-    pub last_key: Option<String>,
-    /// Thousandths of the archive that are done.
-    pub done: u16,
-    pub seconds_left: Option<u64>,
+    /// The newest checkpoint that rows were loaded from. No undo may go below it.
+    pub floor: Option<u32>,
+    /// The newest ledger that a loaded row is stamped with, be it undone since.
+    pub newest_stamp: u32,
+    /// When the last load for subjects that had joined began, in Unix milliseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reloaded_at: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,6 +175,8 @@ pub struct Checkpoint {
     pub watchlist: Option<WatchMark>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<SnapshotMark>,
+    #[serde(default)]
+    pub jobs: Jobs,
     /// `None` once the writer has given its lease up.
     #[serde(default)]
     pub writer: Option<Life>,
@@ -218,28 +212,10 @@ impl Checkpoint {
             bid: None,
             watchlist: None,
             snapshot: None,
+            jobs: Jobs::default(),
             writer: None,
             catalog: Catalog::default(),
         }
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let Versioned { version } =
-            serde_json::from_slice(bytes).context("the checkpoint is not one of ledgertap's")?;
-        super::refuse_newer("the checkpoint", version, VERSION)?;
-        let mut checkpoint: Self = serde_json::from_slice(bytes).context("the checkpoint is not whole")?;
-        if version == 1 {
-            checkpoint.epochs = Epochs::of_format_1(checkpoint.start_ledger, &checkpoint.tables);
-        }
-        if checkpoint.revision() > Revision::LATEST {
-            let revision = checkpoint.revision();
-            fault!(Mismatch, "the checkpoint has schema revision {revision}, which this release lacks"; "upgrade ledgertap");
-        }
-        Ok(checkpoint)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -296,23 +272,14 @@ impl Checkpoint {
         self.contracts.iter().map(|id| const_hex::decode_to_array(id).context("the checkpoint is not whole")).collect()
     }
 
+    /// The first ledger of a table that is taken up when the pipeline's next is `next`.
+    pub(super) fn first_ledger_of(&self, table: TableId, next: u32) -> u32 {
+        self.history_from.filter(|_| !table.has_snapshot()).unwrap_or(0).max(next)
+    }
+
     /// Whether entries may remain that the watchlist excludes.
     pub fn owes_sweep(&self) -> bool {
-        self.watchlist.as_ref().is_some_and(|list| list.sweep_from.is_some())
-    }
-
-    pub fn loading(&self) -> Option<&Load> {
-        self.snapshot.as_ref()?.loading.as_ref()
-    }
-
-    pub fn loading_mut(&mut self) -> Option<&mut Load> {
-        self.snapshot.as_mut()?.loading.as_mut()
-    }
-
-    pub fn loading_tables(&self) -> Result<Vec<TableId>> {
-        let mut tables = self.table_ids()?;
-        tables.retain(|table| self.loading().is_some_and(|load| load.rows.contains_key(table.name())));
-        Ok(tables)
+        self.jobs.sweep_from().is_some()
     }
 
     pub fn loaded(&self) -> Option<Loaded> {
@@ -321,31 +288,12 @@ impl Checkpoint {
 
     /// Whether the snapshot that the pipeline begins with is unfinished, so that no ledger may be written yet.
     pub fn awaits_snapshot(&self) -> bool {
-        self.loading().is_some() && self.next_ledger() == self.start_ledger
+        self.jobs.load().is_some_and(|load| load.comes_first)
     }
 
-    /// Whether the sweep that is owed must end before another load begins. A sweep knows a row with an undone stamp to
-    /// be no newer than the [floor](Self::snapshot_floor), which that load would raise.
-    pub fn sweeps_before_loading(&self) -> bool {
-        let sweep_from = self.watchlist.as_ref().and_then(|list| list.sweep_from);
-        let undone_stamp = self.snapshot.as_ref().and_then(|snapshot| snapshot.undone_stamp);
-        sweep_from.zip(undone_stamp).is_some_and(|(from, stamp)| from <= stamp)
-    }
-
-    /// Whether a snapshot was asked for, and has yet to bring some table's entries.
-    pub fn lacks_entries(&self) -> Result<bool> {
-        let lacks = |table: &TableId| {
-            let joined = self.watchlist.as_ref().filter(|_| table.has_owners()).map_or(0, |list| list.last_joined);
-            table.has_snapshot() && self.tables[table.name()].complete_for.is_none_or(|ledger| ledger < joined)
-        };
-        Ok(self.snapshot.is_some() && self.table_ids()?.iter().any(lacks))
-    }
-
-    /// The newest checkpoint that rows were loaded from. No undo may go below it. A load that has yet to write any
-    /// does not count, since it may still find that the chain has turned.
+    /// See [`SnapshotMark::floor`]. A load that has yet to write rows does not count: the chain may have turned.
     pub fn snapshot_floor(&self) -> Option<u32> {
-        let loaded = self.loaded().map(|loaded| loaded.checkpoint);
-        loaded.max(self.loading().filter(|load| load.last_key.is_some()).map(|load| load.checkpoint))
+        self.snapshot.as_ref()?.floor
     }
 
     pub fn advance(&mut self, ledger: Position) {

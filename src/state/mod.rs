@@ -1,35 +1,40 @@
-//! What a pipeline remembers: its checkpoint, its watchlist's spans, and its undo journal.
+//! What a pipeline remembers: its checkpoint with its jobs, its watchlist's spans, and its undo journal.
 //!
 //! | Key in sled | Value |
 //! |---|---|
 //! | `xc` | The [`Checkpoint`] |
 //! | `xu:<ledger, 8 hex digits>` | That ledger's undo bundle: see [`journal`] |
 //! | `xb:<ledger, 8 hex digits><row's key>` | With `--sink kv`, a snapshot's row that the ledger had already overwritten |
-//! | `xw:<subject>:<first ledger>` | Without Kafka, a [`Span`]'s last ledger, or nothing while it is open |
+//! | `xw:<subject>:<first ledger>` | Without Kafka, a [`Span`]'s last ledger, or nothing while it is open; then any note |
 //! | `xp` | For an export, the files that the checkpoint counts but that may not have their names yet |
 //! | `k<table>/<key>` | With `--sink kv`, the latest row of an entry; for an export, an asset that it has written |
 
 mod checkpoint;
 mod db;
 mod epochs;
-mod history;
+mod formats;
+mod freshness;
+mod jobs;
 pub mod journal;
 mod local;
+mod replays;
+mod snapshots;
 mod spans;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 use anyhow::Result;
 
 use crate::error::fault;
-pub use checkpoint::{
-    Bid, Checkpoint, Claim, Format, Life, Load, Loaded, SnapshotMark, TableMark, WatchMark, random_id,
-};
+pub use checkpoint::{Bid, Checkpoint, Claim, Format, Life, TableMark, random_id};
 pub use db::{Changes, IfDamaged, Locked, State, row_key};
 pub use epochs::{Epoch, RELEASE};
-pub use history::History;
+pub use freshness::{Freshness, Verdict};
+pub use jobs::{Load, Pass};
 pub use local::Local;
 pub use spans::{Span, SpanChange, Spans};
+pub use timeline::{ListChange, Terms, Timeline};
 
 /// Fails if `what` is stored in a version of its format that is above the `known` one.
 fn refuse_newer(what: &str, version: u32, known: u32) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Which subjects a pipeline watched in which ledgers.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -14,9 +13,26 @@ const PREFIX: &str = "xw:";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span {
     pub subject: Subject,
+    /// From here on, the history tables have its rows. A replay moves it back.
     pub first_ledger: u32,
-    /// `None` while it is watched.
+    /// The first ledger that the stream itself wrote for it.
+    pub joined: u32,
+    /// `None` while it is watched. It is before `joined` in a span that only a replay has written.
     pub last_ledger: Option<u32>,
+    /// Tells the change of the list that brought it from the others, which a ledger cannot: each has a higher one.
+    pub serial: u32,
+    pub past: Past,
+    pub label: Option<Arc<str>>,
+}
+
+/// What is still to be done about the ledgers before a span.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Past {
+    Settled,
+    /// The next replay is for it.
+    Owed,
+    /// The replay that has begun is for it.
+    Replaying,
 }
 
 impl Span {
@@ -24,8 +40,14 @@ impl Span {
         self.last_ledger.is_none()
     }
 
+    /// The ledger after its last.
+    pub fn end(&self) -> u32 {
+        self.last_ledger.map_or(u32::MAX, |last| last + 1)
+    }
+
+    /// Whether the subject was on the list when `ledger` was streamed.
     pub fn covers(&self, ledger: u32) -> bool {
-        self.first_ledger <= ledger && self.last_ledger.is_none_or(|last| ledger <= last)
+        (self.joined..self.end()).contains(&ledger)
     }
 
     /// What tells it from the pipeline's other spans.
@@ -33,22 +55,38 @@ impl Span {
         format!("{}:{}", self.subject, self.first_ledger)
     }
 
-    /// From its [`key`](Self::key).
-    pub fn parse(key: &str, last_ledger: Option<u32>) -> Result<Self> {
-        let parts = key.rsplit_once(':');
-        let parts = parts.and_then(|(subject, first)| Some((subject.parse().ok()?, first.parse().ok()?)));
-        let (subject, first_ledger) = parts.with_context(|| format!("{key:?} is no subject with a ledger"))?;
-        Ok(Self { subject, first_ledger, last_ledger })
+    /// What is stored of it besides its key, its last ledger and its label. Most spans need nothing.
+    pub fn note(&self) -> Option<String> {
+        let past = match self.past {
+            Past::Settled if self.joined == self.first_ledger && self.serial == self.joined => return None,
+            Past::Settled => "settled",
+            Past::Owed => "owed",
+            Past::Replaying => "replaying",
+        };
+        Some(format!("{} {} {past}", self.joined, self.serial))
     }
 
-    /// It as it was up to `last`, if it had begun.
-    fn closed_at(&self, last: u32) -> Option<Self> {
-        let last_ledger = Some(self.last_ledger.map_or(last, |own| own.min(last)));
-        (self.first_ledger <= last).then(|| Self { last_ledger, ..self.clone() })
+    /// From its [`key`](Self::key) and its [`note`](Self::note).
+    pub fn parse(key: &str, last_ledger: Option<u32>, note: Option<&str>) -> Result<Self> {
+        let span = || {
+            let (subject, first_ledger) = key.rsplit_once(':')?;
+            let first_ledger = first_ledger.parse().ok()?;
+            let (joined, serial, past) = match note.map(|note| Vec::from_iter(note.split(' '))).as_deref() {
+                None => (first_ledger, first_ledger, "settled"),
+                Some(&[joined, serial, past]) => (joined.parse().ok()?, serial.parse().ok()?, past),
+                Some(_) => return None,
+            };
+            let pasts = [("settled", Past::Settled), ("owed", Past::Owed), ("replaying", Past::Replaying)];
+            let (_, past) = pasts.into_iter().find(|(name, _)| *name == past)?;
+            Some(Self { subject: subject.parse().ok()?, first_ledger, joined, last_ledger, serial, past, label: None })
+        };
+        span().with_context(|| format!("{key:?} is no subject with a span of ledgers"))
     }
 
+    /// The label is left out, since the first two revisions of the `watchlist` topic do not hold it.
     fn hash(&self) -> u64 {
-        let text = format!("{}:{}:{}", self.subject, self.first_ledger, self.last_ledger.unwrap_or(0));
+        let note = self.note().unwrap_or_default();
+        let text = format!("{}:{}:{}{note}", self.subject, self.first_ledger, self.last_ledger.unwrap_or(0));
         farmhash::fingerprint64(text.as_bytes())
     }
 }
@@ -60,17 +98,19 @@ pub enum SpanChange {
     Delete(Span),
 }
 
-/// All of a pipeline's spans, in order. It is cheap to clone.
+/// All of a pipeline's spans, by subject and then by ledger. It is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spans {
-    all: Arc<Vec<Span>>,
     /// The sum of their hashes, so that a change costs only as much as it changes.
     sum: u64,
+    all: Arc<Vec<Span>>,
 }
 
 impl FromIterator<Span> for Spans {
     fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
-        Self::default().replaced_by(spans.into_iter().collect())
+        let mut spans = Vec::from_iter(spans);
+        spans.sort();
+        Self::default().replaced_by(spans)
     }
 }
 
@@ -83,42 +123,44 @@ impl Spans {
         self.iter().filter(|span| span.is_open())
     }
 
+    /// Each span, with the same subject's span before it.
+    pub fn with_earlier(&self) -> impl Iterator<Item = (&Span, Option<&Span>)> {
+        let earlier = std::iter::once(None).chain(self.iter().map(Some));
+        self.iter().zip(earlier).map(|(span, earlier)| (span, earlier.filter(|other| other.subject == span.subject)))
+    }
+
+    /// The subject's latest span.
+    pub fn last_of(&self, subject: &Subject) -> Option<&Span> {
+        let up_to = self.all.partition_point(|span| span.subject <= *subject);
+        self.all[..up_to].last().filter(|span| span.subject == *subject)
+    }
+
     pub fn digest(&self) -> String {
         format!("{:016x}", self.sum)
     }
 
-    /// The ledgers whose subjects may differ from those of the ledger before.
-    pub fn boundaries(&self) -> BTreeSet<u32> {
-        let edges = |span: &Span| [Some(span.first_ledger), span.last_ledger.map(|last| last.saturating_add(1))];
-        let mut boundaries = BTreeSet::new();
-        boundaries.extend(self.iter().flat_map(edges).flatten());
-        boundaries
+    /// `spans` in place of these, where the history tables begin at `history_from`. No span then claims a ledger before
+    /// that, two that have come to begin together are one, and one that says nothing is gone.
+    pub(super) fn changed_to(&self, mut spans: Vec<Span>, history_from: u32) -> Self {
+        for span in spans.iter_mut().filter(|span| span.first_ledger >= span.joined) {
+            span.first_ledger = span.joined.max(history_from).min(span.end());
+        }
+        spans.sort_by(|one, other| (&one.subject, one.joined).cmp(&(&other.subject, other.joined)));
+        spans.dedup_by(|later, earlier| {
+            let is_twin = later.subject == earlier.subject
+                && (later.joined == earlier.joined
+                    || (later.first_ledger, later.joined) == (earlier.first_ledger, earlier.end()));
+            if is_twin {
+                let Span { first_ledger, joined, past, .. } = *earlier;
+                *earlier = Span { first_ledger, joined, past, ..later.clone() };
+            }
+            is_twin
+        });
+        spans.retain(|span| span.past != Past::Settled || span.first_ledger.min(span.joined) < span.end());
+        self.replaced_by(spans)
     }
 
-    /// With exactly `subjects`, which are sorted, watched from ledger `next` on.
-    pub(super) fn watching(&self, subjects: &[Subject], next: u32) -> Self {
-        let watched: Vec<_> = self.open().map(|span| &span.subject).collect();
-        let kept =
-            self.iter().filter_map(|span| match span.is_open() && subjects.binary_search(&span.subject).is_err() {
-                true => span.closed_at(next.saturating_sub(1)),
-                false => Some(span.clone()),
-            });
-        let joined = subjects.iter().filter(|subject| watched.binary_search(subject).is_err());
-        let joined = joined.map(|subject| Span { subject: subject.clone(), first_ledger: next, last_ledger: None });
-        self.replaced_by(kept.chain(joined).collect())
-    }
-
-    /// Without the ledgers after `survivor`. The subjects in force stay so.
-    pub(super) fn rewound(&self, survivor: u32) -> Self {
-        let moved = |span: &Span| match span.is_open() {
-            true => Some(Span { first_ledger: span.first_ledger.min(survivor + 1), ..span.clone() }),
-            false => span.closed_at(survivor),
-        };
-        self.replaced_by(self.iter().filter_map(moved).collect())
-    }
-
-    fn replaced_by(&self, mut spans: Vec<Span>) -> Self {
-        spans.sort();
+    fn replaced_by(&self, spans: Vec<Span>) -> Self {
         let gone = only_in(&self.all, &spans).fold(0, |sum: u64, span| sum.wrapping_add(span.hash()));
         let come = only_in(&spans, &self.all).fold(0, |sum: u64, span| sum.wrapping_add(span.hash()));
         Self { all: Arc::new(spans), sum: self.sum.wrapping_sub(gone).wrapping_add(come) }
@@ -135,7 +177,8 @@ impl Spans {
                 .is_ok()
         };
         let deleted = only_in(&earlier.all, &self.all).filter(|old| !has_key_of(old)).cloned().map(SpanChange::Delete);
-        deleted.chain(only_in(&self.all, &earlier.all).cloned().map(SpanChange::Put)).collect()
+        // A reader that follows the topic never sees a watched subject without a span.
+        only_in(&self.all, &earlier.all).cloned().map(SpanChange::Put).chain(deleted).collect()
     }
 }
 
@@ -153,7 +196,8 @@ impl SpanChange {
         match self {
             Self::Put(span) => {
                 let last = span.last_ledger.map_or_else(String::new, |last| last.to_string());
-                changes.insert(format!("{PREFIX}{}", span.key()), last);
+                let note = span.note().map_or_else(String::new, |note| format!(" {note}"));
+                changes.insert(format!("{PREFIX}{}", span.key()), last + &note);
             }
             Self::Delete(span) => changes.remove(format!("{PREFIX}{}", span.key())),
         }
@@ -163,9 +207,11 @@ impl SpanChange {
 impl State {
     /// The spans of a pipeline that has no topic for them.
     pub fn spans(&self) -> Result<Spans> {
-        let parse = |key: &[u8], last: &[u8]| {
-            let last_ledger = (!last.is_empty()).then(|| anyhow::Ok(str::from_utf8(last)?.parse()?)).transpose()?;
-            Span::parse(str::from_utf8(&key[PREFIX.len()..])?, last_ledger)
+        let parse = |key: &[u8], value: &[u8]| {
+            let value = str::from_utf8(value)?;
+            let (last, note) = value.split_once(' ').map_or((value, None), |(last, note)| (last, Some(note)));
+            let last_ledger = (!last.is_empty()).then(|| last.parse()).transpose()?;
+            Span::parse(str::from_utf8(&key[PREFIX.len()..])?, last_ledger, note)
         };
         let spans = self.scan(PREFIX.as_bytes(), None).map(|entry| entry.and_then(|(key, last)| parse(&key, &last)));
         spans

@@ -26,6 +26,18 @@ const CHECKPOINT_2: &str = concat!(
     r#""seconds_left":3},"loaded":{"checkpoint":63,"ledger":63}},"#,
     r#""writer":{"at":5000,"lease_ms":15000,"tip":130,"ledgers_per_minute":12}}"#
 );
+const CHECKPOINT_3: &str = concat!(
+    r#"{"version":3,"id":"0f","counter":9,"instance":"1e","network":"n","start_ledger":64,"start_hash":null,"ledger":null,"#,
+    r#""format":"json","contracts":[],"shard":null,"#,
+    r#""tables":{"accounts":{"first_ledger":64,"partitions":3,"records":17,"complete_for":64}},"#,
+    r#""epochs":[{"first_ledger":64,"tables":["accounts"],"watched":true,"revision":3,"release":"0.3.0"}],"#,
+    r#""watchlist":{"subjects":2,"first_ledger":66,"serial":67,"digest":"00ff","list_digest":"0f0f","missing":[[60,61]]},"#,
+    r#""snapshot":{"loaded":{"checkpoint":63,"ledger":63},"floor":127,"newest_stamp":130,"reloaded_at":4000},"#,
+    r#""jobs":[{"job":"snapshot","load":{"checkpoint":127,"complete_for":66,"comes_first":false,"rows":{"accounts":5},"#,
+    r#""last_key":"AAAA","done":500,"seconds_left":3}},{"job":"sweep","first_ledger":66,"swept":["accounts"]},"#,
+    r#"{"job":"replay","since":1000,"pass":{"newcomers_from":60,"floor":62,"next_ledger":63,"last_ledger":65,"#,
+    r#""rows":{"trades":2}}},{"job":"snapshot","load":null}],"writer":null}"#
+);
 const LEDGER: Position = Position { sequence: 255, hash: [0xaa; 32], closed_at: 5_000 };
 const PARENT: Position = Position { sequence: 254, hash: [0xbb; 32], closed_at: 256 };
 
@@ -42,14 +54,28 @@ fn reopened(folder: &Path, entries: &[(&str, &[u8])], if_damaged: IfDamaged) -> 
 }
 
 #[test]
-fn version_2_is_read_and_written_byte_for_byte() {
-    let checkpoint = Checkpoint::from_bytes(CHECKPOINT_2.as_bytes()).unwrap();
+fn version_3_is_read_and_written_byte_for_byte() {
+    let checkpoint = Checkpoint::from_bytes(CHECKPOINT_3.as_bytes()).unwrap();
 
-    assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), CHECKPOINT_2);
+    assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), CHECKPOINT_3);
 }
 
 #[test]
-fn version_1_is_read_whole_and_written_as_version_2() {
+fn what_version_2_owed_becomes_jobs_and_its_other_fields_stay() {
+    let json = |bytes: &[u8]| serde_json::from_slice::<serde_json::Map<_, _>>(bytes).unwrap();
+    let checkpoint = Checkpoint::from_bytes(CHECKPOINT_2.as_bytes()).unwrap();
+
+    let load = checkpoint.jobs.load().unwrap();
+    assert_eq!((load.checkpoint, load.complete_for, load.last_key.as_deref()), (127, 128, Some("AAAA")));
+    assert_eq!((checkpoint.jobs.sweep_from(), checkpoint.snapshot_floor()), (Some(66), Some(127)));
+    let written = json(&checkpoint.to_bytes());
+    for (field, value) in json(CHECKPOINT_2.as_bytes()) {
+        assert!(["version", "watchlist", "snapshot"].contains(&&*field) || written[&field] == value, "{field}");
+    }
+}
+
+#[test]
+fn version_1_is_read_whole_and_written_as_version_3() {
     let folder = tempfile::tempdir().unwrap();
     let entries = [("xc", CHECKPOINT_1.as_bytes()), ("xu:000000ff", &bundle(1))];
     let store = reopened(folder.path(), &entries, IfDamaged::Fail).unwrap();
@@ -64,9 +90,9 @@ fn version_1_is_read_whole_and_written_as_version_2() {
     assert!(!checkpoint.is_given_up());
     let epochs = concat!(
         r#","epochs":[{"first_ledger":250,"tables":[],"watched":false,"revision":1,"release":"0.1.0"},"#,
-        r#"{"first_ledger":252,"tables":["trades"],"watched":false,"revision":1,"release":"0.1.0"}],"writer":null}"#
+        r#"{"first_ledger":252,"tables":["trades"],"watched":false,"revision":1,"release":"0.1.0"}],"jobs":[],"writer":null}"#
     );
-    let fields = CHECKPOINT_1.strip_suffix('}').unwrap().replace(r#""version":1"#, r#""version":2"#);
+    let fields = CHECKPOINT_1.strip_suffix('}').unwrap().replace(r#""version":1"#, r#""version":3"#);
     assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), fields + epochs);
 
     let bundles = store.bundles(checkpoint.ledger).unwrap();
@@ -81,13 +107,13 @@ fn version_1_is_read_whole_and_written_as_version_2() {
 
 #[test]
 fn a_newer_version_is_refused_and_left_as_it_is() {
-    for entry in [("xc", &br#"{"version":3}"#[..]), ("xu:000000ff", &bundle(3))] {
+    for entry in [("xc", &br#"{"version":4}"#[..]), ("xu:000000ff", &bundle(4))] {
         let folder = tempfile::tempdir().unwrap();
 
         let error = reopened(folder.path(), &[entry], IfDamaged::Replace).unwrap_err();
 
         assert_eq!(crate::error::exit_status(&error), 4, "{error:#}");
-        assert!(format!("{error:#}").contains("format version 3"), "{error:#}");
+        assert!(format!("{error:#}").contains("format version 4"), "{error:#}");
         assert!(!folder.path().join("sled.damaged").exists());
     }
 }

@@ -51,7 +51,7 @@ pub use profile::Profile;
 pub(crate) use profile::{Owner, Owners, Release, Varies};
 pub(crate) use rows::RowSink;
 pub use rows::{Out, Rows, Update};
-pub(crate) use stored::keeps_stored;
+pub(crate) use stored::{keeps_stored, owners_of};
 pub use token_transfer::TypedAsset;
 pub use transactions::{Bounds, Signature, SignatureText};
 pub use values::{BalanceId, EnumName, Escaped, Numbered, SnakeName, Xdr};

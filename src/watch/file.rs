@@ -5,12 +5,13 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
 use super::subject::{SECRET, could_be_subject, has_address, has_secret, is_subject_like};
-use super::{MAX_SUBJECTS, Subject};
+use super::{Labels, MAX_SUBJECTS, Subject};
 use crate::error::Fault;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -18,11 +19,20 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 const SEPARATORS: [u8; 4] = *b"|\t;,";
 /// The rows by which the separator is chosen.
 const SAMPLE_ROWS: usize = 1_000;
+const MAX_LABEL_BYTES: usize = 256;
 
-/// The subjects in a file, sorted and without repeats. Whatever is wrong with it is a `Usage` fault.
-pub fn read(path: &Path) -> Result<Vec<Subject>> {
-    let subjects = load(path).and_then(Sheet::new).and_then(|sheet| sheet.subjects());
-    subjects.map_err(|error| Fault::usage(format!("cannot use the watchlist {}: {error:#}", path.display())).into())
+/// What a file lists.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    /// Sorted, and without repeats.
+    pub subjects: Vec<Subject>,
+    pub labels: Labels,
+}
+
+/// Whatever is wrong with the file is a `Usage` fault.
+pub fn read(path: &Path) -> Result<Listing> {
+    let listing = load(path).and_then(Sheet::new).and_then(|sheet| sheet.listing());
+    listing.map_err(|error| Fault::usage(format!("cannot use the watchlist {}: {error:#}", path.display())).into())
 }
 
 fn load(path: &Path) -> Result<Vec<u8>> {
@@ -93,14 +103,25 @@ impl Sheet {
         first(is_subject_like).or_else(|| first(is_native)).unwrap_or(0)
     }
 
-    fn subjects(&self) -> Result<Vec<Subject>> {
+    fn listing(&self) -> Result<Listing> {
         let separator = self.separator();
         let column = self.column(separator);
         let mut subjects = foldhash::HashSet::default();
         subjects.reserve(self.lines.len().min(MAX_SUBJECTS));
+        let mut labels = Labels::new();
+        let mut label_column = None;
         for row in self.rows(separator) {
             let (line, row) = row?;
             let subject = subject_in(&row, column, subjects.is_empty()).with_context(|| format!("line {line}"))?;
+            match &subject {
+                None if subjects.is_empty() => label_column = label_column_of(&row, column).or(label_column),
+                None => {}
+                Some(subject) => {
+                    let label = label_column.and_then(|column| row.get(column)).map(bare);
+                    add_label(&mut labels, subject, label.unwrap_or_default())
+                        .with_context(|| format!("line {line}"))?;
+                }
+            }
             subjects.extend(subject);
             ensure!(
                 subjects.len() <= MAX_SUBJECTS,
@@ -114,7 +135,33 @@ impl Sheet {
         );
         let mut subjects = Vec::from_iter(subjects);
         subjects.sort_unstable();
-        Ok(subjects)
+        Ok(Listing { subjects, labels })
+    }
+}
+
+/// If `row` is a header, its column called `label`, or else `id`. The column of the subjects is neither.
+fn label_column_of(row: &StringRecord, of_subjects: usize) -> Option<usize> {
+    let headed =
+        |name: &str| cells(row).enumerate().position(|(at, cell)| at != of_subjects && cell.eq_ignore_ascii_case(name));
+    headed("label")
+        .or_else(|| headed("id"))
+        .filter(|_| cells(row).nth(of_subjects).is_some_and(|cell| !cell.is_empty()))
+}
+
+/// A subject that stands twice under two labels, such as two muxed addresses of one account, has none: either could
+/// credit a deposit to the wrong customer. An empty label records that.
+fn add_label(labels: &mut Labels, subject: &Subject, label: &str) -> Result<()> {
+    ensure!(label.len() <= MAX_LABEL_BYTES, "its label is longer than the limit of {MAX_LABEL_BYTES} bytes");
+    if !label.is_empty() {
+        merge_label(labels, subject, label.into());
+    }
+    Ok(())
+}
+
+pub(super) fn merge_label(labels: &mut Labels, subject: &Subject, label: Arc<str>) {
+    let known = labels.entry(subject.clone()).or_insert_with(|| label.clone());
+    if *known != label {
+        *known = "".into();
     }
 }
 

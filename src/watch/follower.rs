@@ -12,9 +12,10 @@ use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
 
+use super::file::{self, Listing};
 use super::stamp::Stamp;
 use super::writers::Writers;
-use super::{Inputs, Subject, Watchlist, file};
+use super::{Inputs, Watchlist};
 use crate::ledger::Network;
 use crate::observe::metrics::metric;
 
@@ -58,7 +59,7 @@ fn follow(mut inputs: Inputs, network: &Network, slot: &Weak<Slot>) {
         let mut has_changed = false;
         for (index, lookout) in &mut lookouts {
             let Some(found) = lookout.look() else { continue };
-            let taken = found.and_then(|subjects| take(&mut inputs, *index, subjects));
+            let taken = found.and_then(|listing| take(&mut inputs, *index, listing));
             refused[*index] = taken.is_err();
             has_changed |= taken.unwrap_or_else(|error| {
                 REFUSALS.inc();
@@ -75,11 +76,11 @@ fn follow(mut inputs: Inputs, network: &Network, slot: &Weak<Slot>) {
     }
 }
 
-/// Returns whether the file had other `subjects` before.
-fn take(inputs: &mut Inputs, index: usize, subjects: Vec<Subject>) -> Result<bool> {
-    let earlier = std::mem::replace(&mut inputs.files[index].subjects, subjects);
-    let has_changed = inputs.files[index].subjects != earlier;
-    inputs.check_size().inspect_err(|_| inputs.files[index].subjects = earlier).map(|()| has_changed)
+/// Returns whether the file had another `listing` before.
+fn take(inputs: &mut Inputs, index: usize, listing: Listing) -> Result<bool> {
+    let earlier = std::mem::replace(&mut inputs.files[index].listing, listing);
+    let has_changed = inputs.files[index].listing != earlier;
+    inputs.check_size().inspect_err(|_| inputs.files[index].listing = earlier).map(|()| has_changed)
 }
 
 /// What a [`Follower`] knows between two looks. It counts them and reads no clock.
@@ -100,8 +101,8 @@ impl Lookout {
         Self { path, writers, seen, unchanged_looks }
     }
 
-    /// Its subjects, or what is wrong with the file. Each version of the file gives at most one of them.
-    pub(super) fn look(&mut self) -> Option<Result<Vec<Subject>>> {
+    /// Its listing, or what is wrong with the file. Each version of the file gives at most one of them.
+    pub(super) fn look(&mut self) -> Option<Result<Listing>> {
         if self.has_changed() {
             return None;
         }
@@ -110,12 +111,12 @@ impl Lookout {
             return None;
         }
         let name = self.path.display();
-        let subjects = match self.seen {
+        let listing = match self.seen {
             (None, _) => Err(anyhow!("the watchlist {name} is gone, or is no longer a file")),
             (_, true) => Err(anyhow!("the watchlist {name} is still being written: it is read once it is closed")),
             (Some(_), false) => file::read(&self.path),
         };
-        (!self.has_changed()).then_some(subjects)
+        (!self.has_changed()).then_some(listing)
     }
 
     fn has_changed(&mut self) -> bool {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::stamp::Stamp;
 use super::subject::{has_secret, is_subject_like};
 use super::writers::Writers;
-use super::{MAX_SUBJECTS, Subject, Watchlist, file};
+use super::{Labels, MAX_SUBJECTS, Subject, Watchlist, file};
 use crate::error::{Fault, fault};
 use crate::ledger::Network;
 use crate::shutdown::Shutdown;
@@ -30,7 +30,7 @@ pub(super) struct ListFile {
     pub path: PathBuf,
     /// From before it was read.
     pub stamp: Option<Stamp>,
-    pub subjects: Vec<Subject>,
+    pub listing: file::Listing,
 }
 
 impl Inputs {
@@ -48,11 +48,21 @@ impl Inputs {
     }
 
     pub fn list(&self, network: &Network) -> Arc<Watchlist> {
-        Arc::new(Watchlist::new(network, self.subjects().cloned()))
+        let mut labels = Labels::new();
+        for (subject, label) in self.files.iter().flat_map(|file| &file.listing.labels) {
+            file::merge_label(&mut labels, subject, label.clone());
+        }
+        let count = labels.len();
+        labels.retain(|_, label| !label.is_empty());
+        if labels.len() < count {
+            let twice = super::counted(count - labels.len());
+            tracing::warn!("the watchlist gives two different labels to {twice}, which therefore get none");
+        }
+        Arc::new(Watchlist::new(network, self.subjects().cloned()).labelled(labels))
     }
 
     fn subjects(&self) -> impl Iterator<Item = &Subject> {
-        self.typed.iter().chain(self.files.iter().flat_map(|file| &file.subjects))
+        self.typed.iter().chain(self.files.iter().flat_map(|file| &file.listing.subjects))
     }
 
     pub(super) fn check_size(&self) -> Result<()> {
@@ -100,9 +110,9 @@ pub(super) fn read_whole(path: &Path, mut sleep: impl FnMut(Duration) -> Result<
         if let Some(modified) = stamp.and_then(|stamp| stamp.modified) {
             sleep(REST_AT_START.saturating_sub(modified.elapsed().unwrap_or_default()))?;
         }
-        let subjects = file::read(path);
+        let listing = file::read(path);
         if Stamp::of(path) == stamp && !writers.are_busy_with(path) {
-            return Ok(ListFile { path: path.to_owned(), stamp, subjects: subjects? });
+            return Ok(ListFile { path: path.to_owned(), stamp, listing: listing? });
         }
     }
     fault!(Usage, "the watchlist {} is still being written", path.display(); "start again once it is whole")

@@ -11,7 +11,9 @@ mod subject;
 mod tests;
 mod writers;
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use stellar_xdr as xdr;
@@ -21,17 +23,21 @@ use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol
 pub use follower::Follower;
 pub use inputs::Inputs;
 use sieve::KeyFilter;
-pub use subject::Subject;
+pub use subject::{Address, Subject, digest};
 #[cfg(test)]
 pub use tests::slow::subjects_in;
 
 /// The most subjects that a list may have.
 pub const MAX_SUBJECTS: usize = 1_000_000;
 
+/// What a list's file calls some of its subjects.
+pub type Labels = BTreeMap<Subject, Arc<str>>;
+
 /// A set of subjects on one network. What a question costs does not depend on their number.
 pub struct Watchlist {
     network: Network,
     subjects: Vec<Subject>,
+    labels: Labels,
     counts: Counts,
     accounts: HashSet<[u8; 32]>,
     /// With the contract of each asset, so that an asset is found whichever way it was listed.
@@ -76,7 +82,19 @@ impl Watchlist {
         let counts =
             Counts { accounts: accounts.len(), contracts: contracts.len() - assets, pools: pools.len(), assets };
         let keys = KeyFilter::of(subjects.len(), accounts.iter().chain(&contracts).chain(&pools));
-        Self { network: network.clone(), subjects, counts, accounts, contracts, pools, keys }
+        Self { network: network.clone(), subjects, labels: Labels::new(), counts, accounts, contracts, pools, keys }
+    }
+
+    pub fn labelled(self, labels: Labels) -> Self {
+        Self { labels, ..self }
+    }
+
+    pub fn label(&self, subject: &Subject) -> Option<Arc<str>> {
+        self.labels.get(subject).cloned()
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
     }
 
     /// Sorted, without repeats. An asset that was also given as its contract stands once, as the asset.
@@ -112,12 +130,14 @@ impl Watchlist {
 
     /// Whether the account, contract or pool at this address is listed. A muxed id makes no difference.
     pub fn has_address(&self, address: Strkey) -> bool {
-        match address {
-            Strkey::Account(key) | Strkey::Muxed(key, _) => self.has_account(key),
-            Strkey::Contract(id) | Strkey::MuxedContract(id, _) => self.has_contract(id),
-            Strkey::Pool(id) => self.has_pool(id),
-            Strkey::SignedPayload(signer) => self.has_account(&signer.ed25519.0),
-            Strkey::PreAuth(_) | Strkey::HashX(_) | Strkey::Balance(_) => false,
+        Address::of(address).is_some_and(|address| self.has(address))
+    }
+
+    pub fn has(&self, address: Address) -> bool {
+        match &address {
+            Address::Account(key) => self.has_account(key),
+            Address::Contract(id) => self.has_contract(id),
+            Address::Pool(id) => self.has_pool(id),
         }
     }
 
@@ -160,17 +180,12 @@ impl Watchlist {
 
     /// [`keeps_entry`](Self::keeps_entry) for contract storage, which takes only the key: an eviction gives no more.
     pub fn keeps_contract_data(&self, contract: &xdr::ScAddress, key: &xdr::ScVal) -> bool {
-        self.has_address(contract.into()) || self.has_holder_of(key)
-    }
-
-    /// Whether this is the key under which a token keeps a subject's balance.
-    pub fn has_holder_of(&self, key: &xdr::ScVal) -> bool {
-        balance_holder(key).is_some_and(|holder| self.has_address(holder))
+        self.has_address(contract.into()) || balance_holder(key).is_some_and(|holder| self.has_address(holder))
     }
 }
 
 /// The holder, if this is the key under which tokens keep a balance.
-fn balance_holder(key: &xdr::ScVal) -> Option<Strkey<'_>> {
+pub fn balance_holder(key: &xdr::ScVal) -> Option<Strkey<'_>> {
     let xdr::ScVal::Vec(Some(items)) = key else { return None };
     match items.as_slice() {
         [name, xdr::ScVal::Address(holder)] if symbol(name) == Some(b"Balance") => Some(holder.into()),
@@ -180,7 +195,7 @@ fn balance_holder(key: &xdr::ScVal) -> Option<Strkey<'_>> {
 
 impl PartialEq for Watchlist {
     fn eq(&self, other: &Self) -> bool {
-        self.network == other.network && self.subjects == other.subjects
+        self.network == other.network && self.subjects == other.subjects && self.labels == other.labels
     }
 }
 

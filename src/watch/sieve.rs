@@ -19,6 +19,13 @@ impl Watchlist {
         Scope { needs, sieve }
     }
 
+    /// What to decode for tables that are run with this list and with `other`.
+    pub fn scope_with(self: &Arc<Self>, other: &Arc<Self>, needs: Needs) -> Scope {
+        let [own, others] = [self, other].map(|list| list.scope(needs));
+        let either = Arc::new(Either([self.clone(), other.clone()]));
+        Scope { sieve: own.sieve.and(others.sieve).map(|(_, network)| (either as Arc<dyn Sieve>, network)), ..own }
+    }
+
     /// Whether each change to an entry that the list keeps is in a transaction that the sieve catches. That holds for
     /// owners, which an entry names for as long as it lives. An offer can change its assets.
     pub fn has_only_owners(&self) -> bool {
@@ -60,6 +67,14 @@ impl Sieve for Watchlist {
             Part::Asset => asset(bytes).is_none_or(|asset| self.has_asset(asset)),
             Part::Implied => !self.contracts.is_empty() || !self.pools.is_empty(),
         }
+    }
+}
+
+struct Either([Arc<Watchlist>; 2]);
+
+impl Sieve for Either {
+    fn catches(&self, part: Part, bytes: &[u8]) -> bool {
+        self.0.iter().any(|list| list.catches(part, bytes))
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use stellar_strkey::Strkey as Parsed;
 use stellar_xdr as xdr;
 
-use crate::ledger::{Asset, Strkey, credit_asset};
+use crate::ledger::{Asset, Network, Strkey, credit_asset};
 
 /// A word of this length may be a strkey that has lost a few letters.
 const LONG_WORD: usize = 48;
@@ -19,6 +19,47 @@ pub enum Subject {
     Contract([u8; 32]),
     Pool([u8; 32]),
     Asset(xdr::Asset),
+}
+
+/// What a subject is found by. That of an asset is its contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Address {
+    Account([u8; 32]),
+    Contract([u8; 32]),
+    Pool([u8; 32]),
+}
+
+impl Address {
+    /// A muxed id makes no difference.
+    pub fn of(strkey: Strkey) -> Option<Self> {
+        match strkey {
+            Strkey::Account(key) | Strkey::Muxed(key, _) => Some(Self::Account(*key)),
+            Strkey::Contract(id) | Strkey::MuxedContract(id, _) => Some(Self::Contract(*id)),
+            Strkey::Pool(id) => Some(Self::Pool(*id)),
+            Strkey::SignedPayload(signer) => Some(Self::Account(signer.ed25519.0)),
+            Strkey::PreAuth(_) | Strkey::HashX(_) | Strkey::Balance(_) => None,
+        }
+    }
+}
+
+impl Subject {
+    pub fn address(&self, network: &Network) -> Address {
+        match *self {
+            Self::Account(key) => Address::Account(key),
+            Self::Contract(id) => Address::Contract(id),
+            Self::Pool(id) => Address::Pool(id),
+            Self::Asset(ref asset) => Address::Contract(Asset::from(asset).contract_id(network)),
+        }
+    }
+}
+
+/// The same for the same `subjects`, in any order and in every release.
+pub fn digest<'s>(subjects: impl IntoIterator<Item = &'s Subject>) -> String {
+    let hash = |subject: &Subject| match subject {
+        Subject::Account(key) | Subject::Contract(key) | Subject::Pool(key) => farmhash::fingerprint64(key),
+        Subject::Asset(_) => farmhash::fingerprint64(subject.to_string().as_bytes()),
+    };
+    format!("{:016x}", subjects.into_iter().map(hash).fold(0, u64::wrapping_add))
 }
 
 impl fmt::Display for Subject {

@@ -6,14 +6,14 @@ mod tests;
 
 use anyhow::Result;
 
-use super::Request;
-use super::request::Chosen;
+use super::request::{Chosen, Request};
 use crate::error::fault;
 use crate::ledger::Strkey;
 use crate::schema::Revision;
 use crate::sink::Stored;
-use crate::state::{Bid, Checkpoint, Claim, Format, History, SnapshotMark, SpanChange, Spans};
+use crate::state::{Bid, Checkpoint, Claim, Format, ListChange, SpanChange, Spans, Timeline};
 use crate::tables::TableId;
+use crate::watch::Watchlist;
 use neighbours::Neighbours;
 
 /// The first revision whose `commits` can mark the end of a snapshot.
@@ -30,13 +30,12 @@ pub struct Origin {
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// As the claim will commit it.
-    pub history: History,
+    pub timeline: Timeline,
     pub span_changes: Vec<SpanChange>,
     /// What to store before that, if the claim takes anything that another pipeline could be taking too.
     pub bid: Option<Checkpoint>,
     pub origin: Option<Origin>,
-    /// The subjects that join and leave.
-    pub list_change: (usize, usize),
+    pub list_change: ListChange,
     pub warnings: Vec<String>,
     /// Why the run would get no further than waiting, until somebody mends the source.
     pub obstacle: Option<String>,
@@ -57,28 +56,30 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
     let mut warnings = Vec::new();
     let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut warnings);
     let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), |stored| stored.tables_in(&request.catalog))?;
-    let mut history = match (&stored.checkpoint, origin) {
+    let mut timeline = match (&stored.checkpoint, origin) {
         (Some(checkpoint), _) if !is_new(stored) => {
             check_fit(checkpoint, request)?;
-            History { checkpoint: checkpoint.clone(), spans: stored.spans.clone() }
+            Timeline { checkpoint: checkpoint.clone(), spans: stored.spans.clone() }
         }
         (unused, Some(origin)) => {
-            History { checkpoint: fresh(unused.as_ref(), request, origin), spans: Spans::default() }
+            Timeline { checkpoint: fresh(unused.as_ref(), request, origin), spans: Spans::default() }
         }
         (_, None) => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
     };
-    history.checkpoint.catalog = request.catalog.clone();
-    let tables = choose_tables(&history.checkpoint, &current, request)?;
+    timeline.checkpoint.catalog = request.catalog.clone();
+    let tables = choose_tables(&timeline.checkpoint, &current, request)?;
     let revision = choose_revision(stored, request, &neighbours, &mut warnings)?;
-    let before = history.checkpoint.clone();
-    history.set_terms(&tables, revision)?;
+    let before = timeline.checkpoint.clone();
+    timeline.set_tables(&tables, revision)?;
 
     // Without the flag a pipeline keeps its list, even one that it has never used.
-    let kept: Option<Vec<_>> = (is_new(stored)
-        && stored.checkpoint.as_ref().is_some_and(|old| old.watchlist.is_some()))
-    .then(|| stored.spans.open().map(|span| span.subject.clone()).collect());
-    let subjects = request.watchlist.as_ref().map(|list| list.subjects()).or(kept.as_deref());
-    let list_change = subjects.map_or((0, 0), |subjects| history.watch(subjects));
+    let is_unused = is_new(stored) && stored.checkpoint.as_ref().is_some_and(|old| old.watchlist.is_some());
+    let kept = is_unused.then(|| {
+        let labels = stored.spans.open().filter_map(|span| Some((span.subject.clone(), span.label.clone()?))).collect();
+        Watchlist::new(&request.network, stored.spans.open().map(|span| span.subject.clone())).labelled(labels)
+    });
+    let list = request.watchlist.as_deref().or(kept.as_ref());
+    let list_change = list.map(|list| timeline.watch(list, request.lookback)).transpose()?.unwrap_or_default();
     if request.snapshot {
         if !tables.iter().any(|table| table.has_snapshot()) {
             fault!(
@@ -87,19 +88,19 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
                 TableId::list(&tables)
             );
         }
-        history.checkpoint.snapshot.get_or_insert_with(SnapshotMark::default);
+        timeline.want_snapshot()?;
     }
     if let Some(at) = origin.and_then(|origin| origin.snapshot).filter(|_| is_new(stored)) {
-        history.begin_snapshot(at)?;
+        timeline.begin_snapshot(at, true)?;
     }
-    history.checkpoint.claim = Some(Claim { last_ledger: request.range.end });
-    history.checkpoint.bid = None;
+    timeline.checkpoint.claim = Some(Claim { last_ledger: request.range.end });
+    timeline.checkpoint.bid = None;
 
-    let checkpoint = &history.checkpoint;
+    let checkpoint = &timeline.checkpoint;
     let gained: Vec<_> = tables.iter().copied().filter(|table| !before.tables.contains_key(table.name())).collect();
     neighbours.check(checkpoint, stored.checkpoint.as_ref(), &mut warnings)?;
     for &table in gained.iter().filter(|table| stored.occupied.contains(table)) {
-        neighbours.check_gap(table, &before, list_change != (0, 0), &mut warnings)?;
+        neighbours.check_gap(table, &before, list_change.has_other_subjects(), &mut warnings)?;
     }
     let bid = (checkpoint.format.is_kafka() && !holds(stored.checkpoint.as_ref(), checkpoint)).then(|| {
         let tables = checkpoint.tables.keys().cloned().collect();
@@ -110,8 +111,8 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         bidding
     });
     Ok(Plan {
-        span_changes: history.spans.changes_since(&stored.spans),
-        history,
+        span_changes: timeline.spans.changes_since(&stored.spans),
+        timeline,
         bid,
         origin,
         list_change,

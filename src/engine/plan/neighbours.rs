@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::engine::Shard;
+use crate::engine::range::Shard;
 use crate::error::{Cause, fault};
 use crate::schema::{Kind, Revision};
 use crate::sink::Neighbour;

@@ -2,6 +2,7 @@ use super::*;
 use crate::engine::{Range, TableChoice};
 use crate::ledger::{Network, Position};
 use crate::sink::Neighbour;
+use crate::tables::{Group, Tables};
 use crate::watch::{Subject, Watchlist};
 
 fn request(name: &str, tables: &[TableId], first: u32, last: Option<u32>) -> Request {
@@ -19,7 +20,7 @@ fn start(stored: &Stored, request: &Request) -> Result<Plan> {
 
 /// What is stored once `request` has been claimed, and written up to `last`.
 fn after(stored: &Stored, request: &Request, last: u32) -> Stored {
-    let History { mut checkpoint, spans } = start(stored, request).unwrap().history;
+    let Timeline { mut checkpoint, spans } = start(stored, request).unwrap().timeline;
     checkpoint.advance(Position { sequence: last, ..Position::default() });
     Stored { checkpoint: Some(checkpoint), spans, ..stored.clone() }
 }
@@ -142,13 +143,13 @@ fn a_revision_is_kept_inherited_and_only_ever_raised() {
     let first = request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 10, None);
     let latest = Request { revision: Some(Revision::LATEST), ..first.clone() };
     let snapshot = Request { snapshot: true, ..first.clone() };
-    let revision = |stored: &Stored, request: &Request| start(stored, request).unwrap().history.checkpoint.revision();
-    let old = after(&Stored::default(), &first, 12);
+    let revision = |stored: &Stored, request: &Request| start(stored, request).unwrap().timeline.checkpoint.revision();
+    let old = after(&Stored::default(), &Request { revision: Some(Revision::FIRST), ..first.clone() }, 12);
     let raised = after(&old, &latest, 15);
 
     assert_eq!((revision(&old, &first), revision(&raised, &first)), (Revision::FIRST, Revision::LATEST));
     assert_eq!(raised.checkpoint.as_ref().unwrap().epochs.at(12).unwrap().revision, Revision::FIRST);
-    assert_eq!(revision(&Stored::default(), &snapshot), Revision::LATEST);
+    assert_eq!(revision(&Stored::default(), &first), Revision::LATEST);
     assert_eq!(
         revision(&beside_one_that_ran(&latest, 12), &request("b", &[TableId::TRADES], 10, None)),
         Revision::LATEST
@@ -163,14 +164,15 @@ fn a_new_list_writes_only_the_spans_that_change_and_a_restart_without_one_keeps_
     let stored = after(&Stored::default(), &watching(&base, &[1, 2]), 12);
 
     let changed = start(&stored, &watching(&base, &[2, 3])).unwrap();
-    let put = |byte, first_ledger, last_ledger| {
-        SpanChange::Put(crate::state::Span { subject: Subject::Account([byte; 32]), first_ledger, last_ledger })
+    let put = |byte, first_ledger: u32, last_ledger| {
+        let key = format!("{}:{first_ledger}", Subject::Account([byte; 32]));
+        SpanChange::Put(crate::state::Span::parse(&key, last_ledger, None).unwrap())
     };
     assert_eq!(changed.span_changes, [put(1, 10, Some(12)), put(3, 13, None)]);
-    assert_eq!(changed.history.checkpoint.watchlist.unwrap().sweep_from, Some(13));
+    assert_eq!(changed.timeline.checkpoint.jobs.sweep_from(), Some(13));
 
     let kept = start(&stored, &base).unwrap();
-    assert!(kept.span_changes.is_empty() && kept.history.list_at(13).unwrap().len() == 2);
+    assert!(kept.span_changes.is_empty() && kept.timeline.at(13).unwrap().watchlist.unwrap().len() == 2);
 }
 
 #[test]
@@ -179,10 +181,51 @@ fn a_new_pipeline_with_a_snapshot_streams_entries_from_the_checkpoint_and_histor
 
     let planned = plan(&Stored::default(), &asked, Some(Origin { first_ledger: 70, snapshot: Some(63) })).unwrap();
 
-    let checkpoint = planned.history.checkpoint;
+    let checkpoint = planned.timeline.checkpoint;
     assert!(checkpoint.awaits_snapshot() && checkpoint.next_ledger() == 64);
     assert_eq!(
         (checkpoint.tables_at(69).unwrap(), checkpoint.tables_at(70).unwrap()),
         (vec![TableId::ACCOUNTS], vec![TableId::LEDGERS, TableId::ACCOUNTS])
     );
+}
+
+#[test]
+fn a_group_gives_an_earlier_release_s_pipeline_no_table_that_the_same_flags_did_not() {
+    let of_release_0_2 = |tables: Vec<TableId>| {
+        let stored = after(&Stored::default(), &request("a", &tables, 10, None), 12);
+        let record = String::from_utf8(stored.checkpoint.unwrap().to_bytes()).unwrap();
+        let checkpoint = Checkpoint::from_bytes(record.replace(crate::state::RELEASE, "0.2.0").as_bytes()).unwrap();
+        Stored { checkpoint: Some(checkpoint), ..Stored::default() }
+    };
+    let since =
+        |release| Vec::from_iter(TableId::BUILT_IN.iter().copied().filter(|table| table.profile().since <= release));
+    let (first, second) = (since((0, 1)), since((0, 2)));
+    let tables = |stored: &Stored, [listed, add, drop]: [&[Group]; 3]| {
+        let [listed, add, drop] =
+            [listed, add, drop].map(|groups| Tables { groups: groups.to_vec(), named: Vec::new() });
+        let listed = Some(listed).filter(|listed| !listed.groups.is_empty());
+        let tables = TableChoice { offered: TableId::BUILT_IN.to_vec(), listed, add, drop };
+        start(stored, &Request { tables, ..request("a", &[], 10, None) })
+            .unwrap()
+            .timeline
+            .checkpoint
+            .table_ids()
+            .unwrap()
+    };
+
+    assert_eq!(tables(&Stored::default(), [&[], &[], &[]]), TableId::BUILT_IN);
+    assert_eq!(tables(&of_release_0_2(first.clone()), [&[Group::All], &[], &[Group::Derived]]), first);
+    assert_eq!(tables(&of_release_0_2(second.clone()), [&[Group::All], &[Group::Derived], &[]]), second);
+    assert_eq!(tables(&of_release_0_2(first), [&[], &[Group::Derived], &[]]), TableId::BUILT_IN);
+}
+
+#[test]
+fn the_spans_of_a_pipeline_that_begins_with_a_snapshot_claim_no_ledger_before_its_history() {
+    let asked = Request { snapshot: true, ..request("a", &[TableId::TRADES, TableId::ACCOUNTS], 100, None) };
+
+    let origin = Origin { first_ledger: 100, snapshot: Some(63) };
+    let timeline = plan(&Stored::default(), &watching(&asked, &[1]), Some(origin)).unwrap().timeline;
+
+    assert_eq!(Vec::from_iter(timeline.spans.iter().map(|span| span.first_ledger)), [100]);
+    assert_eq!(timeline.at(64).unwrap().watchlist.unwrap().len(), 1);
 }

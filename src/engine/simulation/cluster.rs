@@ -9,26 +9,25 @@ use parking_lot::Mutex;
 use crate::error::fault;
 use crate::format::Encoding;
 use crate::ledger::Position;
-use crate::shutdown::Shutdown;
-use crate::sink::{Demand, Encoded, Interest, Keyed, Purpose, Row, Scanner, Session, Sink, Stored};
+use crate::sink::{Demand, Encoded, Interest, Keyed, OpenScanner, Purpose, Row, Scanner, Session, Sink, Stored};
 use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, Span, SpanChange};
 use crate::tables::TableId;
+use crate::watch::{Subject, Watchlist};
 
 #[derive(Clone, Debug)]
 pub enum Entry {
     /// `purpose` is `None` for a ledger's own records.
-    Record {
-        table: TableId,
-        key: Vec<u8>,
-        value: Option<Vec<u8>>,
-        purpose: Option<Purpose>,
-    },
+    Record { table: TableId, key: Vec<u8>, value: Option<Vec<u8>>, purpose: Option<Purpose> },
     Commit {
-        ledger: u32,
+        ledger: Position,
         purpose: Option<Purpose>,
         counts: BTreeMap<String, u32>,
+        /// At the end of a snapshot: the subjects that it began for, and that have stayed.
+        subjects: Option<Arc<Watchlist>>,
     },
+    /// The pipeline no longer writes the table.
+    Dropped(TableId),
 }
 
 #[derive(Default)]
@@ -39,6 +38,34 @@ struct Committed {
     log: Vec<Entry>,
     spans: BTreeMap<String, Span>,
     journal: BTreeMap<u32, Bundle>,
+    /// The subjects and serials that the load which has begun is for. `None` inside while there is no list.
+    load_scope: Option<Option<Vec<(Subject, u32)>>>,
+    scans: usize,
+}
+
+impl Committed {
+    /// Follows what a load has promised, by the spans alone.
+    fn follow_load(&mut self, checkpoint: &Checkpoint, log: &mut [Entry]) {
+        let open = || self.spans.values().filter(|span| span.is_open());
+        let joined_by = |last: u32| {
+            let spans = open().filter(|span| span.joined <= last).map(|span| (span.subject.clone(), span.serial));
+            checkpoint.watchlist.as_ref().map(|_| Vec::from_iter(spans))
+        };
+        let scope = match (self.load_scope.take(), checkpoint.jobs.load()) {
+            (Some(scope), _) => Some(scope.or_else(|| joined_by(u32::MAX))),
+            (None, load) => load.map(|load| joined_by(load.checkpoint + 1)),
+        };
+        for entry in log {
+            if let Entry::Commit { purpose: Some(Purpose::Snapshot), subjects, .. } = entry {
+                let stayed = |scope: Vec<_>| {
+                    let spans = open().filter(|span| scope.contains(&(span.subject.clone(), span.serial)));
+                    Arc::new(Watchlist::new(&super::network(), spans.map(|span| span.subject.clone())))
+                };
+                *subjects = scope.clone().flatten().map(stayed);
+            }
+        }
+        self.load_scope = scope.filter(|_| checkpoint.jobs.load().is_some());
+    }
 }
 
 #[derive(Clone, Default)]
@@ -49,6 +76,10 @@ impl Cluster {
         self.0.lock().log.clone()
     }
 
+    pub fn scans(&self) -> usize {
+        self.0.lock().scans
+    }
+
     pub fn delete(&self, deleted: TableId) {
         self.0.lock().log.retain_mut(|entry| match entry {
             Entry::Record { table, .. } => *table != deleted,
@@ -56,6 +87,7 @@ impl Cluster {
                 counts.remove(deleted.name());
                 true
             }
+            Entry::Dropped(_) => true,
         });
     }
 }
@@ -119,7 +151,12 @@ impl Session for Transaction {
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         Row::all(&ledger.records).for_each(|row| self.push(row, None));
-        self.log.push(Entry::Commit { ledger: ledger.position.sequence, purpose: None, counts: BTreeMap::new() });
+        self.log.push(Entry::Commit {
+            ledger: ledger.position,
+            purpose: None,
+            counts: BTreeMap::new(),
+            subjects: None,
+        });
         let bundle =
             |payload| Bundle { ledger: ledger.position, parent: ledger.parent, payload, late_rows: Vec::new() };
         self.bundles.extend(ledger.packed.clone().map(bundle));
@@ -136,15 +173,22 @@ impl Session for Transaction {
         if committed.epoch != self.epoch {
             fault!(Down(Kafka), "the producer is fenced");
         }
-        committed.checkpoint = Some(checkpoint.to_bytes());
-        committed.log.append(&mut self.log);
+        if let Some(before) = committed.checkpoint.replace(checkpoint.to_bytes()) {
+            let tables = Checkpoint::from_bytes(&before)?.table_ids()?.into_iter();
+            self.log.extend(tables.filter(|table| !checkpoint.tables.contains_key(table.name())).map(Entry::Dropped));
+        }
         committed.journal.extend(self.bundles.drain(..).map(|bundle| (bundle.ledger.sequence, bundle)));
         for change in self.spans.drain(..) {
             match change {
-                SpanChange::Put(span) => committed.spans.insert(span.key(), span),
+                SpanChange::Put(span) => {
+                    let stored = Span::parse(&span.key(), span.last_ledger, span.note().as_deref())?;
+                    committed.spans.insert(span.key(), stored)
+                }
                 SpanChange::Delete(span) => committed.spans.remove(&span.key()),
             };
         }
+        committed.follow_load(checkpoint, &mut self.log);
+        committed.log.append(&mut self.log);
         Ok(())
     }
 
@@ -166,17 +210,19 @@ impl Keyed for Transaction {
 
     fn mark(&mut self, purpose: Purpose, ledger: &Position, counts: &[(&str, u32)]) -> Result<()> {
         let counts = counts.iter().map(|&(table, count)| (table.to_owned(), count)).collect();
-        self.log.push(Entry::Commit { ledger: ledger.sequence, purpose: Some(purpose), counts });
+        self.log.push(Entry::Commit { ledger: *ledger, purpose: Some(purpose), counts, subjects: None });
         Ok(())
     }
 
-    fn scanner(&self, _: &Shutdown) -> Result<Box<dyn Scanner>> {
-        Ok(Box::new(self.cluster.clone()))
+    fn scanner(&self) -> OpenScanner {
+        let cluster = self.cluster.clone();
+        Box::new(|_| Ok(Box::new(cluster)))
     }
 }
 
 impl Scanner for Cluster {
     fn scan(&mut self, wanted: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        self.0.lock().scans += 1;
         self.log().iter().try_for_each(|entry| match entry {
             Entry::Record { table, key, value, .. } if *table == wanted => {
                 visit(Row { table: wanted, key, value: value.as_deref() })

@@ -16,6 +16,7 @@ use crate::state::{Checkpoint, SpanChange};
 struct Cues {
     simulation: Arc<Simulation>,
     faults_left: Cell<u32>,
+    list_changes_left: Cell<u32>,
     is_dead: Cell<bool>,
 }
 
@@ -45,6 +46,16 @@ impl Cues {
         }
     }
 
+    /// A moment in the life of a job, at which the list may change.
+    fn amid_job(&self) {
+        let simulation = &self.simulation;
+        if self.list_changes_left.get() > 0 && simulation.terms.lock().list.is_some() && simulation.one_in(6) {
+            self.list_changes_left.set(self.list_changes_left.get() - 1);
+            simulation.tell("amid a job:");
+            simulation.change_list();
+        }
+    }
+
     fn around<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.cue(&format!("before {name}"))?;
         let done = work()?;
@@ -59,7 +70,12 @@ pub struct Flaky {
 
 impl Flaky {
     pub fn new(simulation: &Arc<Simulation>, faults: u32) -> Self {
-        let cues = Cues { simulation: simulation.clone(), faults_left: Cell::new(faults), is_dead: Cell::new(false) };
+        let cues = Cues {
+            simulation: simulation.clone(),
+            faults_left: faults.into(),
+            list_changes_left: faults.into(),
+            is_dead: Cell::new(false),
+        };
         Self { sink: simulation.sink(), cues: Rc::new(cues) }
     }
 }
@@ -107,6 +123,9 @@ impl Session for FlakySession {
 
     fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let simulation = &self.cues.simulation;
+        if checkpoint.jobs.iter().next().is_some() {
+            self.cues.amid_job();
+        }
         self.cues.around("commit", || {
             self.session.commit(checkpoint)?;
             let terms = simulation.terms.lock().clone();
@@ -120,6 +139,7 @@ impl Session for FlakySession {
     }
 
     fn keyed(&mut self) -> Option<&mut dyn Keyed> {
+        self.cues.amid_job();
         self.session.keyed()
     }
 }

@@ -1,14 +1,17 @@
 //! The engine between in-memory sources that fork, stall and have holes, and a sink that fails on cue.
 //!
 //! A seed gives a schedule of restarts, kills, rivals, standbys, rewinds, snapshots, and changes of tables, revisions
-//! and watchlists. Whatever happened, a last undisturbed run must leave exactly what the surviving chain gives under
+//! and watchlists, the last also at every stage of every job. Whatever happened, a last undisturbed run must leave exactly what the surviving chain gives under
 //! each ledger's terms. Threads interleave freely, so one seed is a family of runs: repeat a failing one with
 //! `SIMULATION_SEEDS=N..M`.
 
 mod cluster;
 mod flaky;
+mod markers;
 mod oracle;
 mod source;
+mod state;
+mod stories;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +20,8 @@ use anyhow::Result;
 use fastrand::Rng;
 use parking_lot::Mutex;
 
-use super::{Engine, OnFork, Range, Reader, Request, StartLedger, TableChoice, Tempo};
+use super::setup::Tempo;
+use super::{Engine, OnFork, Range, Reader, Request, StartLedger, TableChoice};
 use crate::error::{Cause, exit_status};
 use crate::ledger::{Network, on_deep_stack};
 use crate::ops::rewind::Rewind;
@@ -25,7 +29,7 @@ use crate::sample::{self, PASSPHRASE};
 use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::sink::kv::KvSink;
-use crate::sink::{Interest, Sink};
+use crate::sink::{Interest, Sink, Stored};
 use crate::source::{Source, failover_of};
 use crate::state::{Checkpoint, Format, IfDamaged, Local};
 use crate::tables::TableId;
@@ -46,6 +50,8 @@ const TABLES: [TableId; 8] = [
     TableId::CLAIMABLE_BALANCES,
     TableId::BALANCES,
 ];
+/// Two or three of the chain's ledgers.
+const LOOKBACK: Duration = Duration::from_secs(12);
 const KILLED: &str = "killed on cue";
 
 /// What the operator asks for at present. Every instance is started with it.
@@ -55,6 +61,8 @@ struct Terms {
     revision: Revision,
     list: Option<Arc<Watchlist>>,
     snapshot: bool,
+    /// Whether nothing was ever taken from the tables or from the list.
+    is_growing: bool,
 }
 
 enum Backend {
@@ -67,6 +75,8 @@ struct Simulation {
     world: Arc<World>,
     backend: Backend,
     terms: Mutex<Terms>,
+    /// The list that a running instance has yet to take.
+    new_list: Mutex<Option<Arc<Watchlist>>>,
     /// The terms that were asked for when each ledger was last committed.
     committed_under: Mutex<std::collections::BTreeMap<u32, Terms>>,
     /// What has happened, for the message of a failure.
@@ -78,7 +88,8 @@ fn network() -> Network {
 }
 
 impl Simulation {
-    fn new(seed: u64) -> Result<Arc<Self>> {
+    /// Without tables.
+    fn plain(seed: u64) -> Result<Arc<Self>> {
         let backend = match seed % 8 {
             0 => {
                 let folder = tempfile::tempdir()?;
@@ -86,17 +97,23 @@ impl Simulation {
             }
             _ => Backend::Cluster(Cluster::default()),
         };
-        let terms = Terms { tables: Vec::new(), revision: Revision::FIRST, list: None, snapshot: false };
-        let simulation = Arc::new(Self {
+        let terms =
+            Terms { tables: Vec::new(), revision: Revision::FIRST, list: None, snapshot: false, is_growing: true };
+        Ok(Arc::new(Self {
             rng: Mutex::new(Rng::with_seed(seed)),
             world: World::new(START + 1),
             backend,
             terms: Mutex::new(terms),
+            new_list: Mutex::default(),
             committed_under: Mutex::default(),
             story: Mutex::default(),
-        });
+        }))
+    }
+
+    fn new(seed: u64) -> Result<Arc<Self>> {
+        let simulation = Self::plain(seed)?;
         simulation.change_tables();
-        if simulation.one_in(3) {
+        if simulation.one_in(2) {
             simulation.change_list();
         }
         if simulation.one_in(3) {
@@ -128,8 +145,16 @@ impl Simulation {
         }
     }
 
+    fn stored(&self) -> Stored {
+        self.sink().inspect(&Interest::default()).unwrap()
+    }
+
     fn checkpoint(&self) -> Option<Checkpoint> {
-        self.sink().inspect(&Interest::default()).unwrap().checkpoint
+        self.stored().checkpoint
+    }
+
+    fn has_undone(&self) -> bool {
+        self.world.has_forked() || self.story.lock().iter().any(|event| event.starts_with("rewind"))
     }
 
     fn change_tables(&self) {
@@ -139,10 +164,12 @@ impl Simulation {
             tables.push(TableId::OFFERS);
         }
         self.tell(format!("tables {}", TableId::list(&tables)));
-        self.terms.lock().tables = tables;
+        let mut terms = self.terms.lock();
+        terms.is_growing &= terms.tables.iter().all(|table| tables.contains(table));
+        terms.tables = tables;
     }
 
-    fn change_list(&self) -> Arc<Watchlist> {
+    fn change_list(&self) {
         let accounts =
             ["alice", "bob", "carol", "anchor"].map(|name| sample::account(name).to_string().parse().unwrap());
         let all = accounts.into_iter().chain([sample::usd(), sample::eur()].map(Subject::Asset));
@@ -150,11 +177,24 @@ impl Simulation {
         if subjects.is_empty() {
             subjects.push(Subject::Asset(sample::native()));
         }
+        if let Some(list) = self.terms.lock().list.as_ref().filter(|_| self.one_in(2)) {
+            subjects.extend_from_slice(list.subjects());
+        }
+        self.set_list(subjects);
+    }
+
+    fn set_list(&self, subjects: Vec<Subject>) {
         self.tell(format!(
             "list {}",
             Vec::from_iter(subjects.iter().map(|subject| subject.to_string()[..4].to_owned())).join(",")
         ));
-        self.terms.lock().list.insert(Arc::new(Watchlist::new(&network(), subjects))).clone()
+        let is_new =
+            self.committed_under.lock().is_empty() && self.story.lock().iter().all(|event| !event.starts_with("run"));
+        let mut terms = self.terms.lock();
+        terms.is_growing &=
+            terms.list.as_ref().map_or(is_new, |old| old.subjects().iter().all(|old| subjects.contains(old)));
+        terms.list = Some(Arc::new(Watchlist::new(&network(), subjects)));
+        self.new_list.lock().clone_from(&terms.list);
     }
 
     fn ask_for_snapshot(&self) {
@@ -184,6 +224,7 @@ impl Simulation {
             range: Range { start: Some(StartLedger::Number(START)), end, ..Range::default() },
             revision: Some(terms.revision),
             watchlist: terms.list,
+            lookback: Some(LOOKBACK),
             snapshot: terms.snapshot,
             ..Request::new(network(), if self.is_kafka() { Format::Json } else { Format::Kv }, Vec::new())
         };
@@ -195,6 +236,11 @@ impl Simulation {
             tempo: Tempo(0.002),
             ..Engine::new(Reader { threads: 2, ..Reader::new(source) }, request, Shutdown::default())
         }
+    }
+
+    fn following(self: &Arc<Self>, engine: Engine) -> Engine {
+        let simulation = self.clone();
+        Engine { list_changes: Some(Box::new(move || simulation.new_list.lock().take())), ..engine }
     }
 
     /// An operator who is told to delete a topic does so, and starts again.
@@ -226,6 +272,7 @@ impl Simulation {
             {
                 Ok(())
             }
+            Err(error) if format!("{error:#}").contains("the archive is down on cue") => Ok(()),
             outcome => outcome,
         }
     }
@@ -239,29 +286,28 @@ impl Simulation {
             None => first.clone(),
         };
         let end = self.one_in(2).then(|| self.pick(START..=self.world.tip()));
-        let mut engine = self.engine(source, end);
+        let mut engine = self.following(self.engine(source, end));
         engine.standby = self.is_kafka() && self.one_in(3);
         self.tell(format!("run to {end:?}, standby {}, fallback {}", engine.standby, second.is_some()));
-        let changed = Arc::new(Mutex::new(None));
-        let given = changed.clone();
-        engine.list_changes = Some(Box::new(move || given.lock().take()));
         let mut is_hurt = false;
         let outcome = std::thread::scope(|scope| {
             let running = scope.spawn(|| on_deep_stack(|| self.run_obediently(&engine, &mut Flaky::new(self, 3))));
             for _ in 0..self.pick(0..=5) {
                 first.await_progress(|| running.is_finished());
                 let mirror = second.as_ref().filter(|_| self.one_in(3)).unwrap_or(&first);
-                match self.pick(0..=7) {
+                match self.pick(0..=8) {
                     0 => self.fork(),
                     1 => mirror.make_hole(self.pick(START..=LAST)),
                     2 => mirror.go_down(),
                     3 => mirror.mend(),
-                    4 if engine.request.watchlist.is_some() => *changed.lock() = Some(self.change_list()),
+                    4 if engine.request.watchlist.is_some() => self.change_list(),
+                    5 => self.world.serve_entries(self.one_in(2)),
                     _ => self.world.grow(self.pick(1..=3), self.one_in(2)),
                 }
                 is_hurt |= first.is_hurt();
             }
             first.mend();
+            self.world.serve_entries(true);
             if end.is_none() {
                 first.await_progress(|| running.is_finished());
                 engine.shutdown.request();
@@ -305,7 +351,7 @@ impl Simulation {
             self.world.grow(self.pick(0..=3), self.one_in(2));
             match self.pick(0..=11) {
                 0 | 1 => self.change_tables(),
-                2 | 3 => drop(self.change_list()),
+                2 | 3 => self.change_list(),
                 4 => self.ask_for_snapshot(),
                 5 | 6 => self.fork(),
                 7 | 8 => self.rewind()?,

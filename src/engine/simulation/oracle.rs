@@ -6,35 +6,18 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::cluster::Entry;
-use super::{Backend, START, Simulation, TABLES, network};
-use crate::format::{Encoder, Encoding, Records};
-use crate::ledger::{Ledger, Position};
-use crate::schema::{Kind, Revision};
-use crate::sink::{Interest, Purpose, Row, Stored};
-use crate::source::Inflater;
-use crate::state::row_key;
+use super::state::{Fold, fold_ledger, state_after, text};
+use super::{Backend, START, Simulation, TABLES, markers, network};
+use crate::format::{Encoder, Encoding};
+use crate::ledger::Position;
+use crate::schema::Kind;
+use crate::sink::Stored;
+use crate::state::{Span, row_key};
 use crate::tables::TableId;
 use crate::watch::Watchlist;
 
-/// The last value of each key that has one.
-type Fold = BTreeMap<(TableId, String), Vec<u8>>;
-
-fn text(key: &[u8]) -> String {
-    String::from_utf8_lossy(key).into_owned()
-}
-
-fn fold_into(fold: &mut Fold, records: &Records) {
-    for Row { table, key, value } in Row::all(records) {
-        match value {
-            Some(value) => fold.insert((table, text(key)), value.to_vec()),
-            None => fold.remove(&(table, text(key))),
-        };
-    }
-}
-
 pub fn check(simulation: &Simulation) -> Result<()> {
-    let stored = simulation.sink().inspect(&Interest::default())?;
+    let stored = simulation.stored();
     let last = stored.checkpoint.as_ref().and_then(|checkpoint| checkpoint.ledger).context("nothing is committed")?;
     let node = simulation.world.node(simulation.world.tip()).context("the tip")?;
     ensure!(last.hash == node.header.hash.0, "the pipeline ends at {}, off the chain", last.sequence);
@@ -46,7 +29,12 @@ pub fn check(simulation: &Simulation) -> Result<()> {
 
     let mut actual = Fold::new();
     match &simulation.backend {
-        Backend::Cluster(cluster) => actual = replay(&cluster.log(), last.sequence)?,
+        Backend::Cluster(cluster) => {
+            let folded = markers::fold(&cluster.log(), simulation.terms.lock().is_growing)?;
+            ensure!(folded.at == Some(last.sequence), "the last commit is of {:?}", folded.at);
+            check_replayed(simulation, &stored, &folded.streamed, &folded.replayed)?;
+            actual = folded.streamed;
+        }
         Backend::Store(local, _) => {
             for table in TABLES {
                 let prefix = row_key(table.name(), b"");
@@ -71,53 +59,52 @@ pub fn check(simulation: &Simulation) -> Result<()> {
     check_entries(simulation, &stored, &entries, &streamed, last)
 }
 
-/// Folds the log, and checks what only its order shows.
-fn replay(log: &[Entry], last: u32) -> Result<Fold> {
-    let mut fold = Fold::new();
-    let mut at = None;
-    let mut loaded = BTreeMap::<&str, BTreeSet<&[u8]>>::new();
-    for entry in log {
-        match entry {
-            Entry::Record { table, key, value: None, .. } => drop(fold.remove(&(*table, text(key)))),
-            Entry::Record { table, key, value: Some(value), purpose } => {
-                let earlier = fold.insert((*table, text(key)), value.clone());
-                ensure!(
-                    earlier.is_none() || table.kind() != Kind::History,
-                    "{} of {table} is written twice",
-                    text(key)
-                );
-                let stamp =
-                    serde_json::from_slice::<Value>(value)?["ledger_sequence"].as_u64().context("a stamp")? as u32;
-                if *purpose == Some(Purpose::Snapshot) {
-                    ensure!(
-                        at.is_none_or(|at| at == stamp),
-                        "a snapshot's row of {table} has ledger {stamp}, after {at:?}"
-                    );
-                    loaded.entry(table.name()).or_default().insert(key);
-                }
-            }
-            Entry::Commit { ledger, purpose: None, .. } => {
-                ensure!(at.is_none_or(|at| at + 1 == *ledger), "ledger {ledger} is committed after {at:?}");
-                at = Some(*ledger);
-            }
-            Entry::Commit { ledger, purpose: Some(Purpose::Undo), .. } => {
-                ensure!(at == Some(*ledger), "ledger {ledger} is undone after {at:?}");
-                at = Some(ledger - 1);
-            }
-            Entry::Commit { counts, .. } => {
-                // A table that was dropped during a load has rows that no marker counts.
-                for (table, &count) in counts {
-                    let keys = loaded.remove(table.as_str()).unwrap_or_default().len();
-                    ensure!(
-                        keys >= count as usize,
-                        "a snapshot counts {count} rows of {table}, which has {keys} keys of it"
-                    );
-                }
-            }
+/// The history tables have exactly the rows that the spans claim, each at a position of its own. The spans leave out no
+/// ledger for which a subject was away or that it looks back on, unless the checkpoint names it as missing.
+fn check_replayed(simulation: &Simulation, stored: &Stored, streamed: &Fold, replayed: &Fold) -> Result<()> {
+    let checkpoint = stored.checkpoint.as_ref().context("a checkpoint")?;
+    ensure!(checkpoint.watchlist.is_some() || replayed.is_empty(), "a replay without a list");
+    let Some(mark) = &checkpoint.watchlist else { return Ok(()) };
+    let first_watched = stored.spans.iter().map(|span| span.joined).min().context("a span")?;
+    let mut tables = checkpoint.table_ids()?;
+    tables.retain(|table| table.kind() == Kind::History && table.has_owners());
+    let is_unbroken =
+        |table: &TableId, ledger| checkpoint.tables.get(table.name()).is_some_and(|mark| mark.first_ledger <= ledger);
+    let mut claimed = Fold::new();
+    for sequence in first_watched.max(START)..=checkpoint.last_ledger() {
+        let spans = stored.spans.iter().filter(|span| (span.first_ledger..span.end()).contains(&sequence));
+        let watchlist = Some(Arc::new(Watchlist::new(&network(), spans.map(|span| span.subject.clone()))));
+        let tables = tables.iter().copied().filter(|table| is_unbroken(table, sequence)).collect();
+        let encoder = Encoder { watchlist, ..Encoder::new(Encoding::Json, tables) };
+        fold_ledger(&mut claimed, &*simulation.world.node(sequence).context("a ledger")?, &encoder)?;
+    }
+    let lacking =
+        Vec::from_iter(claimed.keys().filter(|key| !streamed.contains_key(key) && !replayed.contains_key(key)));
+    ensure!(lacking.is_empty(), "the spans claim rows that are not there: {lacking:?}");
+
+    let mut positions = BTreeSet::new();
+    for (key, row) in streamed.iter().chain(replayed).filter(|((table, _), _)| table.kind() == Kind::History) {
+        let mut row: BTreeMap<String, Value> = serde_json::from_slice(row)?;
+        let position = row.remove("position").and_then(|position| position.as_u64()).context("a position")?;
+        ensure!(positions.insert((key.0, position)), "{key:?} has another row's position");
+        if replayed.contains_key(key) && is_unbroken(&key.0, (position >> 32) as u32) {
+            let right: Value =
+                serde_json::from_slice(claimed.get(key).with_context(|| format!("no span claims {key:?}"))?)?;
+            ensure!(row.iter().all(|(column, value)| right[column] == *value), "{key:?} is replayed wrongly");
         }
     }
-    ensure!(at == Some(last), "the last commit is of {at:?}");
-    Ok(fold)
+
+    for (span, earlier) in stored.spans.with_earlier() {
+        let wanted_from = earlier.map_or(span.joined - 1, Span::end).max(first_watched).max(START);
+        let is_excused = |ledger| {
+            mark.missing.iter().any(|&(first, last)| (first..=last).contains(&ledger))
+                || !tables.iter().any(|table| is_unbroken(table, ledger))
+        };
+        // A rewind moves a join back, and not the time that it looks back to.
+        let was_moved = earlier.is_none() && simulation.has_undone();
+        ensure!(was_moved || (wanted_from..span.first_ledger).all(is_excused), "{span:?} lacks a replay");
+    }
+    Ok(())
 }
 
 /// The surviving ledgers' rows. History tables get each ledger under its own terms. Entry tables get only what they
@@ -138,11 +125,7 @@ fn derive(simulation: &Simulation, stored: &Stored, last: u32) -> Result<Fold> {
         }
         let encoder =
             Encoder { watchlist, revision: terms.revision, ..Encoder::new(Encoding::Json, terms.tables.clone()) };
-        let mut records = Records::default();
-        let node = simulation.world.node(sequence).context("a ledger")?;
-        node.ledger
-            .decode(&mut Inflater::new()?, |meta| encoder.encode(&Ledger::new(meta, &network()), &mut records))?;
-        fold_into(&mut fold, &records);
+        fold_ledger(&mut fold, &*simulation.world.node(sequence).context("a ledger")?, &encoder)?;
     }
     Ok(fold)
 }
@@ -156,18 +139,7 @@ fn check_entries(
     last: Position,
 ) -> Result<()> {
     let terms = simulation.terms.lock().clone();
-    let node = simulation.world.node(last.sequence).context("the tip")?;
-    let live: Vec<_> = node.chain.live_entries().cloned().collect();
-    let archived: Vec<_> = node.chain.archived_entries().cloned().collect();
-    let encoder = Encoder {
-        watchlist: terms.list,
-        revision: Revision::LATEST,
-        ..Encoder::new(Encoding::Json, terms.tables.clone())
-    };
-    let mut records = Records::default();
-    encoder.encode_entries(&network(), last, &live, &archived, &mut records)?;
-    let mut state = Fold::new();
-    fold_into(&mut state, &records);
+    let state = state_after(last, terms.tables.clone(), terms.list)?;
 
     for (key, row) in actual.iter().filter(|((table, _), _)| terms.tables.contains(table)) {
         let current: Value =
@@ -183,6 +155,7 @@ fn check_entries(
     let missing: Vec<_> =
         needed.keys().filter(|key| key.0.kind() == Kind::Entry && !actual.contains_key(key)).collect();
     ensure!(missing.is_empty(), "these entries are missing: {missing:?}");
-    ensure!(!stored.checkpoint.as_ref().context("a checkpoint")?.lacks_entries()?, "a snapshot is still owed");
+    let jobs = &stored.checkpoint.as_ref().context("a checkpoint")?.jobs;
+    ensure!(jobs.iter().next().is_none(), "{jobs:?} are still owed");
     Ok(())
 }

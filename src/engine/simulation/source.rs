@@ -32,10 +32,16 @@ pub struct Node {
     pub chain: Chain,
 }
 
+type Built = HashMap<(Vec<u32>, u32), Arc<Node>>;
+static BUILT: LazyLock<Mutex<Built>> = LazyLock::new(Mutex::default);
+
+/// The ledger with this hash, on whichever chain.
+pub fn built(hash: [u8; 32]) -> Option<Arc<Node>> {
+    BUILT.lock().values().find(|node| node.header.hash.0 == hash).cloned()
+}
+
 /// The ledger that follows each of the `forks` up to `sequence`. Schedules share them, since building them is slow.
 fn node(forks: &[u32], sequence: u32) -> Arc<Node> {
-    type Built = HashMap<(Vec<u32>, u32), Arc<Node>>;
-    static BUILT: LazyLock<Mutex<Built>> = LazyLock::new(Mutex::default);
     let forks = &forks[..forks.partition_point(|&ancestor| ancestor < sequence)];
     if let Some(node) = BUILT.lock().get(&(forks.to_vec(), sequence)) {
         return node.clone();
@@ -58,17 +64,28 @@ struct Present {
     tip: u32,
     /// The archive has its checkpoints up to here, and no fork reaches below it.
     published: u32,
+    serves_entries: bool,
 }
 
 pub struct World(Mutex<Present>);
 
 impl World {
     pub fn new(tip: u32) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Present { forks: Vec::new(), tip, published: CHECKPOINT_EVERY })))
+        Arc::new(Self(Mutex::new(Present {
+            forks: Vec::new(),
+            tip,
+            published: CHECKPOINT_EVERY,
+            serves_entries: true,
+        })))
     }
 
     pub fn tip(&self) -> u32 {
         self.0.lock().tip
+    }
+
+    /// Takes the archive's buckets down, or brings them back.
+    pub fn serve_entries(&self, serves: bool) {
+        self.0.lock().serves_entries = serves;
     }
 
     pub fn has_forked(&self) -> bool {
@@ -122,6 +139,9 @@ impl Archive for World {
     }
 
     fn entries(&self, header: &xdr::LedgerHeader, scan: &Scan, _: &Shutdown) -> Result<Chunks> {
+        if !self.0.lock().serves_entries {
+            fault!(Down(Source), "the archive is down on cue");
+        }
         let chain = &self.node(header.ledger_seq).context("no such checkpoint")?.chain;
         let archived = chain.archived_entries().filter(|_| scan.archived).map(|entry| (entry, true));
         let mut entries: Vec<_> = chain.live_entries().map(|entry| (entry, false)).chain(archived).collect();
@@ -152,6 +172,7 @@ pub struct Mirror {
     world: Arc<World>,
     network: Network,
     holes: Arc<Mutex<BTreeSet<u32>>>,
+    oldest: Arc<AtomicU32>,
     is_down: Arc<AtomicBool>,
     /// Rises with each ledger that a reading asks for.
     asked: Arc<AtomicU32>,
@@ -163,6 +184,7 @@ impl Mirror {
             world: world.clone(),
             network: network(),
             holes: Arc::default(),
+            oldest: Arc::new(FIRST_LEDGER.into()),
             is_down: Arc::default(),
             asked: Arc::default(),
         })
@@ -170,6 +192,14 @@ impl Mirror {
 
     pub fn make_hole(&self, ledger: u32) {
         self.holes.lock().insert(ledger);
+    }
+
+    pub fn prune_to(&self, oldest: u32) {
+        self.oldest.store(oldest, Ordering::Relaxed);
+    }
+
+    fn is_pruned(&self, ledger: u32) -> bool {
+        ledger < self.oldest.load(Ordering::Relaxed)
     }
 
     pub fn go_down(&self) {
@@ -236,7 +266,7 @@ impl Source for Mirror {
     }
 
     fn oldest(&self, _: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
-        self.answer(Some(FIRST_LEDGER))
+        self.answer(Some(self.oldest.load(Ordering::Relaxed)))
     }
 
     fn newest(&self, _: Option<u32>) -> BoxFuture<'_, Result<Option<u32>>> {
@@ -248,12 +278,13 @@ impl Source for Mirror {
     }
 
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
-        let node = self.world.node(ledger).filter(|_| !self.holes.lock().contains(&ledger));
+        let node = self.world.node(ledger).filter(|_| !self.holes.lock().contains(&ledger) && !self.is_pruned(ledger));
         self.answer(node.map(|node| node.ledger.clone()))
     }
 
     fn explain_missing(&self, ledger: u32) -> BoxFuture<'_, anyhow::Error> {
-        async move { Fault::new(Cause::NotYet, format!("ledger {ledger} is missing")).into() }.boxed()
+        let cause = if self.is_pruned(ledger) { Cause::Gone } else { Cause::NotYet };
+        async move { Fault::new(cause, format!("ledger {ledger} is missing")).into() }.boxed()
     }
 
     fn read(&self, first: u32, end: Option<u32>, _: Prefetch) -> mpsc::Receiver<Result<Delivery>> {

@@ -102,13 +102,14 @@ impl<'r> Reader<'r> {
             Some(_) if has(Reason::Snapshot) && matches!(self.topic, Topic::Table(table) if table.has_snapshot()) => {
                 Role::Snapshot
             }
+            Some(_) if has(Reason::Replay) && !self.topic.is_compacted() => Role::Replay,
             Some(_) => Role::Row,
             None if has(Reason::Evicted) => Role::Eviction,
             None if has(Reason::Unwatched) => Role::Unwatched,
             None => Role::Removal,
         };
         let ledger = match role {
-            Role::Row | Role::Snapshot => self.decoder.ledger(message).ok()??,
+            Role::Row | Role::Snapshot | Role::Replay => self.decoder.ledger(message).ok()??,
             _ => header(message, LEDGER_HEADER)?.parse().ok()?,
         };
         let run = self.scope.run_at(ledger);
@@ -121,7 +122,10 @@ impl<'r> Reader<'r> {
             (commit.to_value().ok()?, writer.is_some())
         } else {
             let is_written = run.is_some_and(|run| run.writer_of(self.topic).is_some());
-            (payload.map(|payload| payload.bytes().into()), is_written && role != Role::Snapshot)
+            (
+                payload.map(|payload| payload.bytes().into()),
+                is_written && !matches!(role, Role::Snapshot | Role::Replay),
+            )
         };
         Some(Actual {
             record: Record { key: key.into(), role, value },

@@ -49,6 +49,7 @@ impl CommitLog {
         }
         match actual.record.role {
             Role::Snapshot => self.markers.push(Marker { ledger: actual.ledger, row_counts: commit.row_counts }),
+            Role::Replay => {}
             Role::Retraction => {
                 let undo = self.undos.entry(actual.ledger).or_default();
                 undo.offset = actual.offset;

@@ -91,7 +91,7 @@ impl Doubts {
             tables: BTreeSet::new(),
             with_missing: BTreeSet::new(),
             with_sweeps: BTreeSet::new(),
-            sweeps: scope.parts.iter().map(|part| Sweeps::new(&part.history)).collect(),
+            sweeps: scope.parts.iter().map(|part| Sweeps::new(&part.timeline)).collect(),
         }
     }
 

@@ -72,7 +72,7 @@ pub fn derive<T: Send>(
             continue;
         }
         let encoders = run.writers.iter().map(|writer| {
-            let encoder = scope.parts[writer.part].history.encoder_at(next, scope.encoding())?;
+            let encoder = scope.parts[writer.part].timeline.at(next)?.encoder(scope.encoding());
             Ok(Encoder { tables: writer.tables.clone(), ..encoder })
         });
         let encoders = &encoders.collect::<Result<Vec<_>>>()?;

@@ -6,6 +6,7 @@
 //! 2. [`detail`] compares the records of the ledgers whose sums differ, by value, and finds their allowances.
 //! 3. [`compaction`] follows single keys through the compacted topics.
 //!
+//! [`replays`] compares the rows that were written later for subjects that joined a watchlist.
 //! With a history archive, [`archive`] then compares the state that the compacted topics hold.
 
 mod actual;
@@ -19,6 +20,7 @@ mod explain;
 mod exporters;
 mod ledger;
 mod record;
+mod replays;
 mod report;
 mod row;
 mod scope;
@@ -39,11 +41,11 @@ use crate::ledger::on_deep_stack;
 use crate::shutdown::Shutdown;
 use crate::source::archive::Archive;
 use crate::source::{Prefetch, Source};
-use crate::state::History;
+use crate::state::Timeline;
 use crate::tables::TableId;
 
 /// Reads a pipeline and its shards as they stand, each with its name.
-pub type Histories<'a> = &'a (dyn Fn() -> Result<Vec<(String, History)>> + Sync);
+pub type Timelines<'a> = &'a (dyn Fn() -> Result<Vec<(String, Timeline)>> + Sync);
 
 pub struct Request<'a> {
     pub source: &'a dyn Source,
@@ -51,7 +53,7 @@ pub struct Request<'a> {
     pub client: &'a Client,
     pub prefix: &'a str,
     pub pipeline: &'a str,
-    pub histories: Histories<'a>,
+    pub timelines: Timelines<'a>,
     pub first_ledger: Option<u32>,
     pub last_ledger: Option<u32>,
     /// The tables to compare, as far as they were written. `None` for all.
@@ -77,6 +79,7 @@ pub fn verify(request: &Request) -> Result<Report> {
         failpoint("verify-surveyed")?;
         let doubts = detail::compare(request, &scope, &survey, suspects, &mut report)?;
         doubts.settle(request, &scope, &survey, &mut report)?;
+        replays::compare(request, &scope, &mut report)?;
         let Some(archive) = archive else { return Ok(()) };
         archive::compare(request, archive, &scope, &survey, &mut report)?;
         archive.clear()
@@ -92,9 +95,9 @@ pub fn verify(request: &Request) -> Result<Report> {
 
 fn scope_of(request: &Request) -> Result<Scope> {
     let named = request.pipeline;
-    let pipelines = (request.histories)()?;
+    let pipelines = (request.timelines)()?;
     let passphrase = request.source.network().passphrase();
-    if let Some((name, other)) = pipelines.iter().find(|(_, history)| history.checkpoint.network != passphrase) {
+    if let Some((name, other)) = pipelines.iter().find(|(_, timeline)| timeline.checkpoint.network != passphrase) {
         let network = &other.checkpoint.network;
         fault!(Mismatch, "pipeline {name} is of the network {network:?}, and the source is not"; "mend --source");
     }

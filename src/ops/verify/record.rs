@@ -21,6 +21,8 @@ pub enum Role {
     Retraction,
     /// A snapshot's row, or its end marker.
     Snapshot,
+    /// A replay's row, or its end marker.
+    Replay,
 }
 
 impl From<RecordKind> for Role {

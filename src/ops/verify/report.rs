@@ -38,6 +38,8 @@ pub enum Place {
     /// Nothing, since they name no ledger.
     Nowhere,
     Ledger(u32),
+    /// What replays have added to a ledger.
+    Replayed(u32),
     /// The archive's checkpoint that a snapshot was loaded from.
     Snapshot(u32),
     /// The archive's checkpoint that the topic was folded to.
@@ -137,6 +139,7 @@ pub struct Report {
     pub forgotten: Vec<RangeInclusive<u32>>,
     /// The snapshots' rows that the topics hold.
     pub snapshot_rows: u64,
+    pub(super) has_replayed_rows: bool,
     pub folded: Option<Folded>,
 }
 

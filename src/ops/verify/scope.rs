@@ -9,19 +9,19 @@ use super::report::Overlap;
 use crate::format::Encoding;
 use crate::kafka::Topic;
 use crate::schema::Kind;
-use crate::state::{Checkpoint, Format, History, RELEASE, TableMark};
+use crate::state::{Checkpoint, Format, RELEASE, TableMark, Timeline};
 use crate::tables::TableId;
 
 /// One pipeline, or one shard, with the ledgers of it that are compared. Those may be none.
 pub struct Part {
     pub name: String,
-    pub history: History,
+    pub timeline: Timeline,
     pub ledgers: RangeInclusive<u32>,
 }
 
 impl Part {
     pub fn checkpoint(&self) -> &Checkpoint {
-        &self.history.checkpoint
+        &self.timeline.checkpoint
     }
 
     pub fn committed(&self) -> RangeInclusive<u32> {
@@ -42,20 +42,20 @@ fn committed(checkpoint: &Checkpoint) -> RangeInclusive<u32> {
 
 /// What each pipeline has committed of the range. Ledgers that were asked for but that none has written are an error.
 pub fn parts(
-    pipelines: Vec<(String, History)>,
+    pipelines: Vec<(String, Timeline)>,
     named: &str,
     first: Option<u32>,
     last: Option<u32>,
 ) -> Result<Vec<Part>> {
-    let mut written: Vec<_> = pipelines.iter().map(|(_, history)| committed(&history.checkpoint)).collect();
+    let mut written: Vec<_> = pipelines.iter().map(|(_, timeline)| committed(&timeline.checkpoint)).collect();
     written.retain(|ledgers| !ledgers.is_empty());
     written.sort_by_key(|ledgers| *ledgers.start());
     let mut parts = Vec::new();
-    for (name, history) in pipelines {
-        let (start, end) = committed(&history.checkpoint).into_inner();
+    for (name, timeline) in pipelines {
+        let (start, end) = committed(&timeline.checkpoint).into_inner();
         // Shards answer together for a range with both ends, since one of them may never have started.
         let is_alone = name == named || first.is_none() || last.is_none();
-        let (low, high) = history.checkpoint.shard.filter(|_| is_alone).unwrap_or((0, u32::MAX));
+        let (low, high) = timeline.checkpoint.shard.filter(|_| is_alone).unwrap_or((0, u32::MAX));
         let from = first.unwrap_or(start).max(low);
         let to = last.unwrap_or(end).min(high);
         let lacking =
@@ -66,7 +66,7 @@ pub fn parts(
                 if runs.is_empty() { "no ledger".to_owned() } else { format!("only ledgers {}", runs.join(", ")) };
             bail!("pipeline {named} has committed {runs}, so ledger {lacking} of the range is missing");
         }
-        parts.push(Part { name, history, ledgers: from.max(start)..=to.min(end) });
+        parts.push(Part { name, timeline, ledgers: from.max(start)..=to.min(end) });
     }
     Ok(parts)
 }
@@ -115,7 +115,7 @@ impl Scope {
     pub fn new(parts: Vec<Part>, tables: Vec<TableId>) -> Result<Self> {
         let mut edges = BTreeSet::new();
         for part in parts.iter().filter(|part| !part.ledgers.is_empty()) {
-            let firsts = part.history.runs_up_to(*part.ledgers.end()).into_iter().map(|run| *run.start());
+            let firsts = part.timeline.runs_up_to(*part.ledgers.end()).into_iter().map(|run| *run.start());
             edges.extend(firsts.filter(|first| part.ledgers.contains(first)));
             edges.extend([*part.ledgers.start(), part.ledgers.end().saturating_add(1)]);
         }

@@ -227,12 +227,13 @@ impl Survey {
         } else if role == Role::Snapshot {
             report.snapshot_rows += 1;
         }
+        report.has_replayed_rows |= role == Role::Replay;
         if role == Role::Retraction {
             self.commits.note_retraction(actual.ledger);
         }
         let survey = self.of_mut(topic);
         survey.oldest_timestamp = survey.oldest_timestamp.into_iter().chain(actual.timestamp).min();
-        if role != Role::Snapshot {
+        if !matches!(role, Role::Snapshot | Role::Replay) {
             let extent = survey.extents.entry((actual.ledger, actual.partition)).or_insert((actual.offset, 0));
             extent.1 = actual.offset;
         }

@@ -3,15 +3,9 @@
 use std::sync::Arc;
 
 use super::row::Row;
-use crate::state::History;
+use crate::state::Timeline;
 use crate::tables::{TableId, keeps_stored};
 use crate::watch::Watchlist;
-
-/// The first ledger that had a watchlist, if any had or will.
-pub fn first_watched(history: &History) -> Option<u32> {
-    let mut epochs = history.checkpoint.epochs.up_to(u32::MAX);
-    epochs.find(|(_, epoch)| epoch.watched).map(|(ledgers, _)| *ledgers.start())
-}
 
 /// Three lists stand for all that a pipeline has had, which may be thousands.
 pub struct Sweeps {
@@ -23,13 +17,13 @@ pub struct Sweeps {
 }
 
 impl Sweeps {
-    pub fn new(history: &History) -> Option<Self> {
-        let first_watched = first_watched(history)?;
+    pub fn new(timeline: &Timeline) -> Option<Self> {
+        let first_watched = timeline.first_watched()?;
         Some(Self {
             first_watched,
-            first: history.list_of(|span| span.first_ledger <= first_watched),
-            present: history.list_of(|span| span.is_open()),
-            left: history.list_of(|span| !span.is_open()),
+            first: timeline.list_of(|span| span.joined <= first_watched),
+            present: timeline.list_of(|span| span.is_open()),
+            left: timeline.list_of(|span| !span.is_open()),
         })
     }
 

@@ -28,12 +28,12 @@ impl Later {
     ) -> Result<Self> {
         let mut parts = Vec::new();
         let mut has_new_list = false;
-        for (name, history) in (request.histories)()? {
+        for (name, timeline) in (request.timelines)()? {
             let Some(before) = scope.parts.iter().find(|part| part.name == name) else { continue };
-            has_new_list |= history.spans != before.history.spans;
+            has_new_list |= timeline.spans != before.timeline.spans;
             if let Some(ledger) = ledger(before).filter(|_| !tables.is_empty()) {
-                let ledgers = ledger.saturating_add(1)..=history.checkpoint.last_ledger();
-                parts.push(Part { name, history, ledgers });
+                let ledgers = ledger.saturating_add(1)..=timeline.checkpoint.last_ledger();
+                parts.push(Part { name, timeline, ledgers });
             }
         }
         Ok(Self { scope: Scope::new(parts, tables)?, has_new_list })

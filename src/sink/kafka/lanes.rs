@@ -25,20 +25,24 @@ impl Lane {
         value: Option<&[u8]>,
         reason: Option<(Reason, u32)>,
     ) -> Result<()> {
-        let mut headers = [("", ""); 3];
-        let mut count = 0;
         let mut digits = itoa::Buffer::new();
-        let mut add = |header| {
-            headers[count] = header;
-            count += 1;
-        };
-        if let (Some(fingerprint), Some(_)) = (&self.fingerprint, value) {
-            add((FINGERPRINT_HEADER, fingerprint.as_str()));
-        }
-        if let Some((reason, ledger)) = reason {
-            add((REASON_HEADER, reason.as_str()));
-            add((LEDGER_HEADER, digits.format(ledger)));
-        }
+        let own =
+            reason.map(|(reason, ledger)| [(REASON_HEADER, reason.as_str()), (LEDGER_HEADER, digits.format(ledger))]);
+        self.send_with(producer, key, value, own.as_slice().as_flattened())
+    }
+
+    /// `own` are at most two headers.
+    pub fn send_with(
+        &self,
+        producer: &mut Producer,
+        key: &[u8],
+        value: Option<&[u8]>,
+        own: &[(&str, &str)],
+    ) -> Result<()> {
+        let fingerprint = value.and(self.fingerprint.as_deref()).map(|fingerprint| (FINGERPRINT_HEADER, fingerprint));
+        let mut headers = [("", ""); 3];
+        let count =
+            headers.iter_mut().zip(fingerprint.iter().chain(own)).map(|(place, header)| *place = *header).count();
         let partition = partition_of(key, self.partitions);
         producer.send(Outgoing { topic: self.topic, partition, key, value, headers: &headers[..count] })
     }

@@ -16,11 +16,11 @@ use crate::format::watchlist::{Watchlist, WatchlistRow};
 use crate::format::{Encoding, RecordKind, avro};
 use crate::kafka::producer::Producer;
 use crate::kafka::queue::{Handle, Outgoing};
+use crate::kafka::record::SPAN_HEADER;
 use crate::kafka::{Checkpoints, Client, Decoder, INDEX_HEADER, Reason, Topic};
 use crate::ledger::Position;
 use crate::schema::{Declared, Revision};
-use crate::shutdown::Shutdown;
-use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Scanner, Session};
+use crate::sink::{Demand, Encoded, Keyed, OpenScanner, Purpose, Row, Scanner, Session};
 use crate::state::{Changes, Checkpoint, Format, SpanChange, State, journal};
 use crate::tables::TableId;
 
@@ -74,12 +74,16 @@ impl KafkaSession {
         lanes.get(suffix).and_then(Option::as_ref).with_context(|| format!("the pipeline has not claimed {suffix}"))
     }
 
-    /// Sends a record of a topic that is no table's.
-    fn send<T: Declared>(&mut self, row: &T::Row<'_>, is_deleted: bool, reason: Option<(Reason, u32)>) -> Result<()> {
+    /// The key and the value of a row of a topic that is no table's.
+    fn encode<T: Declared>(&self, row: &T::Row<'_>) -> (Vec<u8>, Vec<u8>) {
         let mut key = Vec::with_capacity(128);
         T::write_key(row, &mut key);
-        let value = (!is_deleted).then(|| self.encoding.encode_one::<T>(row, self.revision));
-        Self::lane(&self.lanes, T::SCHEMA.name)?.send(&mut self.producer, &key, value.as_deref(), reason)
+        (key, self.encoding.encode_one::<T>(row, self.revision))
+    }
+
+    fn send_commit(&mut self, row: &CommitRow, reason: Option<(Reason, u32)>) -> Result<()> {
+        let (key, value) = self.encode::<Commits>(row);
+        Self::lane(&self.lanes, Commits::SCHEMA.name)?.send(&mut self.producer, &key, Some(&value), reason)
     }
 
     /// An undo reaches tables that were dropped since. They get only tombstones, which need no schema.
@@ -166,7 +170,7 @@ impl Session for KafkaSession {
         }
         self.hold("mid-transaction")?;
         let pipeline = self.target.pipeline.clone();
-        self.send::<Commits>(&CommitRow::new(&pipeline, &ledger.position, &counts, false), false, None)?;
+        self.send_commit(&CommitRow::new(&pipeline, &ledger.position, &counts, false), None)?;
         if let Some(packed) = &ledger.packed {
             journal::insert(&mut self.bundles, ledger.position, ledger.parent, packed);
         }
@@ -184,9 +188,18 @@ impl Session for KafkaSession {
                 subject: &subject,
                 first_ledger: span.first_ledger,
                 last_ledger: span.last_ledger,
-                label: None,
+                label: span.label.as_deref(),
             };
-            self.send::<Watchlist>(&row, matches!(change, SpanChange::Delete(_)), None)
+            let (key, value) = self.encode::<Watchlist>(&row);
+            let value = matches!(change, SpanChange::Put(_)).then_some(&value[..]);
+            let note = value.and(span.note());
+            let header = note.as_deref().map(|note| (SPAN_HEADER, note));
+            Self::lane(&self.lanes, Watchlist::SCHEMA.name)?.send_with(
+                &mut self.producer,
+                &key,
+                value,
+                header.as_slice(),
+            )
         })
     }
 
@@ -224,6 +237,7 @@ fn reason(purpose: Purpose) -> Reason {
         Purpose::Undo => Reason::Undone,
         Purpose::Snapshot => Reason::Snapshot,
         Purpose::Sweep => Reason::Unwatched,
+        Purpose::Replay => Reason::Replay,
     }
 }
 
@@ -246,14 +260,16 @@ impl Keyed for KafkaSession {
         let pipeline = self.target.pipeline.clone();
         let row = match purpose {
             Purpose::Snapshot => CommitRow::end_of_snapshot(&pipeline, ledger, counts),
+            Purpose::Replay => CommitRow::end_of_replay(&pipeline, ledger, counts),
             Purpose::Undo => CommitRow::new(&pipeline, ledger, counts, true),
             Purpose::Sweep => return Ok(()),
         };
-        self.send::<Commits>(&row, false, Some((reason(purpose), ledger.sequence)))
+        self.send_commit(&row, Some((reason(purpose), ledger.sequence)))
     }
 
-    fn scanner(&self, stop: &Shutdown) -> Result<Box<dyn Scanner>> {
-        Ok(Box::new(TopicScanner { client: self.client.another(stop)?, prefix: self.target.prefix.clone() }))
+    fn scanner(&self) -> OpenScanner {
+        let (client, prefix) = (self.client.clone(), self.target.prefix.clone());
+        Box::new(move |stop| Ok(Box::new(TopicScanner { client: client.another(stop)?, prefix })))
     }
 }
 

@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 use super::Target;
 use crate::error::fault;
-use crate::kafka::{Checkpoints, Client, Decoder, Topic};
+use crate::kafka::record::SPAN_HEADER;
+use crate::kafka::{Checkpoints, Client, Decoder, Topic, header};
 use crate::state::{Checkpoint, Format, Span, Spans};
 
 /// How often the two topics are read before they are taken to disagree for good.
@@ -51,6 +52,7 @@ impl SpanTopic {
         #[derive(Deserialize)]
         struct Value {
             last_ledger: Option<u32>,
+            label: Option<String>,
         }
         let Some(&(first, end)) = client.all_offsets(&self.topic)?.first() else {
             return Ok(Spans::default());
@@ -60,24 +62,22 @@ impl SpanTopic {
         }
         let decoder = Decoder::new(Topic::Watchlist, None);
         let prefix = format!("{}:", self.pipeline);
-        let mut last_ledgers = HashMap::new();
+        let mut spans = HashMap::new();
         client.read(&self.topic, &[first], false, |message| {
             let key = message.and_then(|message| str::from_utf8(message.key()?).ok()?.strip_prefix(&prefix));
             if let Some((message, key)) = message.zip(key) {
-                let span = Span::parse(key, None).with_context(|| format!("cannot read {}", self.topic))?;
-                match decoder.json(message)? {
-                    Some(json) => last_ledgers
-                        .insert((span.subject, span.first_ledger), serde_json::from_slice::<Value>(&json)?.last_ledger),
-                    None => last_ledgers.remove(&(span.subject, span.first_ledger)),
+                let span = Span::parse(key, None, header(message, SPAN_HEADER));
+                let span = span.with_context(|| format!("cannot read {}", self.topic))?;
+                let place = (span.subject.clone(), span.first_ledger);
+                match decoder.json(message)?.map(|json| serde_json::from_slice(&json)).transpose()? {
+                    Some(Value { last_ledger, label }) => {
+                        spans.insert(place, Span { last_ledger, label: label.map(Into::into), ..span })
+                    }
+                    None => spans.remove(&place),
                 };
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        let spans = last_ledgers.into_iter().map(|((subject, first_ledger), last_ledger)| Span {
-            subject,
-            first_ledger,
-            last_ledger,
-        });
-        Ok(self.known.insert((spans.collect(), end)).0.clone())
+        Ok(self.known.insert((spans.into_values().collect(), end)).0.clone())
     }
 }

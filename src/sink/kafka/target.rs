@@ -10,7 +10,7 @@ use crate::error::fault;
 use crate::format::{Encoding, avro};
 use crate::kafka::{Checkpoints, Client, KafkaConfig, Registry, Topic, TopicOptions};
 use crate::shutdown::Shutdown;
-use crate::state::{Checkpoint, Format, History, Spans};
+use crate::state::{Checkpoint, Format, Spans, Timeline};
 
 #[derive(Clone)]
 pub struct Target {
@@ -52,9 +52,9 @@ impl Target {
     }
 
     /// [`with_shards`](Self::with_shards), each with its watchlist's spans.
-    pub fn histories(&self, client: &Client) -> Result<Vec<(String, History)>> {
+    pub fn timelines(&self, client: &Client) -> Result<Vec<(String, Timeline)>> {
         let mut checkpoints = self.read_checkpoints(client)?;
-        let mut histories = Vec::new();
+        let mut timelines = Vec::new();
         for name in self.family(&checkpoints)? {
             let (checkpoint, spans) = match checkpoints.get(&name)? {
                 Some(watched) if watched.watchlist.is_some() => {
@@ -62,9 +62,9 @@ impl Target {
                 }
                 unwatched => (unwatched, Spans::default()),
             };
-            histories.extend(checkpoint.map(|checkpoint| (name, History { checkpoint, spans })));
+            timelines.extend(checkpoint.map(|checkpoint| (name, Timeline { checkpoint, spans })));
         }
-        Ok(histories)
+        Ok(timelines)
     }
 
     fn family(&self, checkpoints: &Checkpoints) -> Result<Vec<String>> {

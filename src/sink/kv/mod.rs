@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Demand, Encoded, Interest, Keyed, Purpose, Row, Scanner, Session, Sink, Stored};
+use super::{Demand, Encoded, Interest, Keyed, OpenScanner, Purpose, Row, Scanner, Session, Sink, Stored};
 use crate::failpoint::failpoint;
 use crate::format::Encoding;
 use crate::ledger::Position;
@@ -73,7 +73,7 @@ impl KvSession {
 impl Session for KvSession {
     fn adopt(&mut self, _: &Checkpoint) -> Result<Demand> {
         self.tidy(self.state.checkpoint()?.as_ref())?;
-        Ok(Demand { sweeps_first: true, ..Demand::of(Encoding::Json) })
+        Ok(Demand::of(Encoding::Json))
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
@@ -142,8 +142,9 @@ impl Keyed for KvSession {
         }
     }
 
-    fn scanner(&self, stop: &Shutdown) -> Result<Box<dyn Scanner>> {
-        Ok(Box::new(StoreScanner(self.state.clone(), stop.clone())))
+    fn scanner(&self) -> OpenScanner {
+        let state = self.state.clone();
+        Box::new(|stop| Ok(Box::new(StoreScanner(state, stop.clone()))))
     }
 }
 

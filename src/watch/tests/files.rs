@@ -1,7 +1,7 @@
 use super::*;
 use crate::error::Cause;
 use crate::watch::MAX_SUBJECTS;
-use crate::watch::file::read;
+use crate::watch::file::{Listing, read};
 
 /// `text` with addresses in place of `<A>`, `<B>`, `<C>`, `<M>` (which is `<A>` with an id) and `<USD>`.
 fn filled(text: &str) -> String {
@@ -18,6 +18,10 @@ fn filled(text: &str) -> String {
 }
 
 fn read_bytes(bytes: impl AsRef<[u8]>) -> anyhow::Result<Vec<Subject>> {
+    listing_of(bytes).map(|listing| listing.subjects)
+}
+
+fn listing_of(bytes: impl AsRef<[u8]>) -> anyhow::Result<Listing> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     read(file.path())
@@ -149,4 +153,19 @@ fn opt_in_a_million_subjects_are_taken_and_one_more_is_refused() {
     assert_eq!(read_bytes(&full).unwrap().len(), MAX_SUBJECTS);
     let refusal = read_bytes(full + &line(MAX_SUBJECTS)).unwrap_err().to_string();
     assert!(refusal.contains("line 1000002: it has more than the limit of 1000000 subjects"), "{refusal}");
+}
+
+#[test]
+fn a_column_headed_label_or_id_names_each_subject_s_customer() {
+    let [a, b] = ["a", "b"].map(account);
+    let labels = |text: String| {
+        let labels = listing_of(text).unwrap().labels;
+        [&a, &b].map(|subject| labels.get(subject).map_or(String::new(), |label| label.to_string()))
+    };
+
+    assert_eq!(labels(format!("Deposits;\n\n ID ;Address\n17;{a}\n;{b}\n")), ["17", ""]);
+    assert_eq!(labels(format!("id,address,Label\r\n1,{a},\"Smith, Ann\"\r\n2,{b},Bo\r\n")), ["Smith, Ann", "Bo"]);
+    assert_eq!(labels(format!("name,id\nAnn,{a}\nBo,{b}\n")), ["", ""]);
+    assert_eq!(labels(format!("id,address\n1,{a}\n2,{a}\n3,{b}\n3,{b}\n")), ["", "3"]);
+    assert_refused(&format!("id,address\n{},{a}\n", "7 ".repeat(200)), &["line 2", "256 bytes"]);
 }

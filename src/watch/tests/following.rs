@@ -31,7 +31,7 @@ impl Scene {
 
     /// What five seconds' looks find.
     fn findings(&mut self) -> Vec<anyhow::Result<Vec<Subject>>> {
-        (0..20).filter_map(|_| self.lookout.look()).collect()
+        (0..20).filter_map(|_| self.lookout.look()).map(|found| Ok(found?.subjects)).collect()
     }
 
     #[track_caller]
@@ -111,7 +111,7 @@ fn a_start_waits_for_a_file_that_is_growing_and_refuses_one_that_goes_on() {
     let append = |name| Ok(fs::File::options().append(true).open(&scene.path)?.write_all(line(name).as_bytes())?);
     let mut rest = vec!["a", "b"];
 
-    let subjects = read_whole(&scene.path, |_| rest.pop().into_iter().try_for_each(append)).unwrap().subjects;
+    let subjects = read_whole(&scene.path, |_| rest.pop().into_iter().try_for_each(append)).unwrap().listing.subjects;
     let refusal = read_whole(&scene.path, |_| append("c")).unwrap_err();
 
     assert_eq!(subjects, Watchlist::new(&network(), ["first", "a", "b"].map(account)).subjects());
@@ -150,7 +150,7 @@ fn a_start_waits_for_as_long_as_a_writer_has_the_file_open() {
         Ok(writer.take_if(|_| pauses == 20).map_or(Ok(()), |mut last| last.write_all(line("a").as_bytes()))?)
     });
 
-    assert_eq!(file.unwrap().subjects, Watchlist::new(&network(), ["first", "a"].map(account)).subjects());
+    assert_eq!(file.unwrap().listing.subjects, Watchlist::new(&network(), ["first", "a"].map(account)).subjects());
 }
 
 #[test]

@@ -136,7 +136,7 @@ impl<'j> Judge<'j> {
         let stored = self.plan.part.checkpoint();
         let commits = &self.survey.commits;
         let ended = commits.markers.iter().filter(|marker| marker.row_counts.contains_key(table.name()));
-        let mut ends = ended.map(|marker| marker.ledger).chain(stored.loading().map(|_| u32::MAX));
+        let mut ends = ended.map(|marker| marker.ledger).chain(stored.jobs.load().map(|_| u32::MAX));
         let mut previous = None;
         stamps.all(|stamp| {
             let has_load = ends.any(|end| end >= stamp);
@@ -203,7 +203,7 @@ impl<'j> Judge<'j> {
     /// Whether every snapshot row comes from `checkpoint`.
     fn is_of_only_load(&self, checkpoint: u32) -> bool {
         let commits = &self.survey.commits;
-        let loads = commits.markers.len() + usize::from(self.plan.part.checkpoint().loading().is_some());
+        let loads = commits.markers.len() + usize::from(self.plan.part.checkpoint().jobs.load().is_some());
         self.plan.snapshot == Some(checkpoint) && loads == 1 && !commits.is_trimmed
     }
 }

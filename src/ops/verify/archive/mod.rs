@@ -22,7 +22,6 @@ use super::row::{Row, Rows};
 use super::scope::{Part, Scope};
 use super::spill::Spill;
 use super::survey::Survey;
-use super::sweeps::first_watched;
 use super::tombstones::{self, Later};
 use crate::engine::pool;
 use crate::format::{Encoder, Encoding, Records};
@@ -142,9 +141,11 @@ impl<'p> Plan<'p> {
         // The other tables are not loaded again for a subject that joins.
         let filtered = tables.iter().filter(|table| table.has_owners());
         let complete_for = filtered.filter_map(|table| stored.tables[table.name()].complete_for).min();
-        let watchlist = first_watched(&part.history).map(|first_watched| {
-            let joined_by = (checkpoint + 1).max(first_watched).min(complete_for.unwrap_or(u32::MAX));
-            part.history.list_of(|span| span.is_open() && span.first_ledger <= joined_by)
+        let watchlist = part.timeline.first_watched().map(|first_watched| {
+            let joined_by = (checkpoint + 1).max(first_watched);
+            part.timeline.list_of(|span| {
+                span.is_open() && span.joined <= joined_by && complete_for.is_none_or(|serial| span.serial <= serial)
+            })
         });
         let tables = tables.into_iter().map(|table| (table, StateColumns::new(table))).collect();
         let snapshot = stored.snapshot_floor().filter(|snapshot| *snapshot <= checkpoint);
@@ -205,7 +206,7 @@ impl<'p> Plan<'p> {
         let rows = Rows::new(table, scope.format());
         let stored = self.part.checkpoint();
         let is_swept = stored.watchlist.is_some() && !stored.owes_sweep();
-        let present = is_swept.then(|| self.part.history.list_of(|span| span.is_open()));
+        let present = is_swept.then(|| self.part.timeline.list_of(|span| span.is_open()));
         let state_of = |actual: &Actual, row: &Row| {
             let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &row.to_value());
             match self.watchlist.as_ref().is_some_and(excludes) {

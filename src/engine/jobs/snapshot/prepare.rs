@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Written, note_written};
+use super::written::Written;
 use crate::engine::pool::Pool;
-use crate::engine::{Engine, Reader};
+use crate::engine::setup::Engine;
+use crate::engine::workers::Reader;
 use crate::error::fault;
 use crate::format::{Encoder, Encoding};
 use crate::ledger::Position;
 use crate::shutdown::Shutdown;
 use crate::source::archive::{Archive, Chunks, Scan, proven_header};
-use crate::state::{History, Load};
+use crate::state::{Load, Terms, Timeline};
 use crate::tables::TableId;
 
 pub(super) struct Prepared {
@@ -25,20 +26,17 @@ pub(super) struct Prepared {
 pub(super) fn start(
     engine: &Engine,
     archive: Arc<dyn Archive>,
-    history: &History,
+    timeline: &Timeline,
     load: &Load,
     tables: &[TableId],
 ) -> Result<Pool<Prepared>> {
     let scan = Scan { after: load.last_key.clone(), ..Scan::for_tables(tables) };
-    let watchlist = history.checkpoint.watchlist.as_ref();
-    let encoder = Encoder {
-        tables: tables.to_vec(),
-        watchlist: watchlist.map(|_| history.list_of(|span| span.is_open() && span.first_ledger <= load.complete_for)),
-        ..history.unwatched_encoder_at(history.checkpoint.next_ledger(), Encoding::Avro(Default::default()))?
-    };
+    let list = || timeline.list_of(|span| span.is_open() && span.serial <= load.complete_for);
+    let terms = Terms { tables: tables.to_vec(), ..timeline.with_list(timeline.checkpoint.next_ledger(), list)? };
+    let encoder = terms.encoder(Encoding::Avro(Default::default()));
     let reader = engine.reader.clone();
     let at = load.checkpoint;
-    let last = history.checkpoint.ledger;
+    let last = timeline.checkpoint.ledger;
     tracing::info!("loading {} from the archive's checkpoint {at}", TableId::list(tables));
     Pool::once(move |stop| {
         let (position, header) = proven_header(&*reader.source, &*archive, at, stop)?;
@@ -55,11 +53,11 @@ fn written_since(
     encoder: &Encoder,
     stop: &Shutdown,
 ) -> Result<Written> {
-    let mut written = Written::default();
+    let mut written = Written::in_tables(encoder.tables.clone());
     let mut reached = Some(checkpoint.hash);
     reader.derive(checkpoint.sequence + 1..=last.sequence, encoder, stop, |ledger| {
         reached = (reached == Some(ledger.parent.hash)).then_some(ledger.position.hash);
-        note_written(&mut written, ledger, &encoder.tables);
+        written.note(ledger);
         Ok(())
     })?;
     if reached != Some(last.hash) {
