@@ -123,12 +123,17 @@ impl KafkaArgs {
             (Some(Some((user, password))), None) => Some(RegistryAuth::Basic(user.to_owned(), password.to_owned())),
             (None, token) => token.as_ref().map(|token| RegistryAuth::Bearer(token.trim().to_owned())),
         };
-        let Some(url) = self.schema_registry.as_ref().or(in_file.url.as_ref()) else { return Ok(None) };
+        let Some(url) = self.schema_registry.clone().or(in_file.url.clone()) else { return Ok(None) };
         // The credentials of one registry are not shown to another.
-        let is_same = |other: &String| Registry::public_url(other).ok() == Registry::public_url(url).ok();
-        let auth = auth.or(in_file.auth.filter(|_| in_file.url.as_ref().is_none_or(is_same)));
-        let ca = self.schema_registry_ca.as_deref().or(in_file.ca.as_deref());
-        Registry::new(url, auth, ca, self.schema_registry_lookup_only || in_file.look_up_only).map(Some)
+        let is_same = |other: &String| Registry::public_url(other).ok() == Registry::public_url(&url).ok();
+        let mut settings = match in_file.url.as_ref().is_none_or(is_same) {
+            true => in_file,
+            false => RegistrySettings { auth: None, headers: Default::default(), ..in_file },
+        };
+        settings.auth = auth.or(settings.auth);
+        settings.ca = self.schema_registry_ca.clone().or(settings.ca);
+        settings.look_up_only |= self.schema_registry_lookup_only;
+        Registry::new(&url, settings).map(Some)
     }
 
     /// The flags that lead another command to the same pipeline. It needs any credentials too.

@@ -1,12 +1,14 @@
 //! Client settings as people have them: written for librdkafka or for Java, and mixed with a registry's.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use java_properties::PropertiesIter;
+use rdkafka::ClientConfig;
+use rdkafka::error::KafkaError;
+use rdkafka::types::RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN;
+use reqwest::header::HeaderValue;
 
-use super::auth::MSK_IAM;
-use super::registry::RegistryAuth;
+use super::auth::{MSK_IAM, is_of_token_server};
+use super::registry::{RegistryAuth, RegistrySettings};
 use super::web;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
@@ -14,6 +16,8 @@ use crate::observe::secrets;
 type Pairs = Vec<(String, String)>;
 
 const JAAS: &str = "sasl.jaas.config";
+/// Only Java's clients have it, and ledgertap's own client of a token server.
+const URLENCODE: &str = "sasl.oauthbearer.header.urlencode";
 
 /// Settings that only Java's clients know, and that change nothing which ledgertap needs. One that ends in a dot stands
 /// for all that start so. Key stores are not among them: librdkafka refuses those, and says what to give.
@@ -32,12 +36,10 @@ const JAVA_ONLY: &[&str] = &[
     "metadata.max.idle.ms",
     "metric.reporters",
     "metrics.",
-    "normalize.schemas",
     "partitioner.class",
     "receive.buffer.bytes",
     "sasl.client.callback.handler.class",
     "sasl.login.",
-    "sasl.oauthbearer.header.urlencode",
     "send.buffer.bytes",
     "specific.avro.reader",
     "ssl.enabled.protocols",
@@ -48,7 +50,24 @@ const JAVA_ONLY: &[&str] = &[
 ];
 
 /// What the settings of a registry's client start with.
-const OF_REGISTRY: &[&str] = &["schema.registry.", "basic.auth.", "bearer.auth.", "auto.register.schemas"];
+const OF_REGISTRY: &[&str] =
+    &["schema.registry.", "basic.auth.", "bearer.auth.", "auto.register.schemas", "normalize.schemas"];
+
+/// What the settings start with that cannot be honoured and are not harmless, each with what holds in their place.
+const UNHEEDED: &[(&[&str], &str)] = &[
+    (&["partitioner.class"], "each key goes where Java's default partitioner puts it"),
+    (&["interceptor.classes"], "no interceptor sees or changes a record"),
+    (&["schema.registry.proxy."], "a proxy is taken from HTTPS_PROXY or HTTP_PROXY"),
+    (&["schema.registry.ssl.truststore.location"], "give the registry's CA as PEM, with --schema-registry-ca"),
+    (
+        &[
+            "schema.registry.ssl.keystore.location",
+            "schema.registry.ssl.certificate.",
+            "schema.registry.ssl.key.location",
+        ],
+        "the registry is shown no client certificate",
+    ),
+];
 
 fn is_java_only(key: &str) -> bool {
     JAVA_ONLY.iter().any(|name| key == *name || (name.ends_with('.') && key.starts_with(name)))
@@ -56,6 +75,15 @@ fn is_java_only(key: &str) -> bool {
 
 fn is_of_registry(key: &str) -> bool {
     OF_REGISTRY.iter().any(|start| key.starts_with(start))
+}
+
+/// Whether Java's clients, librdkafka or ledgertap's own client of a token server know `key`.
+fn is_setting(key: &str) -> bool {
+    let is_unknown = || {
+        let outcome = ClientConfig::new().set(key, "").create_native_config();
+        matches!(outcome, Err(KafkaError::ClientConfig(RD_KAFKA_CONF_UNKNOWN, ..)))
+    };
+    is_java_only(key) || is_of_registry(key) || key == JAAS || is_of_token_server(key) || !is_unknown()
 }
 
 /// Reads a `client.properties` file.
@@ -79,7 +107,7 @@ fn is_for_java(key: &str, value: &str) -> bool {
     match key {
         JAAS => value.contains("\\=") && jaas_option(value, "password").is_none(),
         "bootstrap.servers" | "sasl.oauthbearer.token.endpoint.url" => value.contains("\\:"),
-        _ => is_java_only(key) || is_of_registry(key),
+        _ => key == URLENCODE || is_java_only(key) || is_of_registry(key),
     }
 }
 
@@ -95,8 +123,12 @@ fn parse_literally(text: &str) -> Result<Pairs> {
             logical.pop();
             continue;
         }
-        let Some((key, value)) = logical.split_once(['=', ':']) else {
-            fault!(Usage, "line {} is not key=value", index + 1)
+        // What is no setting may be a password that an editor has wrapped, and so is not repeated.
+        let Some((key, value)) = logical.split_once(['=', ':']).filter(|(key, _)| is_setting(key.trim())) else {
+            fault!(
+                Usage, "line {} is not key=value with a setting of Kafka's clients", index + 1;
+                "check its spelling, or join it to the line before if it is part of that"
+            )
         };
         settings.push((key.trim().to_owned(), value.trim().to_owned()));
         logical.clear();
@@ -109,15 +141,6 @@ pub struct ClientSettings {
     /// In librdkafka's words.
     pub kafka: Pairs,
     pub registry: RegistrySettings,
-}
-
-/// What the settings say of a registry. Flags win over them.
-#[derive(Default)]
-pub struct RegistrySettings {
-    pub url: Option<String>,
-    pub auth: Option<RegistryAuth>,
-    pub ca: Option<PathBuf>,
-    pub look_up_only: bool,
 }
 
 impl ClientSettings {
@@ -135,6 +158,9 @@ impl ClientSettings {
                 _ if key.ends_with(".callback.handler.class") && value.contains(".msk.auth.iam.") => wants_iam = true,
                 // Java turns the check of a broker's name off with an empty value.
                 "ssl.endpoint.identification.algorithm" if value.is_empty() => kafka.push((key, "none".to_owned())),
+                "ssl.enabled.protocols" if !value.contains("TLSv1.2") => {
+                    tracing::warn!("{key} is ignored: the broker and OpenSSL's own settings decide the version of TLS");
+                }
                 _ if is_of_registry(&key) => of_registry.push((key, value)),
                 _ if is_java_only(&key) => passed_over.push(key),
                 _ => kafka.push((key, value)),
@@ -142,8 +168,13 @@ impl ClientSettings {
         }
         kafka.extend(wants_iam.then(|| ("sasl.mechanism".to_owned(), MSK_IAM.to_owned())));
         let registry = RegistrySettings::of(of_registry, &kafka, &mut passed_over)?;
+        for (starts, instead) in UNHEEDED {
+            for key in passed_over.extract_if(.., |key| starts.iter().any(|start| key.starts_with(start))) {
+                tracing::warn!("{key} is ignored: {instead}");
+            }
+        }
         if !passed_over.is_empty() {
-            tracing::info!("passing over the settings that only Java's clients have: {}", passed_over.join(", "));
+            tracing::info!("ignoring the settings that only Java's clients have: {}", passed_over.join(", "));
         }
         Ok(Self { kafka, registry })
     }
@@ -154,6 +185,9 @@ impl RegistrySettings {
         let sasl = |name: &str| kafka.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
         let mut settings = Self::default();
         let mut inherited = None;
+        let trusts_pem = given
+            .iter()
+            .any(|(key, value)| key == "schema.registry.ssl.truststore.type" && value.eq_ignore_ascii_case("PEM"));
         for (key, value) in given.into_iter().filter(|(_, value)| !value.is_empty()) {
             match (key.strip_prefix("schema.registry.").unwrap_or(&key), value.to_ascii_uppercase().as_str()) {
                 ("url", _) => {
@@ -176,13 +210,25 @@ impl RegistrySettings {
                     fault!(Usage, "{key}={value} is not supported"; "give the registry a user and password, or a token")
                 }
                 ("bearer.auth.token", _) => settings.auth = Some(RegistryAuth::Bearer(value)),
+                ("bearer.auth.logical.cluster", _) => settings.send("target-sr-cluster", &key, &value)?,
+                ("bearer.auth.identity.pool.id", _) => settings.send("confluent-identity-pool-id", &key, &value)?,
                 ("ssl.ca.location", _) => settings.ca = Some(value.into()),
+                ("ssl.truststore.location", _) if trusts_pem => settings.ca = Some(value.into()),
+                ("normalize.schemas", switch) => settings.normalize = switch == "TRUE",
                 ("auto.register.schemas", switch) => settings.look_up_only = switch == "FALSE",
                 _ => passed_over.push(key),
             }
         }
         settings.auth = inherited.map(|(user, password)| RegistryAuth::Basic(user, password)).or(settings.auth);
         Ok(settings)
+    }
+
+    fn send(&mut self, header: &'static str, key: &str, value: &str) -> Result<()> {
+        let Ok(value) = HeaderValue::from_str(value) else {
+            fault!(Usage, "{key} has a character that a header cannot have")
+        };
+        self.headers.insert(header, value);
+        Ok(())
     }
 }
 

@@ -109,3 +109,13 @@ fn read_roots(path: &Path, setting: &str) -> Result<Vec<u8>> {
         _ => Err(unusable("it holds no PEM certificate".to_owned()).into()),
     }
 }
+
+/// Serves `routes` on loopback until the tests end.
+#[cfg(test)]
+pub fn serve(routes: axum::Router) -> std::net::SocketAddr {
+    use crate::shutdown::RUNTIME;
+    let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let address = listener.local_addr().unwrap();
+    RUNTIME.spawn(async { axum::serve(listener, routes).await });
+    address
+}

@@ -125,6 +125,44 @@ fn secrets_reach_neither_help_nor_errors() {
 }
 
 #[test]
+fn a_secret_that_a_slip_has_made_a_word_of_its_own_is_named_by_its_place() {
+    let lake = TestLake::up_to(2);
+
+    for (slip, place) in [
+        ("stream -X sasl.password hunter2", "argument 4, after -X"),
+        ("stream -X sasl.password= --hunter2", "argument 4, after -X"),
+        ("stream -Xsasl.password=open hunter2", "argument 3, after -X"),
+        ("tail --kafka-option sasl.password hunter2", "argument 4, after --kafka-option"),
+        ("check --schema-registry-auth ann hunter2", "argument 4, after --schema-registry-auth"),
+        ("show --source-header=Key: hunter2", "argument 3, after --source-header"),
+    ] {
+        let refused = lake.command(slip).run().exited(2).said(&[place]);
+        assert!(!refused.stderr.contains("hunter2"), "{refused:?}");
+    }
+    lake.command("stream -X acks=all --sorce lake").run().exited(2).said(&["'--sorce'"]);
+}
+
+#[test]
+fn a_password_that_was_wrapped_onto_its_own_line_is_named_by_that_line() {
+    let lake = TestLake::up_to(2);
+    let refusal = |lines: &str, flags: &str| {
+        std::fs::write(lake.path("client.properties"), format!("# Ours\nclient.id=a\n{lines}\n")).unwrap();
+        lake.command("status --brokers 127.0.0.1:1 --kafka-config client.properties").words(flags).run().exited(2)
+    };
+
+    for lines in [
+        "sasl.password=\nhunter2+x==",
+        "sasl.password=\nhunter2",
+        "sasl.password=open\n  hunter2.x=y",
+        "basic.auth.user.info=\nhunter2:x",
+    ] {
+        let refused = refusal(lines, "").said(&["line 4", "client.properties"]);
+        assert!(!refused.stderr.contains("hunter2"), "{refused:?}");
+    }
+    refusal("schema.registry.proxy.host=p", "-X lingr.ms=1").said(&["lingr.ms", "proxy.host is ignored"]);
+}
+
+#[test]
 fn completions_know_the_commands_and_their_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let script = ledgertap("completion").words(shell).ok().stdout;

@@ -4,6 +4,7 @@
 //! places and added to it as flags, so that every value goes through the same parser, and none can show in `--help`.
 
 mod file;
+mod slips;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -80,7 +81,8 @@ pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Ref
     {
         return Err(Refusal::Usage("error: --watch has replaced --contract: give it the same addresses".to_owned()));
     }
-    let typed = root.try_get_matches_from_mut(&argv)?;
+    let refuse = |error: clap::Error| slips::without_secret(&error, &argv).map_or_else(|| error.into(), Refusal::Usage);
+    let typed = root.try_get_matches_from_mut(&argv).map_err(refuse)?;
     let (command, typed) = innermost(&root, &typed);
     let known = settings_under(&root);
     let mut warnings = misspelt_variables(&known);

@@ -20,6 +20,7 @@ use super::native::bearer::{Bearers, Token};
 use crate::error::{Cause, Fault, Service, fault};
 use crate::retry::backoff;
 use crate::shutdown::RUNTIME;
+pub use oidc::is_of_token_server;
 
 /// The name that MSK's Java clients have for its mechanism. On the wire ours is OAUTHBEARER.
 pub const MSK_IAM: &str = "AWS_MSK_IAM";

@@ -20,6 +20,11 @@ const CA: &str = "https.ca.location";
 /// The life of a token that comes without a word of it.
 const USUAL_LIFE: TimeDelta = TimeDelta::minutes(5);
 
+/// Whether a Kafka setting is about the server that gives out tokens.
+pub fn is_of_token_server(key: &str) -> bool {
+    key.starts_with(PREFIX) || key == CA
+}
+
 /// librdkafka's settings for OIDC. Any other with their prefix is left for librdkafka to refuse.
 pub struct Settings {
     method: Option<String>,
@@ -148,6 +153,29 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::kafka::{ClientSettings, parse_properties};
+    use crate::shutdown::RUNTIME;
+
+    #[test]
+    fn the_secret_is_encoded_as_in_a_form_only_if_the_client_file_says_so() {
+        let echo = async |headers: HeaderMap| {
+            let credentials = base64_simd::STANDARD.decode_to_vec(&headers["authorization"].as_bytes()[6..]).unwrap();
+            json!({"access_token": String::from_utf8(credentials).unwrap()}).to_string()
+        };
+        let address = web::serve(axum::Router::new().fallback(echo));
+        let sent = |last_line: &str| {
+            let file = format!(
+                "{PREFIX}token.endpoint.url=http://{address}/token\n\
+                 sasl.jaas.config=OAuthBearerLoginModule required clientId='a:b' clientSecret='c+d e=';\n{last_line}"
+            );
+            let kafka = ClientSettings::sort(parse_properties(&file).unwrap()).unwrap().kafka;
+            let server = Settings::take_from(&mut kafka.into_iter().collect()).server().unwrap();
+            RUNTIME.block_on(server.token()).unwrap().value
+        };
+
+        assert_eq!(sent("sasl.oauthbearer.header.urlencode=true"), "a%3Ab:c%2Bd+e%3D");
+        assert_eq!(sent(""), "a:b:c+d e=");
+    }
 
     #[test]
     fn a_token_ends_when_the_answer_or_its_own_claim_first_says() {

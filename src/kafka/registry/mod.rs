@@ -4,7 +4,7 @@
 mod tests;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,11 +36,27 @@ pub enum RegistryAuth {
     Bearer(String),
 }
 
+/// How to talk to a registry.
+#[derive(Default)]
+pub struct RegistrySettings {
+    pub url: Option<String>,
+    pub auth: Option<RegistryAuth>,
+    /// A PEM file of further roots to trust.
+    pub ca: Option<PathBuf>,
+    pub look_up_only: bool,
+    /// Whether the registry is asked to compare schemas in their normal form.
+    pub normalize: bool,
+    /// What every request carries, besides its credentials.
+    pub headers: HeaderMap,
+}
+
 #[derive(Clone)]
 pub struct Registry {
     server: JsonServer,
     base: Url,
     look_up_only: bool,
+    /// The parameter that asks for it, if schemas are to be normalized.
+    normalize: Option<&'static str>,
     /// By subject and schema. An id never changes, so a recovery from a broker's outage does not need the registry.
     ids: Arc<Mutex<BTreeMap<(String, String), u32>>>,
 }
@@ -67,10 +83,11 @@ fn parse(url: &str) -> Result<(Url, Option<RegistryAuth>)> {
 }
 
 impl Registry {
-    /// `url` may have a base path, and a user and password. `ca` is a PEM file of further roots to trust.
-    pub fn new(url: &str, auth: Option<RegistryAuth>, ca: Option<&Path>, look_up_only: bool) -> Result<Self> {
+    /// `url` may have a base path, and a user and password.
+    pub fn new(url: &str, settings: RegistrySettings) -> Result<Self> {
+        let RegistrySettings { auth, ca, look_up_only, normalize, mut headers, .. } = settings;
         let (base, in_url) = parse(url)?;
-        let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(MEDIA_TYPE))]);
+        headers.insert(ACCEPT, HeaderValue::from_static(MEDIA_TYPE));
         match auth.or(in_url) {
             Some(RegistryAuth::Basic(user, password)) => headers = web_headers(Some(&(user, password)), &headers)?,
             Some(RegistryAuth::Bearer(token)) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
@@ -84,8 +101,8 @@ impl Registry {
             }
             None => {}
         }
-        let server = JsonServer::new(&base, headers, ca.map(|path| (path, "--schema-registry-ca")))?;
-        Ok(Self { server, base, look_up_only, ids: Arc::default() })
+        let server = JsonServer::new(&base, headers, ca.as_deref().map(|path| (path, "--schema-registry-ca")))?;
+        Ok(Self { server, base, look_up_only, normalize: normalize.then_some("normalize"), ids: Arc::default() })
     }
 
     /// Its URL, without credentials.
@@ -132,7 +149,7 @@ impl Registry {
     }
 
     async fn look_up(&self, subject: &str, schema: &str) -> Result<Answer> {
-        self.ask(&["subjects", subject], None, Some(schema)).await
+        self.ask(&["subjects", subject], self.normalize, Some(schema)).await
     }
 
     async fn require(&self, subject: &str, schema: &str) -> Result<u32> {
@@ -141,7 +158,7 @@ impl Registry {
     }
 
     async fn register(&self, subject: &str, schema: &str) -> Result<u32> {
-        let answer = self.ask(&["subjects", subject, "versions"], None, Some(schema)).await?;
+        let answer = self.ask(&["subjects", subject, "versions"], self.normalize, Some(schema)).await?;
         if let Some(id) = answer.id() {
             return Ok(id);
         }

@@ -2,6 +2,8 @@ use axum::extract::Request;
 use serde_json::Value;
 
 use super::*;
+use crate::kafka::web::serve;
+use crate::kafka::{ClientSettings, parse_properties};
 use crate::shutdown::RUNTIME;
 
 /// A registry on loopback that answers a path and query, and an `Authorization` header, as `script` says.
@@ -10,10 +12,8 @@ fn scripted(script: impl Fn(&str, &str) -> (u16, Value) + Clone + Send + Sync + 
         let (status, body) = script(&request.uri().to_string(), request.headers()["authorization"].to_str().unwrap());
         std::future::ready((StatusCode::from_u16(status).unwrap(), body.to_string()))
     };
-    let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://ann:pw@{}", listener.local_addr().unwrap());
-    RUNTIME.spawn(async { axum::serve(listener, axum::Router::new().fallback(answer)).await });
-    Registry::new(&url, None, None, false).unwrap()
+    let url = format!("http://ann:pw@{}", serve(axum::Router::new().fallback(answer)));
+    Registry::new(&url, RegistrySettings::default()).unwrap()
 }
 
 fn error(code: u32) -> (u16, Value) {
@@ -84,4 +84,22 @@ fn echoed_credentials_are_masked_and_a_long_reason_is_cut() {
     let registry = scripted(|_, authorization| (400, json!({"message": format!("got {authorization}.").repeat(1000)})));
     let refusal = id(&registry, "a").unwrap_err();
     assert!(refusal.contains("got *** ***") && !refusal.contains("YW5u") && refusal.len() < 2500, "{refusal}");
+}
+
+#[test]
+fn a_client_files_cluster_pool_and_normal_form_reach_the_registry() {
+    let answer = async |request: Request| {
+        let seen = ["authorization", "target-sr-cluster", "confluent-identity-pool-id"]
+            .map(|name| request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default());
+        let is_right = seen == ["Bearer t0ken", "lsrc-1", "pool-2"] && request.uri().query() == Some("normalize=true");
+        if is_right { (StatusCode::OK, r#"{"id": 7}"#) } else { (StatusCode::UNAUTHORIZED, "{}") }
+    };
+    let url = format!("http://{}", serve(axum::Router::new().fallback(answer)));
+    let file = "bearer.auth.token=t0ken\nbearer.auth.logical.cluster=lsrc-1\nnormalize.schemas=true\n\
+                schema.registry.bearer.auth.identity.pool.id=pool-2";
+    let settings = ClientSettings::sort(parse_properties(file).unwrap()).unwrap().registry;
+
+    let registry = Registry::new(&url, settings).unwrap();
+
+    assert_eq!((id(&registry, "a"), check(&registry)), (Ok(7), Ok(true)));
 }
