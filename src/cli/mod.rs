@@ -6,8 +6,10 @@ mod demo;
 mod examples;
 mod export;
 mod export_snapshot;
+mod fields;
 #[cfg(test)]
 mod generated;
+mod history;
 mod kafka;
 mod kv;
 mod outputs;
@@ -76,8 +78,10 @@ enum Command {
     Stream(stream::StreamArgs),
     /// Print a topic's committed rows as JSON
     Tail(tail::TailArgs),
-    /// Print one ledger's rows, or one transaction's, straight from the source
+    /// Print a ledger's rows, or find a transaction by its hash, straight from the source
     Show(show::ShowArgs),
+    /// Print an account's or a contract's balance changes as a statement, straight from the source
+    History(history::HistoryArgs),
     /// Show a pipeline's position and lag, also beside a running stream
     Status(status::StatusArgs),
     /// Try the sources, the brokers, the registry and the topics that a stream with these flags would use
@@ -167,6 +171,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Stream(args) => args.run(&shutdown),
         Command::Tail(args) => args.run(&shutdown),
         Command::Show(args) => args.run(&shutdown),
+        Command::History(args) => args.run(&shutdown),
         Command::Status(args) => args.run(&shutdown),
         Command::Check(args) => check::run(&args, &shutdown),
         Command::Verify(args) => verify::run(&args, &shutdown),

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::source::SourceArgs;
 use super::{print_line, values};
+use crate::engine::AskedTime;
 use crate::error::fault;
 use crate::shutdown::Shutdown;
 use crate::source::{Source, bounds, close_time, first_closed_from};
@@ -16,13 +17,13 @@ const TOLERANCE_SECONDS: i64 = 10;
 
 #[derive(Args)]
 pub struct RangeFromTimesArgs {
-    /// A date or an RFC 3339 time; it stands for the first ledger that closed then or later
+    /// A date, an RFC 3339 time, or an age such as 24h; it stands for the first ledger that closed then or later
     #[arg(short, long, value_parser = values::time, value_name = "TIME")]
-    start_time: i64,
+    start_time: AskedTime,
 
     /// Likewise, so the last ledger may close after it
     #[arg(short, long, value_parser = values::time, value_name = "TIME")]
-    end_time: i64,
+    end_time: AskedTime,
 
     /// The file to write; - or an empty name for standard output
     #[arg(short, long, default_value = "exported_range.txt", value_name = "FILE", allow_hyphen_values = true)]
@@ -34,12 +35,12 @@ pub struct RangeFromTimesArgs {
 
 impl RangeFromTimesArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        if self.end_time < self.start_time {
+        if self.end_time.seconds < self.start_time.seconds {
             fault!(Usage, "--end-time is before --start-time");
         }
         let source = self.source.open_source(false, shutdown)?;
-        let start = shutdown.block_on(ledger_at(&*source, "--start-time", self.start_time))?;
-        let end = shutdown.block_on(ledger_at(&*source, "--end-time", self.end_time))?;
+        let start = shutdown.block_on(ledger_at(&*source, "--start-time", self.start_time.seconds))?;
+        let end = shutdown.block_on(ledger_at(&*source, "--end-time", self.end_time.seconds))?;
         let line = serde_json::json!({"start": start, "end": end}).to_string();
         if matches!(self.output.as_str(), "" | "-") {
             return print_line(line);

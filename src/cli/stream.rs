@@ -189,7 +189,7 @@ impl StreamArgs {
         shutdown: &Shutdown,
     ) -> Result<Option<Engine>> {
         let options = &self.options;
-        let Some(range) = self.range.asked().resolve(&*source, StartLedger::Latest, 1, shutdown)? else {
+        let Some(range) = self.range.asked().resolve_for_stream(&*source, shutdown)? else {
             return Ok(None);
         };
         let format = match (target.map(|target| &target.registry), options.format) {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{DateTime, NaiveDate, NaiveTime};
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 
-use crate::engine::{EndLedger, Shard, StartLedger};
+use crate::engine::{AskedTime, EndLedger, Shard, StartLedger};
 use crate::error::fault;
 use crate::source::FIRST_LEDGER;
 pub(super) use crate::tables::Tables;
@@ -61,13 +61,24 @@ pub fn duration(text: &str) -> Parsed<Duration> {
         .ok_or_else(|| "expected seconds, or a time such as 500ms, 30s or 2m".to_owned())
 }
 
-/// Whole seconds since the Unix epoch. A plain date is its midnight in UTC.
-pub fn time(text: &str) -> Parsed<i64> {
+/// A date, which is its midnight in UTC; a time with its zone; or an age.
+pub fn time(text: &str) -> Parsed<AskedTime> {
     let text = text.trim();
     let midnight = |date: NaiveDate| date.and_time(NaiveTime::MIN).and_utc().timestamp();
     let date = NaiveDate::parse_from_str(text, "%Y-%m-%d").ok().filter(|_| text.find('-') == Some(4)).map(midnight);
     let time = DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp());
-    time.or(date).ok_or_else(|| "expected a date, 2024-05-01, or a time with its zone, 2024-05-01T12:00:00Z".to_owned())
+    // As it is typed first, since M is a month and m a minute.
+    let age = [text, &text.to_ascii_lowercase()].into_iter().find_map(|text| humantime::parse_duration(text).ok());
+    match (time.or(date), age) {
+        (Some(seconds), _) => Ok(AskedTime { seconds, is_age: false }),
+        (None, Some(age)) => {
+            Ok(AskedTime { seconds: Utc::now().timestamp().saturating_sub_unsigned(age.as_secs()), is_age: true })
+        }
+        (None, None) => {
+            Err("expected a date, 2024-05-01; a time with its zone, 2024-05-01T12:00:00Z; or an age, 24h or 7d"
+                .to_owned())
+        }
+    }
 }
 
 /// A name that can be part of a topic's.

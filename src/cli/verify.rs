@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 
 use super::stream::StreamArgs;
 use super::{fail_on_stop, report_line};
-use crate::engine::StartLedger;
 use crate::error::fault;
 use crate::kafka::Client;
 use crate::observe::log::harmless;
@@ -41,9 +40,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     asked.check()?;
     let choice = args.table_choice()?;
     let source = args.source.open_source(false, shutdown)?;
-    let Some(range) = asked.resolve(&*source, StartLedger::Latest, 1, shutdown)? else {
-        bail!("the range has no ledgers")
-    };
+    let Some(range) = asked.resolve_at_once(&*source, shutdown)? else { bail!("the range has no ledgers") };
     let target = args.target(|| Ok(source.network().clone()))?;
     let client = Client::new(&target.config, shutdown)?;
     // Apart from a running stream's, since each clears its own.

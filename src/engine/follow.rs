@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::jobs::{Runners, Step};
+use super::lookout::Lookout;
 use super::pool::Polled;
 use super::setup::Engine;
 use super::workers::{Event, Recipe, Workers};
@@ -19,6 +20,8 @@ enum Interruption {
     NewTerms,
     /// The next ledger does not follow the last that was written.
     Unlinked,
+    /// No ledger comes, and the source seems to be on another chain.
+    Astray,
     Source(anyhow::Error),
 }
 
@@ -26,11 +29,13 @@ impl Engine {
     /// Returns when the run is over. Unless the error is the sink's, all before it is committed and the lease given up.
     pub(super) fn follow(&self, writer: &mut Writer, retry: &mut Retry) -> Result<()> {
         let mut jobs = Runners::new(self);
+        let mut lookout = Lookout::new(self);
         let mut progress = Progress::new(writer.checkpoint().next_ledger(), self.request.range.end);
         let mut interruption = self.compare_chains(writer, &mut jobs)?.map(Interruption::Source);
         let outcome = loop {
             let first = writer.checkpoint().next_ledger();
-            let ended = interruption.take().map_or_else(|| self.read(writer, &mut jobs, &mut progress), Ok)?;
+            let ended =
+                interruption.take().map_or_else(|| self.read(writer, &mut jobs, &mut lookout, &mut progress), Ok)?;
             writer.commit()?;
             let next = writer.checkpoint().next_ledger();
             if next > first {
@@ -40,6 +45,10 @@ impl Engine {
                 Interruption::Done => break Ok(()),
                 Interruption::NewTerms => continue,
                 Interruption::Source(error) => error,
+                Interruption::Astray => match self.compare_chains(writer, &mut jobs)? {
+                    Some(error) => error,
+                    None => continue,
+                },
                 Interruption::Unlinked => match self.compare_chains(writer, &mut jobs)? {
                     Some(error) => error,
                     // The first source has not turned, so the one that is serving is wrong.
@@ -111,8 +120,14 @@ impl Engine {
     }
 
     /// One reading of the source. An error ends the session.
-    fn read(&self, writer: &mut Writer, jobs: &mut Runners, progress: &mut Progress) -> Result<Interruption> {
-        let end = self.request.range.end;
+    fn read(
+        &self,
+        writer: &mut Writer,
+        jobs: &mut Runners,
+        lookout: &mut Lookout,
+        progress: &mut Progress,
+    ) -> Result<Interruption> {
+        let mut end = self.request.range.end;
         let mut workers = None;
         let mut busiest = Step::Idle;
         loop {
@@ -152,6 +167,10 @@ impl Engine {
                         Some(last) => ledger.parent = last,
                         None => {}
                     }
+                    if self.request.range.until.is_some_and(|until| ledger.position.closed_at / 1000 >= until) {
+                        end = Some(next - 1);
+                        continue;
+                    }
                     writer.write(&ledger)?;
                     jobs.note(&ledger);
                     progress.reached(next);
@@ -163,7 +182,12 @@ impl Engine {
                 }
                 Polled::Ready(Ok(Event::Waiting)) => true,
                 Polled::Ready(Err(error)) => return Ok(Interruption::Source(error)),
-                Polled::Pending => false,
+                Polled::Pending if end.is_some() => false,
+                Polled::Pending => match lookout.has_doubt(writer.checkpoint()) {
+                    Ok(false) => false,
+                    Ok(true) => return Ok(Interruption::Astray),
+                    Err(error) => return Ok(Interruption::Source(error)),
+                },
                 Polled::End => anyhow::bail!("{} ended before ledger {next}", self.reader.source.name()),
             };
             writer.tip = self.reader.source.known_tip();

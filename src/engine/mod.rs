@@ -14,6 +14,7 @@ mod follow;
 mod fork;
 mod jobs;
 mod key_hash;
+mod lookout;
 mod pace;
 mod plan;
 pub mod pool;
@@ -31,7 +32,7 @@ mod writer;
 
 pub use claimant::{Claimant, Summary};
 pub use plan::Plan;
-pub use range::{AskedRange, EndLedger, Range, Shard, StartLedger};
+pub use range::{AskedRange, AskedTime, EndLedger, Range, Shard, StartLedger};
 pub use request::{Request, TableChoice};
 pub use setup::{DEFAULT_LEASE, Engine, OnFork};
 pub use undo::{Retractor, check_floor};

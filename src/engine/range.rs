@@ -1,10 +1,17 @@
 //! Which ledgers a run is for: times found in the source, and a range divided into shards.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Result, bail};
+use chrono::Utc;
 
 use crate::error::fault;
 use crate::shutdown::Shutdown;
 use crate::source::{self, FIRST_LEDGER, Source};
+
+/// A time that is less than this long ago may still be on its way to a source. One that lacks an older time has stopped.
+const MOST_LAG_SECONDS: i64 = 600;
+const DAY_SECONDS: i64 = 86_400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum StartLedger {
@@ -54,13 +61,21 @@ impl Shard {
     }
 }
 
-/// A range as the user gave it. Times are in Unix seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct AskedTime {
+    /// Since the Unix epoch.
+    pub seconds: i64,
+    /// Whether it was counted back from now, and so is another at each start.
+    pub is_age: bool,
+}
+
+/// A range as the user gave it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AskedRange {
     pub start: Option<StartLedger>,
     pub end: Option<EndLedger>,
-    pub start_time: Option<i64>,
-    pub end_time: Option<i64>,
+    pub start_time: Option<AskedTime>,
+    pub end_time: Option<AskedTime>,
     pub shard: Option<Shard>,
 }
 
@@ -71,6 +86,8 @@ pub struct Range {
     pub start: Option<StartLedger>,
     pub default_start: StartLedger,
     pub end: Option<u32>,
+    /// In place of `end`, a time in Unix seconds that is still to come: the run ends before the first ledger from then on.
+    pub until: Option<i64>,
     /// For a shard, its ledgers.
     pub shard: Option<(u32, u32)>,
 }
@@ -101,7 +118,7 @@ impl AskedRange {
         if (self.start.is_some() && self.start_time.is_some()) || (self.end.is_some() && self.end_time.is_some()) {
             fault!(Usage, "each end of the range takes a ledger or a time, not both");
         }
-        if self.start_time.zip(self.end_time).is_some_and(|(start, end)| end <= start) {
+        if self.start_time.zip(self.end_time).is_some_and(|(start, end)| end.seconds <= start.seconds) {
             fault!(Usage, "--end-time must be after --start-time");
         }
         match (self.shard, self.end) {
@@ -111,12 +128,16 @@ impl AskedRange {
             (Some(_), Some(EndLedger::Latest)) => {
                 fault!(Usage, "{SAME_EVERYWHERE}"; "give --end-ledger a number, or --end-time")
             }
+            (Some(_), _) if self.start_time.iter().chain(&self.end_time).any(|time| time.is_age) => {
+                fault!(Usage, "{SAME_EVERYWHERE}"; "give a date or a time in place of an age")
+            }
             (_, Some(EndLedger::Number(end))) => check_order(self.start, end),
             _ => Ok(()),
         }
     }
 
-    /// The ledgers that it means in `source`, unless there are none. Shards part at multiples of `unit` ledgers.
+    /// The ledgers that it means in `source`, unless there are none. Shards part at multiples of `unit` ledgers. It
+    /// waits for an end that is still to come.
     pub fn resolve(
         &self,
         source: &dyn Source,
@@ -124,21 +145,87 @@ impl AskedRange {
         unit: u32,
         shutdown: &Shutdown,
     ) -> Result<Option<Range>> {
-        let first_from = |flag, time| match shutdown.block_on(source::first_closed_from(source, time))? {
-            Some(ledger) => Ok(ledger),
-            None => bail!("{flag} is after the newest ledger of {}", source.name()),
-        };
-        let first = self.start_time.map(|time| first_from("--start-time", time)).transpose()?;
-        let after = self.end_time.map(|time| first_from("--end-time", time)).transpose()?;
-        if let Some((first, time)) = first.zip(self.start_time) {
-            shutdown.block_on(warn_if_cut_off(source, first, time))?;
+        let mut range = self.find(source, default_start, unit, true, shutdown)?;
+        if !self.is_bounded() {
+            range.iter_mut().for_each(|range| self.let_checkpoint_win(range));
+        }
+        Ok(range)
+    }
+
+    /// Like [`resolve`](Self::resolve) for a stream, which writes while its end is still to come.
+    pub fn resolve_for_stream(&self, source: &dyn Source, shutdown: &Shutdown) -> Result<Option<Range>> {
+        let mut range = self.resolve_at_once(source, shutdown)?;
+        range.iter_mut().for_each(|range| self.let_checkpoint_win(range));
+        Ok(range)
+    }
+
+    /// An end that is still to come becomes [`Range::until`]. Only a shard must wait for it.
+    pub fn resolve_at_once(&self, source: &dyn Source, shutdown: &Shutdown) -> Result<Option<Range>> {
+        self.find(source, StartLedger::Latest, 1, self.shard.is_some(), shutdown)
+    }
+
+    /// The ledgers of a look-up. Without an end they go up to the source's newest, and without a start a day back.
+    pub fn or_last_day(&self, source: &dyn Source, shutdown: &Shutdown) -> Result<Option<RangeInclusive<u32>>> {
+        let end = if self.is_bounded() { self.end } else { Some(EndLedger::Latest) };
+        let found = Self { end, ..*self }.find(source, StartLedger::Latest, 1, true, shutdown)?;
+        let Some(Range { start, default_start, end: Some(last), .. }) = found else { return Ok(None) };
+        let first = shutdown.block_on(async {
+            match start.or(self.start.map(|_| default_start)) {
+                Some(StartLedger::Number(first)) => Ok(Some(first)),
+                Some(StartLedger::Earliest) => source.oldest(Some(last)).await,
+                Some(StartLedger::Latest) => Ok(Some(last)),
+                None => source::first_closed_from(source, source::close_time(source, last).await? - DAY_SECONDS).await,
+            }
+        })?;
+        Ok(first.filter(|&first| first <= last).map(|first| first..=last))
+    }
+
+    /// An age names a later ledger at each restart, so it only says where to begin the first time.
+    fn let_checkpoint_win(&self, range: &mut Range) {
+        if let Some(start) = range.start.take_if(|_| self.start_time.is_some_and(|time| time.is_age)) {
+            range.default_start = start;
+        }
+    }
+
+    fn find(
+        &self,
+        source: &dyn Source,
+        default_start: StartLedger,
+        unit: u32,
+        waits: bool,
+        shutdown: &Shutdown,
+    ) -> Result<Option<Range>> {
+        let first_from = |time: AskedTime| shutdown.block_on(source::first_closed_from(source, time.seconds));
+        let mut first = None;
+        if let Some(time) = self.start_time {
+            let Some(ledger) = first_from(time)? else {
+                bail!("--start-time is after the newest ledger of {}", source.name())
+            };
+            shutdown.block_on(warn_if_cut_off(source, ledger, time.seconds))?;
+            first = Some(ledger);
+        }
+        let mut range =
+            Range { start: first.map(StartLedger::Number).or(self.start), default_start, ..Range::default() };
+        let mut after = self.end_time.map(first_from).transpose()?.flatten();
+        match self.end_time.filter(|_| after.is_none()).map(|time| time.seconds) {
+            Some(time) if time < Utc::now().timestamp() - MOST_LAG_SECONDS => {
+                bail!("--end-time is after the newest ledger of {}, and not in the future", source.name())
+            }
+            Some(time) if waits => {
+                let (_, newest) = shutdown.block_on(source::bounds(source))?;
+                // Latest is as of now, not as of the end of the wait.
+                if range.start.take_if(|start| *start == StartLedger::Latest).is_some() {
+                    range.default_start = StartLedger::Number(newest);
+                }
+                tracing::info!("waiting for --end-time, since the newest ledger of {} is before it", source.name());
+                after = Some(shutdown.block_on(source::await_closed_from(source, newest, time))?);
+            }
+            until => range.until = until,
         }
         if first.is_some() && first == after {
             tracing::warn!("no ledger closed between --start-time and --end-time");
             return Ok(None);
         }
-        let mut range =
-            Range { start: first.map(StartLedger::Number).or(self.start), default_start, end: None, shard: None };
         range.end = match self.end {
             Some(EndLedger::Number(end)) => Some(end),
             Some(EndLedger::Latest) => match shutdown.block_on(source.newest(range.start_number()))? {

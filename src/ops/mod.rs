@@ -2,6 +2,8 @@
 
 pub mod check;
 pub mod export_snapshot;
+pub mod find;
+pub mod history;
 pub mod rewind;
 pub mod show;
 pub mod status;

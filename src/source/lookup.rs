@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Inflater, Source};
+use super::{Delivery, Inflater, Prefetch, Source};
 use crate::ledger::{Meta, on_deep_stack};
 
 /// What `extract` makes of one ledger, if the source has it. The calling thread waits while it is decoded.
@@ -44,6 +44,19 @@ pub async fn first_closed_from(source: &dyn Source, unix_seconds: i64) -> Result
         }
     }
     Ok(Some(low))
+}
+
+/// Follows the tip from `newest` until a ledger closes at or after `unix_seconds`, and returns that one.
+pub async fn await_closed_from(source: &dyn Source, newest: u32, unix_seconds: i64) -> Result<u32> {
+    let mut deliveries = source.read(newest, None, Prefetch::default());
+    while let Some(delivery) = deliveries.recv().await {
+        let Delivery::Ledger { ledger, .. } = delivery? else { continue };
+        let closed_at = on_deep_stack(|| ledger.decode(&mut Inflater::new()?, |meta| Ok(meta.position.closed_at)))?;
+        if closed_at / 1000 >= unix_seconds {
+            return Ok(ledger.sequence);
+        }
+    }
+    bail!("{} has ended", source.name())
 }
 
 /// The ledger nearest to `absent` that a source `has`, by bisection.

@@ -11,17 +11,19 @@ mod public;
 mod rpc;
 mod undecoded;
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::Result;
 use futures::future::BoxFuture;
+use stellar_xdr as xdr;
 use tokio::sync::mpsc;
 
 use crate::ledger::Network;
 #[cfg(test)]
 pub use failover::failover_of;
 pub use inflate::Inflater;
-pub use lookup::{bounds, close_time, first_closed_from, inspect};
+pub use lookup::{await_closed_from, bounds, close_time, first_closed_from, inspect};
 pub use open::{Address, Origin, Origins};
 pub use public::default_lake;
 pub use undecoded::Undecoded;
@@ -78,6 +80,30 @@ pub trait Source: Send + Sync {
     fn authority(&self) -> Option<&dyn Source> {
         None
     }
+
+    /// Fails with `Mismatch` if the network has been reset and goes on in another place, which a restart would choose.
+    fn check_not_replaced(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// What its index of transactions says of `hash`, if it has one.
+    fn find_transaction(&self, _hash: [u8; 32]) -> BoxFuture<'_, Result<Option<Indexed>>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    /// An entry as it is now, if it is there and the source keeps entries. It is for a person to look at: no row may
+    /// depend on it.
+    fn entry<'a>(&'a self, _key: &'a xdr::LedgerKey) -> BoxFuture<'a, Result<Option<xdr::LedgerEntryData>>> {
+        Box::pin(async { Ok(None) })
+    }
+}
+
+/// Where an index has a transaction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Indexed {
+    In(u32),
+    /// It knows only these ledgers.
+    NotIn(RangeInclusive<u32>),
 }
 
 /// What a reading yields.

@@ -116,11 +116,17 @@ impl Origin {
         };
         rpc::refuse_as_lake(location, self).await?;
         let mut objects = Objects::open_with(location.clone(), &self.access, &options)?;
-        if matches!(self.address, Address::PublicByDate(_)) {
-            objects = Objects::open_with(public::newest_dated(&objects).await?, &self.access, &options)?;
+        let dated_lakes = matches!(self.address, Address::PublicByDate(_)).then(|| objects.clone());
+        if let Some(folder) = &dated_lakes {
+            let newest = public::newest_dated(folder).await?;
+            tracing::info!("testnet is read from {newest}, the newest public lake on AWS");
+            objects = Objects::open_with(newest, &self.access, &options)?;
         }
         match Lake::find_in(&objects, expected.map(|expected| &expected.network)).await? {
-            Some(lake) => Ok(lake),
+            Some(lake) => {
+                dated_lakes.into_iter().for_each(|folder| lake.chosen_from(folder));
+                Ok(lake)
+            }
             None => fault!(NotYet, "{} is not a lake: it is empty", objects.location(); "check --source"),
         }
     }

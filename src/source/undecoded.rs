@@ -59,8 +59,18 @@ impl Undecoded {
         visit(&ledger.with_context(|| damaged(self.sequence, &self.origin))?.build())
     }
 
+    /// Whether `bytes` stand anywhere in its XDR, which is neither decoded nor checked for this.
+    pub fn has_bytes(&self, bytes: &[u8], inflater: &mut Inflater) -> Result<bool> {
+        let xdr = self.xdr(inflater).with_context(|| damaged(self.sequence, &self.origin))?;
+        Ok(memchr::memmem::find(xdr, bytes).is_some())
+    }
+
+    fn xdr<'a>(&'a self, inflater: &'a mut Inflater) -> Result<&'a [u8]> {
+        Ok(if self.is_packed { inflater.inflate(&self.batch)? } else { &self.batch })
+    }
+
     fn open<'a>(&'a self, inflater: &'a mut Inflater) -> Result<Batch<'a>> {
-        let batch = Batch::open(if self.is_packed { inflater.inflate(&self.batch)? } else { &self.batch })?;
+        let batch = Batch::open(self.xdr(inflater)?)?;
         let held = Span { first: batch.first, last: batch.last };
         ensure!(held == Span { first: self.sequence, last: self.sequence }, "it holds {held} instead");
         Ok(batch)

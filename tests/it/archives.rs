@@ -211,6 +211,33 @@ fn a_later_run_uses_what_is_sound_in_the_cache_and_fetches_the_rest_again() {
 }
 
 #[test]
+fn a_watched_pipeline_downloads_only_the_buckets_that_changed_and_keeps_no_others() {
+    let mut served = Served::new();
+    let load = |served: &Served, flags: &str| {
+        let before = served.downloads().len();
+        let stream = served.lake.command("stream --sink kv --snapshot --archive-cache cache --tables accounts");
+        stream.words(flags).flag("--archive", format!("http://{}/archive", served.server.address)).ok();
+        let names = served.downloads().split_off(before).into_iter().map(|request| request.path);
+        let mut names = Vec::from_iter(names.map(|path| path.rsplit('/').next().unwrap().to_owned()));
+        names.sort();
+        (names, served.lake.names("cache"))
+    };
+    let [alice, bob] = ["alice", "bob"].map(account);
+    served.lake.grow_to(17);
+    let (downloaded, first) = load(&served, &format!("-s 16 -e 17 --watch {alice}"));
+    assert_eq!(downloaded, first);
+
+    served.lake.grow_to(25);
+    let (downloaded, second) = load(&served, &format!("-e 25 --watch {alice} --watch {bob}"));
+
+    let (kept, new): (Vec<_>, Vec<_>) = second.iter().cloned().partition(|name| first.contains(name));
+    assert_eq!(downloaded, new);
+    assert!(!new.is_empty() && (1..first.len()).contains(&kept.len()), "{first:#?} {second:#?}");
+    let listed = fs::read_to_string(served.lake.archive.as_ref().unwrap().state_path(23)).unwrap();
+    assert!(second.iter().all(|name| listed.contains(&name["bucket-".len()..][..64])), "{second:#?}");
+}
+
+#[test]
 fn the_next_archive_is_asked_at_once_when_one_is_busy_or_lacks_a_file() {
     let served = Served::new();
     let next = Server::of(served.lake.path(""));

@@ -183,3 +183,23 @@ fn an_empty_folder_is_waited_on_until_a_lake_appears_in_it() {
 
     assert_eq!(sequences(&export.stop().stdout), [2, 3]);
 }
+
+#[test]
+fn a_lake_of_eight_ledgers_a_file_is_asked_less_often_and_is_not_late_before_its_time() {
+    let lakes = [1, 8].map(|per_file| TestLake::laid_out((per_file, 10), 2, 7));
+    let servers = lakes.each_ref().map(|lake| Server::of(lake.path("")));
+    let [mut single, mut eightfold] = [0, 1].map(|which| {
+        lakes[which].over_http(&servers[which], "export_ledgers -o - --unbounded-idle-timeout 2s").start()
+    });
+    wait_for_row(&mut eightfold, 7);
+    wait_for_row(&mut single, 7);
+    let polls = |which: usize| servers[which].requests().iter().filter(|it| it.path.contains("--8")).count();
+    let before = [0, 1].map(polls);
+
+    single.until("six seconds of waiting", |run| (run.log().matches("WARN").count() >= 3).then_some(()));
+
+    let [of_single, of_eightfold] = [0, 1].map(|which| polls(which) - before[which]);
+    assert!(of_eightfold < of_single, "{of_eightfold} and {of_single}");
+    let log = eightfold.stop().stderr;
+    assert!(!log.contains("WARN"), "{log}");
+}

@@ -15,6 +15,7 @@ mod help;
 mod kafka;
 mod kv;
 mod lakes;
+mod looking_up;
 mod monitoring;
 mod neighbours;
 mod parquet;

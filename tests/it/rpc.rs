@@ -49,6 +49,29 @@ fn a_tip_that_moves_backwards_is_no_fork_and_is_polled_with_the_cheap_call() {
 }
 
 #[test]
+fn a_reset_under_a_running_stream_is_status_4_and_a_node_that_lags_is_no_reset() {
+    let mut lake = TestLake::up_to(9);
+    let server = RpcServer::of(&lake.root());
+    let stream = lake.beside("stream --sink kv -s 2 --log-level debug --unbounded-idle-timeout 1s");
+    let mut stream = stream.flag("--source", server.url()).start();
+    stream.wait_for_commit(9);
+
+    server.be(Node::holding(2, 4));
+    let before = server.calls().len();
+    let looks = || server.calls()[before..].iter().filter(|call| call.start() == Some(2)).count();
+    stream.until("a look at the chain", |_| (looks() > 0).then_some(()));
+    lake.grow_to(10);
+    server.load(&lake.root());
+    server.be(Node::FULL);
+    stream.wait_for_commit(10);
+
+    lake.fork_after(1, 7);
+    lake.grow_to(4);
+    server.load(&lake.root());
+    stream.wait().exited(4).said(&["The network was reset", "Nothing was taken back"]);
+}
+
+#[test]
 fn version_22_is_followed_at_the_tip_without_a_warning_also_while_it_is_stale() {
     for is_stale in [false, true] {
         let mut lake = TestLake::up_to(3);

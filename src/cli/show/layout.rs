@@ -1,12 +1,8 @@
 //! A ledger's rows, laid out for reading.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
-use serde_json::value::RawValue;
-
-use crate::observe::text::printable;
+use crate::cli::fields::{Row, shown};
 use crate::ops::show::Report;
 use crate::schema::{Civil, Column, Form, Revision, Text, Type};
 use crate::tables::{TableId, Varies};
@@ -20,17 +16,16 @@ const OF_THE_TRANSACTION: [&str; 2] = ["transaction_hash", "transaction_id"];
 /// Longer base64 is no use to the eye.
 const MOST_BASE64: usize = 90;
 
-/// Values stay as text, so that amounts keep their digits.
-type Row<'a> = BTreeMap<&'a str, &'a RawValue>;
-
-/// Writes every table that has rows. Of those that are `left_out`, it only says how many.
-pub fn write(report: &Report, left_out: &[TableId], out: &mut impl Write) -> Result<()> {
+/// Writes each of the `asked` tables that has rows. Of those that are `left_out`, it only says how many.
+pub fn write(report: &Report, asked: &[TableId], left_out: &[TableId], out: &mut impl Write) -> Result<()> {
     let closed_at = Civil::from_unix(report.position.closed_at.div_euclid(1000)).to_text();
     writeln!(out, "Ledger {}, closed at {closed_at}Z, protocol {}", report.position.sequence, report.protocol)?;
     if let Some(hash) = report.transaction {
-        writeln!(out, "Transaction {}", const_hex::encode(hash))?;
+        writeln!(out, "Transaction {}\n", const_hex::encode(hash))?;
+        super::summary::write(report, out)?;
     }
-    for (table, rows) in report.tables.iter().filter(|(_, rows)| !rows.is_empty()) {
+    let tables = Vec::from_iter(report.tables.iter().filter(|(table, rows)| asked.contains(table) && !rows.is_empty()));
+    for (table, rows) in &tables {
         let heading = format!("{table}: {} {}", rows.len(), if rows.len() == 1 { "row" } else { "rows" });
         if left_out.contains(table) {
             writeln!(out, "\n{heading}, shown with --tables {table}")?;
@@ -50,7 +45,7 @@ pub fn write(report: &Report, left_out: &[TableId], out: &mut impl Write) -> Res
             }
         }
     }
-    if report.tables.iter().all(|(_, rows)| rows.is_empty()) {
+    if tables.is_empty() {
         writeln!(out, "\nNo rows in these tables.")?;
     }
     Ok(())
@@ -95,13 +90,6 @@ fn write_call(row: &Row, names_transaction: bool, out: &mut impl Write) -> Resul
     writeln!(out, "{:indent$}{}.{} {}{ending}", "", text("contract_id"), text("function_name"), text("arguments"))
 }
 
-/// A column's value on one line, a string without its quotes, and with nothing that a terminal would act on.
-fn shown(row: &Row, column: &str) -> Option<String> {
-    let json = row.get(column).map(|value| value.get()).filter(|&json| json != "null")?;
-    let text = serde_json::from_str(json).map_or(Cow::Borrowed(json), Cow::Owned);
-    Some(printable(&text).into_owned())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -113,7 +101,7 @@ mod tests {
         let report =
             Report { position, protocol: 23, transaction: None, tables: tables.into_iter().map(owned).collect() };
         let mut out = Vec::new();
-        write(&report, &[TableId::DIAGNOSTIC_EVENTS], &mut out).unwrap();
+        write(&report, TableId::BUILT_IN, &[TableId::DIAGNOSTIC_EVENTS], &mut out).unwrap();
         String::from_utf8(out).unwrap()
     }
 

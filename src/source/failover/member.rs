@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
+use stellar_xdr as xdr;
 use tokio::sync::{OnceCell, mpsc};
 use tokio::time::{sleep, timeout};
 
@@ -16,7 +17,7 @@ use crate::objects::Health;
 use crate::objects::http::Busy;
 use crate::source::open::Expected;
 use crate::source::outlet::Outlet;
-use crate::source::{Delivery, Origin, Prefetch, Source, Undecoded};
+use crate::source::{Delivery, Indexed, Origin, Prefetch, Source, Undecoded};
 
 /// How long after an outage was seen calls fail at once, rather than each wait for its own timeout.
 const OUTAGE: Duration = super::pause(Duration::from_secs(15));
@@ -224,6 +225,18 @@ impl Source for Arc<Member> {
             Some(source) => source.remedy(ledger, error, patience),
             None => Box::pin(async { Err(error) }),
         }
+    }
+
+    fn check_not_replaced(&self) -> BoxFuture<'_, Result<()>> {
+        self.call(|source| source.check_not_replaced())
+    }
+
+    fn find_transaction(&self, hash: [u8; 32]) -> BoxFuture<'_, Result<Option<Indexed>>> {
+        self.call(move |source| source.find_transaction(hash))
+    }
+
+    fn entry<'a>(&'a self, key: &'a xdr::LedgerKey) -> BoxFuture<'a, Result<Option<xdr::LedgerEntryData>>> {
+        self.call(move |source| source.entry(key))
     }
 }
 

@@ -16,12 +16,13 @@ use anyhow::{Result, anyhow};
 use futures::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
+use stellar_xdr as xdr;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::open::{Expected, WrongNetwork};
 use super::outlet::Outlet;
-use super::{Address, Delivery, Inflater, Origin, Prefetch, Source, Undecoded};
+use super::{Address, Delivery, Indexed, Inflater, Origin, Prefetch, Source, Undecoded};
 use crate::error::{Cause, Fault};
 use crate::ledger::{Network, on_deep_stack};
 use crate::objects::{Access, Health, Location, client_options, http};
@@ -222,6 +223,20 @@ impl Source for Failover {
 
     fn authority(&self) -> Option<&dyn Source> {
         Some(self.first())
+    }
+
+    fn find_transaction(&self, hash: [u8; 32]) -> BoxFuture<'_, Result<Option<Indexed>>> {
+        let knowledge = |answer: &Indexed| match answer {
+            Indexed::In(_) => u32::MAX,
+            Indexed::NotIn(known) => known.end().saturating_sub(*known.start()),
+        };
+        Box::pin(async move {
+            Ok(self.ask_all(GRACE, |member| member.find_transaction(hash)).await?.into_iter().max_by_key(knowledge))
+        })
+    }
+
+    fn entry<'a>(&'a self, key: &'a xdr::LedgerKey) -> BoxFuture<'a, Result<Option<xdr::LedgerEntryData>>> {
+        Box::pin(async move { Ok(self.ask_all(GRACE, |member| member.entry(key)).await?.into_iter().next()) })
     }
 }
 

@@ -4,14 +4,16 @@ mod bounds;
 mod layout;
 mod manifest;
 mod reader;
+mod rhythm;
 mod source;
 mod split;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
+use parking_lot::Mutex;
 
 use super::outlet::Tip;
 use super::{Delivery, Inflater, Prefetch, Source, Undecoded};
@@ -21,6 +23,7 @@ use crate::shutdown::RUNTIME;
 use layout::EXTENSIONS;
 pub(crate) use layout::{Layout, Span};
 pub(crate) use manifest::Manifest;
+use rhythm::Rhythm;
 
 /// A lake of ledgers.
 #[derive(Clone, Debug)]
@@ -35,6 +38,9 @@ struct Shared {
     older_names: AtomicBool,
     mixed_names: AtomicBool,
     tip: Tip,
+    rhythm: Mutex<Rhythm>,
+    /// The folder of dated lakes, if this one was chosen as its newest.
+    chosen_from: OnceLock<Objects>,
 }
 
 /// A file of ledgers, still compressed.
@@ -99,7 +105,14 @@ impl Lake {
             older_names: AtomicBool::new(false),
             mixed_names: AtomicBool::new(false),
             tip: Tip::default(),
+            rhythm: Rhythm::new(manifest.layout.ledgers_per_batch).into(),
+            chosen_from: OnceLock::new(),
         }))))
+    }
+
+    /// Takes note that it is the newest of the dated lakes in `folder`.
+    pub(super) fn chosen_from(&self, folder: Objects) {
+        self.0.chosen_from.get_or_init(|| folder);
     }
 
     /// The keys that the file of `ledger` may have, the likeliest first.

@@ -14,10 +14,8 @@ use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, Task};
 use crate::source::{Prefetch, Source};
 
-/// At the network's pace of five seconds, this is twenty requests a ledger and an eighth of a second's delay.
-pub(super) const POLL: Duration = Duration::from_millis(250);
-/// A lake that has been quiet for a minute has stopped, and is asked less often.
-const SLOW_POLL: (Duration, Duration) = (Duration::from_secs(60), Duration::from_secs(1));
+/// The least time between two warnings, or two looks ahead.
+const LEAST_GAP: Duration = Duration::from_secs(1);
 /// How long a file may be late before anything but its usual name is tried, and then between two such looks.
 const LOOK_AHEAD: (Duration, Duration) = (Duration::from_secs(7), Duration::from_secs(15));
 /// How old the lake's known tip may get while the reader is behind it.
@@ -150,18 +148,20 @@ impl Reader {
         let health = lake.0.objects.health();
         let idle = self.prefetch.idle_timeout;
         let since = Instant::now();
-        let mut next_look = since + if self.at_tip { LOOK_AHEAD.0.min(idle) } else { Duration::ZERO };
-        let mut next_warning = since + idle;
+        let schedule = lake.0.rhythm.lock().schedule(since);
+        let due = since + schedule.allowance;
+        let mut next_look = if self.at_tip { due + LOOK_AHEAD.0.min(idle) } else { since };
+        let mut next_warning = due + idle;
         let mut hole: Option<(u32, HoleGauge)> = None;
         let mut asked = since;
         let file = loop {
-            tokio::time::sleep_until(asked + if since.elapsed() < SLOW_POLL.0 { POLL } else { SLOW_POLL.1 }).await;
+            tokio::time::sleep_until(schedule.next(asked)).await;
             asked = Instant::now();
             if let Some(file) = lake.file_among(lake.keys(ledger, false), ledger, &|_| true).await? {
                 break file;
             }
             if asked >= next_look {
-                next_look = asked + LOOK_AHEAD.1.min(idle.max(SLOW_POLL.1));
+                next_look = asked + LOOK_AHEAD.1.min(idle.max(LEAST_GAP));
                 let later = lake.later_than(ledger).await?;
                 // Only a file that is missing after a later one was seen is a hole.
                 if let Some(file) = lake.file(ledger).await? {
@@ -180,10 +180,12 @@ impl Reader {
                 };
             }
             if asked >= next_warning {
-                next_warning = asked + idle.max(SLOW_POLL.1);
+                next_warning = asked + idle.max(LEAST_GAP);
                 self.warn(ledger, hole.as_ref().map(|&(later, _)| later), since.elapsed());
             }
         };
+        // The time of the request, and not of the answer, which a long download would put off.
+        lake.0.rhythm.lock().arrived(asked);
         if hole.is_some() {
             tracing::info!(ledger, "the hole in the lake is filled");
         }

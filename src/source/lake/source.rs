@@ -6,13 +6,15 @@ use anyhow::Result;
 use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 
-use super::reader::{POLL, Reader};
+use super::reader::Reader;
+use super::rhythm::POLL;
 use super::{Lake, Span};
+use crate::error::fault;
 use crate::ledger::Network;
 use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::source::inflate::{Unfinished, measure};
 use crate::source::outlet::Outlet;
-use crate::source::{Delivery, Prefetch, Source, Undecoded};
+use crate::source::{Delivery, Prefetch, Source, Undecoded, public};
 
 impl Source for Lake {
     fn name(&self) -> String {
@@ -64,6 +66,21 @@ impl Source for Lake {
 
     fn read(&self, first: u32, end: Option<u32>, prefetch: Prefetch) -> mpsc::Receiver<Result<Delivery>> {
         Outlet::spawn(prefetch.files, |outlet| Reader::new(self.clone(), first, end, prefetch, outlet).run())
+    }
+
+    fn check_not_replaced(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async {
+            let Some(folder) = self.0.chosen_from.get() else { return Ok(()) };
+            let newest = public::newest_dated(folder).await?;
+            if newest.to_string() > self.name() {
+                fault!(
+                    Mismatch,
+                    "the network was reset: {} has stopped, and another chain begins in {newest}",
+                    self.name()
+                );
+            }
+            Ok(())
+        })
     }
 
     /// Waits for the newest file to change, if it may still be being written.

@@ -18,6 +18,7 @@ use crate::objects::http::{Pushback, read_up_to};
 use crate::objects::{Echoes, Health, Retries};
 use crate::observe::metrics::METRICS;
 use crate::retry::backoff;
+use crate::source::outlet::BUFFER_BYTES;
 use crate::source::undecoded::damaged;
 use crate::source::{Origin, Undecoded};
 
@@ -57,6 +58,12 @@ impl Client {
     pub async fn ask<T: DeserializeOwned>(&self, method: &str) -> Result<Result<T, Refusal>> {
         let read = |body: &[u8]| self.open(body);
         self.call(Call { method, params: None, most_bytes: SMALL_BYTES, can_shrink: false }, read).await
+    }
+
+    /// The result of a method that gives one transaction or entry.
+    pub async fn look_up<T: DeserializeOwned>(&self, method: &str, params: &Value) -> Result<Result<T, Refusal>> {
+        let call = Call { method, params: Some(params), most_bytes: BUFFER_BYTES, can_shrink: false };
+        self.call(call, |body: &[u8]| self.open(body)).await
     }
 
     /// Its bounds, as it names them when it refuses a start. Version 22 does so only if the call has no `pagination`.

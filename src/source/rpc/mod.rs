@@ -6,6 +6,7 @@
 mod bounds;
 mod client;
 mod endpoint;
+mod index;
 mod page_size;
 mod reader;
 mod reply;
@@ -16,11 +17,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
+use stellar_xdr as xdr;
 use tokio::sync::mpsc;
 
 use super::outlet::{BUFFER_BYTES, Outlet, Tip};
 use super::undecoded::damaged;
-use super::{Delivery, Origin, Prefetch, Source, Undecoded};
+use super::{Delivery, Indexed, Origin, Prefetch, Source, Undecoded};
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::Health;
@@ -216,5 +218,13 @@ impl Source for Rpc {
 
     fn remedy(&self, _ledger: u32, error: anyhow::Error, _patience: Option<Duration>) -> BoxFuture<'_, Result<()>> {
         Box::pin(async { Err(error) })
+    }
+
+    fn find_transaction(&self, hash: [u8; 32]) -> BoxFuture<'_, Result<Option<Indexed>>> {
+        Box::pin(self.look_up_transaction(hash))
+    }
+
+    fn entry<'a>(&'a self, key: &'a xdr::LedgerKey) -> BoxFuture<'a, Result<Option<xdr::LedgerEntryData>>> {
+        Box::pin(self.look_up_entry(key))
     }
 }

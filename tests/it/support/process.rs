@@ -1,8 +1,11 @@
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::fd::FromRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
@@ -98,6 +101,26 @@ impl Ledgertap {
     pub fn run_unread(mut self) -> Option<i32> {
         let (_, writer) = std::io::pipe().unwrap();
         self.0.stdout(writer).stderr(Stdio::null()).status().unwrap().code()
+    }
+
+    /// Runs it with a terminal for its standard output, requires success, and returns what it wrote there.
+    #[track_caller]
+    pub fn on_terminal(mut self) -> String {
+        let (mut screen, mut device) = (0, 0);
+        // SAFETY: `openpty` gets places for two descriptors, which nothing else owns, and none of its optional arguments.
+        let (mut screen, device) = unsafe {
+            assert_eq!(libc::openpty(&mut screen, &mut device, null_mut(), null_mut(), null_mut()), 0);
+            (File::from_raw_fd(screen), File::from_raw_fd(device))
+        };
+        let mut end_of_output = device.try_clone().unwrap();
+        let child = self.0.stdout(device).stderr(Stdio::piped()).spawn().unwrap();
+        // Other tests' processes may inherit the device, so its closing cannot mark the end.
+        let waiter = std::thread::spawn(move || (child.wait_with_output().unwrap(), end_of_output.write_all(b"\0")));
+        let mut shown = Vec::new();
+        BufReader::new(&mut screen).read_until(0, &mut shown).unwrap();
+        let (finished, _) = waiter.join().unwrap();
+        assert!(finished.status.success(), "{}", String::from_utf8_lossy(&finished.stderr));
+        String::from_utf8(shown).unwrap().trim_end_matches('\0').to_owned()
     }
 
     /// Runs it, and requires success.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use data_encoding::{BASE64, HEXLOWER};
 use ledgertap::lake::{Access, Lake};
-use ledgertap::ledger::Batch;
+use ledgertap::ledger::{Batch, Ledger};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -88,6 +88,7 @@ struct Stored {
     entry: String,
     header: String,
     meta: String,
+    transactions: Vec<String>,
 }
 
 type Ledgers = BTreeMap<u32, Stored>;
@@ -167,10 +168,13 @@ impl RpcServer {
 }
 
 fn read_lake(root: &Path) -> Ledgers {
+    let network = Lake::open(root.to_str().unwrap(), &Access::default()).unwrap().network().clone();
     let mut ledgers = Ledgers::new();
     for file in files_under(root).iter().filter(|file| has_ledgers(file)) {
         let xdr = zstd::decode_all(fs::File::open(root.join(file)).unwrap()).unwrap();
         for meta in Batch::open(&xdr).unwrap().map(Result::unwrap) {
+            let ledger = Ledger::new(&meta, &network);
+            let transactions = ledger.transactions().unwrap_or_default();
             let stored = Stored {
                 hash: HEXLOWER.encode(&meta.position.hash),
                 closed_at: meta.position.closed_at / 1000,
@@ -178,6 +182,7 @@ fn read_lake(root: &Path) -> Ledgers {
                 entry: BASE64.encode(meta.header.xdr),
                 header: BASE64.encode(meta.header_xdr()),
                 meta: BASE64.encode(meta.xdr),
+                transactions: transactions.iter().map(|transaction| HEXLOWER.encode(transaction.hash)).collect(),
             };
             ledgers.insert(meta.position.sequence, stored);
         }
@@ -256,6 +261,11 @@ impl Shared {
                 "id": last.hash, "protocolVersion": last.protocol, "sequence": latest,
                 "closeTime": last.closed_at.to_string(), "headerXdr": last.header, "metadataXdr": last.meta,
             })),
+            "getTransaction" => {
+                let found = held().find(|(_, stored)| stored.transactions.iter().any(|hash| params["hash"] == **hash));
+                let (status, ledger) = found.map_or(("NOT_FOUND", 0), |(&ledger, _)| ("SUCCESS", ledger));
+                Ok(json!({"status": status, "ledger": ledger, "latestLedger": latest, "oldestLedger": oldest}))
+            }
             "getLedgers" => page(node, &ledgers, (oldest, latest), params),
             _ => Err((-32601, "method not found".to_owned(), Some(method.to_owned()))),
         }
