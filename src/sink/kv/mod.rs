@@ -1,4 +1,4 @@
-//! The embedded store: the latest row of each ledger entry, in sled.
+//! The embedded store: the latest row of each ledger entry, in the state folder.
 //!
 //! Rows, undo bundles, spans and the checkpoint change in one atomic write. The state folder's lock is the claim.
 
@@ -17,8 +17,8 @@ use crate::state::journal::{self, Bundle, Overwritten};
 use crate::state::{Changes, Checkpoint, Local, SpanChange, State, row_key};
 use crate::tables::TableId;
 
-/// The rows that a commit holds in memory. Larger ones are quicker for each row.
-const COMMIT_BYTES: usize = 32 << 20;
+/// The rows that a commit holds in memory.
+const COMMIT_BYTES: usize = 8 << 20;
 
 pub struct KvSink(pub Local);
 
@@ -33,6 +33,7 @@ impl Sink for KvSink {
 
     fn claim(&mut self, _: &Checkpoint) -> Result<Box<dyn Session>> {
         let state = self.0.held()?;
+        state.become_store()?;
         Ok(Box::new(KvSession {
             state,
             changes: Changes::default(),

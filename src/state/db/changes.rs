@@ -4,6 +4,11 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
+/// The key of the pipeline's checkpoint.
+pub(super) const CURSOR: &str = "xc";
+
+/// A key with its value.
+pub(super) type Entry = (Bytes, Bytes);
 /// A key with its new value, or with none if it is removed.
 pub(super) type Change = (Bytes, Option<Bytes>);
 
@@ -43,7 +48,7 @@ impl Changes {
         self.by_key.is_empty()
     }
 
-    /// About how much memory they hold. Applying them takes a fixed amount more, however many they are.
+    /// About how much memory they hold.
     pub fn bytes(&self) -> usize {
         self.bytes
     }

@@ -1,16 +1,18 @@
-//! The database: an ordered map whose memory does not grow with its rows.
+//! A pipeline's database: an ordered map whose keys start with a letter.
 //!
-//! Keys start with a letter. Those below `x` are rows, of which there may be many millions. The others are read and
-//! written faster, but each takes some tens of bytes of memory.
+//! It is sled, until the embedded store, which may have many millions of rows, moves it to fjall.
 
-mod block;
+mod blocks;
 mod changes;
+mod database;
+mod layout;
 mod store;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod upgrade;
 
+use std::fmt;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::ops::Bound;
@@ -22,25 +24,32 @@ use bytes::Bytes;
 use parking_lot::RwLock;
 
 pub use self::changes::Changes;
-use self::store::{Entry, Store};
+use self::changes::{CURSOR, Entry};
+use self::database::Database;
+use self::store::Store;
+use self::tree::Tree;
+use self::upgrade::{SLED, STORE};
 use super::{Checkpoint, journal};
 use crate::error::Cause;
 
-const DATABASE: &str = "sled";
-const CURSOR: &str = "xc";
-/// A file for `status` and `check`, which sled's lock keeps out. No run goes on from it.
+/// A file for `status` and `check`, which the lock keeps out. No run goes on from it.
 const CURSOR_COPY: &str = "checkpoint.json";
 /// The keys that [`State::clear_prefix`] removes at a time.
 const CLEARED_KEYS: usize = 4_096;
 const AFTER_FAILURE: &str = "an earlier write has failed";
 
 /// One pipeline's database, locked against other processes.
-#[derive(Debug)]
 pub struct State {
     /// A write keeps readers out until it is whole. One that fails leaves none, since it may be half done.
-    store: RwLock<Option<Store>>,
+    database: RwLock<Option<Database>>,
     folder: PathBuf,
     _lock: File,
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("State").field(&self.folder).finish()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,12 +67,20 @@ pub enum IfDamaged {
 }
 
 impl State {
-    /// Opens or makes the database in `folder`. One of an earlier release stays as it is until the first commit.
+    /// Opens or makes the database in `folder`. One of an earlier release stays as it is until the first write.
     pub fn open(folder: &Path, if_damaged: IfDamaged) -> Result<Self> {
         let lock = lock(folder)?;
-        let store = open_or_replace(folder, if_damaged);
-        let store = store.with_context(|| format!("cannot open the state in {}", folder.display()))?;
-        Ok(Self { store: RwLock::new(Some(store)), folder: folder.to_owned(), _lock: lock })
+        let database = open_or_replace(folder, if_damaged);
+        let database = database.with_context(|| format!("cannot open the state in {}", folder.display()))?;
+        Ok(Self { database: RwLock::new(Some(database)), folder: folder.to_owned(), _lock: lock })
+    }
+
+    /// Makes it fit for any number of keys, unless it is. That copies all that it holds, and a crash loses nothing.
+    pub fn become_store(&self) -> Result<()> {
+        self.write(|database| match database {
+            Database::Tree(tree) => upgrade::move_to_store(tree, &self.folder).map(Database::Store),
+            Database::Store(_) => Ok(database),
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -82,9 +99,7 @@ impl State {
         let hidden = self.folder.join(".checkpoint.json");
         let copy = self.folder.join(CURSOR_COPY);
         let written = fs::write(&hidden, cursor).and_then(|()| fs::rename(&hidden, &copy));
-        written.with_context(|| format!("cannot write {}", copy.display()))?;
-        // Not before now: a release that would find no rows in layout 2 refuses the cursor that was just written.
-        self.write(|store| if store.is_packed() { Ok(store) } else { upgrade::upgrade(store, &self.folder) })
+        written.with_context(|| format!("cannot write {}", copy.display()))
     }
 
     /// The cursor in `folder` as another process may see it, beside one that has the lock. It may be a commit behind.
@@ -99,8 +114,7 @@ impl State {
 
     /// Applies `changes`, atomically and durably.
     pub fn apply(&self, changes: Changes) -> Result<()> {
-        let changes = changes.into_sorted();
-        self.write(|store| store.write(&changes).map(|()| store))
+        self.write(|mut database| database.apply(changes.into_sorted()).map(|()| database))
     }
 
     /// Removes every key that starts with `prefix`, in bounded memory. A crash may leave some of them.
@@ -119,7 +133,7 @@ impl State {
     }
 
     pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
-        self.read(|store| store.get(key))
+        self.read(|database| database.get(key))
     }
 
     /// The entries whose keys start with `prefix` and are above `after`, in order. Writes may come between two of
@@ -130,30 +144,24 @@ impl State {
         after: Option<&[u8]>,
     ) -> impl Iterator<Item = Result<(Bytes, Bytes)>> + use<'s> {
         let from = after.filter(|after| *after >= prefix).map_or(Bound::Included(prefix), Bound::Excluded);
-        while_under(prefix, entries(from, |from| self.read(|store| store.entries(from))))
+        entries(from, move |from| self.read(|database| database.page(from, |key| key.starts_with(prefix))))
     }
 
     /// Adds the removal of every key from `first` to `last` to `changes`.
     pub fn remove_range(&self, first: &[u8], last: &[u8], changes: &mut Changes) -> Result<()> {
-        for entry in entries(Bound::Included(first), |from| self.read(|store| store.entries(from))) {
-            let (key, _) = entry?;
-            if key > last {
-                break;
-            }
-            changes.remove(key);
-        }
-        Ok(())
+        let page = |from: Bound<&[u8]>| self.read(|database| database.page(from, |key| key <= last));
+        entries(Bound::Included(first), page).try_for_each(|entry| entry.map(|(key, _)| changes.remove(key)))
     }
 
-    fn read<T>(&self, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
-        let outcome = self.store.read().as_ref().context(AFTER_FAILURE).and_then(read);
+    fn read<T>(&self, read: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        let outcome = self.database.read().as_ref().context(AFTER_FAILURE).and_then(read);
         outcome.with_context(|| format!("cannot read the state in {}", self.folder.display()))
     }
 
-    fn write(&self, write: impl FnOnce(Store) -> Result<Store>) -> Result<()> {
-        let mut store = self.store.write();
-        let written = store.take().context(AFTER_FAILURE).and_then(write);
-        *store = Some(written.with_context(|| format!("cannot write the state in {}", self.folder.display()))?);
+    fn write(&self, write: impl FnOnce(Database) -> Result<Database>) -> Result<()> {
+        let mut database = self.database.write();
+        let written = database.take().context(AFTER_FAILURE).and_then(write);
+        *database = Some(written.with_context(|| format!("cannot write the state in {}", self.folder.display()))?);
         Ok(())
     }
 }
@@ -177,16 +185,12 @@ where
     })
 }
 
-fn while_under(prefix: &[u8], entries: impl Iterator<Item = Result<Entry>>) -> impl Iterator<Item = Result<Entry>> {
-    entries.take_while(move |entry| entry.as_ref().map_or(true, |(key, _)| key.starts_with(prefix)))
-}
-
 /// The key under which a table's row is kept.
 pub fn row_key(table: &str, key: &[u8]) -> Vec<u8> {
     [b"k", table.as_bytes(), b"/", key].concat()
 }
 
-/// sled has a lock of its own, but reports it like damage, and a database that is in use must never be replaced.
+/// sled reports its own lock like damage, and a database that is in use must never be replaced.
 fn lock(folder: &Path) -> Result<File> {
     let cannot_use = || format!("cannot use {} for the state (--state-dir)", folder.display());
     fs::create_dir_all(folder).with_context(cannot_use)?;
@@ -198,13 +202,13 @@ fn lock(folder: &Path) -> Result<File> {
     }
 }
 
-fn open_or_replace(folder: &Path, if_damaged: IfDamaged) -> Result<Store> {
-    let path = folder.join(DATABASE);
-    let damage = match upgrade::recover(folder).and_then(|()| open_whole(&path)) {
+fn open_or_replace(folder: &Path, if_damaged: IfDamaged) -> Result<Database> {
+    let path = folder.join(SLED);
+    let damage = match upgrade::recover(folder).and_then(|()| open_whole(folder)) {
         Err(error) if is_damage(&error) => error,
         outcome => return outcome,
     };
-    if if_damaged == IfDamaged::Fail {
+    if if_damaged == IfDamaged::Fail || folder.join(STORE).exists() {
         return Err(
             damage.context("it is damaged, and nothing else has a copy: restore it, or delete it to start again")
         );
@@ -217,21 +221,24 @@ fn open_or_replace(folder: &Path, if_damaged: IfDamaged) -> Result<Store> {
     );
     let _ = fs::remove_dir_all(&aside);
     fs::rename(&path, &aside)?;
-    open_whole(&path)
+    open_whole(folder)
 }
 
 /// Opens the database and reads its cursor and journal, so that damage shows now. sled may panic on it.
-fn open_whole(path: &Path) -> Result<Store> {
+fn open_whole(folder: &Path) -> Result<Database> {
     let open = || {
-        let store = Store::open(path)?;
-        store.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?;
+        let database = match folder.join(STORE).exists() {
+            true => Database::Store(Store::open(&folder.join(STORE))?),
+            false => Database::Tree(Tree::open(&folder.join(SLED))?),
+        };
+        database.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?;
         let prefix = journal::PREFIX.as_bytes();
-        while_under(prefix, entries(Bound::Included(prefix), |from| store.entries(from)))
+        entries(Bound::Included(prefix), |from| database.page(from, |key| key.starts_with(prefix)))
             .try_for_each(|entry| journal::check(entry?))?;
-        Ok(store)
+        Ok(database)
     };
     crate::observe::log::without_panic_message(|| std::panic::catch_unwind(AssertUnwindSafe(open)))
-        .unwrap_or_else(|_| Err(anyhow!("sled cannot make sense of its files")))
+        .unwrap_or_else(|_| Err(anyhow!("its files make no sense")))
 }
 
 /// A full disk, a missing permission or a newer format is not damage.

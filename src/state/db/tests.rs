@@ -1,7 +1,5 @@
 use std::collections::BTreeMap;
 
-use super::block::Packer;
-use super::tree::Tree;
 use super::*;
 
 type Map = BTreeMap<Vec<u8>, Vec<u8>>;
@@ -11,17 +9,13 @@ const CHECKPOINT: &str = concat!(
     r#""ledger":null,"format":"kv","contracts":[],"shard":null,"tables":{}}"#
 );
 
-fn claim(state: &State) {
-    state.commit(Changes::default(), &Checkpoint::from_bytes(CHECKPOINT.as_bytes()).unwrap()).unwrap();
-}
-
 fn open(folder: &Path) -> State {
     State::open(folder, IfDamaged::Fail).unwrap()
 }
 
 fn claimed(folder: &Path) -> State {
     let state = open(folder);
-    claim(&state);
+    state.become_store().unwrap();
     state
 }
 
@@ -43,25 +37,25 @@ fn inserting(map: &Map) -> Changes {
     changes
 }
 
-fn sled_keys(folder: &Path) -> Vec<Bytes> {
-    let tree = Tree::open(&folder.join(DATABASE)).unwrap();
-    entries(Bound::Unbounded, |from| Ok(Vec::from_iter(tree.first(from)?))).map(|entry| entry.unwrap().0).collect()
+#[test]
+fn either_engine_is_an_ordered_map_whatever_the_sizes_of_its_writes_and_values() {
+    assert_is_an_ordered_map(open);
+    assert_is_an_ordered_map(claimed);
 }
 
-#[test]
-fn it_is_an_ordered_map_whatever_the_sizes_of_its_writes_and_values() {
+fn assert_is_an_ordered_map(make: fn(&Path) -> State) {
     let folder = tempfile::tempdir().unwrap();
-    let mut state = claimed(folder.path());
+    let mut state = make(folder.path());
     let mut model = Map::new();
     let mut random = fastrand::Rng::with_seed(7);
     let key = |random: &mut fastrand::Rng| {
         let prefix = ["ka/", "ka/", "kb/", "kc/", "xb:"][random.usize(..5)];
         format!("{prefix}{}", random.u32(..3_000)).into_bytes()
     };
-    for round in 0..36 {
+    for round in 0..12 {
         let mut changes = Changes::default();
         let removals = [10, 40, 100][round / 4 % 3];
-        for _ in 0..[1, 30, 400, 7_000][round % 4] {
+        for _ in 0..[1, 30, 400, 3_000][round % 4] {
             let key = key(&mut random);
             if random.u32(..100) < removals {
                 changes.remove(&key);
@@ -74,7 +68,7 @@ fn it_is_an_ordered_map_whatever_the_sizes_of_its_writes_and_values() {
             }
         }
         state.apply(changes).unwrap();
-        if round % 10 == 9 {
+        if round % 6 == 5 {
             drop(state);
             state = open(folder.path());
         }
@@ -91,42 +85,15 @@ fn it_is_an_ordered_map_whatever_the_sizes_of_its_writes_and_values() {
 }
 
 #[test]
-fn rows_share_sleds_keys_also_after_most_are_removed() {
+fn a_question_with_a_key_that_is_too_long_to_be_stored_has_its_answer() {
     let folder = tempfile::tempdir().unwrap();
-    claimed(folder.path()).apply(inserting(&rows(6_000, b'a'))).unwrap();
-    assert!(sled_keys(folder.path()).len() < 400);
+    let state = claimed(folder.path());
+    state.apply(inserting(&rows(2, b'a'))).unwrap();
+    let long = row_key("t", &[b'0'; 70_000]);
 
-    let mut removals = Changes::default();
-    rows(6_000, b'a').keys().enumerate().filter(|(at, _)| at % 16 > 0).for_each(|(_, key)| removals.remove(key));
-    open(folder.path()).apply(removals).unwrap();
-
-    assert!(sled_keys(folder.path()).len() < 100);
-    assert_eq!(contents(&open(folder.path())).len(), 376);
-}
-
-#[test]
-fn a_large_write_is_whole_or_absent_wherever_it_is_cut_short() {
-    let before = rows(3_000, b'a');
-    let after = rows(9_000, b'b');
-    let changes = inserting(&after).into_sorted();
-    let crashed = |part: &dyn Fn(&Store)| {
-        let folder = tempfile::tempdir().unwrap();
-        claimed(folder.path()).apply(inserting(&before)).unwrap();
-        part(&Store::open(&folder.path().join(DATABASE)).unwrap());
-        let found = contents(&open(folder.path()));
-        assert!(!sled_keys(folder.path()).iter().any(|key| key.starts_with(b"\0w")));
-        found
-    };
-
-    assert!(crashed(&|store| store.stage(&changes, &mut Packer::new().unwrap()).unwrap()) == before);
-    for halves in 0..=2 {
-        let found = crashed(&|store| {
-            let rest = store.commit(&changes).unwrap();
-            assert!(rest.len() > 4_000);
-            store.write_in_steps(&rest[..rest.len() * halves / 2]).unwrap();
-        });
-        assert!(found == after, "{halves} halves");
-    }
+    assert_eq!(state.get(&long).unwrap(), None);
+    assert_eq!(state.scan(&long, None).count(), 0);
+    assert_eq!(Vec::from_iter(state.scan(b"kt/", Some(&long)).map(|entry| entry.unwrap().0)), ["kt/000001"]);
 }
 
 #[test]
@@ -168,71 +135,130 @@ fn changes_count_what_they_hold_and_not_what_they_replaced() {
     assert_eq!((changes.get(b"ka"), changes.get(b"kc")), (Some(None), None));
 }
 
-/// A store as the first release wrote it.
-fn layout_1(folder: &Path, map: &Map) {
-    let mut changes = inserting(map);
-    changes.insert(CURSOR, CHECKPOINT);
-    Tree::open(&folder.join(DATABASE)).unwrap().apply(&changes.into_sorted()).unwrap();
+/// Puts keys into sled as they are, as an earlier release did.
+fn put_raw(path: &Path, entries: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) {
+    let db = tree::open(path).unwrap();
+    entries.into_iter().for_each(|(key, value)| drop(db.insert(key, value).unwrap()));
+    db.flush().unwrap();
+}
+
+fn layout_1(path: &Path, map: &Map) {
+    put_raw(path, map.clone().into_iter().chain([(CURSOR.into(), CHECKPOINT.into())]));
+}
+
+fn layout_of(folder: &Path) -> Option<u8> {
+    tree::open(&folder.join(SLED)).unwrap().get(layout::KEY).unwrap().map(|version| version[0])
 }
 
 #[test]
-fn layout_1_is_read_as_it_is_and_changes_with_the_first_commit() {
+fn layout_1_is_read_as_it_is_until_it_becomes_a_store() {
     let folder = tempfile::tempdir().unwrap();
     let rows = rows(5_000, b'a');
-    layout_1(folder.path(), &rows);
+    layout_1(&folder.path().join(SLED), &rows);
 
     assert!(contents(&open(folder.path())) == rows);
-    assert_eq!(sled_keys(folder.path()).len(), rows.len() + 1);
+    assert_eq!(layout_of(folder.path()), None);
 
     assert!(contents(&claimed(folder.path())) == rows);
-    assert!(sled_keys(folder.path()).len() < 400);
+    assert_eq!(tree::open(&folder.path().join(SLED)).unwrap().len(), 2, "the stub's layout and cursor");
     let state = open(folder.path());
     assert!(contents(&state) == rows && state.checkpoint().unwrap().is_some());
-    assert!(!folder.path().join(upgrade::OLD).exists());
 }
 
 #[test]
-fn an_upgrade_loses_nothing_wherever_it_is_cut_short() {
+fn a_move_loses_nothing_wherever_it_is_cut_short() {
     let rows = rows(100, b'a');
-    for stage in ["copying", "copied", "moved aside", "replaced"] {
+    for stage in ["copying", "copied", "named", "sled removed"] {
         let folder = tempfile::tempdir().unwrap();
-        let [path, new, old] = [DATABASE, upgrade::NEW, upgrade::OLD].map(|name| folder.path().join(name));
-        layout_1(folder.path(), &rows);
-        upgrade::copy(&Store::open(&path).unwrap(), &new).unwrap();
-        if stage == "copying" {
-            Store::open(&new).unwrap().write(&[("kt/000099".into(), None)]).unwrap();
+        let [sled, store, copy, stub] =
+            [SLED, STORE, upgrade::COPY, upgrade::STUB].map(|name| folder.path().join(name));
+        layout_1(&sled, &rows);
+        upgrade::copy(&Tree::open(&sled).unwrap(), &copy).unwrap();
+        tree::await_closed(&sled).unwrap();
+        match stage {
+            "copying" => Store::open(&copy).unwrap().apply(vec![("kt/000099".into(), None)]).unwrap(),
+            _ => upgrade::write_stub(&stub).unwrap(),
         }
-        tree::await_closed(&path).and_then(|()| tree::await_closed(&new)).unwrap();
-        if ["moved aside", "replaced"].contains(&stage) {
-            fs::rename(&path, &old).unwrap();
+        if ["named", "sled removed"].contains(&stage) {
+            fs::rename(&copy, &store).unwrap();
         }
-        if stage == "replaced" {
-            fs::rename(&new, &path).unwrap();
+        if stage == "sled removed" {
+            fs::remove_dir_all(&sled).unwrap();
         }
 
         assert!(contents(&claimed(folder.path())) == rows, "{stage}");
-        assert!(!new.exists() && !old.exists(), "{stage}");
+        assert!(!copy.exists() && !stub.exists() && layout_of(folder.path()) == Some(3), "{stage}");
     }
 }
 
 #[test]
-fn layout_2_is_read_from_its_literal_bytes_and_a_newer_one_is_refused() {
+fn the_change_of_layouts_that_release_0_2_left_half_done_is_completed() {
     let folder = tempfile::tempdir().unwrap();
-    let put = |key: &'static [u8], value: Vec<u8>| {
-        Tree::open(&folder.path().join(DATABASE)).unwrap().apply(&[(key.into(), Some(value.into()))]).unwrap();
-    };
+    let [old, new] = [upgrade::OLD_SLED, upgrade::NEW_SLED].map(|name| folder.path().join(name));
+    layout_1(&old, &Map::new());
+    layout_1(&new, &rows(3, b'a'));
+    tree::await_closed(&old).and_then(|()| tree::await_closed(&new)).unwrap();
+
+    assert!(contents(&open(folder.path())) == rows(3, b'a') && !old.exists());
+}
+
+fn layout_2(folder: &Path, is_staged_write_committed: bool) {
     let block = |plain: &[u8]| zstd::bulk::compress(plain, 1).unwrap();
-    put(b"\0v", vec![2]);
-    put(b"\x01kb", block(b"\0\0\0\x02ka\0\0\0\x011\0\0\0\x02kb\0\0\0\x012"));
-    put(b"\x02", block(b"\0\0\0\x02kc\0\0\0\0"));
-    put(b"\0w\0\0\0\0", block(b"\0\0\0\x02ka\xff\xff\xff\xff"));
-    put(b"\0w", Vec::new());
+    let entries: [(&[u8], _); 6] = [
+        (b"\0v", vec![2]),
+        (b"\x01kb", block(b"\0\0\0\x02ka\0\0\0\x011\0\0\0\x02kb\0\0\0\x012")),
+        (b"\x02", block(b"\0\0\0\x02kd\0\0\0\0")),
+        (b"xw", b"5".to_vec()),
+        (b"\0w\0\0\0\0", block(b"\0\0\0\x02ka\xff\xff\xff\xff\0\0\0\x02kc\0\0\0\x013\0\0\0\x02xw\0\0\0\x016")),
+        (b"\0w", Vec::new()),
+    ];
+    let entries = entries.into_iter().take(5 + usize::from(is_staged_write_committed));
+    put_raw(&folder.join(SLED), entries.map(|(key, value)| (key.to_vec(), value)));
+}
 
-    let expected = Map::from([(b"kb".to_vec(), b"2".to_vec()), (b"kc".to_vec(), Vec::new())]);
-    assert_eq!(contents(&open(folder.path())), expected);
+#[test]
+fn layout_2_is_read_from_its_literal_bytes_and_is_the_same_in_either_engine_afterwards() {
+    let map = |pairs: &[(&str, &str)]| Map::from_iter(pairs.iter().map(|&(key, value)| (key.into(), value.into())));
+    let before = map(&[("ka", "1"), ("kb", "2"), ("kd", ""), ("xw", "5")]);
+    let after = map(&[("kb", "2"), ("kc", "3"), ("kd", ""), ("xw", "6")]);
+    let writes: [fn(&State) -> Result<()>; 2] = [|state| state.apply(Changes::default()), State::become_store];
+    for (is_committed, expected) in [(false, before), (true, after)] {
+        for write in writes {
+            let folder = tempfile::tempdir().unwrap();
+            layout_2(folder.path(), is_committed);
+            assert_eq!(contents(&open(folder.path())), expected);
+            assert_eq!(open(folder.path()).get(b"kb").unwrap().unwrap(), "2");
+            assert_eq!(layout_of(folder.path()), Some(2));
 
-    put(b"\0v", vec![3]);
+            write(&open(folder.path())).unwrap();
+
+            assert_eq!(contents(&open(folder.path())), expected);
+            assert_eq!(layout_of(folder.path()), Some(3));
+        }
+    }
+}
+
+#[test]
+fn a_newer_layout_is_refused_in_either_engine() {
+    for make in [open, claimed] {
+        let folder = tempfile::tempdir().unwrap();
+        make(folder.path()).apply(inserting(&Map::from([(layout::KEY.to_vec(), vec![4])]))).unwrap();
+
+        let error = State::open(folder.path(), IfDamaged::Replace).unwrap_err();
+
+        assert_eq!(crate::error::exit_status(&error), 4, "{error:#}");
+        assert!(format!("{error:#}").contains("format version 4"), "{error:#}");
+    }
+}
+
+#[test]
+fn a_store_whose_files_are_gone_is_damaged_and_not_empty() {
+    let folder = tempfile::tempdir().unwrap();
+    drop(claimed(folder.path()));
+    let store = folder.path().join(STORE);
+    fs::remove_dir_all(&store).and_then(|()| fs::create_dir(&store)).unwrap();
+
     let error = State::open(folder.path(), IfDamaged::Replace).unwrap_err();
-    assert_eq!(crate::error::exit_status(&error), 4, "{error:#}");
-    assert!(format!("{error:#}").contains("format version 3"), "{error:#}");
+
+    assert!(format!("{error:#}").contains("it is damaged, and nothing else has a copy"), "{error:#}");
 }

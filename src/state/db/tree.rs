@@ -1,13 +1,6 @@
-//! sled, used so that its memory stays bounded. No sled type leaves this file.
+//! sled, which holds the state of a stream or an export. Only [`blocks`] shares its types.
 //!
-//! `cache_capacity` bounds little of what sled 0.34 holds:
-//!
-//! | What grows | Why | What bounds it |
-//! |---|---|---|
-//! | Replaced and evicted pages | They are freed a few hundred at a time, on every 128th operation, and a whole batch counts as one | [`Tree::apply`] frees them |
-//! | The pages of a batch | None that it has touched can be freed before it ends | Callers keep batches small |
-//! | Pages that the cache has not counted | Each of its 256 shards evicts only after 64 accesses, so 16,384 pages of any size can wait | [`Tree::hasten_eviction`] |
-//! | The page table | It is all in memory, twice at a start, with a page for every 8 to 16 keys | Callers put many rows under a key |
+//! Its memory grows with the number of its keys, whatever its cache, so it is no place for an embedded store's rows.
 
 use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
@@ -19,67 +12,84 @@ use anyhow::{Context, Result};
 use backon::BlockingRetryable;
 use bytes::Bytes;
 
-use super::changes::Change;
+use super::changes::{Change, Entry};
+use super::{blocks, layout};
 use crate::retry::backoff;
 
 /// With smaller segments, the space of pruned bundles is not used again. It is fixed when a database is made.
 const SEGMENT_BYTES: usize = 8 << 20;
 const CACHE_BYTES: u64 = 16 << 20;
-/// The accesses that a shard of the cache queues before it counts them.
-const QUEUED_ACCESSES: usize = 64;
-/// A read counts as one access for so many bytes of its value.
-const BYTES_PER_ACCESS: usize = 128;
 
-#[derive(Debug)]
-pub struct Tree(sled::Db);
+/// It reads every layout. The first write leaves the latest.
+pub struct Tree {
+    db: sled::Db,
+    layout: u8,
+    staged: blocks::Staged,
+}
 
 impl Tree {
     pub fn open(path: &Path) -> Result<Self> {
-        await_closed(path)?;
-        let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).segment_size(SEGMENT_BYTES);
-        Ok(Self(config.flush_every_ms(None).open()?))
+        let db = open(path)?;
+        Ok(Self { layout: layout::read(db.get(layout::KEY)?.as_deref())?, staged: blocks::staged(&db)?, db })
     }
 
     pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
-        let Some(value) = self.0.get(key)? else { return Ok(None) };
-        self.hasten_eviction(key, &value)?;
-        Ok(Some(Bytes::from_owner(value)))
+        let first = self.entries(Bound::Included(key)).next().transpose()?;
+        Ok(first.filter(|(found, _)| found == key).map(|(_, value)| value))
     }
 
-    /// The first key from `from` on, with its value.
-    pub fn first(&self, from: Bound<&[u8]>) -> Result<Option<(Bytes, Bytes)>> {
-        let Some((key, value)) = self.0.range::<&[u8], _>((from, Bound::Unbounded)).next().transpose()? else {
-            return Ok(None);
+    /// The entries from `from` on, in order.
+    pub fn entries<'t>(&'t self, from: Bound<&'t [u8]>) -> impl Iterator<Item = Result<Entry>> + 't {
+        let first = match from {
+            Bound::Included(key) | Bound::Excluded(key) if key >= blocks::END => from,
+            _ => Bound::Included(blocks::END),
         };
-        self.hasten_eviction(&key, &value)?;
-        Ok(Some((Bytes::from_owner(key), Bytes::from_owner(value))))
+        let plain = self.db.range::<&[u8], _>((first, Bound::Unbounded)).map(|entry| {
+            let (key, value) = entry?;
+            Ok((Bytes::from_owner(key), Bytes::from_owner(value)))
+        });
+        blocks::after(&self.staged, from, blocks::rows(&self.db, from).chain(plain))
     }
 
-    /// Applies `changes`, atomically and durably. Of two to one key, the later wins.
-    pub fn apply(&self, changes: &[Change]) -> Result<()> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in changes {
+    /// Applies `changes`, atomically and durably.
+    pub fn apply(&mut self, changes: Vec<Change>) -> Result<()> {
+        let mut batch = if self.layout < layout::LATEST { self.unpacking()? } else { sled::Batch::default() };
+        let writes = changes.len();
+        for (key, value) in std::mem::take(&mut self.staged).into_iter().chain(changes) {
             match value {
                 Some(value) => batch.insert(&key[..], &value[..]),
                 None => batch.remove(&key[..]),
             }
         }
-        self.0.apply_batch(batch)?;
-        self.0.flush()?;
-        free_garbage(changes.len());
+        self.db.apply_batch(batch)?;
+        self.db.flush()?;
+        self.layout = layout::LATEST;
+        free_garbage(writes);
         Ok(())
     }
 
-    /// Fills the queue of a page's shard in step with the page's size, so that the bytes that wait there are bounded.
-    fn hasten_eviction(&self, key: &[u8], value: &[u8]) -> Result<()> {
-        for _ in 0..(value.len() / BYTES_PER_ACCESS).min(QUEUED_ACCESSES) {
-            self.0.contains_key(key)?;
+    /// The writes that give each row in a block a key of its own. Those are an export's assets, and few enough.
+    fn unpacking(&self) -> Result<sled::Batch> {
+        let mut batch = sled::Batch::default();
+        batch.insert(layout::KEY, &[layout::LATEST]);
+        for key in blocks::keys(&self.db) {
+            batch.remove(key?);
         }
-        Ok(())
+        for row in blocks::rows(&self.db, Bound::Unbounded) {
+            let (key, value) = row?;
+            batch.insert(&key[..], &value[..]);
+        }
+        Ok(batch)
     }
 }
 
-/// Frees what so many writes have left behind. Garbage waits for two rounds, and a round frees up to 512 objects.
+pub fn open(path: &Path) -> Result<sled::Db> {
+    await_closed(path)?;
+    let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).segment_size(SEGMENT_BYTES);
+    Ok(config.flush_every_ms(None).open()?)
+}
+
+/// Frees what so many writes have left behind, which sled would keep for many more. Garbage waits for two rounds, and a round frees up to 512 objects.
 fn free_garbage(writes: usize) {
     for _ in 0..4 + writes / 16 {
         sled::crossbeam_pin().flush();

@@ -1,7 +1,7 @@
-//! From layout 1 to layout 2.
+//! Moves an embedded store from sled to fjall.
 //!
-//! sled never forgets a page that it has had, so the rows are copied to a new database, which then takes the place of
-//! the old one. Until that moment the old one is the store, and is not changed.
+//! Everything is copied into a folder that gets its name only when it is whole. Until then sled is the store, and is not
+//! changed. Afterwards a stub takes sled's place, which earlier releases refuse: without one they would start again.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -10,69 +10,79 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::changes::CURSOR;
+use super::layout;
 use super::store::Store;
-use super::{DATABASE, block, entries, tree};
+use super::tree::{self, Tree};
+use crate::failpoint::failpoint;
 
-pub const NEW: &str = "sled.new";
-pub const OLD: &str = "sled.old";
-const COPY_BYTES: usize = 4 << 20;
+pub const SLED: &str = "sled";
+pub const STORE: &str = "store";
+pub const COPY: &str = "store.new";
+pub const STUB: &str = "sled.stub";
+/// Release 0.2 changed layouts through these two.
+pub const NEW_SLED: &str = "sled.new";
+pub const OLD_SLED: &str = "sled.old";
+const COPIED_BYTES: usize = 4 << 20;
 
-/// Gives layout 2 to the store in `folder`.
-pub fn upgrade(mut store: Store, folder: &Path) -> Result<Store> {
-    if !store.has_rows()? {
-        store.start_packing()?;
-        return Ok(store);
+/// Moves all that `tree` holds into a new store in `folder`.
+pub fn move_to_store(tree: Tree, folder: &Path) -> Result<Store> {
+    if tree.get(CURSOR.as_bytes())?.is_some() {
+        tracing::info!("copying the store in {} to this release's format; this is done once", folder.display());
     }
-    tracing::info!("copying the rows in {} to a smaller format; this is done once", folder.display());
-    let path = folder.join(DATABASE);
-    let new = folder.join(NEW);
-    copy(&store, &new)?;
-    drop(store);
-    tree::await_closed(&path)?;
-    tree::await_closed(&new)?;
-    sync(&new)?;
-    fs::rename(&path, folder.join(OLD))?;
+    copy(&tree, &folder.join(COPY))?;
+    drop(tree);
+    write_stub(&folder.join(STUB))?;
+    tree::await_closed(&folder.join(SLED))?;
+    fs::rename(folder.join(COPY), folder.join(STORE))?;
+    File::open(folder)?.sync_all()?;
+    failpoint("mid-move")?;
     recover(folder)?;
-    Store::open(&path)
+    Store::open(&folder.join(STORE))
 }
 
-pub fn copy(old: &Store, path: &Path) -> Result<()> {
-    let mut new = Store::open(path)?;
-    new.start_packing()?;
+pub fn copy(tree: &Tree, path: &Path) -> Result<()> {
+    let store = Store::create(path)?;
     let mut changes = Vec::new();
     let mut bytes = 0;
-    for entry in entries(Bound::Unbounded, |from| old.entries(from)) {
-        let change = entry.map(|(key, value)| (key, Some(value)))?;
-        bytes += block::size(&change);
-        changes.push(change);
-        if bytes >= COPY_BYTES {
-            new.write_in_steps(&std::mem::take(&mut changes))?;
+    for entry in tree.entries(Bound::Unbounded) {
+        let (key, value) = entry?;
+        bytes += key.len() + value.len();
+        changes.push((key, Some(value)));
+        if bytes >= COPIED_BYTES {
+            store.apply(std::mem::take(&mut changes))?;
             bytes = 0;
         }
     }
-    new.write_in_steps(&changes)
+    failpoint("mid-move")?;
+    store.apply(changes)
 }
 
-/// sled does not sync its smaller files or its folders, and the only other copy is about to go.
-fn sync(path: &Path) -> Result<()> {
-    if path.is_dir() {
-        fs::read_dir(path)?.try_for_each(|entry| sync(&entry?.path()))?;
-    }
-    Ok(File::open(path)?.sync_all()?)
+/// Release 0.2 refuses its layout, and release 0.1 its cursor.
+pub fn write_stub(path: &Path) -> Result<()> {
+    let cursor = format!(r#"{{"version":{}}}"#, layout::LATEST);
+    Tree::open(path)?.apply(vec![(CURSOR.into(), Some(cursor.into()))])?;
+    tree::await_closed(path)
 }
 
-/// Completes an upgrade that has moved the old database aside, and clears away what any other has left.
+/// Completes a move that a crash has cut short after its copy became the store, and clears away what any other has left.
 pub fn recover(folder: &Path) -> Result<()> {
-    let path = folder.join(DATABASE);
-    if !path.exists() && folder.join(OLD).exists() && folder.join(NEW).exists() {
-        fs::rename(folder.join(NEW), path)?;
+    let has = |name| folder.join(name).exists();
+    let successor = match has(STORE) {
+        true => has(STUB).then_some(STUB),
+        false => (!has(SLED) && has(OLD_SLED) && has(NEW_SLED)).then_some(NEW_SLED),
+    };
+    if let Some(successor) = successor {
+        remove(&folder.join(SLED))?;
+        fs::rename(folder.join(successor), folder.join(SLED))?;
         File::open(folder)?.sync_all()?;
     }
-    for name in [NEW, OLD] {
-        match fs::remove_dir_all(folder.join(name)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            removed => removed?,
-        }
+    [COPY, STUB, NEW_SLED, OLD_SLED].into_iter().try_for_each(|name| remove(&folder.join(name)))
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => Ok(removed?),
     }
-    Ok(())
 }
