@@ -34,8 +34,10 @@ const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["test.mock.num.brokers"], &["0"], "rows would go to a mock in memory, and not to --brokers"),
 ];
 
+/// Unless the user names a codec, which then has librdkafka's level for it.
+const COMPRESSION: &[(&str, &str)] = &[("compression.type", "zstd"), ("compression.level", "1")];
+
 const PRODUCER_DEFAULTS: &[(&str, &str)] = &[
-    ("compression.type", "lz4"),
     ("delivery.report.only.error", "true"),
     ("statistics.interval.ms", "2000"),
     ("topic.metadata.propagation.max.ms", "5000"),
@@ -170,7 +172,8 @@ impl KafkaConfig {
         ]
         .map(|(key, number)| (key, number.to_string()));
         let sizes = sizes.each_ref().map(|(key, number)| (*key, number.as_str()));
-        let mut config = self.client(&[PRODUCER_DEFAULTS, &sizes].concat());
+        let compression = if self.settings.contains_key("compression.type") { &[] } else { COMPRESSION };
+        let mut config = self.client(&[PRODUCER_DEFAULTS, compression, &sizes].concat());
         config.set("transactional.id", transactional_id);
         config
     }
@@ -222,6 +225,19 @@ mod tests {
         };
 
         assert_eq!(["none", "zstd"].map(most_copied), [65_535, 2048]);
+    }
+
+    #[test]
+    fn batches_are_zstd_at_level_1_unless_the_user_names_a_codec_or_a_level() {
+        let chosen = |given: &[(&str, &str)]| {
+            let given = given.iter().map(|&(key, value)| (key.to_owned(), value.to_owned()));
+            let native = KafkaConfig::new(None, given).unwrap().producer("id").create_native_config().unwrap();
+            ["compression.type", "compression.level"].map(|key| native.get(key).unwrap().replace('\0', ""))
+        };
+
+        assert_eq!(chosen(&[]), ["zstd", "1"]);
+        assert_eq!(chosen(&[("compression.level", "5")]), ["zstd", "5"]);
+        assert_eq!(chosen(&[("compression.codec", "lz4"), ("message.timeout.ms", "9000")]), ["lz4", "-1"]);
     }
 
     #[test]

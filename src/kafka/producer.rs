@@ -73,7 +73,10 @@ fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<a
             MAX_RECORD_BYTES >> 20
         ),
         Code::TopicAuthorizationFailed => "grant Write on the topic".to_owned(),
-        Code::InvalidRecord | Code::InvalidTimestamp | Code::PolicyViolation | Code::UnsupportedCompressionType => {
+        Code::UnsupportedCompressionType => {
+            "choose a codec that the brokers take, such as -X compression.type=lz4, or gzip".to_owned()
+        }
+        Code::InvalidRecord | Code::InvalidTimestamp | Code::PolicyViolation => {
             "check the topic's settings, and this machine's clock".to_owned()
         }
         _ => return None,
