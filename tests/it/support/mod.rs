@@ -8,7 +8,7 @@ pub mod lake;
 pub mod process;
 pub mod proxy;
 pub mod registry;
-mod released;
+pub mod released;
 pub mod rpc;
 pub mod scripts;
 pub mod server;

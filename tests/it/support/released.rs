@@ -1,17 +1,16 @@
-//! The released binary, which `scripts/released` builds from git history.
+//! The released binaries, which `scripts/released` builds from git history.
 
 use std::process::Command;
-use std::sync::LazyLock;
 
 use super::process::Ledgertap;
 use super::scripts::{output_of, repository};
 
-static BINARY: LazyLock<String> =
-    LazyLock::new(|| output_of(Command::new(repository("scripts/released")).args(["0.1", "--debug"])));
+pub const RELEASES: [&str; 2] = ["0.1", "0.2"];
 
 impl Ledgertap {
-    /// The same command line, for the released binary.
-    pub fn released(self) -> Self {
-        self.given_to(Command::new(BINARY.trim()))
+    /// The same command line, for the binary of one of the [`RELEASES`].
+    pub fn released(self, release: &str) -> Self {
+        let binary = output_of(Command::new(repository("scripts/released")).args([release, "--debug"]));
+        self.given_to(Command::new(binary.trim()))
     }
 }

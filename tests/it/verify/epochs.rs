@@ -93,7 +93,7 @@ fn each_ledger_is_compared_under_the_watchlist_that_it_had() {
 fn an_earlier_release_s_values_are_listed_by_column_and_its_ledgers_are_held_to_their_commits() {
     let lake = TestLake::up_to(16);
     let topics = Topics::new();
-    topics.command(&lake, "stream -s 2 -e 10 --format json --tables contract_events").released().ok();
+    topics.command(&lake, "stream -s 2 -e 10 --format json --tables contract_events").released("0.1").ok();
     topics.command(&lake, "stream -e 16 --format json").ok();
 
     let report = topics.command(&lake, "verify").ok().stdout;
@@ -153,7 +153,7 @@ fn shards_that_overlap_fail_with_their_names_and_ledgers() {
     let lake = TestLake::up_to(13);
     let topics = Topics::new();
     for shard in ["0/2", "0/4"] {
-        topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers --shard {shard}")).released().ok();
+        topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers --shard {shard}")).released("0.1").ok();
     }
 
     let report = topics.command(&lake, "verify").run().exited(1).stdout;

@@ -1,0 +1,111 @@
+//! Real ledgers of the public network, across an upgrade and beside the last release.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{everything, history_keys, tables};
+use crate::support::kafka::{Record, Topics};
+use crate::support::process::{Ledgertap, ledgertap};
+use crate::support::released::RELEASES;
+use crate::support::{corpus, json_lines};
+
+/// Stands for a column's name where a table has rows that release 0.2 left out.
+const ADDED_ROWS: &str = "added rows";
+
+/// What this release corrects on these ledgers, as the changelog lists it. `commits` counts the added rows.
+const CORRECTED: &[(&str, &[&str])] = &[
+    ("assets", &[ADDED_ROWS, "position"]),
+    ("balances", &["token", "amount"]),
+    ("commits", &["row_counts"]),
+    ("operations", &["details"]),
+    ("tokens", &[ADDED_ROWS]),
+];
+
+struct Pipeline {
+    topics: Topics,
+    state: TempDir,
+}
+
+impl Pipeline {
+    fn new() -> Self {
+        Self { topics: Topics::new(), state: tempfile::tempdir().unwrap() }
+    }
+
+    fn command(&self, words: &str) -> Ledgertap {
+        let command = ledgertap(words).flag("--source", corpus("pubnet-63092982/lake"));
+        command.flag("--state-dir", self.state.path()).on(&self.topics)
+    }
+
+    /// Each record of a topic with its decoded value.
+    fn decoded(&self, topic: &str) -> Vec<(Record, Value)> {
+        let tail = ledgertap(&format!("tail {topic} --records")).on(&self.topics).ok();
+        let records = self.topics.read(topic);
+        let lines = json_lines(&tail.stdout);
+        assert_eq!(records.len(), lines.len());
+        records.into_iter().zip(lines).map(|(record, mut line)| (record, line["value"].take())).collect()
+    }
+}
+
+#[test]
+#[ignore = "needs a real broker, the released binaries and the corpus: run scripts/e2e"]
+fn corpus_each_release_s_topics_go_on_are_rewound_across_the_upgrade_and_verify() {
+    for release in RELEASES {
+        let pipeline = Pipeline::new();
+        let stream = |range: &str| pipeline.command("stream").words(everything(release)).words(range);
+        stream("-s 63092982 -e 63092986").released(release).ok();
+        let keys = history_keys(&pipeline.topics);
+        stream("-e 63092989").released(release).ok();
+
+        stream("-e 63092991").ok();
+        pipeline.command("rewind --to 63092986").ok();
+        assert!(history_keys(&pipeline.topics) == keys, "the undo must take back the keys that {release} wrote");
+        stream("-e 63092997").ok();
+
+        println!("{}", pipeline.command("verify").ok().stdout);
+    }
+}
+
+#[test]
+#[ignore = "needs a real broker, the released binaries and the corpus: run scripts/e2e"]
+fn corpus_revision_2_is_byte_for_byte_that_of_release_0_2_but_for_the_corrections() {
+    const STREAM: &str = "stream -s 63092982 -e 63092997 --schema-revision 2";
+    let [released, ours] = [Pipeline::new(), Pipeline::new()];
+    released.command(STREAM).words("--add-tables derived").released("0.2").ok();
+    let names = Vec::from_iter(tables(&released.topics).iter().map(|table| table.name()));
+    ours.command(STREAM).flag("--tables", names.join(",")).ok();
+
+    let topics = names.iter().chain(&["commits"]);
+    let differing = topics.filter(|topic| ours.topics.read(topic) != released.topics.read(topic));
+    let found = differing.map(|&topic| (topic, differences(released.decoded(topic), ours.decoded(topic))));
+    let found = BTreeMap::from_iter(found);
+    println!("records that differ: {found:#?}");
+
+    assert_eq!(names.len(), 26);
+    let found = found.iter().flat_map(|(topic, columns)| columns.keys().map(move |column| (*topic, column.as_str())));
+    let expected = CORRECTED.iter().flat_map(|(topic, columns)| columns.iter().map(move |column| (*topic, *column)));
+    let mut expected = Vec::from_iter(expected);
+    expected.sort_unstable();
+    assert_eq!(Vec::from_iter(found), expected);
+}
+
+/// How many records differ in each column. Each of `old` must be in `new` under its ledger and key, and have the same
+/// bytes unless a column differs.
+fn differences(old: Vec<(Record, Value)>, new: Vec<(Record, Value)>) -> BTreeMap<String, usize> {
+    let name = |(record, row): &(Record, Value)| (record.key.clone(), row["ledger_sequence"].as_u64());
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    new.into_iter().rev().for_each(|record| by_name.entry(name(&record)).or_default().push(record));
+    let mut counts = BTreeMap::new();
+    for old in old {
+        let new = by_name.get_mut(&name(&old)).and_then(Vec::pop).unwrap_or_else(|| panic!("{} is lost", old.0.key));
+        let columns = old.1.as_object().into_iter().flatten().filter(|(column, value)| new.1[column] != **value);
+        let columns = Vec::from_iter(columns.map(|(column, _)| column.clone()));
+        assert_eq!(old.0.headers, new.0.headers);
+        assert!(old.0 == new.0 || !columns.is_empty(), "{} has other bytes for the same values", old.0.key);
+        columns.into_iter().for_each(|column| *counts.entry(column).or_default() += 1);
+    }
+    let added = by_name.values().map(Vec::len).sum();
+    counts.extend((added > 0).then(|| (ADDED_ROWS.to_owned(), added)));
+    counts
+}
