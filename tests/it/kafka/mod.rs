@@ -8,6 +8,7 @@ mod forks;
 mod managed;
 mod mismatches;
 mod outages;
+mod replays;
 mod rivals;
 mod security;
 mod shards;

@@ -9,14 +9,20 @@ use serde_json::{Value, json};
 
 use super::Scene;
 use crate::support::kafka::{Record, Topics};
-use crate::support::lake::TestLake;
+use crate::support::lake::{GrowingPubnet, TestLake};
 use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::{corpus, eventually, json_lines};
 
 const HISTORY: [&str; 4] = ["transactions", "operations", "effects", "token_transfer"];
 
-fn list(names: &[&str]) -> String {
+pub fn list(names: &[&str]) -> String {
     names.iter().map(|name| format!("{}\n", account(name))).collect()
+}
+
+/// In one step, as a deployment does.
+pub fn replace_file(path: &Path, text: &str) {
+    let new = path.with_extension("new");
+    fs::write(&new, text).and_then(|()| fs::rename(new, path)).unwrap();
 }
 
 /// The accounts that have a row in a topic, folded by key.
@@ -54,11 +60,9 @@ fn change_under_a_stream(
     let changing = Topics::new();
     fs::write(folder.join("list"), &lists[0]).unwrap();
     grow(change - 1);
-    let mut stream = command(&changing, &format!("stream -s {first} --watch list")).start();
+    let mut stream = command(&changing, &format!("stream -s {first} --watch list --lookback 0")).start();
     changing.wait_for(&mut stream, change - 1);
-    fs::write(folder.join("new"), &lists[1])
-        .and_then(|()| fs::rename(folder.join("new"), folder.join("list")))
-        .unwrap();
+    replace_file(&folder.join("list"), &lists[1]);
     stream.wait_for_log(&format!("subjects from ledger {change} on"));
     grow(last);
     changing.wait_for(&mut stream, last);
@@ -110,34 +114,27 @@ fn each_ledger_has_the_unfiltered_rows_of_the_transactions_that_involve_its_subj
 #[ignore = "needs a real broker and the corpus: run scripts/e2e"]
 fn corpus_a_list_changes_under_a_stream_of_real_ledgers() {
     let real = corpus("pubnet-63092982/lake");
-    let scratch = tempfile::tempdir().unwrap();
-    let partition = "FC3E15FF--63040000-63103999";
-    fs::create_dir_all(scratch.path().join("lake").join(partition)).unwrap();
-    let link = |name: &str| drop(std::os::unix::fs::symlink(real.join(name), scratch.path().join("lake").join(name)));
-    link(".config.json");
-    let grow = |last| {
-        (63_092_982..=last).for_each(|ledger| link(&format!("{partition}/{:08X}--{ledger}.xdr.zst", u32::MAX - ledger)))
-    };
+    let pubnet = GrowingPubnet::new();
     let sources = ledgertap("export_transactions -s 63092982 -e 63092982 -o -").flag("--source", &real).ok().stdout;
     let sources: Vec<_> =
         json_lines(&sources).iter().map(|row| format!("{}\n", row["account"].as_str().unwrap())).collect();
 
     change_under_a_stream(
-        scratch.path(),
-        grow,
+        pubnet.folder(),
+        |last| pubnet.grow_to(last),
         [63_092_982, 63_092_990, 63_092_997],
         [sources[..60].concat(), sources[40..100].concat()],
     );
 }
 
 impl Scene {
-    fn watch(&self, names: &[&str], flags: &str) -> Ledgertap {
+    pub(super) fn watch(&self, names: &[&str], flags: &str) -> Ledgertap {
         fs::write(self.lake.path("list"), list(names)).unwrap();
         self.command(&format!("stream -s 2 --format json --tables transactions,accounts --watch list {flags}"))
     }
 
     /// The `watchlist` topic, folded by key: each subject's first and last ledgers.
-    fn spans(&self) -> Vec<(String, Value)> {
+    pub(super) fn spans(&self) -> Vec<(String, Value)> {
         let last: BTreeMap<_, _> =
             self.topics.read("watchlist").into_iter().map(|record| (record.key.clone(), record)).collect();
         let name = |row: &Value| {
@@ -151,7 +148,7 @@ impl Scene {
     }
 }
 
-fn spans<const N: usize>(expected: [(&str, Value); N]) -> Vec<(String, Value)> {
+pub fn spans<const N: usize>(expected: [(&str, Value); N]) -> Vec<(String, Value)> {
     expected.map(|(name, ledgers)| (name.to_owned(), ledgers)).into()
 }
 
@@ -162,7 +159,7 @@ fn a_subject_that_leaves_is_tombstoned_and_the_stored_list_outlives_the_file_the
     scene.watch(&["alice", "bob"], "-e 9").ok();
     assert_eq!(live_keys(&scene.topics.read("accounts")), named(&["alice", "bob"]));
 
-    scene.watch(&["bob", "carol"], "-e 12").ok().said(&["from ledger 10 on: 1 joined, 1 left"]);
+    scene.watch(&["bob", "carol"], "-e 12 --lookback 0").ok().said(&["from ledger 10 on: 1 joined, 1 left"]);
 
     let accounts = scene.topics.read("accounts");
     let tombstone = accounts.iter().rfind(|record| record.key == account("alice").to_string()).unwrap();

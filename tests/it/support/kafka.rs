@@ -147,9 +147,10 @@ impl Topics {
         self.contents_of(&TableId::BUILT_IN.iter().map(|table| table.name()).chain(["commits"]).collect::<Vec<_>>())
     }
 
-    /// The ledgers of the `commits` records that can be read right now.
+    /// The ledgers of the `commits` records that can be read right now, without the ends of replays.
     pub fn committed(&self) -> Vec<u32> {
-        self.peek("commits").iter().map(|record| record.key.split(':').nth(1).unwrap().parse().unwrap()).collect()
+        let commits = self.peek("commits").into_iter().filter(|record| !record.key.ends_with(":replay"));
+        commits.map(|record| record.key.split(':').nth(1).unwrap().parse().unwrap()).collect()
     }
 
     /// Waits until `ledger` is the last that `stream` has committed.

@@ -171,3 +171,36 @@ pub fn copy_lake(from: &Path, to: &Path, change: impl Fn(Vec<u8>) -> Vec<u8>) {
         fs::write(copy, if has_ledgers(&file) { change(bytes) } else { bytes }).unwrap();
     }
 }
+
+/// The corpus's sixteen ledgers of the public network, which appear one by one in the folder `lake`.
+pub struct GrowingPubnet(TempDir);
+
+impl GrowingPubnet {
+    pub const FIRST: u32 = 63_092_982;
+    const PARTITION: &str = "FC3E15FF--63040000-63103999";
+
+    pub fn new() -> Self {
+        let pubnet = Self(tempfile::tempdir().unwrap());
+        fs::create_dir_all(pubnet.folder().join("lake").join(Self::PARTITION)).unwrap();
+        pubnet.link(".config.json");
+        pubnet.grow_to(Self::FIRST);
+        pubnet
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn grow_to(&self, last: u32) {
+        for ledger in Self::FIRST..=last {
+            self.link(&format!("{}/{:08X}--{ledger}.xdr.zst", Self::PARTITION, u32::MAX - ledger));
+        }
+    }
+
+    fn link(&self, name: &str) {
+        let link = self.folder().join("lake").join(name);
+        if !link.exists() {
+            std::os::unix::fs::symlink(super::corpus("pubnet-63092982/lake").join(name), link).unwrap();
+        }
+    }
+}

@@ -12,10 +12,10 @@ fn each_ledger_is_compared_under_the_tables_and_the_revision_that_it_had() {
     let lake = TestLake::up_to(16);
     let topics = Topics::new();
     for words in [
-        "-s 2 -e 5 --tables ledgers,trustlines,offers",
+        "-s 2 -e 5 --tables ledgers,trustlines,offers --schema-revision 1",
         "-e 8 --drop-tables ledgers,offers",
         "-e 11 --schema-revision 2",
-        "-e 16 --add-tables ledgers",
+        "-e 16 --add-tables ledgers --schema-revision 3",
     ] {
         topics.command(&lake, &format!("stream {words}")).ok();
     }
@@ -70,22 +70,47 @@ fn each_ledger_is_compared_under_the_watchlist_that_it_had() {
     topics.command(&lake, "rewind --to 9").ok();
     topics.command(&lake, "verify").ok();
     stream(24, &accounts[2..6]);
+    stream(29, &accounts[1..4]);
     stream(30, &accounts[1..4]);
 
     let contents = copy_of(&topics, &[&TABLES[..], &["watchlist"]].concat());
     let is_sweep = |record: &&Record| record.reason() == Some("unwatched");
     let sweep = contents["accounts"].iter().rfind(is_sweep).unwrap().clone();
+    let swept_at = sweep.headers["ledgertap.ledger"].clone();
     let always_watched = &accounts[2];
     let report = report_after(&lake, &contents, "verify", |contents| {
         contents.get_mut("accounts").unwrap().push(Record { key: always_watched.clone(), ..sweep });
     });
-    assert_eq!(report, format!("accounts, ledger 25: 1 unexpected, such as key {always_watched}\n"));
+    assert_eq!(report, format!("accounts, ledger {swept_at}: 1 unexpected, such as key {always_watched}\n"));
 
     let mut compacted = fully_compacted(&contents, &TABLES[..3]);
     topics_holding(&compacted, "0").command(&lake, "verify").ok();
     compacted.get_mut("accounts").unwrap().retain(|record| record.key != *always_watched);
     let report = topics_holding(&compacted, "0").command(&lake, "verify").run().exited(1).stdout;
     assert!(report.lines().all(|line| line.ends_with(&format!("1 missing, such as key {always_watched}"))), "{report}");
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_replayed_row_that_is_missing_repeated_or_altered_is_found() {
+    let lake = TestLake::up_to(13);
+    let accounts = busy_accounts(&lake);
+    let topics = Topics::new();
+    for (last, subjects) in [(10, &accounts[3..4]), (13, &accounts[..4])] {
+        let flags = format!("--format json --tables operations --watch {}", subjects.join(" --watch "));
+        topics.command(&lake, &format!("stream -s 2 -e {last} {flags}")).ok();
+    }
+    topics.command(&lake, "verify").ok();
+
+    let contents = copy_of(&topics, &["operations", "watchlist"]);
+    let at = contents["operations"].iter().position(|record| record.reason() == Some("replay")).unwrap();
+    let fails = |damage: &dyn Fn(&mut Vec<Record>)| {
+        report_after(&lake, &contents, "verify", |contents| damage(contents.get_mut("operations").unwrap()))
+    };
+    assert!(fails(&|rows| drop(rows.remove(at))).contains("1 missing"));
+    assert!(fails(&|rows| rows.push(rows[at].clone())).contains("1 repeated"));
+    assert!(fails(&|rows| alter(&mut rows[at], "transaction_id")).contains("differing columns: transaction_id"));
+    assert!(fails(&|rows| alter(&mut rows[at], "position")).contains("differing columns: position"));
 }
 
 #[test]
