@@ -28,12 +28,11 @@ const LEDGERS: u32 = 10;
 const PACE: Duration = Duration::from_millis(500);
 /// A real lake may be slow, or may have stopped.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
-/// The tables that are read back, with the columns that fit a line.
-const SHOWN: [(TableId, &[&str]); 4] = [
-    (TableId::TOKEN_TRANSFER, &["movement", "from", "to", "amount", "asset_code", "memo"]),
-    (TableId::TRADES, &["selling_amount", "selling_asset_code", "buying_amount", "buying_asset_code"]),
-    (TableId::ACCOUNTS, &["account_id", "balance", "deleted"]),
-    (TableId::BALANCES, &["holder", "token", "amount"]),
+/// The tables that are read back, with what a row's line must contain, and the columns that fit a line.
+const SHOWN: [(TableId, &str, &[&str]); 3] = [
+    (TableId::BALANCE_CHANGES, "kind=deposit", &["kind", "holder", "amount", "token", "balance", "memo"]),
+    (TableId::SWAPS, "", &["venue", "in_amount", "in_token", "out_amount", "out_token"]),
+    (TableId::BALANCES, "", &["holder", "token", "amount"]),
 ];
 /// The sample archive's entries that no ledger touches, and that only a snapshot can bring.
 const EXTRA_ENTRIES: u32 = 1_000;
@@ -213,11 +212,12 @@ impl<'a> Screen<'a> {
 
     fn refresh(&mut self) -> Result<()> {
         let commits = self.new_rows(Topic::Commits)?;
-        for (table, columns) in SHOWN.into_iter().filter(|_| !commits.is_empty()) {
+        for (table, wanted, columns) in SHOWN.into_iter().filter(|_| !commits.is_empty()) {
             for (ledger, row) in self.new_rows(Topic::Table(table))? {
                 let cells = columns.iter().filter_map(|&name| Some(format!("{name}={}", abridged(row.get(name)?)?)));
                 let line = cells.collect::<Vec<_>>().join(" ");
-                if !line.contains("movement=fee") {
+                // A custom token's amount is not in units.
+                if line.contains(wanted) && line.contains("amount=") {
                     self.lines.entry((Origin::of(ledger, &row), table)).or_insert(line);
                 }
             }
@@ -232,7 +232,7 @@ impl<'a> Screen<'a> {
                 Origin::Snapshot => format!("snapshot of a history archive, complete as of ledger {ledger}"),
             };
             print_line(format!("\n{title}: {rows} rows in {tables} tables"))?;
-            for (table, _) in SHOWN {
+            for (table, ..) in SHOWN {
                 self.lines
                     .remove(&(origin, table))
                     .map_or(Ok(()), |line| print_line(format!("  {table:<15} {line}")))?;
