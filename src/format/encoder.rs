@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::value::RawValue;
-use stellar_xdr::LedgerEntry;
 
 use super::avro::{self, AvroWriter};
 use super::records::{RecordKind, Records, Slot};
-use crate::ledger::{Ledger, Network, Position, Toid};
+use crate::ledger::{Ledger, Position, Toid};
 use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Revision, Row, RowShape, Writer};
 use crate::tables::{Filter, RowSink, Snapshot, TableId};
 use crate::watch::Watchlist;
@@ -89,19 +88,10 @@ impl Encoder {
         self.fill(records, ledger.position, |table, filter, sink| table.extract(ledger, filter, sink))
     }
 
-    /// Replaces what `records` holds with the rows of a snapshot's entries, stamped with the ledger `stamp`.
-    ///
-    /// `archived` are those of the hot archive. A table that has no snapshot is listed without records.
-    pub fn encode_entries(
-        &self,
-        network: &Network,
-        stamp: Position,
-        live: &[LedgerEntry],
-        archived: &[LedgerEntry],
-        records: &mut Records,
-    ) -> Result<()> {
-        let snapshot = Snapshot { network, stamp, live, archived };
-        self.fill(records, stamp, |table, filter, sink| table.extract_snapshot(&snapshot, filter, sink))
+    /// Replaces what `records` holds with the rows of a snapshot's entries. A table that has no snapshot is listed
+    /// without records.
+    pub fn encode_entries(&self, snapshot: &Snapshot, records: &mut Records) -> Result<()> {
+        self.fill(records, snapshot.stamp, |table, filter, sink| table.extract_snapshot(snapshot, filter, sink))
     }
 
     fn filter<'f>(&'f self, watchlist: Option<&'f Watchlist>) -> Filter<'f> {

@@ -92,6 +92,18 @@ impl Meta<'_> {
         self.applied.iter().map(|applied| &applied.result.value.result)
     }
 
+    /// The events of the successful Soroban operations whose events or changes are in scope, in apply order.
+    pub(crate) fn call_events(&self) -> impl Iterator<Item = &xdr::ContractEvent> {
+        use xdr::TransactionMeta::{V0, V1, V2, V3, V4};
+        let calls = self.applied.iter().filter(|applied| is_successful_call(&applied.result.value.result));
+        let lists = calls.filter_map(|applied| match &applied.meta.value {
+            V0(_) | V1(_) | V2(_) => None,
+            V3(meta) => Some(&meta.soroban_meta.as_ref()?.events),
+            V4(meta) => Some(&meta.operations.first()?.events),
+        });
+        lists.flat_map(|events| events.iter())
+    }
+
     /// Whether the ledger ends with an upgrade of the protocol.
     pub(crate) fn upgrades_protocol(&self) -> bool {
         self.upgrades.iter().any(|meta| matches!(meta.upgrade, xdr::LedgerUpgrade::Version(_)))
@@ -118,6 +130,24 @@ impl Position {
         let closed_at = close_time_millis(&entry.header.scp_value).context("its close time is out of range")?;
         Ok(Self { sequence: entry.header.ledger_seq, hash: entry.hash.0, closed_at })
     }
+}
+
+/// Whether a result is that of a Soroban operation, which is alone in its transaction, that took effect.
+pub(super) fn is_successful_call(result: &xdr::TransactionResult) -> bool {
+    use xdr::OperationResultTr::{ExtendFootprintTtl, InvokeHostFunction, RestoreFootprint};
+    use xdr::{InnerTransactionResultResult as Inner, TransactionResultResult as Outer};
+    let results = match &result.result {
+        Outer::TxSuccess(results) => results,
+        Outer::TxFeeBumpInnerSuccess(pair) => match &pair.result.result {
+            Inner::TxSuccess(results) => results,
+            _ => return false,
+        },
+        _ => return false,
+    };
+    matches!(
+        results.first(),
+        Some(xdr::OperationResult::OpInner(InvokeHostFunction(_) | RestoreFootprint(_) | ExtendFootprintTtl(_)))
+    )
 }
 
 /// A history entry is a hash, the header and an empty extension.

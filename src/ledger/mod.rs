@@ -51,6 +51,6 @@ pub(crate) use skip::{Part, Sieve};
 pub use strkey::Strkey;
 pub use toid::Toid;
 pub use token::{TokenAction, TokenEvent};
-pub(crate) use token::{event_name, symbol};
+pub(crate) use token::{event_name, symbol, word};
 pub use transaction::{Envelope, Transaction};
 pub use view::Ledger;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stellar_xdr as xdr;
 
 use super::build::{Builder, generated as build, list_of};
-use super::meta::{Applied, Raw};
+use super::meta::{Applied, Raw, is_successful_call};
 use super::outline::{AppliedBytes, MetaLists, OperationLists, Outline};
 use super::skip::Sieve;
 use super::survey::Survey;
@@ -21,7 +21,8 @@ pub(crate) struct Needs {
     /// The transactions, with their envelopes, results and events. Their changes come too if the meta lacks the
     /// events of classic operations, since those are then worked out from them.
     pub transactions: bool,
-    /// The transactions' changes to entries.
+    /// The transactions' changes to entries. The events of contract calls come with changes, since only they name the
+    /// asset of a contract's balance.
     pub changes: bool,
     /// The transactions' diagnostic events.
     pub diagnostics: bool,
@@ -118,9 +119,10 @@ struct Parts {
 
 impl Parts {
     fn build<'a>(self, bytes: &AppliedBytes<'a>, index: usize) -> Applied<'a> {
+        let result = Builder::raw(bytes.result, build::transaction_result_pair);
         let meta = match &bytes.lists {
             _ if !self.changes && !self.events => xdr::TransactionMeta::V0(xdr::VecM::default()),
-            Some(lists) => xdr::TransactionMeta::V4(self.meta(lists)),
+            Some(lists) => xdr::TransactionMeta::V4(self.meta(lists, is_successful_call(&result.value.result))),
             // Older metas have few events, and so need their changes.
             None => build::transaction_meta(&mut Builder::new(bytes.meta)),
         };
@@ -137,18 +139,18 @@ impl Parts {
             index,
             is_shown: self.events,
             survey: Survey::of(&meta, [&fee_changes, &post_fee_changes], self.events),
-            result: Builder::raw(bytes.result, build::transaction_result_pair),
+            result,
             fee_changes: Raw { value: fee_changes, xdr: bytes.fee_changes },
             meta: Raw { value: meta, xdr: bytes.meta },
             post_fee_changes,
         }
     }
 
-    fn meta(self, lists: &MetaLists) -> xdr::TransactionMetaV4 {
+    fn meta(self, lists: &MetaLists, is_call: bool) -> xdr::TransactionMetaV4 {
         let operation = |lists: &OperationLists| xdr::OperationMetaV2 {
             ext: xdr::ExtensionPoint::V0,
             changes: changes_if(self.changes, lists.changes),
-            events: list_if(self.events, lists.events, build::contract_event),
+            events: list_if(self.events || is_call, lists.events, build::contract_event),
         };
         let soroban_meta = || Builder::new(lists.soroban_meta).optional(build::soroban_transaction_meta_v2);
         xdr::TransactionMetaV4 {

@@ -58,6 +58,12 @@ impl<'a> TokenEvent<'a> {
         self.to_memo.and_then(Memo::id).or_else(|| self.to?.muxed_id())
     }
 
+    /// Whether it has the form in which stellar-core reports that a balance came back from the archive with another
+    /// value than it left with (CAP-76). Such a report comes ahead of the balance's other movements.
+    pub(crate) fn may_be_repair(&self) -> bool {
+        self.asset.is_some() && matches!(self.action, TokenAction::Mint | TokenAction::Burn)
+    }
+
     /// The receiver, with that id if it is an account or a contract.
     pub fn muxed_receiver(&self) -> Option<Strkey<'a>> {
         let to = self.to?;
@@ -73,6 +79,15 @@ impl<'a> Ledger<'a> {
     /// The movements that an operation's events report, in order.
     pub fn token_events(&self, operation: &Operation<'_, 'a>) -> impl Iterator<Item = TokenEvent<'a>> {
         operation.events().iter().filter_map(|event| self.token_event(event))
+    }
+
+    /// The asset of each event that an asset's own contract emitted in a Soroban operation.
+    pub(crate) fn assets_of_calls(&self) -> impl Iterator<Item = xdr::Asset> {
+        self.meta.call_events().filter_map(|event| {
+            let xdr::ContractEventBody::V0(body) = &event.body;
+            let ScVal::String(name) = body.topics.last()? else { return None };
+            self.asset_of_contract(&event.contract_id.as_ref()?.0.0, name)
+        })
     }
 
     /// Reads an operation's event, in the shape of CAP-67 or the one before, if it reports a movement.
@@ -108,6 +123,11 @@ pub fn event_name(event: &xdr::ContractEvent) -> Option<&[u8]> {
 /// A contract value's bytes, if it is a symbol.
 pub fn symbol(value: &ScVal) -> Option<&[u8]> {
     if let ScVal::Symbol(symbol) = value { Some(symbol) } else { None }
+}
+
+/// A contract value's bytes, if it is a symbol or a string.
+pub fn word(value: &ScVal) -> Option<&[u8]> {
+    if let ScVal::String(text) = value { Some(text) } else { symbol(value) }
 }
 
 fn amount_and_memo(data: &ScVal) -> Option<(i128, Option<Memo<'_>>)> {

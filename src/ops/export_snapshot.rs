@@ -87,7 +87,7 @@ pub fn export(
     let mut batch = Batch::open(outputs, Content::Snapshot, checkpoint, &encoder.tables)?;
     let worker = |chunk: Chunk| {
         let mut records = Records::default();
-        encoder.encode_entries(&network, position, &chunk.live, &chunk.archived, &mut records)?;
+        encoder.encode_entries(&chunk.snapshot(&network, position), &mut records)?;
         let bytes = records.capacity();
         Ok(((records, chunk.done), bytes))
     };

@@ -4,7 +4,7 @@ use super::movements::{self, Cause, Step};
 use super::transactions::{MEMO_TYPE, memo_type};
 use super::{EnumName, Numbered, Out, Profile, SnakeName, Table};
 use crate::ledger::{Asset, Ledger, Memo, Needs, Operation, Strkey, Toid, TokenEvent};
-use crate::schema::{Bytes, Digits, Form, Hex, Lossy, Text, Time, WideAmount, table};
+use crate::schema::{Bytes, Digits, Hex, Lossy, Text, Time, WideAmount, table};
 
 table! {
     /// One row for each movement of value: fees, and every transfer, mint, burn and clawback of a classic asset or a
@@ -40,8 +40,8 @@ table! {
         asset_issuer: Option<Strkey<'a>>,
         /// The amount in the token's smallest unit, in decimal. The refund of a fee is negative.
         amount_raw: Digits<i128>,
-        /// `amount_raw` over 10^7, also for a custom token, which may have other decimals.
-        amount: WideAmount => files_only(),
+        /// The amount in units. No value for a custom token, whose decimals are unknown.
+        amount: Option<WideAmount> => files_only(),
         /// The amount in units. No value for a custom token, whose decimals are unknown, or above 38 digits.
         known_amount: Option<WideAmount> => stream_only().named("amount"),
         /// The token's contract. A classic asset has one whether it is deployed or not.
@@ -99,11 +99,8 @@ impl Table for TokenTransfer {
 
 fn push_row(ledger: &Ledger, step: &Step, number: u32, event: &TokenEvent, cause: Cause, out: &mut Out<TokenTransfer>) {
     let asset = event.asset.as_ref().map(Asset::from);
-    // Files keep a muxed address in a topic whole, as stellar-etl does.
-    let (from, to, to_muxed_id) = match out.form() {
-        Form::Files => (event.from, event.to, event.to_memo.and_then(Memo::id)),
-        Form::Stream => (event.from.map(Strkey::unmuxed), event.to.map(Strkey::unmuxed), event.to_muxed_id()),
-    };
+    let [from, to] = [event.from, event.to].map(|party| party.map(Strkey::unmuxed));
+    let to_muxed_id = event.to_muxed_id();
     let to_memo = event.to_memo.filter(|memo| memo.id().is_none());
     let memo = Memo::of(step.transaction.envelope.memo);
     out.push(&TokenTransferRow {
@@ -119,7 +116,7 @@ fn push_row(ledger: &Ledger, step: &Step, number: u32, event: &TokenEvent, cause
         asset_code: asset.and_then(Asset::code_text),
         asset_issuer: asset.and_then(Asset::issuer),
         amount_raw: Digits(event.amount),
-        amount: WideAmount(event.amount),
+        amount: asset.and(Some(WideAmount(event.amount))),
         known_amount: asset.and(WideAmount::checked(event.amount)),
         contract_id: Strkey::Contract(&event.contract),
         ledger_sequence: ledger.position.sequence,

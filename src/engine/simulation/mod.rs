@@ -5,6 +5,7 @@
 //! each ledger's terms. Threads interleave freely, so one seed is a family of runs: repeat a failing one with
 //! `SIMULATION_SEEDS=N..M`.
 
+mod books;
 mod cluster;
 mod flaky;
 mod markers;

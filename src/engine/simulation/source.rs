@@ -21,6 +21,7 @@ use crate::sample::{Chain, LakeWriter, header_of};
 use crate::shutdown::{RUNTIME, Shutdown};
 use crate::source::archive::{Archive, Chunk, Chunks, Scan};
 use crate::source::{Delivery, FIRST_LEDGER, Prefetch, Source, Undecoded};
+use crate::tables::DeployedAssets;
 
 const CHECKPOINT_EVERY: u32 = 4;
 const MOST_FORKS: usize = 2;
@@ -143,6 +144,7 @@ impl Archive for World {
             fault!(Down(Source), "the archive is down on cue");
         }
         let chain = &self.node(header.ledger_seq).context("no such checkpoint")?.chain;
+        let deployed = Arc::new(DeployedAssets::from_iter(chain.live_entries().chain(chain.archived_entries())));
         let archived = chain.archived_entries().filter(|_| scan.archived).map(|entry| (entry, true));
         let mut entries: Vec<_> = chain.live_entries().map(|entry| (entry, false)).chain(archived).collect();
         entries.retain(|(entry, _)| scan.types.contains(&entry.data.discriminant()));
@@ -157,7 +159,8 @@ impl Archive for World {
             let those = |wanted| {
                 run.iter().filter(|(_, archived)| *archived == wanted).map(|(entry, _)| (*entry).clone()).collect()
             };
-            Ok(Chunk { live: those(false), archived: those(true), last_key: name(run[run.len() - 1].0), done: 0.5 })
+            let last_key = name(run[run.len() - 1].0);
+            Ok(Chunk { live: those(false), archived: those(true), last_key, done: 0.5, deployed: deployed.clone() })
         };
         Ok(Box::new(entries.chunks(6).map(chunk).collect::<Vec<_>>().into_iter()))
     }

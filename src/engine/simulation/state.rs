@@ -11,7 +11,7 @@ use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Position};
 use crate::sink::Row;
 use crate::source::Inflater;
-use crate::tables::TableId;
+use crate::tables::{Snapshot, TableId};
 use crate::watch::Watchlist;
 
 /// The last value of each key that has one.
@@ -44,7 +44,9 @@ pub fn state_after(ledger: Position, tables: Vec<TableId>, watchlist: Option<Arc
     let archived: Vec<_> = node.chain.archived_entries().cloned().collect();
     let encoder = Encoder { watchlist, ..Encoder::new(Encoding::Json, tables) };
     let mut records = Records::default();
-    encoder.encode_entries(&network(), ledger, &live, &archived, &mut records)?;
+    let deployed = &live.iter().chain(&archived).collect();
+    let snapshot = Snapshot { network: &network(), stamp: ledger, live: &live, archived: &archived, deployed };
+    encoder.encode_entries(&snapshot, &mut records)?;
     let mut state = Fold::new();
     fold_into(&mut state, &records);
     Ok(state)

@@ -1,6 +1,7 @@
 //! Avro: the schema of a declaration, a writer that needs no value tree, and a reader.
 
 mod read;
+mod wording;
 mod write;
 
 use serde_json::{Value, json};
@@ -23,12 +24,13 @@ pub fn unframe(value: &[u8]) -> Option<(u32, &[u8])> {
 
 /// The schema of a table's records at a revision.
 pub fn schema_text(schema: &Schema, revision: Revision) -> String {
+    let doc = |column: Option<&str>, present| wording::doc(schema.name, column, revision, present);
     let record = json!({
         "type": "record",
         "name": schema.record,
         "namespace": "ledgertap",
-        "doc": format!("{} Key: {}.", schema.doc(), schema.key_doc().trim_end_matches('.')),
-        "fields": fields(schema.columns(Form::Stream, revision)),
+        "doc": doc(None, format!("{} Key: {}.", schema.doc(), schema.key_doc().trim_end_matches('.'))),
+        "fields": fields(schema.columns(Form::Stream, revision), |column| doc(Some(column.name), column.doc())),
     });
     format!("{record:#}\n")
 }
@@ -38,10 +40,10 @@ pub fn fingerprint(schema_text: &str) -> anyhow::Result<String> {
     Ok(apache_avro::Schema::parse_str(schema_text)?.fingerprint::<apache_avro::rabin::Rabin>().to_string())
 }
 
-fn fields(columns: Vec<Column>) -> Value {
+fn fields(columns: Vec<Column>, doc: impl Fn(&Column) -> String) -> Value {
     let field = |column: Column| match (type_of(column.ty), column.nullable) {
-        (ty, true) => json!({"name": column.name, "type": ["null", ty], "default": null, "doc": column.doc()}),
-        (ty, false) => json!({"name": column.name, "type": ty, "doc": column.doc()}),
+        (ty, true) => json!({"name": column.name, "type": ["null", ty], "default": null, "doc": doc(&column)}),
+        (ty, false) => json!({"name": column.name, "type": ty, "doc": doc(&column)}),
     };
     columns.into_iter().map(field).collect()
 }
@@ -61,6 +63,8 @@ fn type_of(ty: Type) -> Value {
         Type::Bytes => json!("bytes"),
         Type::List(item) => json!({"type": "array", "items": type_of(*item)}),
         Type::Counts => json!({"type": "map", "values": "long"}),
-        Type::Record(name, columns) => json!({"type": "record", "name": name, "fields": fields(columns.to_vec())}),
+        Type::Record(name, columns) => {
+            json!({"type": "record", "name": name, "fields": fields(columns.to_vec(), Column::doc)})
+        }
     }
 }

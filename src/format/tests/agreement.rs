@@ -66,6 +66,7 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(Table
     let shape = |(key, value): &(Vec<u8>, Option<Vec<u8>>)| (key.clone(), value.is_some());
     assert!(avro.iter().map(shape).eq(json.iter().map(shape)), "the keys and tombstones of {place}");
 
+    let [avro, json] = [avro, json].map(|all| if table == TableId::ASSETS { those_of(&files, &all) } else { all });
     let streamed = objects(&json);
     let mut in_files = objects(&files);
     keep_streamed(table, &mut in_files, json.iter().map(|(key, _)| key.as_slice()));
@@ -104,6 +105,14 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(Table
     }
     assert_eq!(in_files.count(), 0, "the rows of {place} that only files have");
     streamed.len()
+}
+
+type Encoded = (Vec<u8>, Option<Vec<u8>>);
+
+/// The stream's records of the assets that files have, which are fewer and in another order.
+fn those_of(files: &[Encoded], stream: &[Encoded]) -> Vec<Encoded> {
+    let streamed = |row: &Object| stream.iter().find(|(key, _)| key == row["asset_id"].get().as_bytes()).unwrap();
+    objects(files).iter().map(streamed).cloned().collect()
 }
 
 /// The tables that had rows to compare.

@@ -17,6 +17,7 @@ use crate::sample::{self, Chain, PASSPHRASE, contract, entry, eur, native, usd, 
 use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
 use crate::source::archive::{Archive, History, Scan};
+use crate::tables::Snapshot;
 use crate::tables::tests::{seeded, view_on};
 use crate::tables::{Owners, TableId, keeps_stored};
 use crate::watch::{Subject, Watchlist};
@@ -56,7 +57,9 @@ fn of_ledger(encoder: &Encoder, ledger: &Ledger) -> Vec<Written> {
 }
 
 fn of_entries(encoder: &Encoder, live: &[xdr::LedgerEntry], archived: &[xdr::LedgerEntry]) -> Vec<Written> {
-    written(|records| encoder.encode_entries(&NETWORK, STAMP, live, archived, records))
+    let deployed = &live.iter().chain(archived).collect();
+    let snapshot = Snapshot { network: &NETWORK, stamp: STAMP, live, archived, deployed };
+    written(|records| encoder.encode_entries(&snapshot, records))
 }
 
 fn tables_of(kind: Kind) -> Vec<TableId> {
@@ -201,7 +204,7 @@ fn only_balances_and_tokens_read_the_hot_archive() {
 
 #[test]
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
-fn corpus_lumens_in_balances_and_the_fee_pool_are_all_there_are() {
+fn corpus_a_snapshot_has_all_lumens_and_names_each_asset_in_a_contract() {
     let corpus = PathBuf::from(std::env::var("E2E_CORPUS").expect("E2E_CORPUS is not set"));
     let root = Location::Folder(corpus.join("../archives/testnet-p22/archive"));
     let archive = History::new(vec![root], None, &Access::default(), Path::new("unused"));
@@ -211,14 +214,18 @@ fn corpus_lumens_in_balances_and_the_fee_pool_are_all_there_are() {
     let balances = encoder(&[TableId::BALANCES], None);
 
     let mut lumens = 0;
+    let mut tokens = Vec::new();
     for chunk in archive.entries(&header, &scan, &running).unwrap().map(Result::unwrap) {
-        let rows = written(|records| {
-            balances.encode_entries(&Network::testnet(), STAMP, &chunk.live, &chunk.archived, records)
-        });
+        let rows = written(|records| balances.encode_entries(&chunk.snapshot(&Network::testnet(), STAMP), records));
+        // Only the form in which asset contracts keep a balance has this flag.
+        let of_assets = rows.iter().filter(|record| record.row["authorized"].is_boolean());
+        let in_contracts = of_assets.filter(|record| record.row["holder_type"] == "contract");
+        in_contracts.for_each(|record| tokens.push(record.row["token"].clone()));
         let native = rows.iter().filter(|record| record.row["token"] == "native");
         lumens += native.map(|record| record.row["amount_raw"].as_str().unwrap().parse::<i64>().unwrap()).sum::<i64>();
     }
 
     assert_eq!(lumens, 999_999_985_695_626_336);
     assert_eq!(lumens + header.fee_pool, header.total_coins);
+    assert!(tokens.iter().all(Value::is_string) && tokens.iter().any(|token| token != "native"), "{tokens:?}");
 }

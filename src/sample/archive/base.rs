@@ -31,6 +31,8 @@ const SHARES: [(Kind, u64); 6] = [
 /// Of a hundred entries, how many are in each bucket or a newer one.
 const NEWER: [u8; BASE_SLOTS] = [2, 6, 13, 25, 45, 100];
 const ASSETS: usize = 200;
+/// The fewest entries of one asset's contract: its balances, and then its instance.
+const LEAST_PER_CONTRACT: u64 = 8;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -58,8 +60,8 @@ impl Output {
 struct Generator {
     rng: Rng,
     assets: Vec<Asset>,
-    /// Those of the assets, in ascending order.
-    contracts: Vec<ContractId>,
+    /// The assets by their contracts, in ascending order.
+    contracts: Vec<(ContractId, Asset)>,
     outputs: Vec<Output>,
 }
 
@@ -77,7 +79,8 @@ impl ArchiveWriter {
         };
         let outputs = (0..BASE_SLOTS).map(create).collect::<Result<_, _>>().with_context(cannot_write)?;
         let assets: Vec<_> = (0..ASSETS).map(|at| asset(format!("TOKEN{at}"), &*format!("issuer-{at}"))).collect();
-        let mut contracts: Vec<_> = assets.iter().map(|asset| asset_contract_on(&self.passphrase, asset)).collect();
+        let mut contracts: Vec<_> =
+            assets.iter().map(|asset| (asset_contract_on(&self.passphrase, asset), asset.clone())).collect();
         contracts.sort();
         let mut generator = Generator { rng: Rng::with_seed(seed), assets, contracts, outputs };
 
@@ -109,6 +112,9 @@ impl Generator {
         let percentile = self.rng.u8(..100);
         let slot = NEWER.iter().position(|&newer| percentile < newer).unwrap_or_default();
         let entry = self.entry(kind, 2 * index, 2 * count);
+        // No balance sorts between a contract's instance and the next contract.
+        let has_room_after =
+            !matches!(&entry.data, LedgerEntryData::ContractData(data) if data.key == ScVal::LedgerKeyContractInstance);
         let older = (slot + 1 < BASE_SLOTS).then(|| self.rng.usize(slot + 1..BASE_SLOTS));
         match older.filter(|_| self.rng.bool()) {
             Some(older) => {
@@ -118,7 +124,7 @@ impl Generator {
             }
             None => self.outputs[slot].write(&framed(&BucketEntry::Initentry(entry)))?,
         }
-        if let Some(older) = older.filter(|_| self.rng.u8(..8) == 0) {
+        if let Some(older) = older.filter(|_| self.rng.u8(..8) == 0 && has_room_after) {
             let deleted = self.entry(kind, 2 * index + 1, 2 * count);
             self.outputs[slot].write(&framed(&BucketEntry::Deadentry(deleted.to_key())))?;
             self.outputs[older].write(&framed(&BucketEntry::Initentry(deleted)))?;
@@ -162,8 +168,13 @@ impl Generator {
                 entry::claimable_balance(&id, &asset, amount, claimants).sponsor(&parties[0]).into()
             }
             Kind::ContractBalance => {
-                let contract = &self.contracts[(index * ASSETS as u64 / count) as usize];
-                entry::asset_balance(contract, ContractId(Hash(id)), amount).into()
+                let (index, count) = (index / 2, count / 2);
+                let per_contract = count.div_ceil(ASSETS as u64).max(LEAST_PER_CONTRACT);
+                let (contract, asset) = &self.contracts[(index / per_contract) as usize];
+                match (index + 1).is_multiple_of(per_contract) || index + 1 == count {
+                    true => entry::asset_instance(contract, asset).into(),
+                    false => entry::asset_balance(contract, ContractId(Hash(id)), amount).into(),
+                }
             }
             Kind::Ttl => {
                 let ttl = TtlEntry { key_hash: Hash(id), live_until_ledger_seq: self.rng.u32(1 << 30..1 << 31) };

@@ -40,7 +40,10 @@ impl World {
         let id = self.contract(name);
         let hash = digest(wasm(name));
         let admin = val::address("deployer");
-        let storage = [(val::vec([val::symbol("Admin")]), admin.clone())];
+        let metadata =
+            [("decimal", ScVal::U32(6)), ("name", val::string("Sample Points")), ("symbol", val::string("PTS"))];
+        let metadata = (name == "token").then(|| (val::symbol("METADATA"), val::record(metadata)));
+        let storage = metadata.into_iter().chain([(val::vec([val::symbol("Admin")]), admin.clone())]);
         let outcome = self
             .write(entry::contract_instance(&id, ContractExecutable::Wasm(hash.clone()), storage), 0)
             .and_then(|()| self.enter(&id, "__constructor", std::slice::from_ref(&admin), |_| Ok(())));

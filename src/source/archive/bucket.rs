@@ -7,12 +7,13 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use stellar_xdr::{self as xdr, LedgerEntryType, LedgerKey, Limited, ReadXdr};
+use stellar_xdr::{self as xdr, LedgerEntryType, LedgerKey, Limited, ReadXdr, ScVal};
 
 use super::list::{BucketHash, List};
 use super::records::{self, Records, damaged};
 use crate::ledger::{MAX_PROTOCOL, Whole};
 use crate::shutdown::Shutdown;
+use crate::tables::DeployedAssets;
 
 const TYPES: usize = LedgerEntryType::VARIANTS.len();
 /// A list of tiny contract values decodes to some 25 times its XDR, and keys are decoded before their bucket's hash is
@@ -28,6 +29,7 @@ pub struct Bucket {
     size: u64,
     /// Where each type's records start in the inflated file, and where the last ones end.
     starts: [u64; TYPES + 1],
+    pub deployed: DeployedAssets,
 }
 
 /// What a record says, as far as the merge needs it.
@@ -46,7 +48,8 @@ impl Bucket {
         shutdown: &Shutdown,
     ) -> Result<Self> {
         let size = file.metadata().with_context(|| format!("cannot read {name}"))?.len();
-        let mut bucket = Self { name, file: Arc::new(file), size, starts: [0; TYPES + 1] };
+        let mut bucket =
+            Self { name, file: Arc::new(file), size, starts: [0; TYPES + 1], deployed: DeployedAssets::default() };
         let input = Watched(bucket.input(), |input: &FileReader| progress(input.offset));
         let mut records = Records::new(input, size).hashing();
         let mut order = Order::default();
@@ -73,6 +76,7 @@ impl Bucket {
         }
         order.starts.resize(TYPES + 1, offset);
         bucket.starts.copy_from_slice(&order.starts);
+        bucket.deployed = order.deployed;
         Ok(bucket)
     }
 
@@ -94,16 +98,17 @@ impl Bucket {
     }
 }
 
-/// Checks that keys ascend, and notes where each type starts.
+/// Checks that keys ascend, and notes where each type starts and which assets' contracts there are.
 #[derive(Default)]
 struct Order {
     last: Option<LedgerKey>,
     starts: Vec<u64>,
+    deployed: DeployedAssets,
 }
 
 impl Order {
     fn take(&mut self, record: &[u8], offset: u64, list: List) -> Result<()> {
-        let Some(Head { key, .. }) = head(record, list)? else {
+        let Some(Head { key, is_tombstone }) = head(record, list)? else {
             ensure!(offset == 0, "its metadata is not its first record");
             let protocol = records::decode::<xdr::BucketMetadata>(&record[4..])?.ledger_version;
             ensure!(
@@ -119,6 +124,11 @@ impl Order {
             record.len(),
             MAX_CONTRACT_DATA_BYTES >> 20
         );
+        if !is_tombstone
+            && matches!(&key, LedgerKey::ContractData(data) if data.key == ScVal::LedgerKeyContractInstance)
+        {
+            self.deployed.note(&entry(record)?);
+        }
         self.starts.resize(key.discriminant() as usize + 1, offset);
         self.last = Some(key);
         Ok(())

@@ -15,6 +15,7 @@ use super::records::{self, Records, damaged};
 use super::{Chunk, Scan};
 use crate::ledger::to_xdr;
 use crate::shutdown::Shutdown;
+use crate::tables::DeployedAssets;
 
 const CHUNK_BYTES: usize = 512 << 10;
 
@@ -87,6 +88,7 @@ pub struct Merge {
     /// The first entry of the next chunk. Looking ahead lets the last chunk know that it is the last.
     ahead: Option<Found>,
     total_bytes: u64,
+    deployed: Arc<DeployedAssets>,
     shutdown: Shutdown,
 }
 
@@ -98,13 +100,16 @@ impl Merge {
         let wanted = || LedgerEntryType::VARIANTS.into_iter().rev().filter(|of| scan.types.contains(of));
         let mut total_bytes = 0;
         let mut unstarted = Vec::new();
+        let mut deployed = DeployedAssets::default();
         for (rank, (bucket, list)) in buckets.into_iter().enumerate() {
+            deployed.merge(&bucket.deployed);
             total_bytes += wanted().map(|of| bucket.span(of)).map(|span| span.end - span.start).sum::<u64>();
             let spans = wanted().filter(|&of| of >= first_type).map(|of| bucket.span(of));
             let spans = spans.filter(|span| !span.is_empty()).collect();
             unstarted.push(Cursor { records: bucket.records(), bucket, list, rank, spans });
         }
-        Ok(Self { unstarted, after, heap: BinaryHeap::new(), ahead: None, total_bytes, shutdown: shutdown.clone() })
+        let (deployed, shutdown) = (Arc::new(deployed), shutdown.clone());
+        Ok(Self { unstarted, after, heap: BinaryHeap::new(), ahead: None, total_bytes, deployed, shutdown })
     }
 
     fn start(&mut self) -> Result<()> {
@@ -160,7 +165,7 @@ impl Merge {
             self.start()?;
             self.ahead = self.next_entry()?;
         }
-        let mut chunk = Chunk::default();
+        let mut chunk = Chunk { deployed: self.deployed.clone(), ..Chunk::default() };
         let mut bytes = 0;
         while let Some(found) = self.ahead.take() {
             bytes += found.bytes;

@@ -14,14 +14,16 @@ mod records;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::Source;
 use crate::error::{Cause, fault};
-use crate::ledger::Position;
+use crate::ledger::{Network, Position};
 use crate::shutdown::Shutdown;
-use crate::tables::TableId;
+use crate::tables::{DeployedAssets, Snapshot, TableId};
 pub use history::{History, default_roots, may_be_checkpoint};
 
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
@@ -72,6 +74,15 @@ pub struct Chunk {
     pub last_key: String,
     /// The part of the scan that is done after this, from 0 to 1.
     pub done: f64,
+    /// Those of the whole checkpoint, wherever the scan began.
+    pub deployed: Arc<DeployedAssets>,
+}
+
+impl Chunk {
+    /// Its entries, for rows that are stamped with the ledger `stamp`.
+    pub fn snapshot<'a>(&'a self, network: &'a Network, stamp: Position) -> Snapshot<'a> {
+        Snapshot { network, stamp, live: &self.live, archived: &self.archived, deployed: &self.deployed }
+    }
 }
 
 /// The header of ledger `at`, on the word of `source`. One from the archive counts only if the source's next ledger

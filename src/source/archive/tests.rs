@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -8,10 +9,13 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::error::Cause;
-use crate::ledger::{Network, to_xdr};
+use crate::format::{Encoder, Encoding, Records};
+use crate::ledger::to_xdr;
 use crate::objects::{Access, Location};
 use crate::sample::archive::{Bucket, Buckets, framed};
-use crate::sample::{ArchiveWriter, Chain, PASSPHRASE, entry, header_of, ledger, token_contract, val};
+use crate::sample::{
+    ArchiveWriter, Chain, PASSPHRASE, asset_contract, contract, entry, eur, header_of, ledger, token_contract, usd, val,
+};
 
 fn open(roots: &[&Path], network: Option<&Network>) -> History {
     let roots = roots.iter().map(|root| Location::Folder(root.into())).collect();
@@ -122,6 +126,39 @@ fn a_keys_newest_record_decides_in_each_list() {
     // No hash covers a hot archive before protocol 23.
     let old = Built::of(22, |_| Buckets::of(live, hot));
     assert_eq!(joined(&old.read(&everything()).unwrap()), (expected, vec![]));
+}
+
+#[test]
+fn each_chunk_names_the_assets_of_its_balances_wherever_their_contracts_instances_are() {
+    let [dollars, euros, impostor] = [asset_contract(&usd()), asset_contract(&eur()), contract("impostor")];
+    let held = |token, holders: u32| {
+        (0..holders).map(move |at| LedgerEntry::from(entry::asset_balance(token, contract(&format!("pool-{at}")), 1)))
+    };
+    let instance = |id, asset| LedgerEntry::from(entry::asset_instance(id, &asset));
+    let instances = [instance(&dollars, usd()), instance(&impostor, usd())];
+    let live =
+        Bucket::live(30, held(&dollars, 6_000).chain(held(&euros, 2)).chain(held(&impostor, 1)).chain(instances), []);
+    let built = Built::of(30, |_| Buckets::of([live], [Bucket::hot(30, [instance(&euros, eur())], [])]));
+    let tokens = |chunks: &[Chunk]| {
+        let (network, encoder) = (Network::new(PASSPHRASE), Encoder::new(Encoding::Json, vec![TableId::BALANCES]));
+        let mut counts = BTreeMap::new();
+        for chunk in chunks {
+            let mut records = Records::default();
+            encoder.encode_entries(&chunk.snapshot(&network, Position::default()), &mut records).unwrap();
+            for record in records.tables().flat_map(|table| table.iter()) {
+                let row: serde_json::Value = serde_json::from_slice(record.value.unwrap()).unwrap();
+                *counts.entry(row["token"].as_str().map_or("none", |token| &token[..3]).to_owned()).or_insert(0) += 1;
+            }
+        }
+        counts
+    };
+
+    let whole = built.read(&everything()).unwrap();
+    let rest = built.read(&Scan { after: Some(whole[0].last_key.clone()), ..everything() }).unwrap();
+
+    assert!(whole.len() > 2);
+    assert_eq!(serde_json::json!(tokens(&whole)), serde_json::json!({ "EUR": 2, "USD": 6_000, "none": 1 }));
+    assert_eq!(tokens(&rest), tokens(&whole[1..]));
 }
 
 #[test]

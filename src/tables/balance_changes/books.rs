@@ -5,7 +5,7 @@ use ethnum::I256;
 
 use super::kind::{Kind, Side};
 use super::quantity::Quantity;
-use crate::ledger::{Asset, Change, ChangeKind, Ledger, Strkey, TokenAction, TokenEvent};
+use crate::ledger::{Asset, Change, ChangeKind, Ledger, Strkey, TokenEvent};
 use crate::tables::entries::holdings::{Token, balances_in};
 use crate::tables::movements::Cause;
 
@@ -159,17 +159,13 @@ impl<'l, 'a> Books<'l, 'a> {
         self.books.binary_search_by(|book| order(book.holder, &book.contract).cmp(&wanted)).ok()
     }
 
-    /// Under protocol 23, some balances came back from the archive with another value than they left with. stellar-core
-    /// reports the difference as a mint or a burn ahead of the operation's own events (CAP-76). The restored value has
-    /// it already, so the book opens with the value that left.
+    /// A restored value has its [repair](TokenEvent::may_be_repair) in it already, so the book opens with the value that
+    /// was archived.
     fn find_repairs(&mut self, lines: &mut [Line]) {
         for (index, book) in self.books.iter_mut().enumerate().filter(|(_, book)| book.is_restored) {
             let Some(first) = lines.iter_mut().find(|line| line.book == Some(index)) else { continue };
-            let event = first.side.event;
-            first.is_repair = event.asset.is_some()
-                && matches!(event.action, TokenAction::Mint | TokenAction::Burn)
-                && book.unexplained != 0
-                && book.unexplained == -first.side.amount();
+            first.is_repair =
+                first.side.event.may_be_repair() && book.unexplained != 0 && book.unexplained == -first.side.amount();
             if first.is_repair {
                 book.balance += std::mem::take(&mut book.unexplained);
             }

@@ -1,16 +1,19 @@
 use anyhow::Result;
 use stellar_xdr::LedgerEntryType as Of;
 
-use super::holdings::{Token, balances_in, holder_type};
-use super::{Buffers, EntryState, EntryTable, View, differences};
-use crate::ledger::{Asset, NetChange, Strkey};
+use super::holdings::{Balance, Token, balances_in, holder_type};
+use super::{Buffers, EntryState, EntryTable, View};
+use crate::ledger::{Asset, ChangeKind, Ledger, NetChange, Strkey};
 use crate::schema::{Amount, Digits, WideAmount, table};
 use crate::tables::{Out, Owner, Owners, Profile};
 
+/// The protocol under which an entry could be archived with an older value than its last (CAP-76).
+const FAULTY_ARCHIVAL: u32 = 23;
+
 table! {
     /// What each holder has of each token: accounts' lumens, trustlines, pools' reserves, claimable balances, and the
-    /// persistent `Balance` entries of contracts. There is a row only when one of its values changed. An archived
-    /// balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
+    /// persistent `Balance` entries of contracts. There is a row when one of its values changed, or when it is restored.
+    /// An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
     pub table Balances("balances", Entry);
 
     /// `<contract_id>:<holder>`
@@ -23,8 +26,7 @@ table! {
         holder: Strkey<'a>,
         /// `account`, `contract`, `liquidity_pool` or `claimable_balance`.
         holder_type: &'a str,
-        /// `native` or `CODE:ISSUER`. No value for a custom token, or for a contract's balance of an issued asset, whose
-        /// entry does not name it: `tokens` does.
+        /// `native` or `CODE:ISSUER`. No value for a custom token.
         token: Option<Asset<'a>>,
         /// The amount in the token's smallest unit, in decimal.
         amount_raw: Digits<i128>,
@@ -53,27 +55,89 @@ impl EntryTable for Balances {
     };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
-        for (balance, state) in differences(change, view, balances_in) {
-            let (contract, token) = match balance.token {
-                Token::Asset(asset) => (view.asset_contract(asset), Some(asset)),
-                Token::Contract(id) => (*id, (*id == view.asset_contract(Asset::Native)).then_some(Asset::Native)),
-            };
-            let row = BalanceRow {
-                contract_id: Strkey::Contract(&contract),
-                holder: balance.holder,
-                holder_type: holder_type(balance.holder),
-                token,
-                amount_raw: Digits(balance.amount),
-                amount: token.and(WideAmount::checked(balance.amount)),
-                authorized: balance.authorized,
-                buying_liabilities: balance.liabilities.map(|(buying, _)| Amount(buying)),
-                selling_liabilities: balance.liabilities.map(|(_, selling)| Amount(selling)),
-                state,
-            };
-            if out.keeps_row_of(&[row.contract_id, row.holder]) {
-                out.push_entry(&row, row.state.deleted);
+        if let Some(balance) = restored(change, view)? {
+            return push(&balance, EntryState::new(view, change), view, out);
+        }
+        let images = [change.before, (change.kind != ChangeKind::Removed).then_some(change.entry)];
+        let [before, after] = images.map(|image| image.map(balances_in).unwrap_or_default());
+        for pair in before.iter().zip(&after).filter(|(before, after)| before != after) {
+            match (pair, change.before) {
+                ((_, Some(balance)), _) => push(balance, EntryState::new(view, change), view, out)?,
+                ((Some(gone), None), Some(entry)) => {
+                    push(gone, EntryState::showing(view, ChangeKind::Removed, entry), view, out)?;
+                }
+                _ => {}
             }
         }
         Ok(())
     }
+}
+
+fn push<'a>(balance: &Balance<'a>, state: EntryState, view: &View<'_, 'a>, out: &mut Out<Balances>) -> Result<()> {
+    let contract = match balance.token {
+        Token::Asset(asset) => view.asset_contract(asset),
+        Token::Contract(id) => *id,
+    };
+    if !out.keeps_row_of(&[Strkey::Contract(&contract), balance.holder]) {
+        return Ok(());
+    }
+    let token = asset_of(balance, view)?;
+    let row = BalanceRow {
+        contract_id: Strkey::Contract(&contract),
+        holder: balance.holder,
+        holder_type: holder_type(balance.holder),
+        token,
+        amount_raw: Digits(balance.amount),
+        amount: token.and(WideAmount::checked(balance.amount)),
+        authorized: balance.authorized,
+        buying_liabilities: balance.liabilities.map(|(buying, _)| Amount(buying)),
+        selling_liabilities: balance.liabilities.map(|(_, selling)| Amount(selling)),
+        state,
+    };
+    out.push_entry(&row, row.state.deleted);
+    Ok(())
+}
+
+fn asset_of<'v, 'a: 'v>(balance: &Balance<'a>, view: &'v View<'_, 'a>) -> Result<Option<Asset<'v>>> {
+    match balance.token {
+        Token::Asset(asset) => Ok(Some(asset)),
+        // Only the form in which asset contracts keep a balance has this flag.
+        Token::Contract(id) if balance.authorized.is_some() => view.asset_of(id),
+        Token::Contract(_) => Ok(None),
+    }
+}
+
+/// The balance to write for a restoration, or for its undo, though the ledger may not have changed it: a restored value
+/// need not be the one that was last written.
+fn restored<'a>(change: &NetChange<'a>, view: &View<'_, 'a>) -> Result<Option<Balance<'a>>> {
+    let Some(ledger) = view.ledger() else { return Ok(None) };
+    let is_undo = change.undoes.is_some() && ledger.restored_entry(change.entry)?.is_some();
+    if change.kind != ChangeKind::Restored && !is_undo {
+        return Ok(None);
+    }
+    let [Some(mut balance), _] = balances_in(change.entry) else { return Ok(None) };
+    // A row without its asset's name would replace one that has it, for a value that cannot have changed.
+    let lacks_name = balance.authorized.is_some() && asset_of(&balance, view)?.is_none();
+    if lacks_name && ledger.applied_protocol() != FAULTY_ARCHIVAL {
+        return Ok(None);
+    }
+    if is_undo {
+        let [closing, _] = change.before.map(balances_in).unwrap_or_default();
+        balance.amount = before_repair(ledger, &balance, closing.map_or(0, |closing| closing.amount));
+    }
+    Ok(Some(balance))
+}
+
+/// What a `restored` balance was when it was archived, given the amount that `ledger` left.
+fn before_repair(ledger: &Ledger, restored: &Balance, closing: i128) -> i128 {
+    let own = ledger.meta.call_events().filter_map(|event| ledger.token_event(event));
+    let mut changes = own.filter(|event| restored.token == Token::Contract(&event.contract)).filter_map(|event| {
+        let [is_sender, is_receiver] =
+            [event.from, event.to].map(|party| party.map(Strkey::unmuxed) == Some(restored.holder));
+        let sign = i128::from(is_receiver) - i128::from(is_sender);
+        (is_sender || is_receiver).then(|| (event.may_be_repair(), event.amount.saturating_mul(sign)))
+    });
+    let Some((true, repair)) = changes.next() else { return restored.amount };
+    let without_it = changes.fold(restored.amount, |sum, (_, amount)| sum.saturating_add(amount));
+    if without_it == closing { restored.amount.saturating_sub(repair) } else { restored.amount }
 }

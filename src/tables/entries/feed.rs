@@ -3,12 +3,14 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
+use super::named::{DeployedAssets, Names};
 use super::{Buffers, EntryTable};
 use crate::ledger::{Asset, ChangeKind, Ledger, NetChange, Network, Position};
 use crate::schema::Hex;
 use crate::tables::Out;
 
 /// Some of the entries that a history archive has at a checkpoint.
+#[derive(Clone, Copy)]
 pub(crate) struct Snapshot<'a> {
     pub network: &'a Network,
     /// The ledger that the rows are stamped with.
@@ -16,6 +18,8 @@ pub(crate) struct Snapshot<'a> {
     pub live: &'a [xdr::LedgerEntry],
     /// Those of the hot archive.
     pub archived: &'a [xdr::LedgerEntry],
+    /// Those of the whole checkpoint.
+    pub deployed: &'a DeployedAssets,
 }
 
 /// What an entry table knows besides the change itself.
@@ -23,26 +27,46 @@ pub(in crate::tables) struct View<'l, 'a> {
     pub network: &'l Network,
     /// The ledger that rows are stamped with.
     pub stamp: Position,
-    /// Only for what it remembers about assets. A snapshot has none.
-    ledger: Option<&'l Ledger<'a>>,
+    origin: Origin<'l, 'a>,
 }
 
-impl<'a> View<'_, 'a> {
+enum Origin<'l, 'a> {
+    Ledger(&'l Ledger<'a>, Names),
+    Snapshot(&'l DeployedAssets),
+}
+
+impl<'l, 'a> View<'l, 'a> {
+    pub fn ledger(&self) -> Option<&'l Ledger<'a>> {
+        if let Origin::Ledger(ledger, _) = self.origin { Some(ledger) } else { None }
+    }
+
     pub fn is_snapshot(&self) -> bool {
-        self.ledger.is_none()
+        self.ledger().is_none()
+    }
+
+    /// The asset whose contract this is, if the ledger or the snapshot proves that.
+    pub fn asset_of(&self, contract: &[u8; 32]) -> Result<Option<Asset<'_>>> {
+        if *contract == self.asset_contract(Asset::Native) {
+            return Ok(Some(Asset::Native));
+        }
+        match &self.origin {
+            Origin::Ledger(ledger, names) => names.in_ledger(ledger, contract),
+            Origin::Snapshot(deployed) => Ok(deployed.get(contract, self.network)),
+        }
     }
 
     pub fn asset_id(&self, asset: Asset<'a>) -> i64 {
-        self.ledger.map_or_else(|| asset.id(), |ledger| ledger.asset_id(asset))
+        self.ledger().map_or_else(|| asset.id(), |ledger| ledger.asset_id(asset))
     }
 
     pub fn asset_contract(&self, asset: Asset<'a>) -> [u8; 32] {
-        self.ledger.map_or_else(|| asset.contract_id(self.network), |ledger| ledger.asset_contract(asset))
+        asset.contract_id(self.network)
     }
 }
 
 pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result<()> {
-    let view = View { network: ledger.network, stamp: ledger.position, ledger: Some(ledger) };
+    let view =
+        View { network: ledger.network, stamp: ledger.position, origin: Origin::Ledger(ledger, Names::default()) };
     let mut buffers = Buffers::default();
     for &of in T::PROFILE.entry_types {
         for change in ledger.entry_changes(of)? {
@@ -57,7 +81,7 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
 }
 
 pub(super) fn snapshot<T: EntryTable>(snapshot: &Snapshot, out: &mut Out<T>) -> Result<()> {
-    let view = View { network: snapshot.network, stamp: snapshot.stamp, ledger: None };
+    let view = View { network: snapshot.network, stamp: snapshot.stamp, origin: Origin::Snapshot(snapshot.deployed) };
     let mut buffers = Buffers::default();
     let archived = if T::PROFILE.reads_archived { snapshot.archived } else { &[] };
     let mut entries = snapshot
@@ -83,7 +107,8 @@ fn convert<'a, T: EntryTable>(
     }
 }
 
-/// If `ledger` restored the entry, the change with the restored value as the entry's state before that ledger.
+/// If `ledger` restored the entry, the change with the restored value as the entry's state before that ledger. It is
+/// still a restoration if the ledger left that value.
 fn as_if_never_archived<'a>(change: &NetChange<'a>, ledger: &Ledger<'a>) -> Result<Option<NetChange<'a>>> {
     let lacks_earlier_state = match change.undoes {
         None => change.before.is_none() && change.kind != ChangeKind::Created,
@@ -96,6 +121,7 @@ fn as_if_never_archived<'a>(change: &NetChange<'a>, ledger: &Ledger<'a>) -> Resu
         let (kind, before, entry) = match (change.undoes, change.kind) {
             (Some(_), _) => (ChangeKind::Updated, change.before, restored),
             (None, ChangeKind::Removed) => (ChangeKind::Removed, Some(restored), restored),
+            (None, _) if restored.data == change.entry.data => (ChangeKind::Restored, Some(restored), change.entry),
             (None, _) => (ChangeKind::Updated, Some(restored), change.entry),
         };
         NetChange { kind, before, entry, ..*change }

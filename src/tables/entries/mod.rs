@@ -13,6 +13,7 @@ pub(super) mod data_entries;
 mod feed;
 pub(super) mod holdings;
 pub(super) mod liquidity_pools;
+pub(super) mod named;
 pub(super) mod offers;
 pub(super) mod restored_key;
 pub(super) mod signers;
@@ -31,6 +32,7 @@ use crate::ledger::{ChangeKind, Ledger, NetChange, entry};
 use crate::schema::{Declared, JsonWriter, Time, Type, Value, Writer, columns};
 pub(crate) use feed::Snapshot;
 use feed::View;
+pub(crate) use named::DeployedAssets;
 
 /// A table whose rows follow from the changes of single entries.
 trait EntryTable: Declared + Sized {
@@ -119,22 +121,6 @@ impl EntryState {
             ledger_sequence: view.stamp.sequence,
         }
     }
-}
-
-/// What a change does to the parts of an entry that `read` picks out: each part that is new, different or gone, with the
-/// end of its row. A part must keep its place in the array for as long as the entry lives.
-fn differences<'a, P: PartialEq, const N: usize>(
-    change: &NetChange<'a>,
-    view: &View,
-    read: impl Fn(&'a xdr::LedgerEntry) -> [Option<P>; N],
-) -> impl Iterator<Item = (P, EntryState)> {
-    let parts = |entry: Option<_>| entry.map_or_else(|| std::array::from_fn(|_| None), &read);
-    let before = parts(change.before);
-    let after = parts((change.kind != ChangeKind::Removed).then_some(change.entry));
-    before.into_iter().zip(after).filter(|(before, after)| before != after).filter_map(move |pair| match pair {
-        (_, Some(part)) => Some((part, EntryState::new(view, change))),
-        (gone, None) => Some((gone?, EntryState::showing(view, ChangeKind::Removed, change.before?))),
-    })
 }
 
 /// An entry that is shown as the XDR of its `LedgerKey`.

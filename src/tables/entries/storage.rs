@@ -23,16 +23,21 @@ pub fn instance(data: &xdr::ContractDataEntry) -> Option<&[xdr::ScMapEntry]> {
 
 /// The asset that an instance says it is the contract of, if the contract's id bears that out.
 pub fn asset_of_instance(data: &xdr::ContractDataEntry, network: &Network) -> Option<xdr::Asset> {
+    claimed_asset(data)
+        .filter(|asset| Strkey::from(&data.contract) == Strkey::Contract(&Asset::from(asset).contract_id(network)))
+}
+
+/// The asset that an instance says it is the contract of.
+pub fn claimed_asset(data: &xdr::ContractDataEntry) -> Option<xdr::Asset> {
     let is_info = |entry: &&xdr::ScMapEntry| matches!(variant(&entry.key), Some((b"AssetInfo", [])));
-    let asset = match variant(&instance(data)?.iter().find(is_info)?.val)? {
-        (b"Native", []) => xdr::Asset::Native,
+    match variant(&instance(data)?.iter().find(is_info)?.val)? {
+        (b"Native", []) => Some(xdr::Asset::Native),
         (b"AlphaNum4" | b"AlphaNum12", [info]) => match fields(info, ["asset_code", "issuer"])? {
-            [ScVal::String(code), ScVal::Bytes(issuer)] => credit_asset(code, issuer.as_slice().try_into().ok()?)?,
-            _ => return None,
+            [ScVal::String(code), ScVal::Bytes(issuer)] => credit_asset(code, issuer.as_slice().try_into().ok()?),
+            _ => None,
         },
-        _ => return None,
-    };
-    (Strkey::from(&data.contract) == Strkey::Contract(&Asset::from(&asset).contract_id(network))).then_some(asset)
+        _ => None,
+    }
 }
 
 /// The address in a key of the form `Balance(address)`, under which tokens keep what someone holds.

@@ -1,12 +1,14 @@
 //! `balances` and `tokens`.
 
 use serde_json::json;
-use stellar_xdr::{ClaimPredicate, ContractDataEntry, ContractExecutable, LedgerEntry, ScVal};
+use stellar_xdr::{ClaimPredicate, ContractDataEntry, ContractExecutable, ContractId, LedgerEntry, ScVal};
 
 use super::undo::undone;
 use super::*;
 use crate::sample::entry::Entry;
-use crate::sample::{asset_contract, balance_id, change, contract, digest, entry, ledger, native, pool_id, usd, val};
+use crate::sample::{
+    Token, asset_contract, balance_id, change, contract, digest, entry, ledger, native, op, pool_id, tx, usd, val,
+};
 
 fn created(table: TableId, entry: impl Into<LedgerEntry>) -> Vec<Value> {
     stream(&changing([change::created(entry)]), table)
@@ -62,7 +64,7 @@ fn every_kind_of_holder_has_a_row_under_the_tokens_contract() {
 }
 
 #[test]
-fn a_contracts_entry_names_no_asset_unless_its_address_proves_lumens() {
+fn a_contracts_entry_alone_names_no_asset_unless_its_address_proves_lumens() {
     let held = |asset| entry::asset_balance(&asset_contract(&asset), contract("vault"), 20_000_000);
     assert_rows(
         &created(TableId::BALANCES, held(native())),
@@ -76,6 +78,29 @@ fn a_contracts_entry_names_no_asset_unless_its_address_proves_lumens() {
         &created(TableId::BALANCES, custom_balance(i128::MAX)),
         json!([{ "token": null, "amount_raw": i128::MAX.to_string(), "holder_type": "account", "authorized": null }]),
     );
+}
+
+#[test]
+fn a_contracts_balance_has_the_asset_that_the_ledger_proves_and_keeps_it_when_undone() {
+    let (dollars, vault) = (asset_contract(&usd()), contract("vault"));
+    let paying = |token: &ContractId, call: Op| {
+        with_op(call.updates(entry::asset_balance(token, &vault, 10_000_000), entry::asset_balance(token, &vault, 0)))
+    };
+    let event = Token::asset(&usd()).transfer(&vault, "anchor", 10_000_000);
+    for call in [
+        emitting([event.clone()]),
+        emitting([Token::asset(&usd()).event("set_authorized", [vault.to_address()], ScVal::Bool(true))]),
+        emitting([]).creates(entry::offer("bob", 1, &usd(), &native(), 1, (1, 1))),
+        emitting([]).restores(entry::asset_instance(&dollars, &usd())),
+    ] {
+        let meta = paying(&dollars, call);
+        assert_rows(&stream(&meta, TableId::BALANCES), json!([{ "token": usd_name(), "amount": 0 }]));
+        assert_rows(&undone(&meta, TableId::BALANCES).rows(), json!([{ "token": usd_name(), "amount": 1 }]));
+    }
+
+    let impostor = contract("impostor");
+    let meta = paying(&impostor, emitting([ContractEvent { contract_id: Some(impostor.clone()), ..event }]));
+    assert_rows(&stream(&meta, TableId::BALANCES), json!([{ "token": null, "amount": null }]));
 }
 
 #[test]
@@ -116,17 +141,45 @@ fn a_balance_that_is_removed_or_becomes_something_else_ends_in_a_tombstone() {
 }
 
 #[test]
-fn archiving_and_restoring_change_nothing() {
+fn archiving_changes_nothing_and_a_restored_value_is_written_again() {
     let token = instance([metadata("Coin")]);
     let evicting = ledger(SEQUENCE).evict(custom_balance(5).key()).evict(token.key()).build();
     let restoring = changing([change::restored(custom_balance(5)), change::restored(token)]);
     for table in [TableId::BALANCES, TableId::TOKENS] {
-        for meta in [&evicting, &restoring] {
-            for written in [output(meta, table, Form::Stream), undone(meta, table)] {
-                assert!(written.records.is_empty() && written.evictions.is_empty(), "{written:?}");
-            }
+        for written in [output(&evicting, table, Form::Stream), undone(&evicting, table)] {
+            assert!(written.records.is_empty() && written.evictions.is_empty(), "{written:?}");
         }
+        assert_rows(&stream(&restoring, table), json!([{ "ledger_entry_change": 4, "deleted": false }]));
+        assert_rows(&undone(&restoring, table).rows(), json!([{ "ledger_entry_change": 1, "deleted": false }]));
     }
+}
+
+#[test]
+fn a_balance_that_comes_back_with_another_value_has_that_until_its_repair_is_undone() {
+    let (dollars, vault) = (Token::asset(&usd()), contract("vault"));
+    let held = |amount: i128| entry::asset_balance(&asset_contract(&usd()), &vault, amount);
+    let restored_and_spent = || change::restored_and_updated(held(10), held(6));
+    for (operation, after, before) in [
+        (op::restore_footprint().restores(held(10)).event(dollars.mint(&vault, 9)), "10", "1"),
+        (emitting([dollars.burn(&vault, 2), dollars.burn(&vault, 4)]).changes(restored_and_spent()), "6", "12"),
+        (emitting([dollars.burn(&vault, 4)]).changes(restored_and_spent()), "6", "10"),
+    ] {
+        let meta = ledger(SEQUENCE).protocol(23).tx(tx("alice").op(operation)).build();
+        assert_rows(&stream(&meta, TableId::BALANCES), json!([{ "amount_raw": after, "token": usd_name() }]));
+        assert_rows(&undone(&meta, TableId::BALANCES).rows(), json!([{ "amount_raw": before, "token": usd_name() }]));
+    }
+}
+
+#[test]
+fn a_restore_that_does_not_name_the_asset_has_a_row_only_if_the_value_can_differ() {
+    let held = entry::asset_balance(&asset_contract(&usd()), contract("vault"), 10);
+    let under = |protocol| {
+        ledger(SEQUENCE).protocol(protocol).tx(tx("alice").op(op::restore_footprint().restores(held.clone()))).build()
+    };
+
+    assert_rows(&stream(&under(23), TableId::BALANCES), json!([{ "amount_raw": "10", "token": null }]));
+    assert!(stream(&under(24), TableId::BALANCES).is_empty());
+    assert!(undone(&under(24), TableId::BALANCES).records.is_empty());
 }
 
 #[test]
@@ -156,12 +209,15 @@ fn only_an_assets_own_contract_gets_its_token() {
 }
 
 #[test]
-fn a_custom_token_has_a_row_when_its_metadata_changes() {
+fn a_custom_token_has_a_row_whenever_its_instance_is_written() {
     let supply = |amount| (val::symbol("SUPPLY"), val::amount(amount));
     let rows = |before, after| stream(&changing([change::updated(instance(before), instance(after))]), TableId::TOKENS);
 
     assert!(created(TableId::TOKENS, instance([supply(1)])).is_empty());
-    assert!(rows(vec![metadata("Coin"), supply(1)], vec![metadata("Coin"), supply(2)]).is_empty());
+    assert_rows(
+        &rows(vec![metadata("Coin"), supply(1)], vec![metadata("Coin"), supply(2)]),
+        json!([{ "name": "Coin", "decimals": 18, "deleted": false }]),
+    );
     assert_rows(
         &rows(vec![supply(1)], vec![metadata("Co\0in")]),
         json!([{ "contract_id": address(contract("coin")), "token": null, "name": "Co\u{fffd}in", "decimals": 18 }]),
@@ -171,4 +227,23 @@ fn a_custom_token_has_a_row_when_its_metadata_changes() {
     let fields = [("decimals", ScVal::U32(6)), ("name", val::string("Other")), ("symbol", val::string("OTH"))];
     let under_a_variant = (val::vec([val::symbol("Meta")]), val::record(fields));
     assert_rows(&created(TableId::TOKENS, instance([under_a_variant])), json!([{ "symbol": "OTH", "decimals": 6 }]));
+}
+
+#[test]
+fn metadata_is_read_from_separate_keys_of_any_spelling() {
+    let variant = |name| val::vec([val::symbol(name)]);
+    let values = [val::string("Harbour Share"), val::symbol("HRB"), ScVal::U32(9)];
+    for keys in [
+        ["Name", "Symbol", "Decimals"].map(variant),
+        ["TokenName", "TokenSymbol", "TokenDecimal"].map(variant),
+        ["NAME", "SYMBOL", "DECIMALS"].map(val::symbol),
+        ["token_name", "token_symbol", "decimals"].map(val::string),
+    ] {
+        assert_rows(
+            &created(TableId::TOKENS, instance(keys.into_iter().zip(values.clone()))),
+            json!([{ "name": "Harbour Share", "symbol": "HRB", "decimals": 9 }]),
+        );
+    }
+    let oracle = [(variant("Decimals"), ScVal::U32(14)), (variant("BaseSymbol"), val::symbol("USD"))];
+    assert!(created(TableId::TOKENS, instance(oracle)).is_empty());
 }

@@ -115,10 +115,7 @@ fn a_muxed_address_in_a_topic_is_split_into_its_account_and_its_id() {
         ]),
     );
     assert_eq!(rows[5]["to_memo"], "text");
-    assert_rows(
-        &files(&meta, TableId::TOKEN_TRANSFER)[1..2],
-        json!([{ "to": address(muxed("bob", 77)), "to_muxed_id": null }]),
-    );
+    assert_rows(&files(&meta, TableId::TOKEN_TRANSFER)[1..2], json!([to_bob]));
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn two_ledgers_in_one_second_differ_in_the_stream() {
 }
 
 #[test]
-fn assets_are_sighted_once_a_ledger_in_the_order_of_the_set() {
+fn assets_are_sighted_once_a_ledger_and_files_have_only_those_that_are_sent_or_sold() {
     let meta = ledger(SEQUENCE)
         .tx(tx("alice").ops([op::payment("bob", &native(), 1), op::payment("bob", &usd(), 1)]))
         .tx(tx("bob").op(op::sell_offer(0, &usd(), &eur(), 1, (1, 1)).refused(OperationResult::OpBadAuth)))
@@ -78,10 +78,15 @@ fn assets_are_sighted_once_a_ledger_in_the_order_of_the_set() {
         ]),
     );
     let sighted = output(&meta, TableId::ASSETS, Form::Stream);
-    assert_eq!((sighted.keys()[1], sighted.attempts), ("-5706705804583548011", 3));
+    assert_eq!(sighted.keys()[2], "-5706705804583548011");
+    assert_eq!(output(&meta, TableId::ASSETS, Form::Files).attempts, 3);
     assert_rows(
         &sighted.rows(),
-        json!([{ "contract_id": address(asset_contract(&usd())) }, { "asset_code": null, "asset_issuer": null }]),
+        json!([
+            { "asset_code": "EUR" },
+            { "contract_id": address(asset_contract(&usd())) },
+            { "asset_code": null, "asset_issuer": null },
+        ]),
     );
 }
 

@@ -114,7 +114,7 @@ fn amounts_use_all_128_bits_and_the_stream_has_units_only_where_it_is_sure() {
         json!([
             { "amount_raw": "18446947143889701584", "amount": parse(b"1844694714388.9701584") },
             { "amount_raw": i128::MIN.to_string(), "amount": parse(b"-17014118346046923173168730371588.4105728") },
-            { "amount": 5e-7, "asset": "", "asset_type": "", "asset_code": null },
+            { "amount": null, "asset": "", "asset_type": "", "asset_code": null },
         ]),
     );
     let streamed = without_fees(stream(&meta, TableId::TOKEN_TRANSFER));
@@ -143,7 +143,7 @@ fn any_contract_can_move_its_own_token_but_none_can_pass_for_an_asset() {
         json!([
             { "event_topic": "mint", "from": null, "to": address("bob") },
             { "event_topic": "clawback", "from": address("bob"), "to": null },
-            { "event_topic": "transfer", "to": address(&wallet), "amount_raw": "-3" },
+            { "event_topic": "transfer", "to": address(contract("wallet")), "to_muxed_id": "3", "amount_raw": "-3" },
             { "event_topic": "mint", "asset": "", "contract_id": address(&id) },
         ]),
     );

@@ -51,7 +51,7 @@ impl Piece {
     fn encode(chunk: Chunk, mould: Arc<Mould>) -> Result<Self> {
         let encode = |encoder: &Encoder| {
             let mut records = Records::default();
-            encoder.encode_entries(&mould.network, mould.stamp, &chunk.live, &chunk.archived, &mut records)?;
+            encoder.encode_entries(&chunk.snapshot(&mould.network, mould.stamp), &mut records)?;
             anyhow::Ok(records)
         };
         let records = mould.encoders.iter().map(encode).collect::<Result<_>>()?;

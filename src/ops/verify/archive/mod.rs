@@ -30,7 +30,7 @@ use crate::ledger::Position;
 use crate::observe::progress::Task;
 use crate::schema::Revision;
 use crate::source::archive::{Archive, Chunk, Scan, proven_header};
-use crate::tables::{TableId, keeps_stored};
+use crate::tables::{Snapshot, TableId, keeps_stored};
 use crate::watch::Watchlist;
 
 /// What a record leaves under its key.
@@ -179,7 +179,8 @@ impl<'p> Plan<'p> {
             let mut records = Records::default();
             let mut entries = Vec::new();
             for (live, archived) in [(&chunk.live[..], &[][..]), (&[], &chunk.archived)] {
-                encoder.encode_entries(network, Position::default(), live, archived, &mut records)?;
+                let part = Snapshot { live, archived, ..chunk.snapshot(network, Position::default()) };
+                encoder.encode_entries(&part, &mut records)?;
                 for table in records.tables() {
                     for record in table.iter() {
                         let row = Row::parse(record.value.unwrap_or_default())?;

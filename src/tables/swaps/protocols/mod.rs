@@ -8,7 +8,7 @@ mod soroswap;
 use stellar_xdr as xdr;
 use stellar_xdr::ScVal;
 
-use crate::ledger::symbol;
+use crate::ledger::{symbol, word};
 
 /// Reads a swap that begins with the first of an operation's remaining events.
 type Reader = for<'a> fn(&'a [xdr::ContractEvent]) -> Option<Report<'a>>;
@@ -49,10 +49,6 @@ fn after<'a>(event: &'a xdr::ContractEvent, prefix: &[&str]) -> Option<(&'a [ScV
     let (leading, rest) = body.topics.split_at_checked(prefix.len())?;
     let is_it = leading.iter().zip(prefix).all(|(topic, name)| word(topic) == Some(name.as_bytes()));
     is_it.then_some((rest, &body.data))
-}
-
-fn word(value: &ScVal) -> Option<&[u8]> {
-    if let ScVal::String(text) = value { Some(text) } else { symbol(value) }
 }
 
 /// A field of a struct.
