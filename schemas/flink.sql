@@ -43,6 +43,46 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `ledgers_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `sequence`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `ledger_hash` STRING NOT NULL COMMENT 'The hash of its header, in hex.',
+  `previous_ledger_hash` STRING NOT NULL COMMENT 'The hash of the ledger before it, in hex.',
+  `ledger_header` BYTES NOT NULL COMMENT 'The XDR `LedgerHeader`.',
+  `transaction_count` INT NOT NULL COMMENT 'The number of successful transactions. Despite the name, failed ones are not counted.',
+  `operation_count` INT NOT NULL COMMENT 'The number of operations in successful transactions.',
+  `successful_transaction_count` INT NOT NULL COMMENT 'The number of successful transactions.',
+  `failed_transaction_count` INT NOT NULL COMMENT 'The number of failed transactions.',
+  `tx_set_operation_count` STRING NOT NULL COMMENT 'The number of operations in all transactions, in decimal.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `total_coins` BIGINT NOT NULL COMMENT 'All lumens in existence, in stroops.',
+  `fee_pool` BIGINT NOT NULL COMMENT 'The fees collected and not paid out, in stroops.',
+  `base_fee` BIGINT NOT NULL COMMENT 'The lowest fee for one operation, in stroops.',
+  `base_reserve` BIGINT NOT NULL COMMENT 'The reserve for one entry, in stroops.',
+  `max_tx_set_size` BIGINT NOT NULL COMMENT 'The most operations that a ledger may hold (transactions, before protocol 11).',
+  `protocol_version` BIGINT NOT NULL COMMENT 'The protocol in force once the ledger had closed.',
+  `id` BIGINT NOT NULL COMMENT 'The ledger''s total order id: its number times 2^32.',
+  `soroban_fee_write_1kb` BIGINT COMMENT 'The fee for writing a kilobyte of Soroban state, in stroops, if the meta has it.',
+  `node_id` STRING COMMENT 'The validator that proposed the ledger, if the header is signed.',
+  `signature` BYTES COMMENT 'That validator''s signature.',
+  `total_byte_size_of_live_soroban_state` DECIMAL(20, 0) COMMENT 'The size of live Soroban state in bytes; before protocol 23, that of the whole bucket list.',
+  `evicted_ledger_keys_type` ARRAY<STRING NOT NULL> COMMENT 'The type of each evicted entry. No value where the meta predates evictions.',
+  `evicted_ledger_keys_hash` ARRAY<BYTES NOT NULL> COMMENT 'The XDR `LedgerKey` of each evicted entry: despite the name, not its hash.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number, under the name that every table has.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of ledgers that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.ledgers',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `transactions` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `id`',
   `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
@@ -101,6 +141,62 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `transactions_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `id`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex. For a fee bump, the hash of the wrapper.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `account` STRING NOT NULL COMMENT 'The source account.',
+  `account_muxed` STRING COMMENT 'The source''s `M…` address. No value if it is not muxed.',
+  `account_sequence` BIGINT NOT NULL COMMENT 'The source''s sequence number that the transaction used.',
+  `max_fee` BIGINT NOT NULL COMMENT 'The most that the source offered to pay, in stroops. A fee bump''s own offer is `new_max_fee`.',
+  `fee_charged` BIGINT NOT NULL COMMENT 'What was paid in the end, in stroops, net of any refund.',
+  `operation_count` INT NOT NULL COMMENT 'How many operations it has.',
+  `memo_type` STRING NOT NULL COMMENT 'The kind of memo: `MemoTypeMemo`, then `None`, `Text`, `Id`, `Hash` or `Return`.',
+  `memo` STRING COMMENT 'The memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.',
+  `time_bounds` STRING COMMENT 'When it was valid, as `[min,max)` in Unix seconds, or `[min,)` with no end. Despite the bracket, `max` itself is allowed. No value if it set no such bounds.',
+  `successful` BOOLEAN NOT NULL COMMENT 'Whether it took effect.',
+  `id` BIGINT NOT NULL COMMENT 'Its total order id: the ledger times 2^32, plus its place in the ledger (from 1) times 2^12.',
+  `fee_account` STRING COMMENT 'The account that paid for a fee bump. No value for other transactions.',
+  `fee_account_muxed` STRING COMMENT 'That account''s `M…` address. No value if it is not muxed.',
+  `inner_transaction_hash` STRING COMMENT 'The hash of the transaction inside a fee bump, in hex. No value for other transactions.',
+  `new_max_fee` BIGINT COMMENT 'The most that a fee bump offered to pay, in stroops. No value for other transactions.',
+  `ledger_bounds` STRING COMMENT 'The ledgers in which it was valid, as `[min,max)`, where a `max` of 0 means no end. No value if it set no such bounds.',
+  `min_account_sequence` BIGINT COMMENT 'The lowest sequence number that the source was allowed to have. No value if it set none.',
+  `min_account_sequence_age` BIGINT COMMENT 'The seconds that had to pass since the source''s sequence number last changed. No value without extended preconditions.',
+  `min_account_sequence_ledger_gap` BIGINT COMMENT 'The ledgers that had to close since then. No value without extended preconditions.',
+  `extra_signers` ARRAY<STRING NOT NULL> COMMENT 'Further keys that had to sign. No value if there are none.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `resource_fee` BIGINT COMMENT 'The most that it offered for Soroban resources, in stroops. No value for a classic transaction.',
+  `soroban_resources_instructions` BIGINT COMMENT 'The instructions that it asked for. No value for a classic transaction.',
+  `soroban_resources_disk_read_bytes` BIGINT COMMENT 'The bytes that it asked to read from disk. No value for a classic transaction.',
+  `soroban_resources_write_bytes` BIGINT COMMENT 'The bytes that it asked to write. No value for a classic transaction.',
+  `soroban_resources_archived_entries` ARRAY<BIGINT NOT NULL> COMMENT 'The places in its read-write footprint of the entries that it asked to restore. No value if there are none.',
+  `transaction_result_code` STRING NOT NULL COMMENT 'The result, such as `TransactionResultCodeTxSuccess`. For a fee bump, that of the wrapper.',
+  `inclusion_fee_bid` BIGINT COMMENT 'The part of its offer that was for a place in the ledger, in stroops. No value for a classic transaction.',
+  `inclusion_fee_charged` BIGINT COMMENT 'What it paid for that place, in stroops. No value for a classic transaction.',
+  `resource_fee_refund` BIGINT COMMENT 'The part of `resource_fee` that was given back, in stroops. No value for a classic transaction.',
+  `non_refundable_resource_fee_charged` BIGINT COMMENT 'What it paid for the resources that it declared, in stroops. No value if the meta does not say.',
+  `refundable_resource_fee_charged` BIGINT COMMENT 'What it paid for rent, events and its return value, in stroops. No value if the meta does not say.',
+  `rent_fee_charged` BIGINT COMMENT 'The rent within that, in stroops. No value if the meta does not say.',
+  `fee_payer` STRING NOT NULL COMMENT 'The account that paid the fee: `fee_account` for a fee bump, and otherwise `account`.',
+  `is_soroban` BOOLEAN NOT NULL COMMENT 'Whether it is a Soroban transaction.',
+  `inner_result_code` STRING COMMENT 'The result of the transaction inside a fee bump, spelt like `transaction_result_code`. No value for other transactions.',
+  `memo_bytes` BYTES COMMENT 'The exact bytes of a text or hash memo. No value for other memos.',
+  `signatures` ARRAY<ROW<`hint` BYTES NOT NULL, `signature` BYTES NOT NULL> NOT NULL> NOT NULL COMMENT 'Its signatures. For a fee bump, those of the wrapper.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of transactions that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.transactions',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `ledger_transaction` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: The transaction''s id, which is `id` in `transactions`.',
   `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
@@ -118,6 +214,30 @@ WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
   'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.ledger_transaction',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `ledger_transaction_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: The transaction''s id, which is `id` in `transactions`.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `tx_envelope` BYTES NOT NULL COMMENT 'The XDR `TransactionEnvelope`.',
+  `tx_result` BYTES NOT NULL COMMENT 'The XDR `TransactionResultPair`: the hash, then the result.',
+  `tx_meta` BYTES NOT NULL COMMENT 'The XDR `TransactionMeta`.',
+  `tx_fee_meta` BYTES NOT NULL COMMENT 'The XDR `LedgerEntryChanges` that took the fee.',
+  `tx_ledger_history` BYTES NOT NULL COMMENT 'The ledger''s XDR `LedgerHeaderHistoryEntry`.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex. For a fee bump, the hash of the wrapper.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of ledger_transaction that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
   'topic' = 'stellar.pubnet.ledger_transaction',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
@@ -166,6 +286,43 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `operations_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `id`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `source_account` STRING NOT NULL COMMENT 'The account that it acts for: its own source, or else the transaction''s.',
+  `source_account_muxed` STRING COMMENT 'That account''s `M…` address. No value if it is not muxed.',
+  `type` INT NOT NULL COMMENT 'The number of its XDR `OperationType`.',
+  `type_string` STRING NOT NULL COMMENT 'The name of that type, such as `path_payment_strict_send`.',
+  `details` STRING NOT NULL COMMENT 'What was asked for, as an object whose keys depend on the type.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The id of its transaction.',
+  `id` BIGINT NOT NULL COMMENT 'Its total order id: the transaction''s, plus its place in the transaction (from 1).',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `operation_result_code` STRING COMMENT 'Whether it could be tried: `OperationResultCodeOpInner` if so. No value if the transaction failed before its operations.',
+  `operation_trace_code` STRING COMMENT 'How it went, such as `PaymentResultCodePaymentNoTrust`. It can be a success in a transaction that failed, and then had no effect. No value if it was not tried.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `successful` BOOLEAN NOT NULL COMMENT 'Whether its transaction took effect.',
+  `transaction_hash` STRING NOT NULL COMMENT 'Its transaction''s hash, in hex.',
+  `contract_id` STRING COMMENT 'The contract that it calls or creates, or the first whose data it extends or restores. No value otherwise.',
+  `function_name` STRING COMMENT 'The function that it calls. No value if it calls no contract.',
+  `token` STRING COMMENT 'The asset that it pays, delivers, trusts, claws back, puts in or takes from a claimable balance, or deploys the contract of, as `native` or `CODE:ISSUER`. No value otherwise.',
+  `source_token` STRING COMMENT 'The asset that a path payment sends. No value for other operations.',
+  `selling_token` STRING COMMENT 'The asset that an offer sells. No value for other operations.',
+  `buying_token` STRING COMMENT 'The asset that an offer buys. No value for other operations.',
+  `token_a` STRING COMMENT 'The first asset of the pool that it trusts, or that it succeeded to deposit in or withdraw from. No value otherwise.',
+  `token_b` STRING COMMENT 'That pool''s second asset.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of operations that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.operations',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `effects` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `id`',
   `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
@@ -191,6 +348,38 @@ WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
   'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.effects',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `effects_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `id`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `address` STRING NOT NULL COMMENT 'The account that it is about.',
+  `address_muxed` STRING COMMENT 'That account''s `M…` address. No value if it was not given as muxed.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The id of the operation.',
+  `details` STRING NOT NULL COMMENT 'What happened, as an object whose keys depend on the type. Amounts in it are strings.',
+  `type` INT NOT NULL COMMENT 'The number of its type, as Horizon has it.',
+  `type_string` STRING NOT NULL COMMENT 'The name of its type, such as `account_credited`.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `index` BIGINT NOT NULL COMMENT 'Its place among the operation''s effects, from 0. The rows that only files have are counted too.',
+  `id` STRING NOT NULL COMMENT '`<operation_id>-<index>`',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `token` STRING COMMENT 'The asset of a credit, a debit, a trustline or a claimable balance, as `native` or `CODE:ISSUER`. No value for other effects.',
+  `sold_token` STRING COMMENT 'The asset that `details` calls sold, in a trade. No value for other effects.',
+  `bought_token` STRING COMMENT 'The asset that `details` calls bought, in a trade. No value for other effects.',
+  `token_a` STRING COMMENT 'The first asset of the pool in `details`. No value if that has no `liquidity_pool`.',
+  `token_b` STRING COMMENT 'That pool''s second asset.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of effects that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
   'topic' = 'stellar.pubnet.effects',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
@@ -252,6 +441,56 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `trades_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<history_operation_id>-<order>`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `order` INT NOT NULL COMMENT 'Its place among the operation''s crossings, from 0. One in which nothing changed hands leaves a gap.',
+  `ledger_closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `selling_account_address` STRING COMMENT 'The account whose offer was taken. No value for a pool.',
+  `selling_asset_code` STRING COMMENT 'The code of the asset that the selling side gave. No value for lumens.',
+  `selling_asset_issuer` STRING COMMENT 'That asset''s issuer. No value for lumens.',
+  `selling_asset_type` STRING NOT NULL COMMENT 'That asset''s type: `native`, `credit_alphanum4` or `credit_alphanum12`.',
+  `selling_asset_id` BIGINT NOT NULL COMMENT 'That asset''s id.',
+  `selling_amount` DECIMAL(19, 7) NOT NULL COMMENT 'How much of it was given.',
+  `buying_account_address` STRING NOT NULL COMMENT 'The operation''s source account.',
+  `buying_asset_code` STRING COMMENT 'The code of the asset that the selling side got in return. No value for lumens.',
+  `buying_asset_issuer` STRING COMMENT 'That asset''s issuer. No value for lumens.',
+  `buying_asset_type` STRING NOT NULL COMMENT 'That asset''s type.',
+  `buying_asset_id` BIGINT NOT NULL COMMENT 'That asset''s id.',
+  `buying_amount` DECIMAL(19, 7) NOT NULL COMMENT 'How much of it was given.',
+  `price_n` BIGINT NOT NULL COMMENT 'The numerator of the offer''s price. For a pool, `buying_amount` in stroops.',
+  `price_d` BIGINT NOT NULL COMMENT 'The denominator of the offer''s price. For a pool, `selling_amount` in stroops.',
+  `selling_offer_id` BIGINT COMMENT 'The offer that was taken. No value for a pool.',
+  `buying_offer_id` BIGINT NOT NULL COMMENT 'The offer that the operation left on the book. If it left none, 2^62 plus the operation''s id.',
+  `selling_liquidity_pool_id` STRING COMMENT 'The pool''s id, in hex. No value for an offer.',
+  `liquidity_pool_fee` BIGINT COMMENT 'The pool''s fee, in basis points. No value for an offer.',
+  `history_operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `trade_type` INT NOT NULL COMMENT '1 for an offer, 2 for a pool.',
+  `rounding_slippage` BIGINT COMMENT 'How much rounding to whole stroops moved a pool''s price, in whole percent, or 2^63 − 1 where that cannot be worked out. No value for an offer.',
+  `seller_is_exact` BOOLEAN COMMENT 'True in a strict-receive path payment, false in a strict-send one. No value for other operations.',
+  `selling_liquidity_pool_id_strkey` STRING COMMENT 'The pool''s `L…` address. No value for an offer.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed, under the name that every table has.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `base_asset` STRING NOT NULL COMMENT 'Of the two assets, the one that the protocol sorts first, as `native` or `CODE:ISSUER`. With `counter_asset`, it names a market whichever way the trade went.',
+  `counter_asset` STRING NOT NULL COMMENT 'The other asset.',
+  `base_amount` DECIMAL(19, 7) NOT NULL COMMENT 'How much of the base asset changed hands.',
+  `counter_amount` DECIMAL(19, 7) NOT NULL COMMENT 'How much of the counter asset changed hands.',
+  `selling_token` STRING COMMENT 'The asset that the selling side gave, as `native` or `CODE:ISSUER`.',
+  `buying_token` STRING COMMENT 'The asset that it got in return, likewise.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of trades that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.trades',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `assets` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `asset_id`',
   `asset_code` STRING COMMENT 'The asset''s code. No value for lumens.',
@@ -263,7 +502,7 @@ CREATE TABLE IF NOT EXISTS `assets` (
   `contract_id` STRING NOT NULL COMMENT 'The address of its contract on this network, deployed or not.',
   `token` STRING COMMENT 'The asset as `native` or `CODE:ISSUER`.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
-) COMMENT 'The assets that payments send and sell offers sell, failed ones too, so it is no register of assets. The stream has a row for each ledger that shows an asset; files have only the first of a run.'
+) COMMENT 'In the stream, each asset that any row of a ledger names, in each such ledger, so that every join finds its row. Files have what stellar-etl''s have: the assets that payments send and sell offers sell, once in a run. Failed operations count, so an asset need not exist.'
 WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
@@ -337,6 +576,40 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `contract_events_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<n>`, where n counts the transaction''s rows from 0, before any filter.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `operation_id` BIGINT COMMENT 'The id of the operation that emitted it. No value for fees and diagnostic events.',
+  `successful` BOOLEAN NOT NULL COMMENT 'Whether the transaction took effect.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `in_successful_contract_call` BOOLEAN NOT NULL COMMENT 'False for a diagnostic event of a call that failed, and true for all other events.',
+  `contract_id` STRING COMMENT 'The contract that emitted it. No value if the host did, outside any contract.',
+  `type` INT NOT NULL COMMENT '0 system, 1 contract, 2 diagnostic.',
+  `type_string` STRING NOT NULL COMMENT '`ContractEventType`, then `System`, `Contract` or `Diagnostic`.',
+  `topics` ARRAY<BYTES NOT NULL> NOT NULL COMMENT 'Its topics, each an XDR `SCVal`.',
+  `topics_decoded` STRING NOT NULL COMMENT 'Its topics, as one array of SEP-51 JSON.',
+  `data` BYTES NOT NULL COMMENT 'Its data, as an XDR `SCVal`.',
+  `data_decoded` STRING NOT NULL COMMENT 'Its data, as SEP-51 JSON.',
+  `contract_event_xdr` BYTES NOT NULL COMMENT 'The whole event, always wrapped as an XDR `DiagnosticEvent`.',
+  `event_name` STRING COMMENT 'Its first topic, such as `transfer`. No value if that is not a symbol.',
+  `operation_type` STRING COMMENT 'The type of the operation that it came from, such as `payment`. No value if it is the whole transaction''s.',
+  `stage` STRING COMMENT 'When a transaction''s own event happened: `before_all_txs`, `after_tx` or `after_all_txs`. No value for other events.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of contract_events that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.contract_events',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `diagnostic_events` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<n>`, where n counts the transaction''s rows from 0, before any filter.',
   `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
@@ -364,6 +637,40 @@ WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
   'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.diagnostic_events',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `diagnostic_events_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<n>`, where n counts the transaction''s rows from 0, before any filter.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `operation_id` BIGINT COMMENT 'The id of the operation that emitted it. No value for fees and diagnostic events.',
+  `successful` BOOLEAN NOT NULL COMMENT 'Whether the transaction took effect.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `in_successful_contract_call` BOOLEAN NOT NULL COMMENT 'False for a diagnostic event of a call that failed, and true for all other events.',
+  `contract_id` STRING COMMENT 'The contract that emitted it. No value if the host did, outside any contract.',
+  `type` INT NOT NULL COMMENT '0 system, 1 contract, 2 diagnostic.',
+  `type_string` STRING NOT NULL COMMENT '`ContractEventType`, then `System`, `Contract` or `Diagnostic`.',
+  `topics` ARRAY<BYTES NOT NULL> NOT NULL COMMENT 'Its topics, each an XDR `SCVal`.',
+  `topics_decoded` STRING NOT NULL COMMENT 'Its topics, as one array of SEP-51 JSON.',
+  `data` BYTES NOT NULL COMMENT 'Its data, as an XDR `SCVal`.',
+  `data_decoded` STRING NOT NULL COMMENT 'Its data, as SEP-51 JSON.',
+  `contract_event_xdr` BYTES NOT NULL COMMENT 'The whole event, always wrapped as an XDR `DiagnosticEvent`.',
+  `event_name` STRING COMMENT 'Its first topic, such as `transfer`. No value if that is not a symbol.',
+  `operation_type` STRING COMMENT 'The type of the operation that it came from, such as `payment`. No value if it is the whole transaction''s.',
+  `stage` STRING COMMENT 'When a transaction''s own event happened: `before_all_txs`, `after_tx` or `after_all_txs`. No value for other events.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of diagnostic_events that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
   'topic' = 'stellar.pubnet.diagnostic_events',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
@@ -409,6 +716,49 @@ WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
   'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.token_transfer',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `token_transfer_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<n>`, where n counts the transaction''s rows from 0, before any filter.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `operation_id` BIGINT COMMENT 'The operation''s id. No value for a fee.',
+  `event_topic` STRING NOT NULL COMMENT '`transfer`, `mint`, `burn`, `clawback` or `fee`. An issuer that sends its own asset mints it, and one that receives it burns it.',
+  `from` STRING COMMENT 'The account, contract, pool or claimable balance that lost the amount. No value for a mint.',
+  `to` STRING COMMENT 'The one that gained it. No value for a burn, a clawback or a fee.',
+  `asset` STRING COMMENT '`native`, or `<asset_type>:<asset_code>:<asset_issuer>`. No value for a custom token.',
+  `asset_type` STRING COMMENT '`native`, `credit_alphanum4` or `credit_alphanum12`. No value for a custom token.',
+  `asset_code` STRING COMMENT 'The asset''s code. No value for lumens and custom tokens.',
+  `asset_issuer` STRING COMMENT 'The asset''s issuer. No value for lumens and custom tokens.',
+  `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal. The refund of a fee is negative.',
+  `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value for a custom token, whose decimals are unknown, or above 38 digits.',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `to_muxed` STRING COMMENT 'The `M…` address made of `to` and `to_muxed_id`. No value without that id, or if `to` is not an account.',
+  `to_muxed_id` STRING COMMENT 'The receiver''s muxed id or else the transaction''s id memo, in decimal. No value if neither applies.',
+  `operation_type` STRING COMMENT 'The operation''s type, such as `payment`. No value for a fee.',
+  `movement` STRING NOT NULL COMMENT 'Why the value moved: `payment` (also a new account''s funds and a path payment''s delivery), `trade`, `pool`, `claimable_balance`, `merge`, `clawback`, `inflation`, `contract`, `fee`, or `reconciliation` for lumens that a bug made or destroyed before protocol 8.',
+  `memo_type` STRING NOT NULL COMMENT 'The kind of the transaction''s memo, as in `transactions`.',
+  `memo` STRING COMMENT 'The transaction''s memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.',
+  `memo_bytes` BYTES COMMENT 'The exact bytes of a text or hash memo. No value for other memos.',
+  `to_memo` STRING COMMENT 'The text, or the hash in base64, that is meant for the receiver in place of `to_muxed_id`. No value if there is none.',
+  `token` STRING COMMENT 'The asset as `native` or `CODE:ISSUER`. No value for a custom token, which `contract_id` names.',
+  `to_memo_type` STRING COMMENT 'The kind of `to_memo`: `MemoTypeMemoText`, or `MemoTypeMemoHash` for bytes. A text and bytes that look alike are different receivers. No value without `to_memo`.',
+  `to_memo_bytes` BYTES COMMENT 'The exact bytes of `to_memo`. No value without it.',
+  `from_muxed_id` STRING COMMENT 'The sender''s muxed id, in decimal. No value unless a token''s event names the sender by a muxed address.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of token_transfer that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
   'topic' = 'stellar.pubnet.token_transfer',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
@@ -1297,7 +1647,7 @@ CREATE TABLE IF NOT EXISTS `balances` (
   `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
   `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.',
   `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
-  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token, or for a contract''s balance of an issued asset, whose entry does not name it: `tokens` does.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token.',
   `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal.',
   `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.',
   `authorized` BOOLEAN COMMENT 'Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract''s, have a value.',
@@ -1309,7 +1659,7 @@ CREATE TABLE IF NOT EXISTS `balances` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
-) COMMENT 'What each holder has of each token: accounts'' lumens, trustlines, pools'' reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row only when one of its values changed. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.'
+) COMMENT 'What each holder has of each token: accounts'' lumens, trustlines, pools'' reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row when one of its values changed, or when it is restored. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.'
 WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
@@ -1328,7 +1678,7 @@ CREATE TABLE IF NOT EXISTS `balances_current` (
   `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
   `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.',
   `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
-  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token, or for a contract''s balance of an issued asset, whose entry does not name it: `tokens` does.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token.',
   `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal.',
   `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.',
   `authorized` BOOLEAN COMMENT 'Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract''s, have a value.',
@@ -1366,7 +1716,7 @@ CREATE TABLE IF NOT EXISTS `tokens` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
-) COMMENT 'Each deployed asset contract, and each contract whose instance has a token''s metadata. There is a row only when one of its values changed. An archived contract stays.'
+) COMMENT 'Each deployed asset contract, and each contract whose instance has a token''s metadata. There is a row whenever a ledger writes or restores that instance, which a transfer need not do. An archived contract stays.'
 WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
@@ -1444,6 +1794,42 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `contract_calls_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<call_index>`',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `call_index` BIGINT NOT NULL COMMENT 'Its place among its transaction''s calls, from 0.',
+  `parent_index` BIGINT COMMENT 'The `call_index` of the call that made it. No value at depth 0.',
+  `depth` BIGINT NOT NULL COMMENT '0 for the operation''s own call, 1 for the calls that this one made, and so on.',
+  `caller` STRING NOT NULL COMMENT 'The contract that made the call. At depth 0, the operation''s source account.',
+  `contract_id` STRING NOT NULL COMMENT 'The contract that was called.',
+  `function_name` STRING NOT NULL COMMENT 'The function. The host itself calls `__constructor` and `__check_auth`.',
+  `arguments` STRING NOT NULL COMMENT 'The arguments, as an array. Of a nested call, the host reports a lone void as none, and a lone vector of two or more as its items.',
+  `result` STRING COMMENT 'What it returned. No value if that is void, or if it failed.',
+  `error` STRING COMMENT 'Why it failed: `{"contract":10}` for a contract''s own code, and such as `{"auth":"invalid_action"}` for the host''s. Where the meta does not say, the operation''s result: `{"operation":"trapped"}`. No value if it returned.',
+  `error_message` STRING COMMENT 'What the host said where that error arose. No value if it said nothing.',
+  `call_successful` BOOLEAN NOT NULL COMMENT 'Whether the call returned. A failure that its caller caught leaves the transaction successful.',
+  `successful` BOOLEAN NOT NULL COMMENT 'Whether the transaction took effect.',
+  `rolled_back` BOOLEAN NOT NULL COMMENT 'Whether what it did was undone, by its own failure, an outer call''s or the transaction''s.',
+  `nested_calls_known` BOOLEAN NOT NULL COMMENT 'False if the meta lacks the diagnostic events of the transaction''s calls, so that deeper ones are unknown.',
+  `operation_trace_code` STRING COMMENT 'How the operation went, as in `operations`. It can fail after its call has returned.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of contract_calls that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.contract_calls',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `call_events` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: The event''s key in `contract_events`.',
   `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
@@ -1467,6 +1853,36 @@ WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
   'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.call_events',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `call_events_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: The event''s key in `contract_events`.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `contract_id` STRING COMMENT 'The contract that emitted it.',
+  `type_string` STRING NOT NULL COMMENT '`ContractEventTypeContract`, or `ContractEventTypeSystem` for the host''s own, such as an update of the code.',
+  `event_name` STRING COMMENT 'Its first topic, such as `transfer`. No value if that is neither a symbol nor a string.',
+  `topic_0` STRING COMMENT 'Its first topic as text to filter on: its plain JSON, but a string without the quotes. No value if it has no topics.',
+  `topic_1` STRING COMMENT 'Its second topic, likewise.',
+  `topic_2` STRING COMMENT 'Its third topic, likewise.',
+  `topic_3` STRING COMMENT 'Its fourth topic, likewise.',
+  `topics` STRING NOT NULL COMMENT 'All its topics, as an array.',
+  `data` STRING COMMENT 'Its data. No value if that is void.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of call_events that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
   'topic' = 'stellar.pubnet.call_events',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
@@ -1504,6 +1920,41 @@ WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
   'key.fields' = 'record_key',
+  'topic' = 'stellar.pubnet.balance_changes',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
+CREATE TABLE IF NOT EXISTS `balance_changes_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<transaction_id>-<n>`, where n counts the transaction''s rows from 0, before any filter. A change by a network upgrade has the ledger''s id in place of a transaction''s.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) whose balance this is.',
+  `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
+  `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token, whatever it calls itself.',
+  `amount_raw` STRING NOT NULL COMMENT 'The change in the token''s smallest unit, in decimal. A debit is negative.',
+  `amount` DECIMAL(38, 7) COMMENT 'The change in units. No value for a custom token, whose decimals are in `tokens`, or above 38 digits.',
+  `balance_raw` STRING COMMENT 'The balance after this row, in the token''s smallest unit, in decimal. No value where the operation''s meta shows no entry for it, as for an asset that a path payment only passes through.',
+  `balance` DECIMAL(38, 7) COMMENT 'The same in units. No value without `balance_raw`, for a custom token, or above 38 digits.',
+  `kind` STRING NOT NULL COMMENT '`deposit` or `withdrawal`: a payment, a merge, or a contract''s transfer, mint or burn. `self`: the same from the holder to itself. `trade`: a crossing of an offer or a pool, or a contract call that both takes from the holder and gives to it. `fee`, which is positive for a refund. `claimable_balance`, `pool`, `clawback`, `inflation` and `reconciliation`: as `movement` in `token_transfer`. `adjustment`: a change without a token''s event, or the protocol''s repair of a restored balance.',
+  `counterparty` STRING COMMENT 'The other side of the movement. No value for a mint, a burn, a clawback, a fee or an adjustment.',
+  `muxed_id` STRING COMMENT 'In decimal. For a credit, the muxed id that it was sent to, or else the transaction''s id memo. For a debit, the muxed id that it was sent from. No value if there is none.',
+  `memo_type` STRING NOT NULL COMMENT 'The kind of `memo`, spelt as in `transactions`.',
+  `memo` STRING COMMENT 'The text or hash that a contract''s transfer has for its receiver, or else the transaction''s memo: text as it stands, an id in decimal, a hash in base64. No value if there is none.',
+  `memo_bytes` BYTES COMMENT 'The exact bytes of a text or hash `memo`. No value for other memos.',
+  `transaction_id` BIGINT COMMENT 'The transaction''s id. No value for a change by a network upgrade.',
+  `transaction_hash` STRING COMMENT 'The transaction''s hash, in hex. No value for a change by a network upgrade.',
+  `operation_id` BIGINT COMMENT 'The operation''s id. No value outside an operation, as for a fee.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of balance_changes that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
   'topic' = 'stellar.pubnet.balance_changes',
   'properties.bootstrap.servers' = 'localhost:9092',
   'properties.isolation.level' = 'read_committed',
@@ -1556,6 +2007,47 @@ WITH (
   'value.format' = 'avro'
 );
 
+CREATE TABLE IF NOT EXISTS `swaps_current` (
+  `record_key` STRING NOT NULL COMMENT 'The record''s key: `<operation_id>-<n>`. For an offer or a classic pool it is the key of the row in `trades`. For a contract, n counts the operation''s swaps from 0.',
+  `position` BIGINT NOT NULL COMMENT 'The ledger times 2^32, plus the row''s rank (from 0) in its table and ledger. It orders rows that share a close time.',
+  `venue` STRING NOT NULL COMMENT '`order_book`, `liquidity_pool` or `contract`.',
+  `pool` STRING COMMENT 'The classic pool (`L…`) or the contract (`C…`). No value for the order book.',
+  `protocol` STRING COMMENT 'The shape of the contract''s event: `aquarius`, `soroswap`, `phoenix` or `comet`. Any contract can copy a shape, so only `pool` says whose it is. No value for other venues.',
+  `maker` STRING COMMENT 'The account whose offer was taken. No value for other venues.',
+  `taker` STRING NOT NULL COMMENT 'Who paid the venue. For a contract, that can be a router, or the pool of the hop before.',
+  `source_account` STRING NOT NULL COMMENT 'The operation''s source account.',
+  `in_contract_id` STRING NOT NULL COMMENT 'The contract of the token that the taker gave. A classic asset has one whether it is deployed or not.',
+  `in_token` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `in_amount_raw` STRING NOT NULL COMMENT 'How much the taker gave, in the token''s smallest unit, in decimal.',
+  `in_amount` DECIMAL(38, 7) COMMENT 'The same in units. No value for a custom token, whose decimals are in `tokens`, or above 38 digits.',
+  `out_contract_id` STRING NOT NULL COMMENT 'The contract of the token that the taker got.',
+  `out_token` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `out_amount_raw` STRING NOT NULL COMMENT 'How much the taker got after the venue''s fees, in the token''s smallest unit, in decimal.',
+  `out_amount` DECIMAL(38, 7) COMMENT 'The same in units. No value for a custom token, or above 38 digits.',
+  `base_contract_id` STRING NOT NULL COMMENT 'The contract of the token that sorts first: classic assets in the protocol''s order, as in `trades`, and then custom tokens by the bytes of their ids. With `counter_contract_id`, it names a market whichever way the swap went.',
+  `base_asset` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `base_amount` DECIMAL(38, 7) COMMENT 'How much of it changed hands, in units. No value for a custom token, or above 38 digits.',
+  `counter_contract_id` STRING NOT NULL COMMENT 'The contract of the other token.',
+  `counter_asset` STRING COMMENT 'That token as `native` or `CODE:ISSUER`. No value for a custom token.',
+  `counter_amount` DECIMAL(38, 7) COMMENT 'How much of it changed hands, in units. No value for a custom token, or above 38 digits.',
+  `transaction_id` BIGINT NOT NULL COMMENT 'The transaction''s id.',
+  `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
+  `operation_id` BIGINT NOT NULL COMMENT 'The operation''s id.',
+  `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
+  `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  PRIMARY KEY (`record_key`) NOT ENFORCED
+) COMMENT 'The rows of swaps that count: each once, and none that was undone.'
+WITH (
+  'connector' = 'upsert-kafka',
+  'topic' = 'stellar.pubnet.swaps',
+  'properties.bootstrap.servers' = 'localhost:9092',
+  'properties.isolation.level' = 'read_committed',
+  'scan.watermark.idle-timeout' = '15s',
+  'key.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY',
+  'value.format' = 'avro'
+);
+
 CREATE TABLE IF NOT EXISTS `commits` (
   `record_key` STRING NOT NULL COMMENT 'The record''s key: `<pipeline>:<ledger_sequence>`',
   `pipeline` STRING NOT NULL COMMENT 'The pipeline that wrote the ledger.',
@@ -1580,3 +2072,152 @@ WITH (
   'value.fields-include' = 'EXCEPT_KEY',
   'value.format' = 'avro'
 );
+
+CREATE VIEW IF NOT EXISTS `token_transfer_in_units` AS
+SELECT
+  r.`record_key`,
+  r.`position`,
+  r.`transaction_hash`,
+  r.`transaction_id`,
+  r.`operation_id`,
+  r.`event_topic`,
+  r.`from`,
+  r.`to`,
+  r.`asset`,
+  r.`asset_type`,
+  r.`asset_code`,
+  r.`asset_issuer`,
+  r.`amount_raw`,
+  CASE
+    WHEN r.`amount` IS NOT NULL THEN TRY_CAST(r.`amount` AS DECIMAL(38, 18))
+    WHEN t.decimals <= 18 THEN TRY_CAST(r.`amount_raw` || 'E-' || CAST(t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `amount`,
+  r.`contract_id`,
+  r.`ledger_sequence`,
+  r.`closed_at`,
+  r.`to_muxed`,
+  r.`to_muxed_id`,
+  r.`operation_type`,
+  r.`movement`,
+  r.`memo_type`,
+  r.`memo`,
+  r.`memo_bytes`,
+  r.`to_memo`,
+  r.`token`,
+  r.`to_memo_type`,
+  r.`to_memo_bytes`,
+  r.`from_muxed_id`,
+  t.symbol AS symbol,
+  t.decimals AS decimals
+FROM `token_transfer_current` AS r
+LEFT JOIN `tokens_current` AS t ON t.contract_id = r.`contract_id`;
+
+CREATE VIEW IF NOT EXISTS `balances_in_units` AS
+SELECT
+  r.`record_key`,
+  r.`contract_id`,
+  r.`holder`,
+  r.`holder_type`,
+  r.`token`,
+  r.`amount_raw`,
+  CASE
+    WHEN r.`amount` IS NOT NULL THEN TRY_CAST(r.`amount` AS DECIMAL(38, 18))
+    WHEN t.decimals <= 18 THEN TRY_CAST(r.`amount_raw` || 'E-' || CAST(t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `amount`,
+  r.`authorized`,
+  r.`buying_liabilities`,
+  r.`selling_liabilities`,
+  r.`last_modified_ledger`,
+  r.`ledger_entry_change`,
+  r.`deleted`,
+  r.`closed_at`,
+  r.`ledger_sequence`,
+  t.symbol AS symbol,
+  t.decimals AS decimals
+FROM `balances_current` AS r
+LEFT JOIN `tokens_current` AS t ON t.contract_id = r.`contract_id`;
+
+CREATE VIEW IF NOT EXISTS `balance_changes_in_units` AS
+SELECT
+  r.`record_key`,
+  r.`position`,
+  r.`holder`,
+  r.`holder_type`,
+  r.`contract_id`,
+  r.`token`,
+  r.`amount_raw`,
+  CASE
+    WHEN r.`amount` IS NOT NULL THEN TRY_CAST(r.`amount` AS DECIMAL(38, 18))
+    WHEN t.decimals <= 18 THEN TRY_CAST(r.`amount_raw` || 'E-' || CAST(t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `amount`,
+  r.`balance_raw`,
+  CASE
+    WHEN r.`balance` IS NOT NULL THEN TRY_CAST(r.`balance` AS DECIMAL(38, 18))
+    WHEN t.decimals <= 18 THEN TRY_CAST(r.`balance_raw` || 'E-' || CAST(t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `balance`,
+  r.`kind`,
+  r.`counterparty`,
+  r.`muxed_id`,
+  r.`memo_type`,
+  r.`memo`,
+  r.`memo_bytes`,
+  r.`transaction_id`,
+  r.`transaction_hash`,
+  r.`operation_id`,
+  r.`ledger_sequence`,
+  r.`closed_at`,
+  t.symbol AS symbol,
+  t.decimals AS decimals
+FROM `balance_changes_current` AS r
+LEFT JOIN `tokens_current` AS t ON t.contract_id = r.`contract_id`;
+
+CREATE VIEW IF NOT EXISTS `swaps_in_units` AS
+SELECT
+  r.`record_key`,
+  r.`position`,
+  r.`venue`,
+  r.`pool`,
+  r.`protocol`,
+  r.`maker`,
+  r.`taker`,
+  r.`source_account`,
+  r.`in_contract_id`,
+  r.`in_token`,
+  r.`in_amount_raw`,
+  CASE
+    WHEN r.`in_amount` IS NOT NULL THEN TRY_CAST(r.`in_amount` AS DECIMAL(38, 18))
+    WHEN in_t.decimals <= 18 THEN TRY_CAST(r.`in_amount_raw` || 'E-' || CAST(in_t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `in_amount`,
+  r.`out_contract_id`,
+  r.`out_token`,
+  r.`out_amount_raw`,
+  CASE
+    WHEN r.`out_amount` IS NOT NULL THEN TRY_CAST(r.`out_amount` AS DECIMAL(38, 18))
+    WHEN out_t.decimals <= 18 THEN TRY_CAST(r.`out_amount_raw` || 'E-' || CAST(out_t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `out_amount`,
+  r.`base_contract_id`,
+  r.`base_asset`,
+  CASE
+    WHEN r.`base_amount` IS NOT NULL THEN TRY_CAST(r.`base_amount` AS DECIMAL(38, 18))
+    WHEN r.`base_contract_id` = r.`in_contract_id` AND in_t.decimals <= 18 THEN TRY_CAST(r.`in_amount_raw` || 'E-' || CAST(in_t.decimals AS STRING) AS DECIMAL(38, 18))
+    WHEN r.`base_contract_id` = r.`out_contract_id` AND out_t.decimals <= 18 THEN TRY_CAST(r.`out_amount_raw` || 'E-' || CAST(out_t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `base_amount`,
+  r.`counter_contract_id`,
+  r.`counter_asset`,
+  CASE
+    WHEN r.`counter_amount` IS NOT NULL THEN TRY_CAST(r.`counter_amount` AS DECIMAL(38, 18))
+    WHEN r.`counter_contract_id` = r.`in_contract_id` AND in_t.decimals <= 18 THEN TRY_CAST(r.`in_amount_raw` || 'E-' || CAST(in_t.decimals AS STRING) AS DECIMAL(38, 18))
+    WHEN r.`counter_contract_id` = r.`out_contract_id` AND out_t.decimals <= 18 THEN TRY_CAST(r.`out_amount_raw` || 'E-' || CAST(out_t.decimals AS STRING) AS DECIMAL(38, 18))
+  END AS `counter_amount`,
+  r.`transaction_id`,
+  r.`transaction_hash`,
+  r.`operation_id`,
+  r.`ledger_sequence`,
+  r.`closed_at`,
+  in_t.symbol AS in_symbol,
+  in_t.decimals AS in_decimals,
+  out_t.symbol AS out_symbol,
+  out_t.decimals AS out_decimals
+FROM `swaps_current` AS r
+LEFT JOIN `tokens_current` AS in_t ON in_t.contract_id = r.`in_contract_id`
+LEFT JOIN `tokens_current` AS out_t ON out_t.contract_id = r.`out_contract_id`;

@@ -35,6 +35,17 @@ fn the_ddl_has_the_chosen_tables_and_commits_and_each_table_s_current_rows() {
 }
 
 #[test]
+fn a_table_with_raw_amounts_has_a_view_in_units_if_tokens_is_declared() {
+    let views = |flags: &str| {
+        let ddl = printed(&format!("flink {flags}"));
+        Vec::from_iter(declared(&ddl).into_iter().filter_map(|name| Some(name.strip_suffix("_in_units")?.to_owned())))
+    };
+    assert_eq!(views("--tables swaps,trades,tokens"), ["swaps"]);
+    assert_eq!(views("--tables swaps").len(), 0);
+    assert_eq!(views("").len(), 4);
+}
+
+#[test]
 fn ksqldb_reads_a_time_in_json_as_text_and_takes_none_from_a_table_with_tombstones() {
     let ddl = printed("ksqldb offers --format json");
     let (stream, table) = ddl.split_once("CREATE SOURCE TABLE").unwrap();

@@ -1,5 +1,6 @@
 //! Flink SQL, for its Kafka connectors.
 
+use super::units::{self, DECIMALS, Dialect};
 use super::{KEY, Relation, Topics, lines, literal};
 use crate::schema::{Column, Schema, Type};
 
@@ -8,9 +9,24 @@ const HEAD: &str = "\
 -- A secured broker or registry needs its options added: no credential is written here.
 ";
 
-/// A `CREATE TABLE` for each way to read each topic.
+const DIALECT: Dialect = Dialect {
+    quote: '`',
+    // Flink rounds a product or a quotient of wide decimals, and reads an exponent exactly.
+    shifted: |digits, decimals| {
+        format!("TRY_CAST({digits} || 'E-' || CAST({decimals} AS STRING) AS DECIMAL(38, {DECIMALS}))")
+    },
+};
+
+/// A `CREATE TABLE` for each way to read each topic, and the views in units.
 pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
-    Relation::all(schemas).fold(HEAD.to_owned(), |ddl, relation| ddl + &statement(relation, topics))
+    let tables = Relation::all(schemas).map(|relation| statement(relation, topics));
+    let with_view = Relation::all(schemas).filter(|relation| relation.is_current && units::has_tokens(schemas));
+    HEAD.to_owned() + &String::from_iter(tables.chain(with_view.filter_map(|relation| view(relation, topics))))
+}
+
+fn view(relation: Relation, topics: &Topics) -> Option<String> {
+    let query = units::query(&relation.name(), &[KEY], &relation.columns(topics), &DIALECT)?;
+    Some(format!("\nCREATE VIEW IF NOT EXISTS `{}` AS\n{query};\n", units::name(relation.schema)))
 }
 
 fn statement(relation: Relation, topics: &Topics) -> String {

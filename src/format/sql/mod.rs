@@ -2,6 +2,7 @@
 
 pub mod flink;
 pub mod ksqldb;
+mod units;
 
 use crate::schema::{Column, Form, Kind, Revision, Schema};
 
