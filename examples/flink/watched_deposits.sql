@@ -1,24 +1,11 @@
--- Deposits to every account of the watchlist, in the ledgers in which it was on the list.
--- The topics also have the other rows of these transactions, such as payments to strangers.
--- `record_key` names a deposit for good. A change of the list can send its row again, so write it by that key.
-SELECT credit.record_key, credit.closed_at, credit.transaction_hash, credit.`to`, credit.token, credit.amount,
-  credit.to_muxed_id, credit.memo
-FROM token_transfer AS credit
--- A contract call that also takes from the account is its own swap.
-LEFT JOIN token_transfer AS debit
-  ON debit.operation_id = credit.operation_id
-  AND debit.`from` = credit.`to`
-  AND debit.movement = 'contract'
-  AND debit.amount_raw <> '0'
-  AND debit.closed_at BETWEEN credit.closed_at - INTERVAL '1' SECOND AND credit.closed_at + INTERVAL '1' SECOND
-WHERE credit.movement IN ('payment', 'merge', 'contract')
-  AND credit.token IS NOT NULL
-  -- Not a payment to itself, nor a swap by a path payment to itself. What an issuer pays has no `from`.
-  AND (credit.`from` IS NULL OR credit.`from` <> credit.`to`)
-  AND debit.record_key IS NULL
-  AND EXISTS (
-    SELECT 1 FROM watchlist_current AS watched
-    WHERE watched.subject = credit.`to`
-      AND watched.first_ledger <= credit.ledger_sequence
-      AND (watched.last_ledger IS NULL OR watched.last_ledger >= credit.ledger_sequence)
-  );
+-- Deposits to every address of the watchlist, each with that address's label, such as a customer's number.
+-- `record_key` names a deposit for good. A change of the list can send its row again, so credit it by that key.
+SELECT credit.record_key, watched.`label`, credit.holder, credit.token, credit.amount, credit.muxed_id, credit.memo,
+  credit.closed_at, credit.transaction_hash
+FROM balance_changes_current AS credit
+JOIN watchlist_current AS watched
+  ON watched.subject = credit.holder
+  AND watched.first_ledger <= credit.ledger_sequence
+  AND (watched.last_ledger IS NULL OR watched.last_ledger >= credit.ledger_sequence)
+WHERE credit.kind = 'deposit'
+  AND credit.token IN ('native', 'USD:GB437MHCXJ3LTVCHMBW5XTCJJA2PAWSMCHPLAUXHJNE6UMD2HRN43IQS');

@@ -1,11 +1,13 @@
 //! What `examples/` holds, but for ksqlDB's queries.
 
+mod books;
+
 use std::process::Command;
 
 use ledgertap::sample::{
     self, Token, Tx, account, atom, contract, entry, event, muxed, native, op, token_contract, tx, units, usd, val,
 };
-use ledgertap::xdr::{InvokeHostFunctionResult, OperationResultTr, ScError};
+use ledgertap::xdr::{InvokeHostFunctionResult, LedgerCloseMeta, OperationResultTr, ScError};
 use serde_json::{Value, json};
 
 use crate::support::json_lines;
@@ -79,7 +81,7 @@ fn failed_calls() -> [Tx; 2] {
 }
 
 /// Three ledgers, which close 10, 50 and 70 seconds after midnight.
-fn story() -> TestLake {
+fn story() -> [LedgerCloseMeta; 3] {
     let token = Token::custom(&token_contract());
     let saver = || entry::account("saver");
     let to_muxed = event::with_muxed_id(Token::asset(&usd()).transfer("erin", EXCHANGE, 5), 7u64.into());
@@ -107,8 +109,12 @@ fn story() -> TestLake {
     let first = sample::ledger(2).closed_at(MIDNIGHT + 10_000).txs(first).txs(failed_calls()).build();
     let second = sample::ledger(3).after(&first).closed_at(MIDNIGHT + 50_000).txs(second).txs(near_misses()).build();
     let third = sample::ledger(4).after(&second).closed_at(MIDNIGHT + 70_000).txs(third).build();
+    [first, second, third]
+}
+
+fn lake_of(ledgers: impl IntoIterator<Item = LedgerCloseMeta>) -> TestLake {
     let mut lake = TestLake::up_to(1);
-    lake.writer.append([first, second, third]).unwrap();
+    lake.writer.append(ledgers).unwrap();
     lake
 }
 
@@ -136,43 +142,22 @@ fn stream(topics: &Topics, lake: &TestLake, flags: &str) -> Ledgertap {
 #[test]
 #[ignore = "needs a real broker and Flink: run scripts/e2e"]
 fn the_flink_queries_over_what_happened() {
-    let lake = story();
+    let lake = lake_of(story());
     let topics = Topics::new();
     let tables = "--tables token_transfer,trades,accounts,contract_events,derived";
     // More partitions than trades, so that one is idle.
     stream(&topics, &lake, &format!("-s 2 -e 4 --partitions 6 {tables}")).ok();
 
     let mut script = ddl(&topics, tables);
-    script += &format!("SET 'runner.stop-after' = '1';\n{}", example("candles"));
-    script += &format!("SET 'runner.stop-after' = '5';\n{}SET 'runner.stop-after' = '0';\n", example("deposits"));
-    let relations = "token_transfer trades accounts_current balances_current token_transfer_current trades_current \
+    let relations = "accounts_current balances_current token_transfer_current trades_current \
         contract_events_current contract_calls_current call_events_current";
     script.extend(relations.split_whitespace().map(bounded));
-    let queries = "deposits candles balances contract_events failed_calls call_events by_asset history";
+    let queries = "balances contract_events failed_calls call_events by_asset history";
     script.extend(queries.split(' ').map(example));
-    let [live_candles, live_deposits, deposits, candles, balances, events, failures, mints, assets, days] =
-        &flink(&script).try_into().unwrap();
+    let [balances, events, failures, mints, assets, days] = &flink(&script).try_into().unwrap();
 
     let erin = account("erin").to_string();
     let dollar = format!("USD:{}", account("anchor"));
-    let deposit = "amount from asset to_muxed_id memo";
-    let typed = format!("credit_alphanum4:{dollar}");
-    assert_eq!(
-        columns(deposits, deposit),
-        json!([
-            ["0.0000003", erin, typed, null, null],
-            ["0.0000005", erin, typed, "7", null],
-            ["0.0000008", contract("pool").to_string(), typed, null, null],
-            ["0.0000009", null, typed, null, null],
-            ["25.0000000", erin, "native", null, "customer 12"]
-        ])
-    );
-    assert_eq!(columns(live_deposits, deposit), columns(deposits, deposit), "a row came that was taken back");
-    let candle = "window_start base_asset counter_asset open high low close volume";
-    let first = json!(["2027-01-01T00:00:00.000Z", "native", dollar, 2.0, 4.0, 0.5, 3.0, "25.0000000"]);
-    let second = json!(["2027-01-01T00:01:00.000Z", "native", dollar, 5.0, 5.0, 5.0, 5.0, "2.0000000"]);
-    assert_eq!(columns(candles, candle), json!([first, second]));
-    assert_eq!(columns(live_candles, candle), json!([first]));
     let of =
         |name| Vec::from_iter(balances.iter().filter(|row| row["account_id"] == account(name).to_string()).cloned());
     assert_eq!(columns(&[of("saver"), of("leaver")].concat(), "balance ledger_sequence"), json!([["4.0000000", 4]]));
@@ -195,28 +180,6 @@ fn the_flink_queries_over_what_happened() {
         columns(days, "day token payments paid"),
         json!([["2027-01-01", dollar, 4, "0.0000020"], ["2027-01-01", "native", 4, "29.0000001"]])
     );
-}
-
-#[test]
-#[ignore = "needs a real broker and Flink: run scripts/e2e"]
-fn the_flink_query_over_a_watchlist() {
-    // `saver` is paid in ledgers 2 and 4, and takes the exchange's place on the list after 3.
-    let story = story();
-    let watched = Topics::new();
-    for (subject, last) in [(EXCHANGE, 3), ("saver", 4)] {
-        std::fs::write(story.path("list.txt"), format!("{}\n{}\n", account(subject), sample::asset_contract(&usd())))
-            .unwrap();
-        stream(&watched, &story, &format!("-s 2 -e {last} --tables token_transfer --watch list.txt")).ok();
-    }
-    let mut script = String::from_iter(["token_transfer", "watchlist"].map(|table| ddl(&watched, table)));
-    script.extend(["token_transfer", "watchlist_current"].map(bounded));
-    let [deposits] = &flink(&(script + &example("watched_deposits"))).try_into().unwrap();
-
-    let exchange = account(EXCHANGE).to_string();
-    let saver = account("saver").to_string();
-    let of_exchange = ["0.0000003", "0.0000005", "0.0000008", "0.0000009"].map(|amount| json!([amount, exchange]));
-    let rest = [json!(["1.0000000", saver]), json!(["25.0000000", exchange])];
-    assert_eq!(columns(deposits, "amount to"), json!([&of_exchange[..], &rest].concat()));
 }
 
 #[test]
@@ -245,7 +208,13 @@ fn the_python_consumer_prints_each_ledger_when_it_is_complete() {
 #[test]
 #[ignore = "needs a real broker, bash and jq: run scripts/e2e"]
 fn the_recipes_print_what_their_page_says() {
-    let page = text_of("docs/recipes.md");
+    assert_prints_what_it_says("docs/recipes.md");
+}
+
+/// Runs a page's `sh` blocks in an empty folder, and compares what they print with its `text` blocks.
+#[track_caller]
+fn assert_prints_what_it_says(path: &str) {
+    let page = text_of(path);
     let blocks = |language| {
         let fenced = page.split("```").skip(1).step_by(2);
         fenced.filter_map(|block| block.strip_prefix(language)).collect::<String>()
@@ -261,5 +230,5 @@ fn the_recipes_print_what_their_page_says() {
         shell.env("LEDGERTAP_BROKERS", &topics.brokers).env("LEDGERTAP_TOPIC_PREFIX", &topics.prefix).ok().stdout;
 
     let lines = |text: &str| Vec::from_iter(text.lines().map(|line| line.trim().to_owned()));
-    assert_eq!(lines(&printed), lines(&blocks("text\n")));
+    assert_eq!(lines(&printed), lines(&blocks("text\n")), "{path}");
 }
