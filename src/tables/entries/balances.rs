@@ -26,7 +26,8 @@ table! {
         holder: Strkey<'a>,
         /// `account`, `contract`, `liquidity_pool` or `claimable_balance`.
         holder_type: &'a str,
-        /// `native` or `CODE:ISSUER`. No value for a custom token.
+        /// `native` or `CODE:ISSUER`. No value for a custom token. A contract's balance has the asset that its ledger or the
+        /// snapshot names, which only a restore under protocol 23 can fail to do.
         token: Option<Asset<'a>>,
         /// The amount in the token's smallest unit, in decimal.
         amount_raw: Digits<i128>,
