@@ -1,6 +1,6 @@
 //! `export_snapshot`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -9,9 +9,9 @@ use super::archive::ArchiveArgs;
 use super::outputs::{OutputArgs, Staging};
 use super::source::SourceArgs;
 use super::values::{self, Tables};
-use crate::error::{Cause, fault};
+use crate::error::fault;
 use crate::ops::export_snapshot;
-use crate::schema::{Form, Revision};
+use crate::schema::Form;
 use crate::shutdown::Shutdown;
 use crate::tables::{Group, TableId};
 use crate::watch::Inputs;
@@ -95,37 +95,43 @@ impl SnapshotOptions {
     }
 }
 
+/// Gives `work` the folder `name` in the state folder, for an archive's buckets. It leaves no new, empty state folder.
+pub fn with_cache<T>(state_dir: Option<PathBuf>, name: &str, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let state_dir = state_dir.or_else(super::settings::default_state_dir);
+    let state_dir = state_dir.unwrap_or_else(|| super::stream::STATE_DIR.into());
+    let was_there = state_dir.exists();
+    let outcome = work(&state_dir.join(name));
+    if !was_there {
+        let _ = std::fs::remove_dir(state_dir);
+    }
+    outcome
+}
+
 impl ExportSnapshotArgs {
     pub fn run(&self, shutdown: &Shutdown) -> Result<()> {
-        let options = &self.options;
-        let state_dir = options.state_dir.clone().or_else(super::settings::default_state_dir);
-        let state_dir = state_dir.unwrap_or_else(|| super::stream::STATE_DIR.into());
-        let was_there = state_dir.exists();
-        let outcome = self.export(state_dir.join("export_snapshot-buckets"), shutdown);
-        if !was_there {
-            let _ = std::fs::remove_dir(state_dir);
+        let state_dir = self.options.state_dir.clone();
+        let outcome = with_cache(state_dir, "export_snapshot-buckets", |cache| self.export(cache, shutdown));
+        match shutdown.is_requested() {
+            true => super::fail_on_stop(outcome, "stopped early: the snapshot is not exported"),
+            false => outcome,
         }
-        // The status is 0 after a signal, so the log must say that the files are missing.
-        if shutdown.is_requested() && outcome.as_ref().is_err_and(|error| Cause::of(error) == Some(Cause::Stopped)) {
-            tracing::warn!("stopped early: the snapshot is not exported");
-        }
-        outcome
     }
 
-    fn export(&self, cache: PathBuf, shutdown: &Shutdown) -> Result<()> {
+    fn export(&self, cache: &Path, shutdown: &Shutdown) -> Result<()> {
         let options = &self.options;
         let tables = options.tables()?;
         let watched = Inputs::read(&options.watch, shutdown)?;
         let access = self.source.access();
         let staging = Staging::new(None);
         let mut outputs = match options.exact_parquet {
-            true => self.outputs.exact(DEFAULT_FOLDER, Revision::LATEST, &access, &staging)?,
-            false => self.outputs.etl(DEFAULT_FOLDER, &access, &staging)?,
+            true => self.outputs.exact(DEFAULT_FOLDER, &access, &staging)?,
+            false => self.outputs.check().and_then(|()| self.outputs.etl(DEFAULT_FOLDER, &access, &staging))?,
         };
         let source = self.source.is_given().then(|| self.source.open_source(false, shutdown)).transpose()?;
         let network = source.as_ref().map(|source| source.network().clone()).or(self.source.named_network());
-        let archive = self.archive.history(network.as_ref(), &access, &cache)?;
+        let archive = self.archive.history(network.as_ref(), &access, cache)?;
         let chosen = export_snapshot::choose(&archive, source.as_deref(), network, options.checkpoint.0, shutdown)?;
+        outputs.take_revision_of_files(&tables)?;
         let mut encoder = outputs.encoder(tables);
         encoder.watchlist = watched.map(|inputs| inputs.list(&chosen.network));
         export_snapshot::export(&archive, chosen, encoder, &mut outputs, self.source.threads(), shutdown)

@@ -45,8 +45,8 @@ const AFTER_HELP: &str = "\
 Each flag under a heading of its own, such as --brokers, can also be set by a variable (LEDGERTAP_BROKERS) or in the \
 --config file (brokers = \"…\"). A flag wins over a variable, and that over the file.
 
-Exit status: 0 done or stopped by a signal, 1 failed, 2 usage, 3 fenced by a newer instance, 4 the checkpoint does \
-not fit this source or these topics. A check, a verify or a rewind that is stopped has failed.";
+Exit status: 0 done, 1 failed, 2 usage, 3 fenced by a newer instance, 4 the checkpoint or the output does not fit \
+this run. A signal ends a run without an end with 0; any other run that it stops early has failed.";
 
 /// Streams Stellar's ledgers, from a data lake or RPC, into Kafka as stellar-etl's tables, exactly once
 #[derive(Parser)]
@@ -137,6 +137,30 @@ enum Command {
     Version,
 }
 
+impl Command {
+    /// Whether it has an end to reach, so that a script must not go on from it after a signal.
+    fn fails_if_stopped(&self) -> bool {
+        match self {
+            Self::Check(_) | Self::Verify(_) | Self::Rewind(_) | Self::ExportSnapshot(_) => true,
+            Self::Stream(args) => args.range.asked().is_bounded(),
+            Self::ExportParquet(args) => args.has_end(),
+            Self::ExportAll(args) => args.has_end(),
+            Self::ExportLedgerEntryChanges(args) => args.has_end(),
+            Self::ExportLedgers(args)
+            | Self::ExportTransactions(args)
+            | Self::ExportLedgerTransaction(args)
+            | Self::ExportOperations(args)
+            | Self::ExportEffects(args)
+            | Self::ExportTrades(args)
+            | Self::ExportAssets(args)
+            | Self::ExportContractEvents(args)
+            | Self::ExportDiagnosticEvents(args)
+            | Self::ExportTokenTransfer(args) => args.has_end(),
+            _ => false,
+        }
+    }
+}
+
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let _log = log::FlushOnDrop;
@@ -163,8 +187,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, log_format: LogFormat) -> Result<()> {
-    let gives_verdict = matches!(command, Command::Check(_) | Command::Verify(_) | Command::Rewind(_));
-    let shutdown = Shutdown::on_signals(gives_verdict.into())?;
+    let shutdown = Shutdown::on_signals(command.fails_if_stopped().into())?;
     let export = |args: TableArgs, table| args.run(table, log_format, &shutdown);
     match command {
         Command::Demo(args) => args.run(&shutdown),

@@ -11,8 +11,7 @@ use super::values;
 use crate::error::{Fault, fault};
 use crate::format::ExtraFields;
 use crate::objects::{Access, Location, Objects};
-use crate::schema::Revision;
-use crate::sink::files::{Destination, Naming, Outputs, Upload};
+use crate::sink::files::{Destination, Naming, Outputs};
 
 const NO_SCRATCH: &str = "cannot make a temporary folder";
 
@@ -50,9 +49,9 @@ pub struct CloudArgs {
     #[arg(long, value_name = "NAME")]
     cloud_provider: Option<String>,
 
-    /// The bucket for --cloud-provider
-    #[arg(long, default_value = "stellar-etl-cli", value_name = "BUCKET")]
-    cloud_storage_bucket: String,
+    /// The bucket that --cloud-provider needs
+    #[arg(long, value_name = "BUCKET")]
+    cloud_storage_bucket: Option<String>,
 
     /// A Google service account's file, for uploads
     #[arg(long, value_name = "FILE")]
@@ -94,6 +93,9 @@ impl OutputArgs {
         if self.write_parquet && given(&self.parquet_output) == Some("-") {
             fault!(Usage, "Parquet cannot go to standard output: give --parquet-output a folder or a URL");
         }
+        if given(&self.parquet_output).is_some() && !self.write_parquet {
+            tracing::warn!("no Parquet is written: --parquet-output needs --write-parquet");
+        }
         extra_fields(&self.extra_fields).map(drop)
     }
 
@@ -123,20 +125,14 @@ impl OutputArgs {
     }
 
     /// The files of `export_parquet`, for a command that also has stellar-etl's flags.
-    pub fn exact(
-        &self,
-        default_folder: &str,
-        revision: Revision,
-        access: &Access,
-        staging: &Staging,
-    ) -> Result<Outputs> {
+    pub fn exact(&self, default_folder: &str, access: &Access, staging: &Staging) -> Result<Outputs> {
         if self.write_parquet || given(&self.parquet_output).is_some() || !self.extra_fields.is_empty() {
             fault!(
                 Usage,
                 "exact Parquet goes to --output, and takes no --write-parquet, --parquet-output or --extra-fields"
             );
         }
-        self.cloud.exact(given(&self.output).unwrap_or(default_folder), revision, access, staging)
+        self.cloud.exact(given(&self.output).unwrap_or(default_folder), access, staging)
     }
 
     /// The first output that is taken for a folder although it ends like a file's name.
@@ -153,17 +149,9 @@ impl OutputArgs {
 
     fn etl_with(&self, destination: impl Fn(Option<&str>, &'static str) -> Result<Destination>) -> Result<Outputs> {
         let output = given(&self.output);
-        let parquet_output = given(&self.parquet_output);
-        self.check()?;
-        if parquet_output.is_some() && !self.write_parquet {
-            tracing::warn!("no Parquet is written: --parquet-output needs --write-parquet");
-        }
-        Ok(Outputs::Etl {
-            extra_fields: extra_fields(&self.extra_fields)?,
-            json: (output != Some("-")).then(|| destination(output, "txt")).transpose()?,
-            parquet: self.write_parquet.then(|| destination(parquet_output, "parquet")).transpose()?,
-            lenient: !self.strict_export,
-        })
+        let json = (output != Some("-")).then(|| destination(output, "txt")).transpose()?;
+        let parquet = self.write_parquet.then(|| destination(given(&self.parquet_output), "parquet")).transpose()?;
+        Ok(Outputs::etl(json, parquet, extra_fields(&self.extra_fields)?, !self.strict_export))
     }
 }
 
@@ -180,41 +168,40 @@ fn given(flag: &Option<String>) -> Option<&str> {
 
 impl CloudArgs {
     /// The files of `export_parquet`, under `output`.
-    pub fn exact(&self, output: &str, revision: Revision, access: &Access, staging: &Staging) -> Result<Outputs> {
+    pub fn exact(&self, output: &str, access: &Access, staging: &Staging) -> Result<Outputs> {
         if output == "-" {
             fault!(Usage, "Parquet cannot go to standard output: give --output a folder or a URL");
         }
-        Ok(Outputs::Exact { parquet: self.destination(output, Naming::ByTable, access, staging)?, revision })
+        self.destination(output, Naming::ByTable, access, staging).map(Outputs::exact)
     }
 
     fn destination(&self, text: &str, naming: Naming, access: &Access, staging: &Staging) -> Result<Destination> {
-        let (folder, bucket, prefix) = match (Location::parse(text)?, given(&self.cloud_provider)) {
+        let (folder, bucket) = match (Location::parse(text)?, given(&self.cloud_provider)) {
             (Location::Http { .. }, _) => {
                 fault!(Usage, "files cannot be written over HTTP: give a folder, gs:// or s3://")
             }
-            (Location::Folder(folder), None) => return Destination::new(&folder, naming, None),
+            (Location::Folder(folder), None) => return Destination::in_folder(&folder, naming),
             (Location::Folder(folder), Some(provider)) => {
                 let scheme = match provider {
                     "gcp" => "gs",
                     "aws" => "s3",
                     other => fault!(Usage, "--cloud-provider is gcp or aws, not {other}"),
                 };
-                let prefix = object_prefix(&folder);
-                (folder, Location::parse(&format!("{scheme}://{}", self.cloud_storage_bucket))?, prefix)
+                let Some(bucket) = given(&self.cloud_storage_bucket) else {
+                    fault!(Usage, "--cloud-provider needs a bucket"; "give --cloud-storage-bucket");
+                };
+                let bucket = Location::parse(&format!("{scheme}://{}/{}", bucket.trim(), object_prefix(&folder)))?;
+                (folder, bucket)
             }
             // Two single files may have one name in different places, so each is made in a folder of its own.
-            (bucket, _) if matches!(naming, Naming::Single(_)) => (staging.subfolder()?, bucket, String::new()),
-            (bucket, _) => (staging.folder()?, bucket, String::new()),
+            (bucket, _) if matches!(naming, Naming::Single(_)) => (staging.subfolder()?, bucket),
+            (bucket, _) => (staging.folder()?, bucket),
         };
         let credentials = given(&self.cloud_credentials);
         // `--anonymous` is about the lake. It holds for uploads only if there is nothing to sign them with.
         let anonymous = access.anonymous && credentials.is_none() && !has_keys_for(&bucket);
         let access = Access { anonymous, requester_pays: false, billing_project: None, ..access.clone() };
-        Destination::new(
-            &folder,
-            naming,
-            Some(Upload { store: Objects::open_for_uploads(bucket, &access, credentials)?, prefix }),
-        )
+        Destination::in_bucket(Objects::open_for_uploads(bucket, &access, credentials)?, &folder, naming)
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use bytes::Bytes;
 use object_store::{Error, ObjectStoreExt, PutMode};
 
-use super::Objects;
+use super::{Objects, status_is_among};
 
 /// The answer to a request that an export can do without.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,6 +17,11 @@ pub enum Allowed<T> {
 }
 
 impl Objects {
+    /// Whether the store says that it has no such bucket. Some make one at its first upload.
+    pub async fn lacks_bucket(&self) -> bool {
+        self.can_list().await.is_err_and(|error| status_is_among(&error, &[404]))
+    }
+
     /// The bytes that `choose` picks by the object's length, if the object is there.
     pub async fn get_part(&self, key: &str, choose: impl Fn(u64) -> Range<u64>) -> Result<Allowed<Option<Bytes>>> {
         let path = self.path(key)?;

@@ -9,7 +9,7 @@ use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
 use crate::observe::progress::Task;
 use crate::shutdown::Shutdown;
-use crate::sink::files::{Batch, Content, Outputs};
+use crate::sink::files::{Batch, Content, Intent, Ledgers, Outputs, Provenance};
 use crate::source::Source;
 use crate::source::archive::{self, Archive, Chunk, History, Scan};
 
@@ -81,7 +81,14 @@ pub fn export(
 ) -> Result<()> {
     let checkpoint = position.sequence;
     tracing::info!("exporting the entries of {} at checkpoint {checkpoint}", network.name());
-    outputs.prepare(Content::Snapshot, checkpoint..=checkpoint, &encoder.tables)?;
+    outputs.prepare(Intent {
+        content: Content::Snapshot,
+        ledgers: Ledgers::only(checkpoint),
+        batch_size: 1,
+        tables: &encoder.tables,
+        provenance: &Provenance::new(&network, encoder.watchlist.as_deref()),
+        is_resumed: false,
+    })?;
     let stop = shutdown.child();
     let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
     let mut batch = Batch::open(outputs, Content::Snapshot, checkpoint, &encoder.tables)?;

@@ -93,15 +93,22 @@ fn each_table_has_a_folder_with_nothing_but_whole_files() {
 }
 
 #[test]
-fn the_columns_are_the_latest_revisions_unless_another_is_asked_for() {
-    let lake = TestLake::up_to(3);
-    let last_column = |flags: &str| {
-        lake.command(&format!("export_parquet -e 3 --tables trustlines -o out {flags}")).ok();
-        let file = reader(&lake, "out/trustlines/2-3-trustlines.parquet");
-        file.metadata().file_metadata().schema_descr().columns().last().unwrap().name().to_owned()
+fn the_columns_are_those_of_the_folders_files_or_else_the_latest_revisions() {
+    let lake = TestLake::up_to(5);
+    let export = |flags: &str| lake.command("export_parquet --tables trustlines").words(flags);
+    let has_token = |file: &str| {
+        let file = reader(&lake, &format!("{file}-trustlines.parquet"));
+        file.metadata().file_metadata().schema_descr().columns().iter().any(|column| column.name() == "token")
     };
+    export("-e 3 -o new").ok();
+    export("-e 3 -o old --schema-revision 1").ok();
 
-    assert_eq!(["", "--schema-revision 1"].map(last_column), ["token", "ledger_sequence"]);
+    export("-s 4 -e 4 -o old").ok();
+    fs::remove_dir_all(lake.path("old/.ledgertap")).unwrap();
+    export("-s 5 -e 5 -o old --schema-revision latest").run().exited(4).said(&["lack columns", "token"]);
+    export("-s 5 -e 5 -o old").ok();
+
+    assert_eq!(["new/trustlines/2-3", "old/trustlines/4-4", "old/trustlines/5-5"].map(has_token), [true, false, false]);
 }
 
 #[test]
@@ -194,4 +201,40 @@ fn a_snapshot_and_a_ledgers_changes_never_take_each_others_place() {
     lake.beside(&format!("{snapshot} -o state")).ok();
 
     assert_eq!(both().map(Result::unwrap), before);
+}
+
+const WITH_SNAPSHOT: &str = "export_parquet --snapshot --archive archive --tables ledgers,accounts -o out";
+
+fn ranges(lake: &TestLake, table: &str) -> Vec<String> {
+    lake.names(&format!("out/{table}")).iter().map(|name| name.rsplit_once('-').unwrap().0.to_owned()).collect()
+}
+
+#[test]
+fn with_snapshot_the_entries_begin_at_the_checkpoint_before_the_range_and_are_loaded_once() {
+    let lake = TestLake::with_archive(22);
+    let export = |flags: &str| lake.command(WITH_SNAPSHOT).words(flags);
+
+    export("-s 19 -e 20").ok();
+    fs::remove_dir_all(lake.path("archive")).unwrap();
+    export("-s 19 -e 21").ok();
+    export("-s 22 -e 22").ok();
+
+    assert_eq!(ranges(&lake, "accounts"), ["15-15", "16-18", "19-21", "22-22"]);
+    assert_eq!(ranges(&lake, "ledgers"), ["19-21", "22-22"]);
+    assert_eq!(lake.names(""), ["lake", "out"]);
+}
+
+#[test]
+fn with_snapshot_a_range_that_no_checkpoint_precedes_begins_at_one_or_fails() {
+    let lake = TestLake::with_archive(12);
+    let export = |flags: &str| lake.command(WITH_SNAPSHOT).words(flags);
+
+    export("-s 3 -e 12").run().exited(1).said(&["snapshot is not loaded", "--start-ledger 7"]);
+    export("-e 6").run().exited(1).said(&["snapshot is not loaded"]);
+    assert!(!lake.path("out").exists());
+    export("-e 9").ok().said(&["begin at checkpoint 7"]);
+    export("-s 7 -e 10 --state-dir state").ok();
+    export("-s 7 -e 12 --state-dir state").ok();
+
+    assert_eq!([ranges(&lake, "accounts"), ranges(&lake, "ledgers")], [["11-12", "7-7", "8-10"]; 2]);
 }

@@ -1,5 +1,8 @@
 //! The `export_*` commands, as scripts written for stellar-etl use them.
 
+mod reruns;
+mod sequences;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -118,6 +121,7 @@ fn wrong_flags_are_usage_errors_that_write_nothing() {
         ("-e 3 -u batch", "key=value"),
         ("-e 3 --captive-core", "--source"),
         ("-e 3 --cloud-provider azure", "gcp or aws"),
+        ("-e 3 --cloud-provider gcp", "--cloud-storage-bucket"),
         ("-e 3 --limit 1", "--limit"),
         ("-e 3 --end-time 2026-12-02", "not both"),
         ("-e 3 --write-parquet --parquet-output -", "Parquet cannot go to standard output"),

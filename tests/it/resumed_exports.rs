@@ -39,7 +39,7 @@ fn a_signal_writes_the_open_batch_under_the_range_that_it_holds() {
         let mut lake = TestLake::up_to(3);
         let mut export = lake.command("export_ledgers -e 0 -b 4 -o out --log-level debug").start();
         export.wait_for_commit(3);
-        assert!(lake.names("out").iter().all(|name| name.starts_with('.')));
+        assert!(lake.names("out").is_empty());
         lake.grow_to(7);
         export.wait_for_commit(7);
 
@@ -52,7 +52,7 @@ fn a_signal_writes_the_open_batch_under_the_range_that_it_holds() {
 }
 
 #[test]
-fn a_bounded_export_that_a_signal_cuts_short_says_what_it_left_out() {
+fn a_bounded_export_that_a_signal_cuts_short_fails_and_says_what_it_left_out() {
     let lake = TestLake::up_to(9);
     let export = || lake.command(EXPORT).words("-e 9 -b 2 -o out --state-dir state");
     let mut stopped = export().paused_at("after-rename:1");
@@ -60,7 +60,7 @@ fn a_bounded_export_that_a_signal_cuts_short_says_what_it_left_out() {
     stopped.wait_for_log("stopping");
     stopped.say("go on");
 
-    stopped.wait().exited(0).said(&["ledgers 4 to 9 are not exported"]);
+    stopped.wait().exited(1).said(&["ledgers 4 to 9 are not exported"]);
     assert!(!export().ok().stderr.contains("not exported"));
     assert_as_one_run(&lake, "out");
 }
@@ -118,7 +118,7 @@ fn files_that_the_cursor_does_not_count_give_way_to_new_ones() {
     let lake = TestLake::up_to(9);
     lake.command(EXPORT).words("-e 9 -b 3 -o out").ok();
 
-    lake.command(EXPORT).words("-e 9 -b 5 -o out --state-dir state").ok().said(&["takes the place of 5-7-ledgers.txt"]);
+    lake.command(EXPORT).words("-e 9 -b 5 -o out --state-dir state").ok().said(&["take the place of"]);
 
     assert_as_one_run(&lake, "out");
 }

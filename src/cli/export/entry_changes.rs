@@ -59,6 +59,10 @@ struct EntryTables {
 }
 
 impl EntryChangesArgs {
+    pub fn has_end(&self) -> bool {
+        self.export.run.has_end()
+    }
+
     pub fn run(&self, log_format: LogFormat, shutdown: &Shutdown) -> Result<()> {
         let only = &self.only;
         let switches = [

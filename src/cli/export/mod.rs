@@ -1,6 +1,9 @@
 //! The `export_*` commands. All but `export_parquet` have stellar-etl's flags.
 
+mod cursor;
 mod entry_changes;
+mod opening;
+mod parquet;
 mod run;
 
 use std::io::IsTerminal;
@@ -9,18 +12,19 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::outputs::{CloudArgs, OutputArgs, Staging};
+use super::outputs::{OutputArgs, Staging};
 use super::values::{self, Tables};
 use crate::error::fault;
 use crate::format::Tally;
 use crate::objects::Access;
 use crate::observe::log::{self, LogFormat};
-use crate::schema::{Form, Kind, Revision};
+use crate::schema::{Form, Kind};
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Cut, Outputs};
 use crate::tables::{Group, TableId};
 pub use entry_changes::EntryChangesArgs;
-use run::{Job, RunArgs};
+pub use parquet::ParquetArgs;
+use run::{Export, RunArgs};
 
 fn file_tables() -> impl Iterator<Item = TableId> {
     TableId::BUILT_IN.iter().copied().filter(|table| table.is_in(Form::Files))
@@ -61,20 +65,14 @@ impl ExportArgs {
                  one table writes one file with --single-file, as stellar-etl did up to 2.8.19"
             );
         }
-        let job = Job {
-            command: command.to_owned(),
-            offered: Vec::new(),
-            tables: tables.into(),
-            cut: Cut::Every(self.batch_size),
-            revision: None,
-        };
-        self.run(&job, |access, staging| self.outputs.etl(default_folder, access, staging), log_format, shutdown)
+        let export = Export::new(command, tables.into(), Cut::Every(self.batch_size));
+        self.run(&export, |access, staging| self.outputs.etl(default_folder, access, staging), log_format, shutdown)
     }
 
     fn run(
         &self,
-        job: &Job,
-        outputs: impl FnOnce(&Access, &Staging) -> Result<Outputs>,
+        export: &Export,
+        outputs: impl Fn(&Access, &Staging) -> Result<Outputs>,
         log_format: LogFormat,
         shutdown: &Shutdown,
     ) -> Result<()> {
@@ -89,14 +87,14 @@ impl ExportArgs {
             tracing::warn!("stray words are ignored, as in stellar-etl. To turn a switch off, write --name=false");
         }
         self.outputs.check()?;
-        let tally = self.run.run(job, outputs, shutdown)?.tally;
+        let tally = self.run.run(export, &outputs, shutdown)?.tally;
         if tally.failed > 0 {
             tracing::warn!(
                 "{} units of input were skipped (--strict-export=false); each is logged above",
                 tally.failed
             );
         }
-        if job.tables.named.iter().any(|table| table.kind() != Kind::Entry) {
+        if export.tables.named.iter().any(|table| table.kind() != Kind::Entry) {
             print_stats(tally, log_format);
         }
         Ok(())
@@ -129,22 +127,20 @@ pub struct TableArgs {
 }
 
 impl TableArgs {
+    pub fn has_end(&self) -> bool {
+        self.export.run.has_end()
+    }
+
     pub fn run(&self, table: TableId, log_format: LogFormat, shutdown: &Shutdown) -> Result<()> {
         let command = format!("export_{table}");
         let stem = format!("exported_{table}");
         let limit = self.limit.and_then(|limit| u64::try_from(limit).ok());
         match (self.single_file, limit) {
             (true, _) => {
-                let job = Job {
-                    command,
-                    offered: Vec::new(),
-                    tables: vec![table].into(),
-                    cut: Cut::Never { limit },
-                    revision: None,
-                };
+                let export = Export::new(&command, vec![table].into(), Cut::Never { limit });
                 let outputs = &self.export.outputs;
                 self.export.run(
-                    &job,
+                    &export,
                     |access, staging| outputs.single_file(&stem, access, staging),
                     log_format,
                     shutdown,
@@ -169,6 +165,10 @@ pub struct ExportAllArgs {
 }
 
 impl ExportAllArgs {
+    pub fn has_end(&self) -> bool {
+        self.export.run.has_end()
+    }
+
     pub fn run(&self, log_format: LogFormat, shutdown: &Shutdown) -> Result<()> {
         const ELSEWHERE: &str = "export_parquet writes every table";
         // A group's name stands for those of its tables that files have.
@@ -187,54 +187,5 @@ impl ExportAllArgs {
             );
         }
         self.export.in_batches("export_all", "exported_all/", tables, log_format, shutdown)
-    }
-}
-
-#[derive(Args)]
-pub struct ParquetArgs {
-    #[command(flatten)]
-    run: RunArgs,
-    #[command(flatten)]
-    options: ParquetOptions,
-    #[command(flatten)]
-    cloud: CloudArgs,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Parquet")]
-struct ParquetOptions {
-    /// The folder, or a gs:// or s3:// URL. It gets a folder for each table
-    #[arg(short, long, default_value = "exported_parquet/", value_name = "DIR", allow_hyphen_values = true)]
-    output: String,
-
-    /// The tables, with commas between them; also all, history, entries or derived [default: all]
-    #[arg(long, value_parser = values::tables, value_name = "LIST")]
-    tables: Vec<Tables>,
-
-    /// Ledgers in each file
-    #[arg(short, long, default_value = "4096", value_parser = values::positive, value_name = "N")]
-    batch_size: u32,
-
-    /// Which columns to write [default: that of the cursor, or else latest]
-    #[arg(long, value_name = "N|latest")]
-    schema_revision: Option<Revision>,
-}
-
-impl ParquetArgs {
-    pub fn run(&self, shutdown: &Shutdown) -> Result<()> {
-        let options = &self.options;
-        let job = Job {
-            command: "export_parquet".to_owned(),
-            offered: TableId::BUILT_IN.to_vec(),
-            tables: match options.tables.is_empty() {
-                true => Tables { groups: vec![Group::All], named: Vec::new() },
-                false => Tables::merged(&options.tables),
-            },
-            cut: Cut::Every(options.batch_size),
-            revision: options.schema_revision,
-        };
-        let outputs =
-            |access: &Access, staging: &Staging| self.cloud.exact(&options.output, Revision::LATEST, access, staging);
-        self.run.run(&job, outputs, shutdown).map(drop)
     }
 }

@@ -1,38 +1,53 @@
 //! What all exports share: a source, a range, filters and a cursor, and the run itself.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
 
+use super::cursor::{Cursor, Wanted};
+use super::opening;
+use crate::cli::archive::ArchiveArgs;
 use crate::cli::outputs::Staging;
 use crate::cli::range::RangeArgs;
 use crate::cli::source::SourceArgs;
-use crate::cli::{settings, values};
+use crate::cli::{fail_on_stop, values};
 use crate::engine::{Engine, Range, Request, StartLedger, Summary, TableChoice};
 use crate::error::{Cause, fault};
 use crate::objects::Access;
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
-use crate::sink::files::{Cut, FileSink, Outputs};
-use crate::source::FIRST_LEDGER;
-use crate::state::{Checkpoint, Format, IfDamaged, Local};
+use crate::sink::files::{Cut, FileSink, Outputs, Provenance};
+use crate::source::{FIRST_LEDGER, Source};
+use crate::state::{Format, Local};
 use crate::tables::{TableId, Tables};
-use crate::watch::Inputs;
+use crate::watch::{Inputs, Watchlist};
 
 /// What one export command writes.
-pub struct Job {
+pub struct Export {
     /// The command's name, which is also its cursor's.
     pub command: String,
-    /// What the command can write.
+    /// What a group of tables chooses among.
     pub offered: Vec<TableId>,
     /// What it was asked for.
     pub tables: Tables,
     pub cut: Cut,
     /// Without one, a cursor keeps its own, and a new export takes that of its outputs.
     pub revision: Option<Revision>,
+    /// Where the entries are that the files begin with.
+    pub snapshot: Option<ArchiveArgs>,
 }
+
+impl Export {
+    pub fn new(command: &str, tables: Tables, cut: Cut) -> Self {
+        Self { command: command.to_owned(), offered: Vec::new(), tables, cut, revision: None, snapshot: None }
+    }
+}
+
+/// Makes a command's outputs from its flags. That touches none of them.
+type MakeOutputs<'a> = &'a dyn Fn(&Access, &Staging) -> Result<Outputs>;
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -51,7 +66,7 @@ struct RunOptions {
     #[arg(long, value_name = "SUBJECT|FILE")]
     watch: Vec<PathBuf>,
 
-    /// Keep a cursor in this folder, and resume from it
+    /// Keep a cursor in this folder, and resume from it [default: ledgertap-state for an export without an end, and else none]
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
 
@@ -61,101 +76,129 @@ struct RunOptions {
 }
 
 impl RunArgs {
-    pub fn run(
-        &self,
-        job: &Job,
-        outputs: impl FnOnce(&Access, &Staging) -> Result<Outputs>,
-        shutdown: &Shutdown,
-    ) -> Result<Summary> {
+    pub fn has_end(&self) -> bool {
+        self.range.asked().is_bounded()
+    }
+
+    pub fn run(&self, export: &Export, outputs: MakeOutputs, shutdown: &Shutdown) -> Result<Summary> {
+        match self.export(export, outputs, shutdown) {
+            outcome if self.has_end() && shutdown.is_requested() => {
+                fail_on_stop(outcome, "stopped early: the range is not exported")
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn export(&self, export: &Export, make_outputs: MakeOutputs, shutdown: &Shutdown) -> Result<Summary> {
         let options = &self.options;
         let asked = self.range.asked();
         asked.check()?;
-        let unit = match job.cut {
+        let unit = match export.cut {
             Cut::Every(ledgers) => ledgers,
             Cut::Never { .. } if asked.is_bounded() => 1,
             Cut::Never { .. } => fault!(Usage, "--single-file needs an end"; "give --end-ledger or --end-time"),
         };
+        if export.snapshot.is_some() && asked.shard.is_some() {
+            fault!(Usage, "--snapshot is for one process"; "give it to an export of the ledgers before the shards' range");
+        }
+        let access = self.source.access();
+        let places = match export.cut {
+            Cut::Every(_) => make_outputs(&access, &Staging::new(Some(".".as_ref())))?.places(),
+            Cut::Never { .. } => Vec::new(),
+        };
         let watched = Inputs::read(&options.watch, shutdown)?;
         let source = self.source.open_for(&asked, options.startup_timeout, shutdown)?;
-        let Some(range) = asked.resolve(&*source, StartLedger::Number(FIRST_LEDGER), unit, shutdown)? else {
+        let Some(mut range) = asked.resolve(&*source, StartLedger::Number(FIRST_LEDGER), unit, shutdown)? else {
             return Ok(Summary::default());
         };
-
-        let state = self.state_folder(job, &asked.name_for(&job.command), &range)?;
-        let local = state.as_ref().map(|folder| Local::open(folder, IfDamaged::Fail)).transpose()?;
-        let cursor = local.as_ref().map(Local::checkpoint).transpose()?.flatten().and_then(|cursor| cursor.ledger);
-        let staging = Staging::new(state.as_deref());
-        let outputs = outputs(&self.source.access(), &staging)?;
         let network = source.network();
-        let request = Request {
-            tables: TableChoice {
-                offered: job.offered.clone(),
-                listed: Some(job.tables.clone()),
-                ..TableChoice::default()
-            },
-            range,
-            revision: job.revision.or(cursor.is_none().then(|| outputs.revision())),
-            watchlist: watched.map(|inputs| inputs.list(network)),
-            ..Request::new(network.clone(), Format::Files, Vec::new())
-        };
-        let stop = shutdown.child();
-        let engine = Engine::new(self.source.reader(source.clone()), request, stop.clone());
-        let mut sink = FileSink::new(outputs, job.cut, range.end, local, stop.clone());
-        let (summary, outcome) = Engine { startup_timeout: options.startup_timeout, ..engine }.run(&mut sink);
-        match outcome {
-            // A signal that came during a wait is as clean an end as any.
-            Err(error) if stop.is_requested() && Cause::of(&error) == Some(Cause::Stopped) => {}
-            outcome => outcome?,
-        }
+        let name = asked.name_for(&export.command);
+        let wanted = Wanted { name: &name, export, range: &range, network, places: &places, watch: &options.watch };
+        let mut cursor = Cursor::find(options.state_dir.as_deref(), &wanted)?;
+        let staging = Staging::new(cursor.as_ref().map(Cursor::folder));
+        let mut outputs = make_outputs(&access, &staging)?;
+        outputs.mend()?;
+        cursor = cursor.map(|cursor| cursor.fitted_to(&outputs, &range)).transpose()?;
 
-        let next = summary.next_ledger.or(range.start_number()).unwrap_or(FIRST_LEDGER);
-        match (range.end.filter(|&end| shutdown.is_requested() && next <= end), job.cut) {
-            // The status is 0 after a signal, so the log must say that the range is not whole.
-            (Some(end), Cut::Every(_)) => tracing::warn!("stopped early: ledgers {next} to {end} are not exported"),
-            // Its name would not tell that it is only a part.
-            (Some(_), Cut::Never { .. }) => bail!("stopped before ledger {next}, so the file was not written"),
-            (None, _) => {}
+        let begun = cursor.as_ref().and_then(Cursor::begun);
+        let tables = begun.map_or_else(|| Ok(export.tables.among(&export.offered)), |begun| begun.table_ids())?;
+        match export.revision.or(begun.map(|begun| begun.revision())) {
+            Some(revision) => outputs.set_revision(revision),
+            None => outputs.take_revision_of_files(&tables)?,
         }
-        if let Some((folder, cursor)) =
-            state.zip(cursor).filter(|(_, at)| range.end.is_some_and(|end| end <= at.sequence))
-        {
-            tracing::warn!(
-                "nothing to export: the cursor in {} is at ledger {} already. To write the range again, leave out --state-dir",
-                folder.display(),
-                cursor.sequence
-            );
+        let watchlist = match (watched, &cursor) {
+            (Some(inputs), _) => Some(inputs.list(network)),
+            (None, cursor) => cursor.as_ref().map(|cursor| cursor.watchlist(network)).transpose()?.flatten(),
+        };
+        let run = Run { args: self, source, watchlist, revision: outputs.revision(), make_outputs, staging, shutdown };
+        if let Some(archive) = &export.snapshot {
+            let Some(rest) = opening::write(&run, archive, &tables, range, unit, cursor.as_ref())? else {
+                return Ok(Summary::default());
+            };
+            range = rest;
         }
+        let choice =
+            TableChoice { offered: export.offered.clone(), listed: Some(export.tables.clone()), ..Default::default() };
+        let summary = run.write(choice, range, export.cut, cursor.as_ref().map(Cursor::local))?;
+        cursor.iter().for_each(|cursor| cursor.warn_if_past(range.end));
         Ok(summary)
-    }
-
-    /// Where the cursor called `name` is, if this run keeps one.
-    fn state_folder(&self, job: &Job, name: &str, range: &Range) -> Result<Option<PathBuf>> {
-        let given = self.options.state_dir.as_ref().map(|folder| folder.join(name));
-        if matches!(job.cut, Cut::Never { .. }) {
-            if given.is_some() {
-                tracing::warn!("--single-file keeps no cursor, so --state-dir is not used");
-            }
-            return Ok(None);
-        }
-        let Some(default) = settings::default_state_dir().filter(|_| given.is_none()) else { return Ok(given) };
-        let folder = default.join(name);
-        let is_used = match range.end {
-            Some(end) => {
-                Local::Closed(folder.clone()).checkpoint()?.is_some_and(|cursor| is_midway(&cursor, range, end))
-            }
-            None => true,
-        };
-        Ok(is_used.then_some(folder))
     }
 }
 
-/// Whether `cursor` has written the beginning of `range`, and not yet its `end`.
-fn is_midway(cursor: &Checkpoint, range: &Range, end: u32) -> bool {
-    let first = cursor.tables.values().map(|mark| mark.first_ledger).min().unwrap_or(u32::MAX);
-    let next = cursor.next_ledger();
-    let has_begun = match range.start.unwrap_or(range.default_start) {
-        StartLedger::Number(start) => (first..next).contains(&start),
-        StartLedger::Earliest | StartLedger::Latest => first < next,
-    };
-    has_begun && next <= end
+/// An export whose source and terms are settled.
+pub struct Run<'a> {
+    args: &'a RunArgs,
+    pub source: Arc<dyn Source>,
+    pub watchlist: Option<Arc<Watchlist>>,
+    revision: Revision,
+    make_outputs: MakeOutputs<'a>,
+    staging: Staging,
+    pub shutdown: &'a Shutdown,
+}
+
+impl Run<'_> {
+    pub fn source_args(&self) -> &SourceArgs {
+        &self.args.source
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        Provenance::new(self.source.network(), self.watchlist.as_deref())
+    }
+
+    pub fn outputs(&self) -> Result<Outputs> {
+        let mut outputs = (self.make_outputs)(&self.args.source.access(), &self.staging)?;
+        outputs.set_revision(self.revision);
+        Ok(outputs)
+    }
+
+    /// Writes the files of `range`. It fails if that has an end, and a stop keeps it from getting there.
+    pub fn write(&self, tables: TableChoice, range: Range, cut: Cut, cursor: Option<Local>) -> Result<Summary> {
+        let request = Request {
+            tables,
+            range,
+            revision: Some(self.revision),
+            watchlist: self.watchlist.clone(),
+            ..Request::new(self.source.network().clone(), Format::Files, Vec::new())
+        };
+        let stop = self.shutdown.child();
+        let outputs = self.outputs()?;
+        let has_files = !outputs.places().is_empty();
+        let mut sink = FileSink::new(outputs, self.provenance(), cut, range.end, cursor, stop.clone())?;
+        let engine = Engine::new(self.args.source.reader(self.source.clone()), request, stop.clone());
+        let (summary, outcome) = Engine { startup_timeout: self.args.options.startup_timeout, ..engine }.run(&mut sink);
+        let is_stopped = outcome.as_ref().is_err_and(|error| Cause::of(error) == Some(Cause::Stopped));
+        // A signal that came during a wait is like any other. A closed pipe is a good end if the pipe was all there is.
+        let is_cut_off = self.shutdown.is_requested() || (is_stopped && !stop.is_requested());
+        if !(is_stopped && (stop.is_requested() || has_files)) {
+            outcome?;
+        }
+        let first = sink.first_unwritten().or(range.start_number());
+        match (range.end.filter(|_| is_cut_off), first) {
+            (Some(end), Some(first)) if first <= end => {
+                bail!("stopped early: ledgers {first} to {end} are not exported")
+            }
+            (Some(_), None) => bail!("stopped early: the range is not exported"),
+            _ => Ok(summary),
+        }
+    }
 }

@@ -4,34 +4,26 @@
 //! they have a topic's columns and types.
 
 mod cells;
+mod footer;
 mod types;
 
-use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use parquet::basic::{Compression, ZstdLevel};
-use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
 use super::avro::Datum;
 use crate::schema::{Form, Revision, Schema};
 use cells::{Field, Levels};
+pub use footer::Footer;
+use footer::SNAPSHOT_KEY;
 
 /// About what a cell takes in memory besides its text.
 const CELL_BYTES: usize = 12;
-
-/// The key in the footer of a file whose rows are entries as they stood, and no changes.
-const SNAPSHOT_KEY: &str = "ledgertap.snapshot";
-
-/// Whether a file was [marked](ParquetWriter::mark_as_snapshot) as a snapshot. One that is not whole was not.
-pub fn is_snapshot(file: &File) -> bool {
-    ParquetMetaDataReader::new().parse_and_finish(file).is_ok_and(|footer| {
-        footer.file_metadata().key_value_metadata().into_iter().flatten().any(|pair| pair.key == SNAPSHOT_KEY)
-    })
-}
 
 /// One table's file. Rows wait in memory until they become a row group.
 pub struct ParquetWriter<W: Write + Send> {

@@ -1,14 +1,30 @@
 //! Files: one for each table and batch of ledgers, as stellar-etl's JSON lines and Parquet, or as exact Parquet.
 //!
-//! Rows are streamed into hidden files. When a batch is full they are synced, and then one write to sled moves the
-//! cursor and lists the names that they are to get. Giving the names can be repeated, so a run that dies halfway
-//! through it finishes it at its next start, and no range is ever written under two names.
+//! One rule holds for every output: after any run, no ledger that it had is gone, and none stands twice.
+//!
+//! - A run whose range cuts through an old file, or whose rows are not like those that the output's label describes,
+//!   is refused before it writes (`admission`).
+//! - Rows are streamed into hidden files. A full batch is synced, and waits for the next ones for as long as an old
+//!   file has both its last ledger and the next. A run that stops meanwhile deletes what waits, and the old file stays.
+//! - Then one write to sled moves the cursor, and lists the names that the files are to get. Giving the names can be
+//!   repeated, so a run that dies halfway finishes it at its next start, and no range is written under two names.
+//! - Old files of other names are deleted only after that, under a record that any later run can finish (`swap`).
 
+mod admission;
 mod batch;
+mod destination;
+mod holdings;
+mod label;
+mod names;
 mod output;
-mod publish;
+mod outputs;
+mod reservation;
+mod store;
+mod swap;
 
+use std::cell::Cell;
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -20,11 +36,21 @@ use crate::schema::{Form, Kind};
 use crate::shutdown::Shutdown;
 use crate::state::{Changes, Checkpoint, Local, SpanChange, State, row_key};
 use crate::tables::TableId;
-pub use batch::{Batch, Outputs};
-use publish::Pending;
-pub use publish::{Content, Destination, Naming, Upload};
+pub use admission::Intent;
+pub use batch::Batch;
+use batch::Finished;
+pub use destination::Destination;
+use destination::Pending;
+pub use holdings::Content;
+pub use label::Provenance;
+pub use names::{Ledgers, Naming};
+pub use outputs::Outputs;
 
 const PENDING: &[u8] = b"xp";
+const PLACES: &[u8] = b"xo";
+
+/// Old files can be out of step with new ones for ever. Once so many batches wait, the next ends where an old file does.
+const MOST_WAITING: usize = 64;
 
 /// Where one batch ends and the next begins.
 #[derive(Clone, Copy, Debug)]
@@ -35,20 +61,56 @@ pub enum Cut {
     Never { limit: Option<u64> },
 }
 
+/// The [places](Outputs::places) of the files that a cursor counts. One of a release up to 0.2 does not say.
+pub fn places_of(state: &State) -> Result<Option<Vec<String>>> {
+    state.get(PLACES)?.map(|list| serde_json::from_slice(&list)).transpose().context("the list of outputs is damaged")
+}
+
+/// Whether a cursor counts files that may not have their names yet.
+pub fn has_unnamed_files(state: &State) -> Result<bool> {
+    Ok(state.get(PENDING)?.is_some())
+}
+
 /// It can be claimed once: no error of a file is worth another try.
 pub struct FileSink {
-    outputs: Option<Outputs>,
-    cut: Cut,
-    end: u32,
+    session: Option<FileSession>,
     local: Option<Local>,
-    stop: Shutdown,
+    unwritten: Rc<Cell<Option<u32>>>,
 }
 
 impl FileSink {
     /// For a run up to the ledger `end`. Without a state folder, every run begins anew. `stop` is requested when a
     /// limit is reached.
-    pub fn new(outputs: Outputs, cut: Cut, end: Option<u32>, local: Option<Local>, stop: Shutdown) -> Self {
-        Self { outputs: Some(outputs), cut, end: end.unwrap_or(u32::MAX), local, stop }
+    pub fn new(
+        outputs: Outputs,
+        provenance: Provenance,
+        cut: Cut,
+        end: Option<u32>,
+        local: Option<Local>,
+        stop: Shutdown,
+    ) -> Result<Self> {
+        let unwritten = Rc::default();
+        let session = FileSession {
+            outputs,
+            provenance,
+            cut,
+            end: end.unwrap_or(u32::MAX),
+            stop,
+            state: local.as_ref().map(Local::held).transpose()?,
+            tables: Vec::new(),
+            batch: None,
+            waiting: Vec::new(),
+            last: 0,
+            unwritten: Rc::clone(&unwritten),
+            seen: HashSet::new(),
+            changes: Changes::default(),
+        };
+        Ok(Self { session: Some(session), local, unwritten })
+    }
+
+    /// The first ledger that is in no named file of this run or its cursor, if the run came as far as to know.
+    pub fn first_unwritten(&self) -> Option<u32> {
+        self.unwritten.get()
     }
 }
 
@@ -58,23 +120,13 @@ impl Sink for FileSink {
     }
 
     fn claim(&mut self, _: &Checkpoint) -> Result<Box<dyn Session>> {
-        Ok(Box::new(FileSession {
-            outputs: self.outputs.take().context("the export has failed")?,
-            cut: self.cut,
-            end: self.end,
-            stop: self.stop.clone(),
-            state: self.local.as_ref().map(Local::held).transpose()?,
-            tables: Vec::new(),
-            batch: None,
-            last: 0,
-            seen: HashSet::new(),
-            changes: Changes::default(),
-        }))
+        Ok(Box::new(self.session.take().context("the export has failed")?))
     }
 }
 
 struct FileSession {
     outputs: Outputs,
+    provenance: Provenance,
     /// Its limit counts down.
     cut: Cut,
     end: u32,
@@ -82,8 +134,11 @@ struct FileSession {
     state: Option<Arc<State>>,
     tables: Vec<TableId>,
     batch: Option<Batch>,
+    /// The batches before it that end within an old file.
+    waiting: Vec<Finished>,
     /// The last ledger in the batch.
     last: u32,
+    unwritten: Rc<Cell<Option<u32>>>,
     /// The keys of the sightings that were written: stellar-etl's files have each only once.
     seen: HashSet<Vec<u8>>,
     /// What goes into the state with the next cursor.
@@ -122,51 +177,67 @@ impl FileSession {
     }
 
     fn close_batch(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let Some(batch) = self.batch.take() else { return Ok(()) };
-        let Some(state) = &self.state else { return batch.publish(&self.outputs, self.last) };
-        let pending = batch.finish(self.last)?;
-        // The cursor must not count a file whose entry in its folder a power cut could lose.
-        self.outputs.destinations().try_for_each(Destination::sync)?;
-        failpoint("before-commit")?;
-        self.changes.insert(PENDING, serde_json::to_vec(&pending)?);
-        state.commit(std::mem::take(&mut self.changes), checkpoint)?;
-        failpoint("after-commit")?;
-        self.publish(state, &pending)
-    }
-
-    fn publish(&self, state: &State, pending: &[Pending]) -> Result<()> {
-        self.outputs.publish(pending)?;
+        if let Some(batch) = self.batch.take() {
+            self.waiting.push(batch.finish(self.last)?);
+        }
+        if self.waiting.is_empty() || !self.outputs.may_part_after(self.last) {
+            return Ok(());
+        }
+        let mut pending = Vec::new();
+        for batch in self.waiting.drain(..) {
+            pending.extend(batch.keep()?);
+        }
+        if let Some(state) = &self.state {
+            // The cursor must not count a file whose entry in its folder a power cut could lose.
+            self.outputs.destinations().try_for_each(Destination::sync)?;
+            failpoint("before-commit")?;
+            self.changes.insert(PENDING, serde_json::to_vec(&pending)?);
+            state.commit(std::mem::take(&mut self.changes), checkpoint)?;
+            failpoint("after-commit")?;
+        }
+        self.outputs.publish(&Vec::from_iter(&pending))?;
+        self.unwritten.set(Some(checkpoint.next_ledger()));
         failpoint("after-rename")?;
-        let mut done = Changes::default();
-        done.remove(PENDING);
-        state.apply(done)
+        self.state.as_deref().map_or(Ok(()), forget_pending)
     }
 
     /// Finishes what the last run left, and takes up what it remembered.
-    fn resume(&mut self, state: &State, next: u32) -> Result<()> {
-        let stored = state.get(PENDING)?.map(|list| serde_json::from_slice::<Vec<Pending>>(&list));
-        let pending = stored.transpose().context("the list of unnamed files is damaged")?;
-        let first = pending.iter().flatten().find_map(Pending::first_ledger).unwrap_or(next);
-        self.outputs.prepare(Content::Ledgers, first..=self.end.max(next - 1), &self.tables)?;
-        if let Some(pending) = pending {
-            self.publish(state, &pending)?;
+    fn resume(&mut self, state: &State, checkpoint: &Checkpoint) -> Result<()> {
+        self.outputs.destinations_mut().for_each(|to| to.set_cursor(&checkpoint.id));
+        if let Some(list) = state.get(PENDING)? {
+            let pending: Vec<Pending> =
+                serde_json::from_slice(&list).context("the list of unnamed files is damaged")?;
+            self.outputs.publish_left_over(&pending, &self.tables)?;
+            forget_pending(state)?;
         }
         self.seen = state.scan(b"k", None).map(|entry| Ok(entry?.0.to_vec())).collect::<Result<_>>()?;
-        self.outputs.destinations_mut().try_for_each(|to| to.outdate_from(next))
+        self.changes.insert(PLACES, serde_json::to_vec(&self.outputs.places())?);
+        Ok(())
     }
+}
+
+fn forget_pending(state: &State) -> Result<()> {
+    let mut done = Changes::default();
+    done.remove(PENDING);
+    state.apply(done)
 }
 
 impl Session for FileSession {
     fn adopt(&mut self, checkpoint: &Checkpoint) -> Result<Demand> {
-        let next = checkpoint.next_ledger();
         self.tables = checkpoint.table_ids()?;
-        if let Outputs::Exact { revision, .. } = &mut self.outputs {
-            *revision = checkpoint.revision();
+        self.outputs.set_revision(checkpoint.revision());
+        if let Some(state) = self.state.clone() {
+            self.resume(&state, checkpoint)?;
         }
-        match self.state.clone() {
-            Some(state) => self.resume(&state, next)?,
-            None => self.outputs.prepare(Content::Ledgers, next..=self.end, &self.tables)?,
-        }
+        self.outputs.prepare(Intent {
+            content: Content::Ledgers,
+            ledgers: Ledgers { first: checkpoint.next_ledger(), last: self.end },
+            batch_size: if let Cut::Every(ledgers) = self.cut { ledgers } else { u32::MAX },
+            tables: &self.tables,
+            provenance: &self.provenance,
+            is_resumed: checkpoint.ledger.is_some(),
+        })?;
+        self.unwritten.set(Some(checkpoint.next_ledger()));
         Ok(Demand { encoder: self.outputs.encoder(Vec::new()), ..Demand::of(Encoding::Json) })
     }
 
@@ -193,6 +264,7 @@ impl Session for FileSession {
 
     fn is_full(&self) -> bool {
         self.batch.as_ref().is_some_and(|batch| match self.cut {
+            Cut::Every(_) if self.waiting.len() >= MOST_WAITING && self.outputs.may_part_after(self.last) => true,
             Cut::Every(ledgers) => self.last - batch.first >= ledgers - 1,
             Cut::Never { .. } => self.last == self.end || self.is_at_limit(),
         })
@@ -200,7 +272,9 @@ impl Session for FileSession {
 
     fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         match (&self.batch, &self.state) {
-            (None, Some(state)) => state.commit(std::mem::take(&mut self.changes), checkpoint),
+            (None, Some(state)) if self.waiting.is_empty() => {
+                state.commit(std::mem::take(&mut self.changes), checkpoint)
+            }
             // With no files to fill, a batch is only the distance between two writes of the cursor.
             _ if self.is_full() || self.outputs.destinations().next().is_none() => self.close_batch(checkpoint),
             _ => Ok(()),

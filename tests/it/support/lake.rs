@@ -124,10 +124,11 @@ impl TestLake {
         self.names(folder).into_iter().map(read).collect()
     }
 
-    /// The names in a folder beside the lake, sorted. A folder that is not there has none.
+    /// The names in a folder beside the lake, sorted, without an export's own folder. One that is not there has none.
     pub fn names(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
         let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.retain(|name| name != ".ledgertap");
         names.sort();
         names
     }

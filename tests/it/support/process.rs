@@ -183,6 +183,14 @@ impl Running {
         })
     }
 
+    /// Waits until its log `is_there`, or until it ends. Returns whether it still runs.
+    pub fn lives_until(&mut self, is_there: impl Fn(&str) -> bool) -> bool {
+        eventually("a line of the log or the end", || match self.child.try_wait().unwrap() {
+            Some(_) => Some(false),
+            None => is_there(&self.log()).then_some(true),
+        })
+    }
+
     /// Waits for a line of the log that has `text`, and returns what follows it there.
     #[track_caller]
     pub fn wait_for_log(&mut self, text: &str) -> String {

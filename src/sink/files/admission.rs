@@ -1,0 +1,154 @@
+//! Whether a run may write to an output that has files. Nothing here changes anything.
+
+use anyhow::Result;
+
+use super::holdings::{Content, Holdings, content_of, footer_of};
+use super::label::{Label, Provenance, SeriesLabel, column_misfit};
+use super::names::{Ledgers, Naming, Part, Series};
+use super::store::{Store, own};
+use crate::error::fault;
+use crate::objects::Allowed;
+use crate::source::archive::may_be_checkpoint;
+use crate::tables::TableId;
+
+const ELSEWHERE: &str = "write to another folder";
+
+/// What a run is about to write.
+#[derive(Clone, Copy, Debug)]
+pub struct Intent<'a> {
+    pub content: Content,
+    pub ledgers: Ledgers,
+    pub batch_size: u32,
+    pub tables: &'a [TableId],
+    pub provenance: &'a Provenance,
+    /// Whether it goes on from a cursor that has counted ledgers.
+    pub is_resumed: bool,
+}
+
+impl Intent<'_> {
+    /// Whether one of its files will have just these ledgers, and so the name of an old file that has them.
+    fn has_batch(&self, Ledgers { first, last }: Ledgers) -> bool {
+        (first - self.ledgers.first).is_multiple_of(self.batch_size)
+            && last == first.saturating_add(self.batch_size - 1).min(self.ledgers.last)
+    }
+}
+
+/// What an admitted run adds to the output's label.
+#[derive(Debug)]
+pub struct Admitted {
+    pub label: Label,
+    /// Whether the stored label is of other rows, whose files are all gone.
+    pub voids_label: bool,
+}
+
+pub struct Admission<'a> {
+    pub store: &'a Store,
+    pub naming: &'a Naming,
+    pub holdings: &'a Holdings,
+    pub intent: Intent<'a>,
+}
+
+impl Admission<'_> {
+    /// `columns` are those that the run writes of a table.
+    pub fn check(&self, columns: &dyn Fn(TableId) -> Vec<String>) -> Result<Admitted> {
+        let Intent { tables, provenance, is_resumed, .. } = self.intent;
+        let series = Vec::from_iter(tables.iter().map(|&table| self.naming.series(table)));
+        let mut stored = if let Allowed::Yes(label) = Label::read(self.store)? { label } else { None };
+        let mut voids_label = false;
+        if let Some(label) = &stored
+            && let Some(why) = label.misfit(provenance, &series, is_resumed)
+        {
+            let held = Holdings::of(self.store, label.files.keys().chain(&series))?;
+            if held.is_none_or(|held| held.all().next().is_some()) {
+                fault!(Mismatch, "{} {why}", self.store.describe(""); "{ELSEWHERE}");
+            }
+            (stored, voids_label) = (None, true);
+        }
+        let mut label = Label::blank(&provenance.network);
+        for (&table, series) in tables.iter().zip(series) {
+            let known = stored.as_ref().and_then(|label| label.files.get(&series));
+            let files = self.series_label(&series, known, columns(table))?;
+            self.replaced(&series).try_for_each(|old| self.check_old(old, table, &files))?;
+            label.files.insert(series, files);
+        }
+        self.check_deletions(&label)?;
+        Ok(Admitted { label, voids_label })
+    }
+
+    fn replaced(&self, series: &Series) -> impl Iterator<Item = &Part> {
+        self.holdings.files(series).iter().filter(|old| old.ledgers.overlaps(self.intent.ledgers))
+    }
+
+    fn series_label(&self, series: &Series, known: Option<&SeriesLabel>, columns: Vec<String>) -> Result<SeriesLabel> {
+        let theirs = columns_of(self.store, self.holdings, series, known)?;
+        if let Some(why) = theirs.and_then(|theirs| column_misfit(&theirs, &columns)) {
+            let flag = if matches!(self.naming, Naming::ByTable) { "--schema-revision" } else { "--extra-fields" };
+            fault!(
+                Mismatch, "the files {} {why}", self.store.describe(&series.to_string());
+                "give the {flag} that they were written with, or {ELSEWHERE}"
+            );
+        }
+        let watchlist = self.intent.provenance.watchlist.clone();
+        let inherited = match known {
+            Some(known) if known.watchlist == watchlist => known.inherited,
+            _ => self.holdings.extent(series).filter(|_| watchlist.is_some()),
+        };
+        Ok(SeriesLabel { columns, watchlist, inherited })
+    }
+
+    /// Refuses to replace a file whose rows the run's files would not all have.
+    fn check_old(&self, old: &Part, table: TableId, files: &SeriesLabel) -> Result<()> {
+        let path = self.store.describe(&old.path);
+        if !self.intent.ledgers.covers(old.ledgers) {
+            fault!(
+                Mismatch, "{path} has some of this run's ledgers, and others too, so they would stand twice or be lost";
+                "take all of its ledgers into the range or none, or {ELSEWHERE}"
+            );
+        }
+        if files.inherited.is_some_and(|inherited| inherited.overlaps(old.ledgers)) {
+            fault!(
+                Mismatch, "{path} was not written with this watchlist, as far as is known, so its rows could be lost";
+                "delete it, or {ELSEWHERE}"
+            );
+        }
+        let may_differ = table.has_snapshot() && old.ledgers.count() == 1 && may_be_checkpoint(old.ledgers.first);
+        match (self.intent.content, if may_differ { content_of(self.store, old)? } else { None }) {
+            (Content::Ledgers, Some(Content::Snapshot)) => fault!(
+                Mismatch, "{path} is a snapshot, which this run's files would take the place of";
+                "start at ledger {}, or {ELSEWHERE}", old.ledgers.last.saturating_add(1)
+            ),
+            (Content::Snapshot, Some(Content::Ledgers)) => fault!(
+                Mismatch, "{path} has that ledger's changes, which the snapshot would take the place of";
+                "delete it, or {ELSEWHERE}"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_deletions(&self, label: &Label) -> Result<()> {
+        let mut replaced = label.files.keys().flat_map(|series| self.replaced(series));
+        let Some(old) = replaced.find(|old| !self.intent.has_batch(old.ledgers)) else { return Ok(()) };
+        if self.store.try_remove(&own("probe"))? == Allowed::No {
+            fault!(
+                Mismatch, "{} would have to give way to files of other names, and may not be deleted", self.store.describe(&old.path);
+                "give the range and --batch-size that it was written with, or {ELSEWHERE}"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The columns of a series' files, if it has any. Without a label, only exact Parquet tells them.
+pub fn columns_of(
+    store: &Store,
+    holdings: &Holdings,
+    series: &Series,
+    known: Option<&SeriesLabel>,
+) -> Result<Option<Vec<String>>> {
+    Ok(match (known, holdings.files(series).last()) {
+        (Some(_), None) if holdings.has_listed(series) => None,
+        (Some(known), _) => Some(known.columns.clone()),
+        (None, Some(newest)) if !series.folder().is_empty() => footer_of(store, newest)?.map(|footer| footer.columns()),
+        (None, _) => None,
+    })
+}

@@ -1,0 +1,116 @@
+//! What an output says about its files: their network, their filter and their columns.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::names::{Ledgers, Series};
+use super::store::Store;
+use crate::ledger::Network;
+use crate::objects::Allowed;
+use crate::watch::{self, Watchlist};
+
+const NAME: &str = "label.json";
+
+/// Whose rows a run writes.
+#[derive(Clone, Debug)]
+pub struct Provenance {
+    pub(super) network: Network,
+    pub(super) watchlist: Option<ListDigest>,
+}
+
+impl Provenance {
+    pub fn new(network: &Network, watchlist: Option<&Watchlist>) -> Self {
+        Self { network: network.clone(), watchlist: watchlist.map(ListDigest::of) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ListDigest {
+    subjects: usize,
+    sha256: String,
+}
+
+impl ListDigest {
+    fn of(list: &Watchlist) -> Self {
+        let mut lines = Vec::from_iter(list.subjects().iter().map(|subject| format!("{subject}\n")));
+        lines.sort_unstable();
+        Self { subjects: lines.len(), sha256: const_hex::encode(Sha256::digest(lines.concat())) }
+    }
+}
+
+/// A stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label {
+    /// The network's passphrase.
+    network: String,
+    pub files: BTreeMap<Series, SeriesLabel>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SeriesLabel {
+    pub columns: Vec<String>,
+    pub watchlist: Option<ListDigest>,
+    /// Files within these ledgers may have rows that the watchlist leaves out. They are older than it, or than the label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<Ledgers>,
+}
+
+impl Label {
+    pub fn blank(network: &Network) -> Self {
+        Self { network: network.passphrase().to_owned(), files: BTreeMap::new() }
+    }
+
+    pub fn read(store: &Store) -> Result<Allowed<Option<Self>>> {
+        store.read(NAME)
+    }
+
+    /// Adds this label's series to the output's label, or takes the place of one that `is_void`.
+    pub fn store(&self, store: &Store, is_void: bool) -> Result<()> {
+        let stored = match Self::read(store)? {
+            Allowed::Yes(stored) => stored,
+            Allowed::No => return store.offer(NAME, self),
+        };
+        let mut merged = stored.clone().filter(|_| !is_void).unwrap_or_else(|| self.clone());
+        merged.files.extend(self.files.clone());
+        if stored.as_ref() != Some(&merged) && store.write(NAME, &merged)? == Allowed::No {
+            tracing::warn!("{} takes no label, so it cannot refuse another network or filter", store.describe(""));
+        }
+        Ok(())
+    }
+
+    /// How the rows of `run` differ from all that the output has, if they do. `may_change_list` is for a run that goes
+    /// on from its cursor.
+    pub fn misfit(&self, run: &Provenance, series: &[Series], may_change_list: bool) -> Option<String> {
+        if self.network != run.network.passphrase() {
+            let theirs = Network::new(&self.network).name();
+            return Some(format!("has files of the network {theirs}, and the source is of {}", run.network.name()));
+        }
+        let fits = |files: &&SeriesLabel| match (&files.watchlist, &run.watchlist) {
+            (Some(_), Some(_)) if may_change_list => true,
+            (theirs, ours) => theirs == ours,
+        };
+        let other = series.iter().filter_map(|series| self.files.get(series)).find(|files| !fits(files));
+        let other = other.or(self.files.values().next().filter(|_| !self.files.values().any(|files| fits(&files))))?;
+        let describe = |list: &ListDigest| format!("a watchlist of {}", watch::counted(list.subjects));
+        Some(match (&other.watchlist, &run.watchlist) {
+            (None, _) => "has files with every row, and this run has --watch".to_owned(),
+            (Some(list), None) => format!("has files for {}, and this run has no --watch", describe(list)),
+            (Some(list), Some(_)) => format!("has files for {}, and this run has another", describe(list)),
+        })
+    }
+}
+
+/// How the columns that a run writes differ from those of the files, if they do.
+pub fn column_misfit(theirs: &[String], ours: &[String]) -> Option<String> {
+    let only_in = |these: &[String], those: &[String]| {
+        Vec::from_iter(these.iter().filter(|name| !those.contains(name)).map(String::as_str)).join(", ")
+    };
+    match (only_in(theirs, ours), only_in(ours, theirs)) {
+        (lost, _) if !lost.is_empty() => Some(format!("have columns that this run does not write: {lost}")),
+        (_, added) if !added.is_empty() => Some(format!("lack columns that this run writes: {added}")),
+        _ => None,
+    }
+}
