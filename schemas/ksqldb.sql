@@ -733,7 +733,7 @@ CREATE TABLE IF NOT EXISTS `TRADES_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- In the stream, each asset that any row of a ledger names, in each such ledger, so that every join finds its row. Files have what stellar-etl’s have: the assets that payments send and sell offers sell, once in a run. Failed operations count, so an asset need not exist.
+-- The assets that payments send and sell offers sell, failed ones too, so it is no register of assets. The stream has a row for each ledger that shows an asset; files have only the first of a run.
 CREATE SOURCE STREAM IF NOT EXISTS `ASSETS` (
   -- The record’s key: `asset_id`
   `RECORD_KEY` VARCHAR KEY,
@@ -2321,7 +2321,7 @@ CREATE SOURCE TABLE IF NOT EXISTS `RESTORED_KEY_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- What each holder has of each token: accounts’ lumens, trustlines, pools’ reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row when one of its values changed, or when it is restored. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
+-- What each holder has of each token: accounts’ lumens, trustlines, pools’ reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row only when one of its values changed. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
 CREATE SOURCE STREAM IF NOT EXISTS `BALANCES` (
   -- The record’s key: `<contract_id>:<holder>`
   `RECORD_KEY` VARCHAR KEY,
@@ -2331,7 +2331,7 @@ CREATE SOURCE STREAM IF NOT EXISTS `BALANCES` (
   `HOLDER` VARCHAR,
   -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
   `HOLDER_TYPE` VARCHAR,
-  -- `native` or `CODE:ISSUER`. No value for a custom token.
+  -- `native` or `CODE:ISSUER`. No value for a custom token, or for a contract’s balance of an issued asset, whose entry does not name it: `tokens` does.
   `TOKEN` VARCHAR,
   -- The amount in the token’s smallest unit, in decimal.
   `AMOUNT_RAW` VARCHAR,
@@ -2370,7 +2370,7 @@ CREATE SOURCE TABLE IF NOT EXISTS `BALANCES_CURRENT` (
   `HOLDER` VARCHAR,
   -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
   `HOLDER_TYPE` VARCHAR,
-  -- `native` or `CODE:ISSUER`. No value for a custom token.
+  -- `native` or `CODE:ISSUER`. No value for a custom token, or for a contract’s balance of an issued asset, whose entry does not name it: `tokens` does.
   `TOKEN` VARCHAR,
   -- The amount in the token’s smallest unit, in decimal.
   `AMOUNT_RAW` VARCHAR,
@@ -2398,7 +2398,7 @@ CREATE SOURCE TABLE IF NOT EXISTS `BALANCES_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- Each deployed asset contract, and each contract whose instance has a token’s metadata. There is a row whenever a ledger writes or restores that instance, which a transfer need not do. An archived contract stays.
+-- Each deployed asset contract, and each contract whose instance has a token’s metadata. There is a row only when one of its values changed. An archived contract stays.
 CREATE SOURCE STREAM IF NOT EXISTS `TOKENS` (
   -- The record’s key: `contract_id`
   `RECORD_KEY` VARCHAR KEY,

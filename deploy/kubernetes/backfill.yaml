@@ -38,15 +38,6 @@ spec:
         - name: ledgertap
           # Built from the Dockerfile and pushed to your registry.
           image: ledgertap:0.3.0
-          # ledgertap exits 0 when a signal stops it, which the Job would take for a finished shard.
-          command:
-            - bash
-            - -c
-            - |
-              trap 'kill $!; wait; exit 143' TERM
-              ledgertap "$@" &
-              wait $!
-            - bash
           args:
             - stream
             - --pipeline=backfill

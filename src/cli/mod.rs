@@ -93,7 +93,7 @@ enum Command {
     /// Read the embedded store
     #[command(subcommand)]
     Kv(kv::KvCommand),
-    /// Print the Avro schemas, DDL for Flink, ksqlDB or Postgres, a Connect sink, or the column reference
+    /// Print the Avro schemas, DDL for Flink, ksqlDB, Postgres or DuckDB, a Connect sink, or the column reference
     Schema(schema::SchemaArgs),
     /// Write a made-up lake, all at once or growing
     Sample(sample::SampleArgs),

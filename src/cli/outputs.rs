@@ -13,6 +13,8 @@ use crate::format::ExtraFields;
 use crate::objects::{Access, Location, Objects};
 use crate::sink::files::{Destination, Naming, Outputs};
 
+/// The default output of `export_parquet`.
+pub const PARQUET_FOLDER: &str = "exported_parquet/";
 const NO_SCRATCH: &str = "cannot make a temporary folder";
 
 #[derive(Args)]
@@ -42,7 +44,7 @@ pub struct OutputArgs {
     cloud: CloudArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Uploads")]
 pub struct CloudArgs {
     /// Upload each finished file under its local path, and delete it here: gcp or aws
@@ -169,10 +171,14 @@ fn given(flag: &Option<String>) -> Option<&str> {
 impl CloudArgs {
     /// The files of `export_parquet`, under `output`.
     pub fn exact(&self, output: &str, access: &Access, staging: &Staging) -> Result<Outputs> {
+        self.by_table(output, access, staging).map(Outputs::exact)
+    }
+
+    pub fn by_table(&self, output: &str, access: &Access, staging: &Staging) -> Result<Destination> {
         if output == "-" {
             fault!(Usage, "Parquet cannot go to standard output: give --output a folder or a URL");
         }
-        self.destination(output, Naming::ByTable, access, staging).map(Outputs::exact)
+        self.destination(output, Naming::ByTable, access, staging)
     }
 
     fn destination(&self, text: &str, naming: Naming, access: &Access, staging: &Staging) -> Result<Destination> {

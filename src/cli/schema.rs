@@ -6,10 +6,12 @@ use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 
 use super::kafka::{default_prefix, read_client_file};
+use super::outputs::{CloudArgs, PARQUET_FOLDER, Staging};
 use super::source::SourceArgs;
 use super::stream::ValueFormat;
 use super::values::{self, Tables};
 use crate::engine::TableChoice;
+use crate::error::{Fault, fault};
 use crate::format::connect::{self, Database};
 use crate::format::sql::{self, Topics};
 use crate::format::{avro, every_schema, markdown};
@@ -30,6 +32,8 @@ enum Language {
     Connect,
     /// The CREATE TABLE statements of those tables
     Postgres,
+    /// DuckDB's views of the files that export_parquet has written
+    Duckdb,
     /// The column reference
     Markdown,
 }
@@ -40,9 +44,9 @@ pub struct SchemaArgs {
     #[arg(ignore_case = true)]
     language: Language,
 
-    /// Print only this table, or commits, or watchlist
-    #[arg(value_parser = schema, value_name = "TABLE")]
-    only: Option<&'static Schema>,
+    /// Print only this table, or commits, or watchlist. For duckdb, the export's folder or URL, by default exported_parquet/
+    #[arg(value_name = "TABLE|DIR")]
+    only: Option<String>,
 
     #[command(flatten)]
     topics: TopicArgs,
@@ -169,7 +173,7 @@ impl SchemaArgs {
 
     pub fn text(&self, shutdown: &Shutdown) -> Result<String> {
         let revision = self.topics.schema_revision.unwrap_or(Revision::LATEST);
-        let schemas = self.schemas();
+        let schemas = if self.language == Language::Duckdb { Vec::new() } else { self.schemas()? };
         let (prefix, (brokers, registry)) = match self.language.names_topics() {
             true => (self.prefix(shutdown)?, self.topics.addresses()?),
             false => Default::default(),
@@ -182,8 +186,24 @@ impl SchemaArgs {
             Language::Ksqldb => sql::ksqldb::ddl(&schemas, &topics),
             Language::Connect => connect::connector(&schemas, &topics, &Database::parse(&self.database)?)?,
             Language::Postgres => connect::postgres_ddl(&schemas, revision),
+            Language::Duckdb => self.views()?,
             Language::Markdown => markdown::reference(&schemas, revision),
         })
+    }
+
+    fn views(&self) -> Result<String> {
+        let output = CloudArgs::default().by_table(
+            self.only.as_deref().unwrap_or(PARQUET_FOLDER),
+            &self.source.access(),
+            &Staging::new(None),
+        )?;
+        let chosen = self.topics.tables();
+        let mut names = output.table_names()?;
+        names.retain(|name| TableId::named(name).is_none_or(|table| chosen.contains(&table)));
+        if names.is_empty() {
+            fault!(Usage, "{} has no files of these tables", output.place(); "give the --output of export_parquet, as in: schema duckdb history");
+        }
+        Ok(sql::duckdb::ddl(&output.place(), &names))
     }
 
     fn prefix(&self, shutdown: &Shutdown) -> Result<String> {
@@ -193,9 +213,9 @@ impl SchemaArgs {
         }
     }
 
-    fn schemas(&self) -> Vec<&'static Schema> {
-        if let Some(schema) = self.only {
-            return vec![schema];
+    fn schemas(&self) -> Result<Vec<&'static Schema>> {
+        if let Some(name) = &self.only {
+            return Ok(vec![schema(name).map_err(Fault::usage)?]);
         }
         let is_all = self.topics.tables.is_empty();
         let is_watched = !self.topics.watch.is_empty();
@@ -203,11 +223,11 @@ impl SchemaArgs {
             Language::Flink | Language::Ksqldb => (true, is_watched),
             Language::Avro => (is_all, is_all && is_watched),
             Language::Connect | Language::Postgres => (false, is_watched),
-            Language::Markdown => (is_all, is_all),
+            Language::Markdown | Language::Duckdb => (is_all, is_all),
         };
         let tables = self.topics.tables().into_iter().map(Topic::Table);
         let topics =
             tables.chain(has_commits.then_some(Topic::Commits)).chain(has_watchlist.then_some(Topic::Watchlist));
-        topics.filter_map(Topic::schema).collect()
+        Ok(topics.filter_map(Topic::schema).collect())
     }
 }

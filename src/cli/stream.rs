@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::archive::ArchiveArgs;
@@ -12,8 +12,8 @@ use super::kafka::KafkaArgs;
 use super::range::RangeArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
-use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Request, StartLedger, TableChoice};
-use crate::error::fault;
+use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Range, Request, StartLedger, Summary, TableChoice};
+use crate::error::{Cause, fault};
 use crate::ledger::Network;
 use crate::observe::http;
 use crate::schema::Revision;
@@ -233,6 +233,13 @@ impl StreamArgs {
     }
 
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
+        match self.range.asked().is_bounded() {
+            true => super::fail_on_stop(self.stream(shutdown), "stopped early: the range is not written"),
+            false => self.stream(shutdown),
+        }
+    }
+
+    fn stream(&self, shutdown: &Shutdown) -> Result<()> {
         let watched = self.check_flags(shutdown)?;
         // The probes answer from the first moment, and the store's routes need the store.
         let store = self.is_kv().then(|| Local::open(&self.folder(None), IfDamaged::Fail)).transpose()?;
@@ -252,10 +259,31 @@ impl StreamArgs {
         }
         let local = store.map_or_else(|| Local::open(&self.folder(target.as_ref()), IfDamaged::Replace), Ok)?;
         let (summary, outcome) = engine.run(&mut *sink(target, local, shutdown)?);
+        if outcome.as_ref().err().is_none_or(|error| Cause::of(error) == Some(Cause::Stopped)) {
+            check_whole(&engine, &summary)?;
+        }
         if outcome.is_ok() || summary.ledgers > 0 {
             tracing::info!("committed {} rows of {} ledgers in this run", summary.rows, summary.ledgers);
         }
         outcome
+    }
+}
+
+/// Fails if a run with an end has not done all its work, since a script or a scheduler goes on from status 0.
+fn check_whole(engine: &Engine, summary: &Summary) -> Result<()> {
+    let Range { end, until, .. } = engine.request.range;
+    let is_stopped = engine.shutdown.is_requested();
+    match (end, summary.next_ledger) {
+        (None, _) if until.is_none() => Ok(()),
+        (None, _) if is_stopped => bail!("stopped early: the ledgers up to --end-time are not all written"),
+        (Some(end), Some(next)) if next <= end => bail!("stopped early: ledgers {next} to {end} are not written"),
+        _ if summary.has_jobs && is_stopped => {
+            bail!("stopped early: the range is written, but its snapshot or a change of its watchlist is not")
+        }
+        _ if summary.lacks_entries && engine.archive.is_some() => {
+            bail!("the range is written, but the snapshot is not loaded: give a later end, or check --archive")
+        }
+        _ => Ok(()),
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Summary {
     pub next_ledger: Option<u32>,
     /// Whether a snapshot was still owed at the last commit.
     pub lacks_entries: bool,
+    /// Whether any job was.
+    pub has_jobs: bool,
 }
 
 impl std::ops::AddAssign for Summary {

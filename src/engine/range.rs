@@ -90,11 +90,25 @@ pub struct Range {
     pub until: Option<i64>,
     /// For a shard, its ledgers.
     pub shard: Option<(u32, u32)>,
+    /// The source's oldest ledger, if the start's time is before it. Only a run that resumes can do with that.
+    pub cut_off_at: Option<u32>,
 }
 
 impl Range {
     pub fn between(first: u32, last: u32) -> Self {
         Self { start: Some(StartLedger::Number(first)), end: Some(last), ..Self::default() }
+    }
+
+    /// Fails if a run that begins anew would lack ledgers that were asked for.
+    pub fn check_not_cut_off(&self, source: &dyn Source) -> Result<()> {
+        match self.cut_off_at {
+            Some(first) => bail!(
+                "--start-time is before ledger {first}, the oldest of {}: give a --source that has the earlier \
+                 ledgers, or --start-ledger {first} to do without them",
+                source.name()
+            ),
+            None => Ok(()),
+        }
     }
 
     /// The first ledger, if the user named one.
@@ -168,7 +182,13 @@ impl AskedRange {
     pub fn or_last_day(&self, source: &dyn Source, shutdown: &Shutdown) -> Result<Option<RangeInclusive<u32>>> {
         let end = if self.is_bounded() { self.end } else { Some(EndLedger::Latest) };
         let found = Self { end, ..*self }.find(source, StartLedger::Latest, 1, true, shutdown)?;
-        let Some(Range { start, default_start, end: Some(last), .. }) = found else { return Ok(None) };
+        let Some(Range { start, default_start, end: Some(last), cut_off_at, .. }) = found else { return Ok(None) };
+        if let Some(oldest) = cut_off_at {
+            let name = source.name();
+            tracing::warn!(
+                "--start-time is before ledger {oldest}, the oldest of {name}: earlier ledgers are left out"
+            );
+        }
         let first = shutdown.block_on(async {
             match start.or(self.start.map(|_| default_start)) {
                 Some(StartLedger::Number(first)) => Ok(Some(first)),
@@ -197,15 +217,20 @@ impl AskedRange {
     ) -> Result<Option<Range>> {
         let first_from = |time: AskedTime| shutdown.block_on(source::first_closed_from(source, time.seconds));
         let mut first = None;
+        let mut cut_off_at = None;
         if let Some(time) = self.start_time {
             let Some(ledger) = first_from(time)? else {
                 bail!("--start-time is after the newest ledger of {}", source.name())
             };
-            shutdown.block_on(warn_if_cut_off(source, ledger, time.seconds))?;
+            cut_off_at = shutdown.block_on(is_cut_off(source, ledger, time.seconds))?.then_some(ledger);
             first = Some(ledger);
         }
-        let mut range =
-            Range { start: first.map(StartLedger::Number).or(self.start), default_start, ..Range::default() };
+        let mut range = Range {
+            start: first.map(StartLedger::Number).or(self.start),
+            default_start,
+            cut_off_at,
+            ..Range::default()
+        };
         let mut after = self.end_time.map(first_from).transpose()?.flatten();
         match self.end_time.filter(|_| after.is_none()).map(|time| time.seconds) {
             Some(time) if time < Utc::now().timestamp() - MOST_LAG_SECONDS => {
@@ -221,6 +246,9 @@ impl AskedRange {
                 after = Some(shutdown.block_on(source::await_closed_from(source, newest, time))?);
             }
             until => range.until = until,
+        }
+        if first == after || self.shard.is_some() {
+            range.check_not_cut_off(source)?;
         }
         if first.is_some() && first == after {
             tracing::warn!("no ledger closed between --start-time and --end-time");
@@ -251,13 +279,9 @@ impl AskedRange {
 
 const SAME_EVERYWHERE: &str = "--shard needs a range that every machine finds the same";
 
-/// A time before the oldest ledger stands for that ledger, as in stellar-etl, so a partial lake gives less than was asked.
-async fn warn_if_cut_off(source: &dyn Source, first: u32, time: i64) -> Result<()> {
-    if first > FIRST_LEDGER && !source.has(first - 1).await? && source::close_time(source, first).await? > time {
-        let name = source.name();
-        tracing::warn!("--start-time is before ledger {first}, the oldest of {name}: earlier ledgers are left out");
-    }
-    Ok(())
+/// Whether the source may lack ledgers that closed from `time` on, before its `first` of them.
+async fn is_cut_off(source: &dyn Source, first: u32, time: i64) -> Result<bool> {
+    Ok(first > FIRST_LEDGER && !source.has(first - 1).await? && source::close_time(source, first).await? > time)
 }
 
 fn check_order(start: Option<StartLedger>, end: u32) -> Result<()> {

@@ -146,6 +146,7 @@ impl Engine {
     /// lacks that ledger, so that a restart skips none.
     fn first_ledger(&self, chosen: Option<u32>) -> Result<u32> {
         let range = &self.request.range;
+        range.check_not_cut_off(&*self.reader.source)?;
         let first = match (chosen, range.start) {
             (Some(chosen), None) => return Ok(chosen),
             (Some(chosen), Some(StartLedger::Latest)) if self.shutdown.block_on(self.reader.source.has(chosen))? => {

@@ -345,6 +345,7 @@ impl<'w> Writer<'w> {
         self.claimant.counter = Some(checkpoint.counter);
         self.claimant.summary.next_ledger = Some(checkpoint.next_ledger());
         self.claimant.summary.lacks_entries = checkpoint.jobs.has_snapshot();
+        self.claimant.summary.has_jobs = checkpoint.jobs.iter().next().is_some();
         self.stored_at = Instant::now();
         show(checkpoint);
         Ok(())

@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 use super::avro::{self, AvroWriter};
 use super::records::{RecordKind, Records, Slot};
 use crate::ledger::{Ledger, Position, Toid};
-use crate::schema::{Column, Declared, Form, JsonWriter, Kind, Revision, Row, RowShape, Writer};
-use crate::tables::{Filter, RowSink, Snapshot, TableId};
+use crate::schema::{Column, Datum, Declared, DynamicRow, Form, JsonWriter, Kind, Revision, Row, RowShape, Writer};
+use crate::tables::{Filter, Known, RowSink, Snapshot, TableId};
 use crate::watch::Watchlist;
 
 /// String fields that are added to every row of a JSON file, in place of any column of the same name.
@@ -67,6 +67,8 @@ pub struct Encoder {
     /// Whether each row is also encoded as cells: the files' columns as an Avro datum, which is how it travels to a
     /// Parquet file.
     pub with_cells: bool,
+    /// Whether an eviction has a value: its table's row, in which every column is nullable and the unknown ones are null.
+    pub shows_evictions: bool,
 }
 
 impl Encoder {
@@ -80,11 +82,13 @@ impl Encoder {
             beyond: None,
             lenient: false,
             with_cells: false,
+            shows_evictions: false,
         }
     }
 
     /// Replaces what `records` holds with the rows of `ledger`.
     pub fn encode(&self, ledger: &Ledger, records: &mut Records) -> Result<()> {
+        ledger.check_network()?;
         self.fill(records, ledger.position, |table, filter, sink| table.extract(ledger, filter, sink))
     }
 
@@ -114,6 +118,7 @@ impl Encoder {
             cells,
             first_position,
             kind: Kind::History,
+            sparse_columns: None,
             prefix: Vec::new(),
             extra: None,
             unit: 0,
@@ -252,6 +257,8 @@ struct Sink<'e> {
     first_position: i64,
     /// Of the table that is being encoded.
     kind: Kind,
+    /// Those of an eviction's row, if it is to have one.
+    sparse_columns: Option<Vec<Column>>,
     prefix: Vec<u8>,
     extra: Option<Extra>,
     /// The first slot of the unit that is being converted.
@@ -262,6 +269,8 @@ struct Sink<'e> {
 impl Sink<'_> {
     fn table(&mut self, table: TableId, extract: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.kind = table.kind();
+        let is_sparse = self.encoder.shows_evictions && table.has_evictions();
+        self.sparse_columns = is_sparse.then(|| table.schema().sparse_columns(self.encoder.revision));
         self.prefix = self.encoder.encoding.prefix(table.name());
         self.extra = match &self.encoder.encoding {
             Encoding::JsonLines(fields) if !fields.is_empty() => Some(Extra::new(fields, table)?),
@@ -325,8 +334,13 @@ impl RowSink for Sink<'_> {
         }
     }
 
-    fn eviction(&mut self, key: &[u8]) {
+    fn eviction(&mut self, key: &[u8], known: &dyn Fn() -> Known) {
         self.records.keys.extend_from_slice(key);
+        if let Some(columns) = &self.sparse_columns {
+            let mut known = BTreeMap::from_iter(known());
+            let values = Vec::from_iter(columns.iter().map(|column| known.remove(column.name).unwrap_or(Datum::Null)));
+            self.values.write(&DynamicRow { key: "", columns, values: &values }, &self.prefix);
+        }
         self.close(RecordKind::Eviction);
     }
 

@@ -11,7 +11,7 @@ pub enum RecordKind {
     Row,
     /// A tombstone for an entry that was removed. It follows the entry's `deleted` row.
     Removal,
-    /// A tombstone for an entry that was evicted.
+    /// A tombstone for an entry that was evicted. It has a value only if the encoder `shows_evictions`.
     Eviction,
     /// A tombstone for an entry that lives on, and that the watchlist no longer keeps.
     Unwatched,
@@ -127,7 +127,8 @@ impl<'a> TableRecords<'a> {
         self.slots.clone().map(move |index| {
             let Slot { kind, key_end, value_end, .. } = records.slots[index];
             let (key_start, value_start) = records.starts(index);
-            let value = (kind == RecordKind::Row).then(|| &records.values[value_start..value_end]);
+            let value =
+                (kind == RecordKind::Row || value_start < value_end).then(|| &records.values[value_start..value_end]);
             Record { kind, key: &records.keys[key_start..key_end], value }
         })
     }

@@ -117,6 +117,7 @@ impl<'a> Checked<'a> {
             state_bytes: state.as_mut().map(|b| b.hyper().cast_unsigned()),
             evicted_keys: state.map_or_else(Vec::new, |mut b| b.list::<_, { u32::MAX }>(build::ledger_key).into()),
             applied: needs.applied(outline, header.value.header.ledger_version),
+            witness: outline.witness(),
             upgrades: Builder::new(outline.upgrades).list(build::upgrade_entry_meta),
         }
     }

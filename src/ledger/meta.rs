@@ -3,7 +3,9 @@
 use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
+use super::Network;
 use super::lists::{Elements, lists_in};
+use super::outline::Witness;
 use super::survey::Survey;
 
 /// A ledger's place in a chain.
@@ -73,6 +75,7 @@ pub struct Meta<'a> {
     /// The keys that were evicted.
     pub evicted_keys: Vec<xdr::LedgerKey>,
     pub(super) applied: Vec<Applied<'a>>,
+    pub(super) witness: Option<Witness<'a>>,
     pub(super) upgrades: xdr::VecM<xdr::UpgradeEntryMeta>,
 }
 
@@ -102,6 +105,11 @@ impl Meta<'_> {
             V4(meta) => Some(&meta.operations.first()?.events),
         });
         lists.flat_map(|events| events.iter())
+    }
+
+    /// Whether the ledger is of `network`, as a transaction's hash proves. One without transactions does not tell.
+    pub(crate) fn is_of(&self, network: &Network) -> Option<bool> {
+        self.witness.as_ref().map(|witness| witness.is_of(network))
     }
 
     /// Whether the ledger ends with an upgrade of the protocol.

@@ -37,6 +37,11 @@ impl Network {
         Self::new(FUTURENET)
     }
 
+    /// Those that have a name.
+    pub(crate) fn known() -> impl Iterator<Item = Self> {
+        NAMES.iter().map(|(passphrase, _)| Self::new(passphrase))
+    }
+
     /// The passphrase.
     pub fn passphrase(&self) -> &str {
         &self.passphrase

@@ -54,6 +54,22 @@ pub(super) struct OperationLists<'a> {
     pub events: &'a [u8],
 }
 
+/// Enough to tell a ledger's network, whatever else is decoded of it.
+#[derive(Debug)]
+pub(super) struct Witness<'a> {
+    /// What was signed of one transaction.
+    signed: &'a [u8],
+    /// Each starts with its transaction's hash.
+    results: Vec<&'a [u8]>,
+}
+
+impl Witness<'_> {
+    pub fn is_of(&self, network: &Network) -> bool {
+        let hash = transaction_hash(self.signed, network);
+        self.results.iter().any(|result| result.starts_with(&hash))
+    }
+}
+
 impl EnvelopeBytes<'_> {
     pub fn transaction_hash(&self, network: &Network) -> [u8; 32] {
         transaction_hash(self.signed, network)
@@ -73,6 +89,12 @@ pub(super) fn transaction_hash(signed: &[u8], network: &Network) -> [u8; 32] {
 }
 
 impl<'a> Outline<'a> {
+    /// `None` if the ledger has no transaction.
+    pub fn witness(&self) -> Option<Witness<'a>> {
+        let signed = self.envelopes.iter().map(|envelope| envelope.signed).min_by_key(|signed| signed.len())?;
+        Some(Witness { signed, results: self.applied.iter().map(|applied| applied.result).collect() })
+    }
+
     pub fn walk<'s>(s: &mut Skipper<'a, 's>, sieve: Option<&'s dyn Sieve>) -> Result<Self, Flaw> {
         let start = s.rest();
         let mut outline = Self::default();

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 use stellar_xdr::LiquidityPoolEntryConstantProduct as Pool;
 
-use super::{Asset, Change, ChangeKind, Operation, Strkey, entry};
+use super::{Asset, Change, ChangeKind, Operation, Strkey, account_id, entry, hash_xdr};
 
 /// One operation's change of one pool. Where the pool does not exist, its reserves and shares count as 0.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +68,19 @@ impl<'a> Operation<'_, 'a> {
         let changes = self.changes_of(xdr::LedgerEntryType::ClaimableBalance)?;
         let created = changes.iter().filter(|change| change.kind == ChangeKind::Created);
         Ok(created.filter_map(|change| entry::claimable_balance(change.entry)).collect())
+    }
+
+    /// The id of the claimable balance that gets `asset` from `pool`, if it revokes that pool's shares.
+    pub(crate) fn revoked_balance_id(&self, pool: &[u8; 32], asset: Asset) -> xdr::ClaimableBalanceId {
+        let envelope = &self.transaction.envelope;
+        let preimage = xdr::HashIdPreimage::PoolRevokeOpId(xdr::HashIdPreimageRevokeId {
+            source_account: account_id(envelope.source.key()),
+            seq_num: envelope.sequence.into(),
+            op_num: self.index as u32,
+            liquidity_pool_id: xdr::PoolId(xdr::Hash(*pool)),
+            asset: asset.to_xdr(),
+        });
+        xdr::ClaimableBalanceId::ClaimableBalanceIdTypeV0(hash_xdr(&preimage).into())
     }
 
     /// A claimable balance that it must have created or removed.

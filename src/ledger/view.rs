@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use stellar_xdr as xdr;
 
 use super::asset::{Asset, AssetCache};
@@ -55,6 +55,20 @@ impl<'a> Ledger<'a> {
     /// The newest protocol that its transactions can have run under. An upgrade follows them, yet shows in the header.
     pub fn applied_protocol(&self) -> u32 {
         self.meta.applied_protocol()
+    }
+
+    /// Fails if a transaction's hash shows that the ledger is of another network. Contract ids would then be wrong.
+    pub(crate) fn check_network(&self) -> Result<()> {
+        if self.meta.is_of(self.network) != Some(false) {
+            return Ok(());
+        }
+        let found = Network::known().find(|network| self.meta.is_of(network) == Some(true));
+        bail!(
+            "its transactions' hashes are of another network{}, not of {}: mend the lake's manifest, or give \
+             --testnet, --futurenet or --network-passphrase",
+            found.map(|network| format!(", {}", network.name())).unwrap_or_default(),
+            self.network.name()
+        )
     }
 
     /// The transactions in apply order, failed ones too.

@@ -24,7 +24,7 @@ pub struct Report {
     pub protocol: u32,
     /// The hash under which rows have the transaction that was asked for.
     pub transaction: Option<[u8; 32]>,
-    /// Each table's rows in order, as the JSON of a topic at the latest revision.
+    /// Each table's rows in order, as the JSON of a topic at the latest revision. An eviction has one too.
     pub tables: Vec<(TableId, Vec<String>)>,
 }
 
@@ -56,7 +56,7 @@ fn report(meta: &Meta, network: &Network, request: &Request) -> Result<Report> {
     let wanted = transaction.map(const_hex::encode);
 
     let mut records = Records::default();
-    let encoder = Encoder { revision: Revision::LATEST, ..Encoder::new(Encoding::Json, request.tables.clone()) };
+    let encoder = Encoder { shows_evictions: true, ..Encoder::new(Encoding::Json, request.tables.clone()) };
     encoder.encode(&ledger, &mut records)?;
     let mut tables = Vec::new();
     for table in records.tables() {

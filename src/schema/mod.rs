@@ -257,6 +257,21 @@ impl Schema {
         self.all_columns(revision).into_iter().filter(|column| column.is_in(form)).collect()
     }
 
+    /// The stream's columns, each of them nullable.
+    pub(crate) fn sparse_columns(&self, revision: Revision) -> Vec<Column> {
+        self.columns(Form::Stream, revision).into_iter().map(|column| Column { nullable: true, ..column }).collect()
+    }
+
+    /// The columns that tell one key's rows from another's. The key's description names each in backticks.
+    pub(crate) fn key_columns(&self) -> Vec<&'static str> {
+        let quoted = self.key_doc.split('`').skip(1).step_by(2);
+        let mut names =
+            Vec::from_iter(quoted.flat_map(|text| text.split(['<', '>'])).filter(|name| self.has_column(name)));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
     /// Whether the stream's rows have this column at every revision.
     pub(crate) fn has_column(&self, name: &str) -> bool {
         self.columns(Form::Stream, Revision::FIRST).iter().any(|column| column.name == name)

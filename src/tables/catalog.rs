@@ -74,6 +74,11 @@ impl TableId {
         self.profile().has_snapshot
     }
 
+    /// Whether an eviction ends one of its rows.
+    pub(crate) fn has_evictions(self) -> bool {
+        self.profile().ends_when_archived && self.schema().has_column("deleted")
+    }
+
     /// Whether a watchlist leaves out any of the table's rows.
     pub(crate) fn has_owners(self) -> bool {
         self.profile().owners != Owners::Nobody

@@ -4,15 +4,18 @@ use anyhow::{Context, Result};
 
 use super::filter::TableFilter;
 use crate::ledger::{Ledger, Strkey, Transaction};
-use crate::schema::{Form, RowShape, Text};
+use crate::schema::{Datum, Form, RowShape, Text};
+
+/// Some of a row's values, each with its column's name.
+pub(crate) type Known = Vec<(&'static str, Datum<'static>)>;
 
 /// Takes the rows of one table.
-pub trait Rows<T: RowShape> {
+pub(crate) trait Rows<T: RowShape> {
     /// Takes the row that is `rank`-th in its table and ledger. `removal` says that its entry is gone.
     fn row(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
 
-    /// Takes word that the entry with this key was evicted.
-    fn eviction(&mut self, _key: &[u8]) {}
+    /// Takes word that the entry with this key was evicted. `known` gives what the ledger tells of its row.
+    fn eviction(&mut self, _key: &[u8], _known: &dyn Fn() -> Known) {}
 
     /// Takes word that the entry with this key lives on, and that the watchlist no longer keeps it.
     fn unwatched(&mut self, _key: &[u8]) {}
@@ -30,7 +33,7 @@ pub trait Rows<T: RowShape> {
 pub(crate) trait RowSink {
     fn form(&self) -> Form;
     fn row<T: RowShape>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
-    fn eviction(&mut self, key: &[u8]);
+    fn eviction(&mut self, key: &[u8], known: &dyn Fn() -> Known);
     fn unwatched(&mut self, key: &[u8]);
     fn begin_attempt(&mut self);
     fn end_attempt(&mut self, outcome: Result<()>) -> Result<()>;
@@ -43,8 +46,8 @@ impl<T: RowShape, S: RowSink> Rows<T> for Typed<'_, S> {
         self.0.row::<T>(row, rank, removal);
     }
 
-    fn eviction(&mut self, key: &[u8]) {
-        self.0.eviction(key);
+    fn eviction(&mut self, key: &[u8], known: &dyn Fn() -> Known) {
+        self.0.eviction(key, known);
     }
 
     fn unwatched(&mut self, key: &[u8]) {
@@ -96,7 +99,7 @@ impl<T: RowShape, F: FnMut(&str, Update<T::Row<'_>>)> Rows<T> for VisitUpdates<F
         }
     }
 
-    fn eviction(&mut self, key: &[u8]) {
+    fn eviction(&mut self, key: &[u8], _: &dyn Fn() -> Known) {
         (self.visit)(&String::from_utf8_lossy(key), Update::Evicted);
     }
 }
@@ -140,10 +143,10 @@ impl<'o, T: RowShape> Out<'o, T> {
         self.rank += 1;
     }
 
-    /// Tells the stream that an entry was evicted. Files do not show evictions.
-    pub(crate) fn evict(&mut self, key: impl Text) {
+    /// Tells the stream that an entry was evicted. stellar-etl's files do not show evictions.
+    pub(crate) fn evict(&mut self, key: impl Text, known: &dyn Fn() -> Known) {
         if self.form == Form::Stream {
-            self.rows.eviction(key.to_text().as_bytes());
+            self.rows.eviction(key.to_text().as_bytes(), known);
         }
     }
 

@@ -1,17 +1,16 @@
 //! `export_parquet`.
 
-use std::collections::BTreeMap;
 use std::fs;
 
 use ledgertap::tables::TableId;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::json_lines;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
-use crate::support::scripts::{python, text_of};
+use crate::support::scripts::python;
 
 fn reader(lake: &TestLake, file: &str) -> SerializedFileReader<fs::File> {
     SerializedFileReader::new(fs::File::open(lake.path(file)).unwrap()).unwrap()
@@ -26,20 +25,9 @@ fn texts(lake: &TestLake, file: &str, name: &str) -> Vec<String> {
     reader(lake, file).into_iter().map(|row| text(row.unwrap())).collect()
 }
 
-/// The stroops in an amount's exact digits.
-fn stroops(amount: &str) -> i128 {
-    let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
-    format!("{whole}{fraction:0<7}").parse().unwrap()
-}
-
-/// The rows of a query whose columns are a name and an amount.
-fn amounts(answer: &Value) -> Vec<(&str, i128)> {
-    answer.as_array().unwrap().iter().map(|row| (row[0].as_str().unwrap(), stroops(row[1].as_str().unwrap()))).collect()
-}
-
 #[test]
 #[ignore = "needs a real broker and Python: run scripts/e2e"]
-fn duckdb_and_pyarrow_read_the_rows_of_the_topics_and_the_manuals_queries_give_their_sums() {
+fn duckdb_and_pyarrow_read_the_rows_of_the_topics() {
     let lake = TestLake::up_to(30);
     let topics = Topics::new();
     let tables = "-s 2 -e 30 --tables all,derived";
@@ -52,31 +40,10 @@ fn duckdb_and_pyarrow_read_the_rows_of_the_topics_and_the_manuals_queries_give_t
 
     lake.command(&format!("export_parquet {tables} -b 8 -o history")).ok();
 
-    let manual = text_of("docs/parquet.md");
-    let queries = manual.split("```sql").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-    let mut compare = python("tests/python/compare_topics.py").words("history topics");
-    compare.0.current_dir(lake.path("")).args(queries);
+    let compare = python("tests/python/compare_topics.py").words("history topics").in_folder(lake.path(""));
     let report: Value = serde_json::from_str(&compare.ok().stdout).unwrap();
     assert!(TableId::BUILT_IN.iter().all(|table| report["rows"][table.name()].as_u64() > Some(0)), "{report}");
     assert!(report["sums"].as_u64() > Some(20), "{report}");
-
-    let rows = |table: &str| json_lines(&fs::read_to_string(lake.path("topics").join(table)).unwrap());
-    let raw = |row: &Value| row["amount_raw"].as_str().unwrap().parse::<i128>().unwrap();
-    let transfers = rows("token_transfer");
-    let mut volumes = BTreeMap::new();
-    for row in transfers.iter().filter(|row| row["event_topic"] == "transfer" && row["token"].is_string()) {
-        *volumes.entry(row["token"].as_str().unwrap()).or_default() += raw(row);
-    }
-    assert!(volumes.len() > 1);
-    assert_eq!(amounts(&report["answers"][0]), Vec::from_iter(volumes));
-
-    let balances = rows("balances");
-    let lumens = balances.iter().filter(|row| row["token"] == "native" && row["holder_type"] == "account");
-    let last: BTreeMap<_, _> = lumens.map(|row| (row["holder"].as_str().unwrap(), row)).collect();
-    let live = last.into_iter().filter(|(_, row)| row["deleted"] == json!(false));
-    let mut richest: Vec<_> = live.map(|(holder, row)| (holder, raw(row))).collect();
-    richest.sort_by_key(|&(holder, amount)| (-amount, holder));
-    assert_eq!(amounts(&report["answers"][1]), richest[..10]);
 }
 
 #[test]

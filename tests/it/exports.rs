@@ -1,5 +1,6 @@
 //! The `export_*` commands, as scripts written for stellar-etl use them.
 
+mod released;
 mod reruns;
 mod sequences;
 
@@ -201,14 +202,22 @@ fn windows_of_time_that_meet_share_no_ledger() {
 }
 
 #[test]
-fn a_start_time_before_a_partial_lake_is_warned_of() {
+fn a_start_time_before_a_partial_lake_fails_a_run_unless_it_has_no_end_and_resumes() {
     let lake = TestLake::up_to(8);
-    let from = |time: &str| lake.command(&format!("export_ledgers -o - -e 8 --start-time {time}")).ok();
-    assert!(!from("2020-01-01").stderr.contains("left out"));
+    let from = |time: &str, flags: &str| lake.command(&format!("export_ledgers --start-time {time} {flags}"));
+    from("2020-01-01", "-e 6 -o out --state-dir state").ok();
     (2..=4).for_each(|ledger| drop(lake.take(ledger)));
 
-    assert_eq!(sequences(&from(&close_of(3)).said(&["before ledger 5, the oldest"]).stdout), [5, 6, 7, 8]);
-    assert!(!from(&close_of(5)).stderr.contains("left out"));
+    for flags in ["-e 8 -o new", "-o new", &format!("--end-time {} -o new", close_of(4))] {
+        from(&close_of(3), flags).run().exited(1).said(&["before ledger 5, the oldest", "--start-ledger 5"]);
+    }
+    from("100000d", "-o new").run().exited(1).said(&["before ledger 5, the oldest"]);
+    assert!(lake.names("new").is_empty());
+    assert_eq!(sequences(&from(&close_of(5), "-e 8 -o -").ok().stdout), [5, 6, 7, 8]);
+    let mut resumed = from("2020-01-01", "-o out --state-dir state --log-level debug").start();
+    resumed.wait_for_commit(8);
+    resumed.stop();
+    assert_eq!(lake.names("out"), ["2-6-ledgers.txt", "7-8-ledgers.txt"]);
 }
 
 #[test]

@@ -72,11 +72,30 @@ fn a_manifest_that_cannot_be_followed_is_refused_with_its_fault() {
 }
 
 #[test]
-fn without_a_manifest_the_guess_at_the_network_is_announced() {
-    let lake = TestLake::up_to(2);
+fn without_a_manifest_a_transaction_proves_the_network_whatever_the_tables() {
+    let lake = TestLake::up_to(3);
+    let balances = |flags: &str| lake.command("show 3 --tables balances").words(flags).run();
+    let clean = balances("").exited(0).stdout;
     fs::remove_file(lake.root().join(".config.json")).unwrap();
 
-    lake.command("export_transactions -e 2").run().exited(1).said(&["taking it for pubnet", "of another network"]);
+    assert!(clean.contains("contract_id"));
+    assert_eq!(balances("").exited(0).said(&["ledger 3 is of sample"]).stdout, clean);
+    assert_eq!(balances("--testnet").exited(1).said(&["another network, sample, not of testnet"]).stdout, "");
+    lake.command("export_ledgers -e 3 --testnet -o out").run().exited(1).said(&["not of testnet"]);
+    assert!(lake.names("out").is_empty());
+}
+
+#[test]
+fn without_a_manifest_a_private_network_must_be_named() {
+    use ledgertap::sample::{self, native, op, tx};
+
+    let mut lake = TestLake::up_to(1);
+    let paid = tx("alice").op(op::payment("bob", &native(), 1));
+    lake.writer.append([sample::ledger(2).passphrase("mine").tx(paid).build()]).unwrap();
+    fs::remove_file(lake.root().join(".config.json")).unwrap();
+
+    lake.command("export_ledgers -e 2 -o -").run().exited(2).said(&["--network-passphrase"]);
+    lake.command("export_ledgers -e 2 -o - --network-passphrase mine").ok();
 }
 
 #[test]

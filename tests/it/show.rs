@@ -62,3 +62,32 @@ fn what_cannot_be_shown_is_named() {
     }
     assert_eq!(lake.command("show 2").run_unread(), Some(0));
 }
+
+#[test]
+fn an_eviction_is_a_deleted_row_with_what_its_key_tells() {
+    let data = sample::entry::contract_data(&sample::contract("c"), sample::val::symbol("k"), sample::val::symbol("v"));
+    let code = sample::entry::contract_code("wasm");
+    let creation = op::restore_footprint().creates(data.clone()).creates(code.clone());
+    let creation = creation.creates(sample::entry::ttl(&data.key(), 2));
+    let first = sample::ledger(2).tx(tx("alice").op(creation)).build();
+    let second = sample::ledger(3).after(&first).evict(data.key()).evict(code.key()).build();
+    let mut lake = TestLake::up_to(1);
+    lake.writer.append([first, second]).unwrap();
+    let shown = |ledger, table| json_lines(&lake.command(&format!("show {ledger} --tables {table}")).ok().stdout);
+
+    for (table, known) in [
+        (
+            "contract_data",
+            "contract_id contract_key_type contract_durability ledger_key_hash ledger_key_hash_base_64 key key_decoded",
+        ),
+        ("contract_code", "contract_code_hash ledger_key_hash ledger_key_hash_base_64"),
+        ("ttl", "key_hash"),
+    ] {
+        let (live, evicted) = (shown(2, table).remove(0), shown(3, table).remove(0));
+        let marks = json!({ "table": table, "deleted": true, "ledger_entry_change": 5, "ledger_sequence": 3 });
+        for (name, value) in live.as_object().unwrap().iter().filter(|(name, _)| *name != "closed_at") {
+            let expected = if known.split(' ').any(|known| known == name) { value } else { &marks[name] };
+            assert_eq!(evicted.get(name), Some(expected), "{table}.{name}");
+        }
+    }
+}

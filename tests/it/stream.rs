@@ -77,3 +77,30 @@ fn a_start_outside_what_the_pipeline_has_written_is_refused() {
 
     assert_eq!(topics.committed(), Vec::from_iter(4..=9));
 }
+
+#[test]
+fn a_stream_with_an_end_that_a_signal_stops_early_fails() {
+    let lake = TestLake::up_to(9);
+    let stream = || lake.command("stream --sink kv -s 2 -e 9 --tables accounts");
+    let mut stopped = stream().paused_at("before-claim:1");
+    stopped.signal(nix::sys::signal::Signal::SIGTERM);
+    stopped.wait_for_log("stopping");
+    stopped.say("");
+
+    let stopped = stopped.wait().exited(1).said(&["stopped early", "ledgers 2 to 9 are not written"]);
+
+    assert!(!stopped.stderr.contains("in this run"), "{}", stopped.stderr);
+    stream().ok().said(&["in this run"]);
+}
+
+#[test]
+fn a_stream_with_an_end_fails_until_its_snapshot_is_loaded() {
+    let lake = TestLake::with_archive(16);
+    let stream = |flags: &str| lake.command("stream --sink kv -s 9 --tables accounts").words(flags);
+    stream("-e 10").ok();
+
+    let lacking = stream("-e 12 --snapshot --archive archive").run().exited(1).said(&["snapshot is not loaded"]);
+
+    assert!(!lacking.stderr.contains("in this run"), "{}", lacking.stderr);
+    stream("-e 16 --snapshot --archive archive").ok();
+}

@@ -67,7 +67,9 @@ fn the_cloud_flags_upload_each_file_under_its_local_path_and_delete_it() {
         assert_eq!(lake.files(&format!("{provider}/day/1")), lake.files("local"));
         assert_eq!(lake.names("day/1"), [""; 0]);
     }
-    let keyless = server.as_cloud(lake.command(EXPORT)).words("--cloud-provider gcp --cloud-credentials absent.json");
+    let keyless = server
+        .as_cloud(lake.command(EXPORT))
+        .words("--cloud-provider gcp --cloud-storage-bucket b --cloud-credentials absent.json");
     keyless.run().exited(1).said(&["absent.json"]);
 }
 

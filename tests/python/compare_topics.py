@@ -1,9 +1,9 @@
 """Compares the output of `export_parquet` with the topics, by pyarrow and by DuckDB.
 
-Usage: compare_topics.py PARQUET_FOLDER TOPICS_FOLDER [QUERY…]
+Usage: compare_topics.py PARQUET_FOLDER TOPICS_FOLDER
 
 TOPICS_FOLDER has one file for each table, with its topic's JSON rows in order. Prints one line of JSON: each table's
-number of rows, how many sums were compared, and the rows of each query, as text.
+number of rows, and how many sums were compared. Evictions are tombstones in a topic, so their rows are left out.
 """
 
 import base64
@@ -18,6 +18,7 @@ import duckdb
 import pyarrow.parquet
 
 getcontext().prec = 60
+EVICTED = 5
 
 
 def parse(text: str) -> Any:
@@ -48,7 +49,8 @@ def compare_rows(folder: Path, rows: list[dict[str, Any]]) -> None:
     cells = [
         row for file in files for row in pyarrow.parquet.read_table(file).to_pylist()
     ]
-    assert pyarrow.parquet.read_table(folder).num_rows == len(rows), folder
+    assert pyarrow.parquet.read_table(folder).num_rows == len(cells), folder
+    cells = [row for row in cells if row.get("ledger_entry_change") != EVICTED]
     for cell, row in zip(cells, rows, strict=True):
         assert is_same(cell, row), (folder, cell, row)
     for file in files:
@@ -89,13 +91,8 @@ def main() -> None:
         compare_rows(Path(sys.argv[1]) / topic.name, rows)
         sums += compare_sums(database, Path(sys.argv[1]) / topic.name, rows)
         counts[topic.name] = len(rows)
-    answers = [database.sql(query).fetchall() for query in sys.argv[3:]]
-    print(
-        json.dumps(
-            {"rows": counts, "sums": sums, "answers": answers},
-            default=lambda number: format(number, "f"),
-        )
-    )
+    print(json.dumps({"rows": counts, "sums": sums}))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -16,6 +16,7 @@ use crate::engine::{Range, StartLedger, TableChoice};
 use crate::error::fault;
 use crate::ops::export_snapshot;
 use crate::sink::files::{Content, Cut, Intent, Ledgers};
+use crate::source::FIRST_LEDGER;
 use crate::source::archive::{Archive, History, may_be_checkpoint};
 use crate::tables::TableId;
 
@@ -71,8 +72,15 @@ struct Opening<'a> {
 impl Opening<'_> {
     fn first_ledger(&self, range: &Range, chosen: Option<u32>) -> Result<u32> {
         let Run { source, shutdown, .. } = self.run;
+        range.check_not_cut_off(&**source)?;
         let found = match (range.start, chosen) {
             (Some(StartLedger::Number(first)), _) | (Some(StartLedger::Latest), Some(first)) => Some(first),
+            (None, _) if range.default_start != StartLedger::Number(FIRST_LEDGER) => {
+                return self.first_ledger(
+                    &Range { start: Some(chosen.map_or(range.default_start, StartLedger::Number)), ..*range },
+                    None,
+                );
+            }
             (Some(StartLedger::Latest), None) => shutdown.block_on(source.newest(range.end))?,
             (Some(StartLedger::Earliest) | None, _) => shutdown.block_on(source.oldest(range.end))?,
         };

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::run::{Export, RunArgs};
 use crate::cli::archive::ArchiveArgs;
-use crate::cli::outputs::CloudArgs;
+use crate::cli::outputs::{CloudArgs, PARQUET_FOLDER};
 use crate::cli::values::{self, Tables};
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
@@ -28,7 +28,7 @@ pub struct ParquetArgs {
 #[command(next_help_heading = "Parquet")]
 struct ParquetOptions {
     /// The folder, or a gs:// or s3:// URL. It gets a folder for each table
-    #[arg(short, long, default_value = "exported_parquet/", value_name = "DIR", allow_hyphen_values = true)]
+    #[arg(short, long, default_value = PARQUET_FOLDER, value_name = "DIR", allow_hyphen_values = true)]
     output: String,
 
     /// The tables, with commas between them; also all, history, entries or derived [default: all]

@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use crate::cli::fields::{Row, shown};
 use crate::ops::show::Report;
 use crate::schema::{Civil, Column, Form, Revision, Text, Type};
-use crate::tables::{TableId, Varies};
+use crate::tables::{EntryState, TableId, Varies};
 
 /// The heading says these, or the order of the rows does.
 const IMPLIED: [&str; 4] = ["position", "ledger_sequence", "closed_at", "ledger_closed_at"];
@@ -61,6 +61,9 @@ fn write_row(row: &Row, columns: &[Column], is_first: bool, out: &mut impl Write
         let value = match column.ty {
             Type::Bytes if value.len() > MOST_BASE64 => {
                 format!("({} bytes)", value.trim_end_matches('=').len() * 3 / 4)
+            }
+            Type::Int if column.name == "ledger_entry_change" && value.parse() == Ok(EntryState::EVICTED) => {
+                value + " (evicted)"
             }
             _ => value,
         };

@@ -27,6 +27,18 @@ const REWORDED: &[(&str, Option<&str>, &str)] = &[
          whose entry does not name it: `tokens` does.",
     ),
     (
+        "effects",
+        None,
+        "What each successful operation did, one row for each party and consequence. Fees have no rows. Only files \
+         have `offer_created`, `offer_updated` and `offer_removed`, which stellar-etl writes for every trade, true or \
+         not. Key: `id`.",
+    ),
+    (
+        "effects",
+        Some("index"),
+        "Its place among the operation's effects, from 0. The rows that only files have are counted too.",
+    ),
+    (
         "tokens",
         None,
         "Each deployed asset contract, and each contract whose instance has a token's metadata. There is a row \

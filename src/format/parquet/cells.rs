@@ -34,12 +34,16 @@ enum Shape {
 }
 
 impl Field {
-    pub fn new(column: Column, form: Form) -> Self {
-        Self { column, is_optional: is_optional(&column, form), shape: Shape::new(column.ty, form) }
+    pub fn stored_as(column: Column, stored: &Column, form: Form) -> Self {
+        Self { column, is_optional: is_optional(stored, form), shape: Shape::new(column.ty, form) }
     }
 
     pub fn push(&mut self, datum: &mut Datum, at: Levels) -> Result<()> {
-        match (datum.present(&self.column)?, &mut self.shape) {
+        self.push_if(datum.present(&self.column)?, datum, at)
+    }
+
+    pub fn push_if(&mut self, is_present: bool, datum: &mut Datum, at: Levels) -> Result<()> {
+        match (is_present, &mut self.shape) {
             (true, shape) => {
                 return shape.push(datum, Levels { definition: at.definition + i16::from(self.is_optional), ..at });
             }
@@ -61,9 +65,9 @@ impl Shape {
     fn new(ty: Type, form: Form) -> Self {
         match ty {
             Type::List(item) => Self::List(Box::new(Self::new(*item, form))),
-            Type::Record(_, columns) => {
-                Self::Record(columns.to_vec().into_iter().map(|column| Field::new(column, form)).collect())
-            }
+            Type::Record(_, columns) => Self::Record(
+                columns.to_vec().into_iter().map(|column| Field::stored_as(column, &column, form)).collect(),
+            ),
             _ => Self::Leaf(Cells { ty, form, leaf: Leaf::default(), text: Vec::new() }),
         }
     }

@@ -17,7 +17,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
 use super::avro::Datum;
-use crate::schema::{Form, Revision, Schema};
+use crate::schema::{Column, Form, Revision, Schema};
 use cells::{Field, Levels};
 pub use footer::Footer;
 use footer::SNAPSHOT_KEY;
@@ -37,13 +37,30 @@ pub struct ParquetWriter<W: Write + Send> {
 impl<W: Write + Send> ParquetWriter<W> {
     pub fn new(schema: &Schema, form: Form, revision: Revision, out: W) -> Result<Self> {
         let columns = schema.columns(form, revision);
+        Self::storing(schema, &columns, &columns, form, out)
+    }
+
+    /// In the stream's form, for a table that also has [sparse rows](Self::write_sparse).
+    pub fn sparse(schema: &Schema, revision: Revision, out: W) -> Result<Self> {
+        Self::storing(
+            schema,
+            &schema.columns(Form::Stream, revision),
+            &schema.sparse_columns(revision),
+            Form::Stream,
+            out,
+        )
+    }
+
+    /// `stored` are the `columns` as the file declares them.
+    fn storing(schema: &Schema, columns: &[Column], stored: &[Column], form: Form, out: W) -> Result<Self> {
         let (compression, row_group_bytes) = match form {
             Form::Files => (Compression::SNAPPY, 16 << 20),
             Form::Stream => (Compression::ZSTD(ZstdLevel::try_new(3)?), 64 << 20),
         };
         let properties = WriterProperties::builder().set_compression(compression).build();
-        let file = SerializedFileWriter::new(out, types::root(schema.name, &columns, form)?, Arc::new(properties))?;
-        let fields = columns.into_iter().map(|column| Field::new(column, form)).collect();
+        let file = SerializedFileWriter::new(out, types::root(schema.name, stored, form)?, Arc::new(properties))?;
+        let fields =
+            columns.iter().zip(stored).map(|(column, stored)| Field::stored_as(*column, stored, form)).collect();
         Ok(Self { file, fields, form, buffered: 0, row_group_bytes })
     }
 
@@ -53,8 +70,17 @@ impl<W: Write + Send> ParquetWriter<W> {
 
     /// Takes a datum with this file's columns, and no framing.
     pub fn write(&mut self, row: &[u8]) -> Result<()> {
+        self.write_by(row, |field, datum| field.push(datum, Levels::default()))
+    }
+
+    /// Takes a datum in which every column is nullable.
+    pub fn write_sparse(&mut self, row: &[u8]) -> Result<()> {
+        self.write_by(row, |field, datum| field.push_if(datum.bool()?, datum, Levels::default()))
+    }
+
+    fn write_by(&mut self, row: &[u8], push: impl Fn(&mut Field, &mut Datum) -> Result<()>) -> Result<()> {
         let mut datum = Datum(row);
-        self.fields.iter_mut().try_for_each(|field| field.push(&mut datum, Levels::default()))?;
+        self.fields.iter_mut().try_for_each(|field| push(field, &mut datum))?;
         self.buffered += row.len() + self.fields.len() * CELL_BYTES;
         if self.buffered >= self.row_group_bytes { self.end_row_group() } else { Ok(()) }
     }

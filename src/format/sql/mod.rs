@@ -1,5 +1,6 @@
-//! Declarations as the DDL of stream processors.
+//! Declarations as the DDL of stream processors and of DuckDB.
 
+pub mod duckdb;
 pub mod flink;
 pub mod ksqldb;
 mod units;
@@ -70,7 +71,7 @@ impl<'a> Relation<'a> {
     }
 }
 
-/// A string literal, which both dialects write alike.
+/// A string literal, which all dialects write alike.
 fn literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }

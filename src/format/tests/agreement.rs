@@ -30,13 +30,10 @@ fn objects(records: &[(Vec<u8>, Option<Vec<u8>>)]) -> Vec<Object<'_>> {
     values(records).map(|row| serde_json::from_slice(row).unwrap()).collect()
 }
 
-/// Drops the rows that only files have: the false offer effects, and the diagnostics after a transaction's events.
+/// Drops the rows that only files have: the diagnostics after a transaction's events.
 /// Events are put in the order of the stream's `keys`, which number them as files list them.
 fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iterator<Item = &'k [u8]>) {
-    if table == TableId::EFFECTS {
-        let false_ones = [r#""offer_created""#, r#""offer_updated""#, r#""offer_removed""#];
-        in_files.retain(|row| !false_ones.contains(&row["type_string"].get()));
-    } else if table == TableId::CONTRACT_EVENTS {
+    if table == TableId::CONTRACT_EVENTS {
         let in_transaction = |key: &[u8]| {
             let (id, number) = str::from_utf8(key).unwrap().split_once('-').unwrap();
             in_files
@@ -51,12 +48,7 @@ fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iter
 }
 
 /// The columns in which the files keep a value of stellar-etl's that topics correct.
-const CORRECTED: &[(TableId, &[&str])] = &[
-    (TableId::TOKEN_TRANSFER, &["from", "to", "to_muxed", "to_muxed_id"]),
-    (TableId::EFFECTS, &["address_muxed", "details"]),
-    (TableId::OPERATIONS, &["details"]),
-    (TableId::CONTRACT_DATA, &["balance", "balance_holder"]),
-];
+const CORRECTED: &[(TableId, &[&str])] = &[(TableId::TOKEN_TRANSFER, &["from", "to", "to_muxed", "to_muxed_id"])];
 
 /// Returns how many rows it compared. A column that one of `corrections` names may differ in the files.
 fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(TableId, &[&str])]) -> usize {
@@ -70,7 +62,7 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(Table
     let streamed = objects(&json);
     let mut in_files = objects(&files);
     keep_streamed(table, &mut in_files, json.iter().map(|(key, _)| key.as_slice()));
-    let mut in_files = in_files.iter().peekable();
+    let mut in_files = in_files.iter();
 
     static SCHEMAS: LazyLock<BTreeMap<TableId, apache_avro::Schema>> =
         LazyLock::new(|| TableId::BUILT_IN.iter().map(|&table| (table, parsed_schema(table.schema()))).collect());
@@ -81,13 +73,7 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(Table
         let fields = decode(&reader, datum);
         assert!(record_agrees(&fields, row, &columns), "{place}: {fields:?} is not {row:?}");
         assert!(Datum(datum).into_json(&columns).unwrap() == text, "{place}: {row:?} reads back otherwise");
-        let Some(file_row) =
-            in_files.next_if(|shown| table != TableId::EFFECTS || shown["id"].get() == row["id"].get())
-        else {
-            // Only topics have the effects of entries that a contract call creates.
-            assert!(table == TableId::EFFECTS && row["type_string"].get().ends_with("_created\""), "{place}: {row:?}");
-            continue;
-        };
+        let file_row = in_files.next().unwrap_or_else(|| panic!("{place}: files lack {row:?}"));
         for column in &file_columns {
             let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
             let is_unknown_amount =

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::holdings::{Content, Holdings, content_of, footer_of};
-use super::label::{Label, Provenance, SeriesLabel, column_misfit};
+use super::label::{Columns, Label, Provenance, SeriesLabel, column_misfit};
 use super::names::{Ledgers, Naming, Part, Series};
 use super::store::{Store, own};
 use crate::error::fault;
@@ -50,7 +50,7 @@ pub struct Admission<'a> {
 
 impl Admission<'_> {
     /// `columns` are those that the run writes of a table.
-    pub fn check(&self, columns: &dyn Fn(TableId) -> Vec<String>) -> Result<Admitted> {
+    pub fn check(&self, columns: &dyn Fn(TableId) -> Columns) -> Result<Admitted> {
         let Intent { tables, provenance, is_resumed, .. } = self.intent;
         let series = Vec::from_iter(tables.iter().map(|&table| self.naming.series(table)));
         let mut stored = if let Allowed::Yes(label) = Label::read(self.store)? { label } else { None };
@@ -79,10 +79,26 @@ impl Admission<'_> {
         self.holdings.files(series).iter().filter(|old| old.ledgers.overlaps(self.intent.ledgers))
     }
 
-    fn series_label(&self, series: &Series, known: Option<&SeriesLabel>, columns: Vec<String>) -> Result<SeriesLabel> {
+    fn series_label(
+        &self,
+        series: &Series,
+        known: Option<&SeriesLabel>,
+        Columns { names: columns, types }: Columns,
+    ) -> Result<SeriesLabel> {
         let theirs = columns_of(self.store, self.holdings, series, known)?;
+        let mut stored_types = known.filter(|_| theirs.is_some()).into_iter().flat_map(|known| &known.types);
+        if let Some((name, _)) = stored_types.find(|&(name, ty)| types.get(name).is_some_and(|ours| ours != ty)) {
+            fault!(
+                Mismatch, "the files {} have another type in the column {name}", self.store.describe(&series.to_string());
+                "declare the table as it was written, or {ELSEWHERE}"
+            );
+        }
         if let Some(why) = theirs.and_then(|theirs| column_misfit(&theirs, &columns)) {
-            let flag = if matches!(self.naming, Naming::ByTable) { "--schema-revision" } else { "--extra-fields" };
+            let flag = if matches!(self.naming, Naming::ByTable) {
+                "--schema-revision and --decode"
+            } else {
+                "--extra-fields"
+            };
             fault!(
                 Mismatch, "the files {} {why}", self.store.describe(&series.to_string());
                 "give the {flag} that they were written with, or {ELSEWHERE}"
@@ -93,7 +109,7 @@ impl Admission<'_> {
             Some(known) if known.watchlist == watchlist => known.inherited,
             _ => self.holdings.extent(series).filter(|_| watchlist.is_some()),
         };
-        Ok(SeriesLabel { columns, watchlist, inherited })
+        Ok(SeriesLabel { columns, types, watchlist, inherited })
     }
 
     /// Refuses to replace a file whose rows the run's files would not all have.

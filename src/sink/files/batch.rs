@@ -12,7 +12,7 @@ use super::outputs::Outputs;
 use super::store::cannot_write;
 use crate::error::stdout_error;
 use crate::format::parquet::ParquetWriter;
-use crate::format::{Records, TableRecords};
+use crate::format::{RecordKind, Records, TableRecords};
 use crate::schema::Form;
 use crate::tables::TableId;
 
@@ -38,7 +38,10 @@ impl Batch {
         let open = |&table: &TableId| {
             let parquet = outputs.parquet.as_ref().map(|to| {
                 let (path, file) = to.create(first, table)?;
-                let mut writer = ParquetWriter::new(table.schema(), form, outputs.revision(), file)?;
+                let mut writer = match form == Form::Stream && table.has_evictions() {
+                    true => ParquetWriter::sparse(table.schema(), outputs.revision(), file)?,
+                    false => ParquetWriter::new(table.schema(), form, outputs.revision(), file)?,
+                };
                 if content == Content::Snapshot {
                     writer.mark_as_snapshot();
                 }
@@ -50,7 +53,7 @@ impl Batch {
         Ok(Self { first, form, files: tables.iter().map(open).collect::<Result<_>>()? })
     }
 
-    /// Appends every row. Tombstones are not rows.
+    /// Appends every row. A tombstone without a value is none.
     pub fn write(&mut self, records: &Records) -> Result<()> {
         records.tables().try_for_each(|rows| self.write_table(&rows, None))
     }
@@ -62,11 +65,11 @@ impl Batch {
         let kept = || {
             let all = rows.iter().zip(rows.cells()).enumerate();
             let kept = all.filter(|(index, _)| chosen.is_none_or(|chosen| chosen[*index]));
-            kept.filter_map(|(_, (record, cells))| Some((record.value?, cells)))
+            kept.filter_map(|(_, (record, cells))| Some((record.kind, record.value?, cells)))
         };
         let write_json = |out: &mut dyn Write| match chosen {
             None => out.write_all(rows.values()),
-            Some(_) => kept().try_for_each(|(line, _)| out.write_all(line)),
+            Some(_) => kept().try_for_each(|(_, line, _)| out.write_all(line)),
         };
         match (&mut files.json, self.form) {
             (Some((path, file)), _) => write_json(file).with_context(|| cannot_write(path))?,
@@ -74,8 +77,12 @@ impl Batch {
             (None, Form::Stream) => {}
         }
         if let Some((path, parquet)) = &mut files.parquet {
-            let mut datums = kept().map(|(value, cells)| if self.form == Form::Files { cells } else { value });
-            datums.try_for_each(|datum| parquet.write(datum)).with_context(|| cannot_write(path))?;
+            let write = |(kind, value, cells)| match (self.form, kind) {
+                (Form::Files, _) => parquet.write(cells),
+                (Form::Stream, RecordKind::Eviction) => parquet.write_sparse(value),
+                (Form::Stream, _) => parquet.write(value),
+            };
+            kept().try_for_each(write).with_context(|| cannot_write(path))?;
         }
         self.bound_memory()
     }

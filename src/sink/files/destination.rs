@@ -11,7 +11,7 @@ use tempfile::TempPath;
 
 use super::admission::{Admission, Admitted, Intent, columns_of};
 use super::holdings::{Content, Holdings, content_of};
-use super::label::Label;
+use super::label::{Columns, Label};
 use super::names::{Ledgers, Naming, OWN_FOLDER, Part, Series};
 use super::output::Output;
 use super::reservation::Reservation;
@@ -94,7 +94,7 @@ impl Destination {
     }
 
     /// The output, spelt one way.
-    pub(super) fn place(&self) -> String {
+    pub fn place(&self) -> String {
         self.store.describe("")
     }
 
@@ -124,6 +124,18 @@ impl Destination {
         let holdings = self.holdings(tables)?.unwrap_or_default();
         let has = |series| holdings.files(series).iter().any(|part| part.ledgers.covers(Ledgers::only(ledger)));
         Ok(self.series(tables).iter().all(has))
+    }
+
+    /// The names of the tables that have a folder of Parquet files in it: built-in ones, and those of its label.
+    pub fn table_names(&self) -> Result<Vec<String>> {
+        let mut all = self.series(TableId::BUILT_IN);
+        if let Allowed::Yes(Some(label)) = Label::read(&self.store)? {
+            all.extend(Vec::from_iter(label.files.into_keys().filter(|series| !all.contains(series))));
+        }
+        let holdings =
+            Holdings::of(&self.store, &all)?.with_context(|| format!("{} may not be listed", self.place()))?;
+        let filled = all.iter().filter(|series| !holdings.files(series).is_empty());
+        Ok(filled.filter_map(|series| series.folder().strip_suffix('/')).map(str::to_owned).collect())
     }
 
     /// The columns of those of `tables` that have files.
@@ -173,7 +185,7 @@ impl Destination {
     }
 
     /// Refuses a run that would lose or double anything, or mix its rows with others.
-    pub(super) fn admit(&mut self, intent: Intent, columns: &dyn Fn(TableId) -> Vec<String>) -> Result<()> {
+    pub(super) fn admit(&mut self, intent: Intent, columns: &dyn Fn(TableId) -> Columns) -> Result<()> {
         if let Naming::Single(name) = &self.naming {
             let is_in_the_way = |root: &PathBuf| root.join(name).symlink_metadata().is_ok_and(|found| !found.is_file());
             if matches!(&self.store, Store::Folder(root) if is_in_the_way(root)) {

@@ -10,6 +10,8 @@ use super::names::{Ledgers, Series};
 use super::store::Store;
 use crate::ledger::Network;
 use crate::objects::Allowed;
+use crate::schema::{Column, Form, Revision, Type};
+use crate::tables::TableId;
 use crate::watch::{self, Watchlist};
 
 const NAME: &str = "label.json";
@@ -52,6 +54,9 @@ pub struct Label {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeriesLabel {
     pub columns: Vec<String>,
+    /// A digest of each column's type. A contract's table can keep its names and change those.
+    #[serde(default)]
+    pub types: BTreeMap<String, String>,
     pub watchlist: Option<ListDigest>,
     /// Files within these ledgers may have rows that the watchlist leaves out. They are older than it, or than the label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -103,6 +108,32 @@ impl Label {
     }
 }
 
+/// What a run writes of a table, as for a [`SeriesLabel`].
+pub struct Columns {
+    pub names: Vec<String>,
+    pub types: BTreeMap<String, String>,
+}
+
+impl Columns {
+    pub fn of(table: TableId, form: Form, revision: Revision) -> Self {
+        let columns = table.schema().columns(form, revision);
+        let digest = |column: &Column| const_hex::encode(&Sha256::digest(spelt(column.ty))[..4]);
+        let names = Vec::from_iter(columns.iter().map(|column| column.name.to_owned()));
+        Self { types: names.iter().cloned().zip(columns.iter().map(digest)).collect(), names }
+    }
+}
+
+/// Part of the stored format, as are the names of `Type`'s variants with it.
+fn spelt(ty: Type) -> String {
+    match ty {
+        Type::List(item) => format!("[{}]", spelt(*item)),
+        Type::Record(_, fields) => {
+            format!("{:?}", Vec::from_iter(fields.to_vec().iter().map(|field| (field.name, spelt(field.ty)))))
+        }
+        leaf => format!("{leaf:?}"),
+    }
+}
+
 /// How the columns that a run writes differ from those of the files, if they do.
 pub fn column_misfit(theirs: &[String], ours: &[String]) -> Option<String> {
     let only_in = |these: &[String], those: &[String]| {
@@ -112,5 +143,21 @@ pub fn column_misfit(theirs: &[String], ours: &[String]) -> Option<String> {
         (lost, _) if !lost.is_empty() => Some(format!("have columns that this run does not write: {lost}")),
         (_, added) if !added.is_empty() => Some(format!("lack columns that this run writes: {added}")),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Fields;
+
+    #[test]
+    fn types_are_spelt_as_stored_labels_have_them() {
+        const FIELDS: &[Column] =
+            &[Column::new("a", Type::Amount(19), true, ""), Column::new("b", Type::List(&Type::Text), false, "")];
+        assert_eq!(spelt(Type::Record("R", Fields::Listed(FIELDS))), r#"[("a", "Amount(19)"), ("b", "[Text]")]"#);
+        let leaves =
+            [Type::Bool, Type::Int, Type::Long, Type::Unsigned, Type::Double, Type::Time, Type::Bytes, Type::Json];
+        assert_eq!(leaves.map(spelt).join(" "), "Bool Int Long Unsigned Double Time Bytes Json");
     }
 }

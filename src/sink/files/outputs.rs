@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::admission::Intent;
 use super::destination::{Destination, Pending};
+use super::label::Columns;
 use super::names::Ledgers;
 use crate::error::fault;
 use crate::format::{Encoder, Encoding, ExtraFields};
@@ -66,7 +67,7 @@ impl Outputs {
         let (RowForm::Exact(_), Some(parquet)) = (&self.rows, &self.parquet) else { return Ok(()) };
         let found = parquet.columns(tables)?;
         let fits = |&revision: &Revision| {
-            found.iter().all(|(table, columns)| *columns == column_names(*table, Form::Stream, revision))
+            found.iter().all(|(table, columns)| *columns == Columns::of(*table, Form::Stream, revision).names)
         };
         self.set_revision(Revision::LATEST.and_older().filter(fits).max().unwrap_or(Revision::LATEST));
         Ok(())
@@ -80,9 +81,11 @@ impl Outputs {
                 with_cells: self.parquet.is_some(),
                 ..Encoder::new(Encoding::JsonLines(extra_fields.clone()), tables)
             },
-            RowForm::Exact(revision) => {
-                Encoder { revision: *revision, ..Encoder::new(Encoding::Avro(Default::default()), tables) }
-            }
+            RowForm::Exact(revision) => Encoder {
+                revision: *revision,
+                shows_evictions: true,
+                ..Encoder::new(Encoding::Avro(Default::default()), tables)
+            },
         }
     }
 
@@ -116,13 +119,13 @@ impl Outputs {
         let (form, revision) = (self.form(), self.revision());
         if let (Some(json), RowForm::Etl { extra_fields, .. }) = (&mut self.json, &self.rows) {
             json.admit(intent, &|table| {
-                let mut names = column_names(table, form, revision);
-                names.retain(|name| !extra_fields.contains_key(name));
-                names.extend(extra_fields.keys().cloned());
-                names
+                let mut columns = Columns::of(table, form, revision);
+                columns.names.retain(|name| !extra_fields.contains_key(name));
+                columns.names.extend(extra_fields.keys().cloned());
+                columns
             })?;
         }
-        self.parquet.iter_mut().try_for_each(|to| to.admit(intent, &|table| column_names(table, form, revision)))
+        self.parquet.iter_mut().try_for_each(|to| to.admit(intent, &|table| Columns::of(table, form, revision)))
     }
 
     /// Readies the outputs for a run, if all [admit](Self::admit) it.
@@ -165,8 +168,4 @@ impl Outputs {
             if own.is_empty() { Ok(()) } else { to.publish(&own) }
         })
     }
-}
-
-fn column_names(table: TableId, form: Form, revision: Revision) -> Vec<String> {
-    table.schema().columns(form, revision).iter().map(|column| column.name.to_owned()).collect()
 }

@@ -3,6 +3,7 @@
 mod bounds;
 mod layout;
 mod manifest;
+mod network;
 mod reader;
 mod rhythm;
 mod source;
@@ -55,7 +56,7 @@ pub(crate) struct File {
 impl Lake {
     /// Opens the lake at `root`: a folder, or a `file://`, `s3://`, `gs://`, `http://` or `https://` URL.
     ///
-    /// The network is the manifest's, and pubnet if there is none. This blocks: do not call it from async code.
+    /// The network is the manifest's, or else the one that a transaction's hash proves. This blocks: do not call it from async code.
     pub fn open(root: &str, access: &Access) -> Result<Self> {
         let objects = Objects::open(Location::parse(root)?, access)?;
         RUNTIME.block_on(Self::find_in(&objects, None))?.with_context(|| format!("{} is empty", objects.location()))
@@ -73,7 +74,9 @@ impl Lake {
                     let is_linked = parent.replace(meta.position.hash).is_none_or(|hash| hash == meta.parent_hash());
                     let Undecoded { sequence, origin, .. } = &ledger;
                     ensure!(is_linked, "ledger {sequence} in {origin} does not follow the one before it");
-                    visit(&Ledger::new(meta, self.network()))
+                    let ledger = Ledger::new(meta, self.network());
+                    ledger.check_network().with_context(|| format!("ledger {sequence} in {origin}"))?;
+                    visit(&ledger)
                 })?;
             }
             Ok(())
@@ -89,25 +92,24 @@ impl Lake {
     /// it names one.
     pub(crate) async fn find_in(objects: &Objects, assumed: Option<&Network>) -> Result<Option<Self>> {
         let Some(manifest) = Manifest::find(objects).await? else { return Ok(None) };
-        if manifest.network.is_none() && assumed.is_none() {
-            tracing::warn!(
-                "{} names no network{}; taking it for pubnet. If it is another, give --testnet, --futurenet or \
-                 --network-passphrase",
-                objects.location(),
-                objects.forbidden_hint()
-            );
-        }
-        let network = manifest.network.or(assumed.cloned()).unwrap_or_else(Network::pubnet);
-        Ok(Some(Self(Arc::new(Shared {
+        let network = match manifest.network.or(assumed.cloned()) {
+            Some(network) => network,
+            None => Self::new(objects, manifest.layout, Network::pubnet()).find_network().await?,
+        };
+        Ok(Some(Self::new(objects, manifest.layout, network)))
+    }
+
+    fn new(objects: &Objects, layout: Layout, network: Network) -> Self {
+        Self(Arc::new(Shared {
             objects: objects.clone(),
-            layout: manifest.layout,
+            layout,
             network,
             older_names: AtomicBool::new(false),
             mixed_names: AtomicBool::new(false),
             tip: Tip::default(),
-            rhythm: Rhythm::new(manifest.layout.ledgers_per_batch).into(),
+            rhythm: Rhythm::new(layout.ledgers_per_batch).into(),
             chosen_from: OnceLock::new(),
-        }))))
+        }))
     }
 
     /// Takes note that it is the newest of the dated lakes in `folder`.

@@ -4,7 +4,6 @@ use stellar_xdr as xdr;
 use super::payments::amount_keys;
 use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Asset, ChangeKind, Holding, Operation, Strkey};
-use crate::schema::Form;
 use crate::tables::KeyOf;
 use crate::tables::nested::account_keys;
 
@@ -12,38 +11,31 @@ impl Recorder<'_, '_, '_> {
     pub(super) fn asset_contract_events(&mut self) {
         let ledger = self.ledger;
         let operation = self.operation;
-        let in_stream = self.out.form() == Form::Stream;
         for event in ledger.token_events(&operation) {
             let Some(asset) = event.asset.as_ref().map(Asset::from) else { continue };
-            let to = if in_stream { event.muxed_receiver() } else { event.to };
             for (party, of_account, of_contract) in [
                 (event.from, Effect::AccountDebited, Effect::ContractDebited),
-                (to, Effect::AccountCredited, Effect::ContractCredited),
+                (event.muxed_receiver(), Effect::AccountCredited, Effect::ContractCredited),
             ] {
                 // An effect's address is always an account, so a contract's effect goes under the source.
                 let (effect, address, contract) = match party {
                     None => continue,
-                    Some(account @ Strkey::Account(_)) => (of_account, account, None),
-                    Some(account @ Strkey::Muxed(..)) if in_stream => (of_account, account, None),
+                    Some(account @ (Strkey::Account(_) | Strkey::Muxed(..))) => (of_account, account, None),
                     Some(other) => (of_contract, self.source, Some(other)),
                 };
                 self.add_about(EffectTokens::one(asset), effect, address, |details| {
                     amount_keys(details, "", asset, event.amount);
                     details.field("contract_event_type", event.action.name());
-                    match contract {
-                        Some(contract) if in_stream => account_keys(details, "contract", contract),
-                        other => details.optional("contract", other),
+                    if let Some(contract) = contract {
+                        account_keys(details, "contract", contract);
                     }
                 });
             }
         }
     }
 
-    /// Only the stream has these. They come last, so that the other effects have the ids that they have in files.
+    /// stellar-etl lacks these. They come last, so that the other effects keep its ids.
     pub(super) fn entries_created_by_calls(&mut self) -> Result<()> {
-        if self.out.form() == Form::Files {
-            return Ok(());
-        }
         for entry in created_by_calls(&self.operation)? {
             match &entry.data {
                 xdr::LedgerEntryData::Account(account) => {

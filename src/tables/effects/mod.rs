@@ -21,8 +21,8 @@ pub(super) use kind::Effect;
 pub use tokens::EffectTokens;
 
 table! {
-    /// What each successful operation did, one row for each party and consequence. Fees have no rows. Only files have
-    /// `offer_created`, `offer_updated` and `offer_removed`, which stellar-etl writes for every trade, true or not.
+    /// What each successful operation did, one row for each party and consequence. Fees have no rows. There is no
+    /// `offer_created`, `offer_updated` or `offer_removed`, which stellar-etl writes for every trade, true or not.
     pub table Effects("effects", History);
 
     /// `id`
@@ -45,7 +45,7 @@ table! {
         closed_at: Time,
         /// The ledger's number.
         ledger_sequence: u32,
-        /// Its place among the operation's effects, from 0. The rows that only files have are counted too.
+        /// Its place among the operation's effects, from 0. It has gaps where stellar-etl has a false row.
         index: u32,
         /// `<operation_id>-<index>`
         id: Numbered,
@@ -109,6 +109,7 @@ impl Recorder<'_, '_, '_> {
         }
         self.sponsorships()?;
         self.pools_created_and_removed()?;
+        self.further_revocations()?;
         self.entries_created_by_calls()
     }
 

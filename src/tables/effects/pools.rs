@@ -1,5 +1,6 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
+use stellar_xdr::OperationBody as Body;
 
 use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Asset, Claim, PoolChange};
@@ -36,33 +37,53 @@ impl Recorder<'_, '_, '_> {
         Ok(())
     }
 
-    /// Pool shares that lose their authorisation become claimable balances. As in stellar-etl, every balance is
-    /// reported, but only the first pool.
+    /// Pool shares that lose their authorisation become claimable balances. stellar-etl reports the first pool after
+    /// them, and no pool without them.
     pub(super) fn revocation(&mut self) -> Result<()> {
         let pools = self.operation.pool_changes()?;
-        let balances = self.operation.created_balances()?;
-        let Some(change) = pools.first().filter(|_| !balances.is_empty()) else { return Ok(()) };
-        let mut by_asset = balances.clone();
-        by_asset.sort_by_cached_key(|balance| {
+        let mut balances = self.operation.created_balances()?;
+        let Some(first) = pools.first().filter(|_| !balances.is_empty()) else { return Ok(()) };
+        balances.sort_by_cached_key(|balance| {
             let asset = Asset::from(&balance.asset);
             (balance.asset.discriminant(), asset.code(), asset.issuer().map(|issuer| issuer.to_string()))
         });
-        by_asset.iter().for_each(|balance| self.balance_created(balance, &balance.claimants));
+        balances.iter().for_each(|balance| self.balance_created(balance, &balance.claimants));
+        match first.shares_issued() {
+            0 => self.index += 1,
+            _ => self.pool_revoked(first, &balances),
+        }
+        Ok(())
+    }
+
+    /// The pools that stellar-etl does not report. They come last, so that the other effects keep its ids.
+    pub(super) fn further_revocations(&mut self) -> Result<()> {
+        if !matches!(self.operation.body, Body::AllowTrust(_) | Body::SetTrustLineFlags(_)) {
+            return Ok(());
+        }
+        let balances = self.operation.created_balances()?;
+        let pools = self.operation.pool_changes()?;
+        let further = pools.iter().skip(usize::from(!balances.is_empty()));
+        further.filter(|change| change.shares_issued() != 0).for_each(|change| self.pool_revoked(change, &balances));
+        Ok(())
+    }
+
+    /// A reserve that goes back to its issuer is burnt, and has no balance to be listed with.
+    fn pool_revoked(&mut self, change: &PoolChange, balances: &[&xdr::ClaimableBalanceEntry]) {
+        let outflows =
+            change.outflows().map(|(asset, fall)| (asset, fall, self.operation.revoked_balance_id(change.id, asset)));
         self.pool(Effect::LiquidityPoolRevoked, change, |details| {
             details.array("reserves_revoked", |list| {
-                for (asset, amount) in change.outflows() {
-                    let Some(balance) = balances.iter().rfind(|balance| asset == (&balance.asset).into()) else {
-                        continue;
-                    };
-                    list.object(|reserve| {
-                        holding_keys(reserve, asset, amount);
-                        reserve.field("claimable_balance_id", BalanceId(&balance.balance_id));
-                    });
+                for (asset, fall, id) in &outflows {
+                    if balances.iter().any(|balance| balance.balance_id == *id) {
+                        list.object(|reserve| {
+                            holding_keys(reserve, *asset, *fall);
+                            reserve.field("claimable_balance_id", BalanceId(id));
+                        });
+                    }
                 }
             });
             details.field("shares_revoked", AmountText(-change.shares_issued()));
         });
-        Ok(())
     }
 
     pub(super) fn pools_created_and_removed(&mut self) -> Result<()> {

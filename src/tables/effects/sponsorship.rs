@@ -45,7 +45,7 @@ impl Recorder<'_, '_, '_> {
                         }
                     });
                 }
-                Data::Data(data) => self.sponsorship(DATA, self.source, None, sponsors, |details| {
+                Data::Data(data) => self.sponsorship(DATA, (&data.account_id).into(), None, sponsors, |details| {
                     details.field("data_name", Lossy(&data.data_name));
                 }),
                 Data::ClaimableBalance(balance) => {

@@ -4,11 +4,7 @@ use stellar_xdr as xdr;
 use super::payments::amount_keys;
 use super::{Effect, EffectTokens, Recorder};
 use crate::ledger::{Claim, Maker, Strkey};
-use crate::schema::Form;
 use crate::tables::nested::account_keys;
-
-/// What stellar-etl reports of every trade with an offer. Only the first is true.
-const REPORTED: [Effect; 4] = [Effect::Trade, Effect::OfferUpdated, Effect::OfferRemoved, Effect::OfferCreated];
 
 impl Recorder<'_, '_, '_> {
     pub(super) fn trades(&mut self) -> Result<()> {
@@ -24,21 +20,16 @@ impl Recorder<'_, '_, '_> {
     fn offer_trade(&mut self, claim: &Claim, maker: Strkey, offer_id: i64) {
         let sold = (claim.asset_sold, claim.amount_sold);
         let bought = (claim.asset_bought, claim.amount_bought);
-        let sides = [(self.source, maker, sold, bought), (maker, self.source, bought, sold)];
-        let strict_send = matches!(self.operation.body, xdr::OperationBody::PathPaymentStrictSend(_));
-        for effect in REPORTED.into_iter().filter(|&effect| !(strict_send && effect == Effect::OfferCreated)) {
-            for (party, other, got, gave) in sides {
-                if effect != Effect::Trade && self.out.form() == Form::Stream {
-                    self.index += 1;
-                    continue;
-                }
-                self.add_about(EffectTokens::trade(gave.0, got.0), effect, party, |details| {
-                    details.field("offer_id", offer_id);
-                    account_keys(details, "seller", other);
-                    amount_keys(details, "bought_", got.0, got.1.into());
-                    amount_keys(details, "sold_", gave.0, gave.1.into());
-                });
-            }
+        for (party, other, got, gave) in [(self.source, maker, sold, bought), (maker, self.source, bought, sold)] {
+            self.add_about(EffectTokens::trade(gave.0, got.0), Effect::Trade, party, |details| {
+                details.field("offer_id", offer_id);
+                account_keys(details, "seller", other);
+                amount_keys(details, "bought_", got.0, got.1.into());
+                amount_keys(details, "sold_", gave.0, gave.1.into());
+            });
         }
+        // stellar-etl goes on to tell both parties that the offer was updated, removed and, but for a strict send,
+        // created, whatever became of it. The ids of later rows count those.
+        self.index += if matches!(self.operation.body, xdr::OperationBody::PathPaymentStrictSend(_)) { 4 } else { 6 };
     }
 }

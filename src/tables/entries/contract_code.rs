@@ -1,10 +1,10 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{Buffers, EntryState, EntryTable, KeyOf, View};
+use super::{Buffers, EntryState, EntryTable, KeyOf, View, key_columns, text};
 use crate::ledger::{NetChange, hash_xdr};
 use crate::schema::{Hex, table};
-use crate::tables::{Out, Owners, Profile};
+use crate::tables::{Known, Out, Owners, Profile};
 
 table! {
     /// One row for each Wasm module that a ledger uploaded, changed or restored. The Wasm itself is left out.
@@ -79,5 +79,10 @@ impl EntryTable for ContractCode {
 
     fn evicted(key: &xdr::LedgerKey) -> Option<[u8; 32]> {
         if let xdr::LedgerKey::ContractCode(key) = key { Some(key.hash.0) } else { None }
+    }
+
+    fn known_by(key: &xdr::LedgerKey) -> Known {
+        let hash = Self::evicted(key).map(|hash| ("contract_code_hash", text(Hex(hash))));
+        key_columns(key).into_iter().chain(hash).collect()
     }
 }

@@ -4,11 +4,14 @@ use stellar_xdr as xdr;
 use stellar_xdr::ScVal;
 
 use super::storage::{self, asset_of_instance};
-use super::{Buffers, EntryState, EntryTable, View};
-use crate::ledger::{Asset, NetChange, Strkey, entry, hash_xdr, write_xdr};
-use crate::schema::{Bytes, Digits, Form, Hex, Json, Lossy, table};
+use super::{Buffers, EntryState, EntryTable, View, key_columns, text};
+use crate::ledger::{Asset, NetChange, Strkey, entry, hash_xdr, to_xdr, write_xdr};
+use crate::schema::{Bytes, Datum, Digits, Hex, Json, JsonWriter, Lossy, table};
 use crate::tables::scval::write_json;
-use crate::tables::{EnumName, Out, Owner, Owners, Profile, Xdr};
+use crate::tables::{EnumName, Known, Out, Owner, Owners, Profile, Xdr};
+
+const KEY_TYPE: &str = "ScValTypeScv";
+const DURABILITY: &str = "ContractDataDurability";
 
 table! {
     /// One row for each entry of contract storage that a ledger created, changed, restored or removed. The nonces of
@@ -83,12 +86,12 @@ impl EntryTable for ContractData {
         write_xdr(data, whole);
         let asset = asset_of_instance(data, view.network);
         let asset = asset.as_ref().map(Asset::from);
-        // An asset contract keeps no balance in temporary storage. Files show one there, as stellar-etl's do.
-        let balance = balance(data).filter(|_| storage::persistent_owner(data).is_some() || out.form() == Form::Files);
+        // An asset contract keeps no balance in temporary storage.
+        let balance = balance(data).filter(|_| storage::persistent_owner(data).is_some());
         let row = ContractDataRow {
             contract_id: (&data.contract).into(),
-            contract_key_type: EnumName("ScValTypeScv", data.key.name()),
-            contract_durability: EnumName("ContractDataDurability", data.durability.name()),
+            contract_key_type: EnumName(KEY_TYPE, data.key.name()),
+            contract_durability: EnumName(DURABILITY, data.durability.name()),
             asset_type: asset.map(Asset::type_name),
             asset_code: asset.and_then(Asset::code_text),
             asset_issuer: asset.and_then(Asset::issuer),
@@ -111,6 +114,20 @@ impl EntryTable for ContractData {
 
     fn evicted(key: &xdr::LedgerKey) -> Option<[u8; 32]> {
         matches!(key, xdr::LedgerKey::ContractData(data) if !is_nonce(&data.key)).then(|| hash_xdr(key))
+    }
+
+    fn known_by(key: &xdr::LedgerKey) -> Known {
+        let xdr::LedgerKey::ContractData(data) = key else { return Vec::new() };
+        let mut decoded = JsonWriter::default();
+        write_json(&mut decoded, &data.key);
+        let own = [
+            ("contract_id", text(Strkey::from(&data.contract))),
+            ("contract_key_type", text(EnumName(KEY_TYPE, data.key.name()))),
+            ("contract_durability", text(EnumName(DURABILITY, data.durability.name()))),
+            ("key", Datum::Bytes(to_xdr(&data.key).into())),
+            ("key_decoded", Datum::Json(decoded.out.into())),
+        ];
+        key_columns(key).into_iter().chain(own).collect()
     }
 }
 

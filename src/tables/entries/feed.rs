@@ -4,7 +4,7 @@ use anyhow::Result;
 use stellar_xdr as xdr;
 
 use super::named::{DeployedAssets, Names};
-use super::{Buffers, EntryTable};
+use super::{Buffers, EntryState, EntryTable};
 use crate::ledger::{Asset, ChangeKind, Ledger, NetChange, Network, Position};
 use crate::schema::Hex;
 use crate::tables::Out;
@@ -75,8 +75,11 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
         }
     }
     let filter = out.filter;
-    let evicted = ledger.evictions().iter().filter(|key| filter.keeps_eviction(key));
-    evicted.filter_map(T::evicted).for_each(|hash| out.evict(Hex(hash)));
+    for key in ledger.evictions().iter().filter(|key| filter.keeps_eviction(key)) {
+        if let Some(hash) = T::evicted(key) {
+            out.evict(Hex(hash), &|| [T::known_by(key), EntryState::of_eviction(&view)].concat());
+        }
+    }
     Ok(())
 }
 

@@ -27,9 +27,9 @@ use stellar_xdr as xdr;
 
 use super::filter::TableFilter;
 use super::rows::Typed;
-use super::{BuiltIn, Out, Profile, RowSink, Table};
-use crate::ledger::{ChangeKind, Ledger, NetChange, entry};
-use crate::schema::{Declared, JsonWriter, Time, Type, Value, Writer, columns};
+use super::{BuiltIn, Known, Out, Profile, RowSink, Table};
+use crate::ledger::{ChangeKind, Ledger, NetChange, entry, hash_xdr, to_xdr};
+use crate::schema::{Datum, Declared, Hex, JsonWriter, Text, Time, Type, Value, Writer, columns};
 pub(crate) use feed::Snapshot;
 use feed::View;
 pub(crate) use named::DeployedAssets;
@@ -50,6 +50,11 @@ trait EntryTable: Declared + Sized {
     /// The hash that is the key of an evicted entry's row, if the eviction ends that row.
     fn evicted(_key: &xdr::LedgerKey) -> Option<[u8; 32]> {
         None
+    }
+
+    /// What the key of such an entry tells of that row.
+    fn known_by(_key: &xdr::LedgerKey) -> Known {
+        Vec::new()
     }
 }
 
@@ -104,6 +109,19 @@ columns! {
 }
 
 impl EntryState {
+    /// The `ledger_entry_change` of an eviction, which XDR has no number for.
+    pub(crate) const EVICTED: i32 = 5;
+
+    /// These columns for an entry that was evicted. No ledger says when that last changed.
+    fn of_eviction(view: &View) -> Known {
+        vec![
+            ("ledger_entry_change", Datum::Long(Self::EVICTED.into())),
+            ("deleted", Datum::Bool(true)),
+            ("closed_at", Datum::Time(view.stamp.closed_at)),
+            ("ledger_sequence", Datum::Long(view.stamp.sequence.into())),
+        ]
+    }
+
     fn new(view: &View, change: &NetChange) -> Self {
         Self::showing(view, change.kind, change.entry)
     }
@@ -121,6 +139,15 @@ impl EntryState {
             ledger_sequence: view.stamp.sequence,
         }
     }
+}
+
+fn text(value: impl Text) -> Datum<'static> {
+    Datum::Text(value.to_text().into())
+}
+
+/// The two columns in which contract data and code have their `LedgerKey`.
+fn key_columns(key: &xdr::LedgerKey) -> Known {
+    vec![("ledger_key_hash", text(Hex(hash_xdr(key)))), ("ledger_key_hash_base_64", Datum::Bytes(to_xdr(key).into()))]
 }
 
 /// An entry that is shown as the XDR of its `LedgerKey`.

@@ -1,10 +1,10 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
-use super::{Buffers, EntryState, EntryTable, View};
+use super::{Buffers, EntryState, EntryTable, View, text};
 use crate::ledger::NetChange;
 use crate::schema::{Hex, table};
-use crate::tables::{Out, Owners, Profile};
+use crate::tables::{Known, Out, Owners, Profile};
 
 table! {
     /// One row for each lifetime of contract data or code that a ledger set, extended, restored or removed.
@@ -40,5 +40,9 @@ impl EntryTable for Ttl {
 
     fn evicted(key: &xdr::LedgerKey) -> Option<[u8; 32]> {
         if let xdr::LedgerKey::Ttl(key) = key { Some(key.key_hash.0) } else { None }
+    }
+
+    fn known_by(key: &xdr::LedgerKey) -> Known {
+        Vec::from_iter(Self::evicted(key).map(|hash| ("key_hash", text(Hex(hash)))))
     }
 }

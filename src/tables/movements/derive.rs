@@ -5,7 +5,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::OperationBody as Body;
 
 use crate::ledger::TokenAction::{self, Burn, Clawback, Mint, Transfer};
-use crate::ledger::{Asset, Ledger, Memo, Operation, Strkey, TokenEvent, account_id, hash_xdr};
+use crate::ledger::{Asset, Ledger, Memo, Operation, Strkey, TokenEvent};
 
 /// From this protocol on, asset contracts themselves tell a mint or a burn from a transfer.
 const ISSUER_AWARE_CONTRACTS: u32 = 23;
@@ -144,24 +144,12 @@ impl<'a> Movements<'_, 'a> {
                 if asset.issuer() == Some(trustor) {
                     self.push(Burn, Some(Strkey::Pool(pool.id)), None, asset, amount);
                 } else {
-                    let balance = self.operation.changed_balance(&self.revoked_balance_id(pool.id, asset))?;
+                    let balance = self.operation.changed_balance(&self.operation.revoked_balance_id(pool.id, asset))?;
                     self.send(Strkey::Pool(pool.id), (&balance.balance_id).into(), asset, amount);
                 }
             }
         }
         Ok(())
-    }
-
-    fn revoked_balance_id(&self, pool: &[u8; 32], asset: Asset) -> xdr::ClaimableBalanceId {
-        let envelope = &self.operation.transaction.envelope;
-        let preimage = xdr::HashIdPreimage::PoolRevokeOpId(xdr::HashIdPreimageRevokeId {
-            source_account: account_id(envelope.source.key()),
-            seq_num: envelope.sequence.into(),
-            op_num: self.operation.index as u32,
-            liquidity_pool_id: xdr::PoolId(xdr::Hash(*pool)),
-            asset: asset.to_xdr(),
-        });
-        xdr::ClaimableBalanceId::ClaimableBalanceIdTypeV0(hash_xdr(&preimage).into())
     }
 
     fn contract_events(&mut self) {

@@ -3,7 +3,7 @@ use stellar_xdr::{HostFunction, OperationBody as Body, ScVal};
 
 use super::Details;
 use crate::ledger::{Asset, Network, Operation, Strkey, hash_xdr};
-use crate::schema::{AmountText, Digits, Form, Hex, Value};
+use crate::schema::{AmountText, Digits, Hex, Value};
 use crate::tables::nested::{NULL, asset_keys};
 use crate::tables::scval::{Printed, parameter_type, write_json_array};
 use crate::tables::{EnumName, Xdr};
@@ -130,25 +130,22 @@ impl Details<'_, '_, '_> {
 
     /// Both ways of creating a contract run its constructor.
     fn constructor_balance_changes(&mut self) {
-        if self.form == Form::Stream && self.ledger.token_events(&self.operation).any(|event| event.asset.is_some()) {
+        if self.ledger.token_events(&self.operation).any(|event| event.asset.is_some()) {
             self.balance_changes();
         }
     }
 
     fn balance_changes(&mut self) {
-        let in_stream = self.form == Form::Stream;
-        let shown = |party| if in_stream { Strkey::unmuxed(party) } else { party };
         self.object.array("asset_balance_changes", |list| {
             for event in self.ledger.token_events(&self.operation) {
                 let Some(asset) = &event.asset else { continue };
                 list.object(|change| {
                     change.field("type", event.action.name());
-                    change.optional("from", event.from.map(shown));
-                    change.optional("to", event.to.map(shown));
+                    change.optional("from", event.from.map(Strkey::unmuxed));
+                    change.optional("to", event.to.map(Strkey::unmuxed));
                     change.field("amount", AmountText(event.amount));
                     asset_keys(change, "", asset.into());
-                    let muxed_id = event.to.and(event.to_muxed_id()).filter(|_| in_stream);
-                    change.optional("destination_muxed_id", muxed_id.map(Digits));
+                    change.optional("destination_muxed_id", event.to.and(event.to_muxed_id()).map(Digits));
                 });
             }
         });

@@ -85,9 +85,8 @@ fn push<'a>(
 ) -> Result<()> {
     let contract = contracts::subject(&operation, ledger.network);
     let contract_id = contract.as_ref().map(Strkey::from);
-    let form = out.form();
     let (details, written) =
-        json.build(|json| json.object(|object| Details { ledger, operation, form, object }.write(contract_id)));
+        json.build(|json| json.object(|object| Details { ledger, operation, object }.write(contract_id)));
     written?;
     out.push(&OperationRow {
         source_account: operation.source.unmuxed(),
@@ -105,7 +104,7 @@ fn push<'a>(
         transaction_hash: Hex(operation.transaction.hash),
         contract_id,
         function_name: contracts::function_name(&operation).map(Lossy),
-        tokens: if form == Form::Stream { OperationTokens::of(&operation)? } else { OperationTokens::default() },
+        tokens: if out.form() == Form::Stream { OperationTokens::of(&operation)? } else { OperationTokens::default() },
     });
     Ok(())
 }
@@ -114,7 +113,6 @@ fn push<'a>(
 struct Details<'d, 'w, 'a> {
     ledger: &'d Ledger<'a>,
     operation: Operation<'d, 'a>,
-    form: Form,
     object: &'d mut JsonObject<'w>,
 }
 

@@ -20,16 +20,10 @@ impl<'a> Details<'_, '_, 'a> {
     }
 
     pub(super) fn price(&mut self, prefix: &str, price: &xdr::Price) {
-        self.object.field((prefix, "price"), rounded(price));
+        self.object.field((prefix, "price"), (price.d != 0).then(|| f64::from(price.n) / f64::from(price.d)));
         self.object.object((prefix, "price_r"), |ratio| {
             ratio.field("n", price.n);
             ratio.field("d", price.d);
         });
     }
-}
-
-/// The quotient to seven decimals, halves away from zero. There is none if the denominator is 0.
-fn rounded(price: &xdr::Price) -> Option<Amount> {
-    let halves = (i64::from(price.n) * 20_000_000).checked_div(price.d.into())?;
-    Some(Amount((halves + halves.signum()) / 2))
 }

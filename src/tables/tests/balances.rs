@@ -104,12 +104,10 @@ fn a_contracts_balance_has_the_asset_that_the_ledger_proves_and_keeps_it_when_un
 }
 
 #[test]
-fn a_temporary_entry_is_no_balance_in_the_stream() {
+fn a_temporary_entry_is_no_balance() {
     let meta = changing([change::created(entry::asset_balance(&contract("coin"), contract("vault"), 9).temporary())]);
 
     assert!(stream(&meta, TableId::BALANCES).is_empty());
-    assert_rows(&stream(&meta, TableId::CONTRACT_DATA), json!([{ "balance": null, "balance_holder": null }]));
-    assert_rows(&files(&meta, TableId::CONTRACT_DATA), json!([{ "balance": "9" }]));
 }
 
 #[test]

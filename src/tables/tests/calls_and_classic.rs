@@ -1,4 +1,4 @@
-//! What contract calls do to accounts, trustlines and muxed receivers. Files keep stellar-etl's rows.
+//! What contract calls do to accounts, trustlines and muxed receivers.
 
 use serde_json::json;
 use stellar_xdr::{ContractEvent, ContractExecutable, CreateContractArgs, HostFunction, ScVal};
@@ -8,6 +8,11 @@ use crate::sample::{Token, contract, digest, entry, event, muxed, muxed_contract
 
 pub(super) fn to_id(event: ContractEvent, id: u64) -> ContractEvent {
     event::with_muxed_id(event, ScVal::U64(id))
+}
+
+#[track_caller]
+fn assert_same_in_files(meta: &LedgerCloseMeta, table: TableId, name: &str) {
+    assert_eq!(column(&files(meta, table), name), column(&stream(meta, table), name));
 }
 
 /// A call that sends 20 stroops to an account that it creates, and gives `carol` a trustline.
@@ -38,7 +43,7 @@ fn an_account_or_a_trustline_that_a_call_creates_has_effects_after_the_others() 
             },
         ]),
     );
-    assert_eq!(column(&files(&meta, TableId::EFFECTS), "type"), json!([3, 2]));
+    assert_eq!(column(&files(&meta, TableId::EFFECTS), "type"), json!([3, 2, 0, 10, 20]));
 }
 
 #[test]
@@ -58,7 +63,7 @@ fn what_a_constructor_moves_is_listed_for_both_ways_of_creating_a_contract() {
             stream(&meta, TableId::OPERATIONS)[0]["details"]["asset_balance_changes"].as_array().unwrap(),
             json!([{ "type": "transfer", "to": address(contract("c")), "amount": "0.0000040" }]),
         );
-        assert_lacks(&files(&meta, TableId::OPERATIONS)[0]["details"], &["asset_balance_changes"]);
+        assert_same_in_files(&meta, TableId::OPERATIONS, "details");
     }
 }
 
@@ -86,8 +91,9 @@ fn an_asset_contracts_credit_keeps_its_muxed_id() {
     assert_eq!(column(&changes, "destination_muxed_id"), json!(["5", u64::MAX.to_string(), "6", "7", null]));
     assert_eq!(changes[2]["to"], address("bob"));
 
-    assert!(files(&meta, TableId::EFFECTS).iter().all(|row| row["address_muxed"].is_null()));
-    assert!(!files(&meta, TableId::OPERATIONS)[0].to_string().contains("destination_muxed_id"));
+    assert_same_in_files(&meta, TableId::EFFECTS, "address_muxed");
+    assert_same_in_files(&meta, TableId::EFFECTS, "details");
+    assert_same_in_files(&meta, TableId::OPERATIONS, "details");
 }
 
 #[test]

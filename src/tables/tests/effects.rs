@@ -1,5 +1,8 @@
 use serde_json::json;
-use stellar_xdr::{AccountId, OperationResult, PublicKey, Uint256};
+use stellar_xdr::{
+    AccountId, Asset, ClaimableBalanceId, HashIdPreimage, HashIdPreimageRevokeId, OperationResult, PoolId, PublicKey,
+    Uint256,
+};
 
 use super::*;
 use crate::sample::{Token, asset, atom, contract, entry, ledger, muxed, native, op, pool_id, tx, usd};
@@ -9,31 +12,81 @@ fn crossing_twice(operation: Op) -> LedgerCloseMeta {
     with_op(operation.source(muxed("alice", 5)).crossing(atoms))
 }
 
-#[test]
-fn only_files_have_the_false_offer_effects_and_the_other_rows_keep_their_ids() {
-    let meta = crossing_twice(op::sell_offer(0, &native(), &usd(), 2, (1, 1)));
-    let in_files = files(&meta, TableId::EFFECTS);
-    assert_eq!(column(&in_files, "type"), json!([33, 33, 32, 32, 31, 31, 30, 30].repeat(2)));
-    assert_eq!(column(&in_files[..4], "type_string"), json!(["trade", "trade", "offer_updated", "offer_updated"]));
-    assert_eq!(in_files[7]["details"], in_files[1]["details"]);
-    assert_eq!(in_files[1]["details"]["seller_muxed_id"], 5);
-
-    let streamed = output(&meta, TableId::EFFECTS, Form::Stream);
-    assert_eq!(streamed.keys(), [0, 1, 8, 9].map(|index| format!("{OPERATION}-{index}")));
-    let streamed = streamed.rows();
-    assert_eq!(column(&streamed, "index"), json!([0, 1, 8, 9]));
-    assert_eq!((&streamed[2]["id"], &streamed[2]["details"]), (&in_files[8]["id"], &in_files[8]["details"]));
-    assert_eq!(streamed[0]["transaction_hash"], files(&meta, TableId::TRANSACTIONS)[0]["transaction_hash"]);
+/// The effects, which files and topics must agree on.
+fn effects(meta: &LedgerCloseMeta) -> Vec<Value> {
+    let [in_files, streamed] = [files, stream].map(|form| form(meta, TableId::EFFECTS));
+    for name in ["id", "index", "type", "address", "address_muxed", "details"] {
+        assert_eq!(column(&in_files, name), column(&streamed, name));
+    }
+    streamed
 }
 
 #[test]
-fn a_strict_send_has_no_offer_created() {
-    let meta = crossing_twice(op::strict_send("carol", (&native(), 2), (&usd(), 2)));
-    assert_eq!(
-        column(&files(&meta, TableId::EFFECTS), "type"),
-        json!([2, 3, 33, 33, 32, 32, 31, 31, 33, 33, 32, 32, 31, 31])
-    );
-    assert_eq!(column(&stream(&meta, TableId::EFFECTS), "index"), json!([0, 1, 2, 3, 8, 9]));
+fn a_trade_has_no_offer_effects_and_its_rows_keep_stellar_etls_ids() {
+    let meta = crossing_twice(op::sell_offer(0, &native(), &usd(), 2, (1, 1)));
+    let rows = effects(&meta);
+    assert_eq!(column(&rows, "type_string"), json!(["trade"].repeat(4)));
+    assert_eq!(column(&rows, "id"), json!([0, 1, 8, 9].map(|index| format!("{OPERATION}-{index}"))));
+    assert_eq!(rows[1]["details"]["seller_muxed_id"], 5);
+    assert_eq!(rows[0]["transaction_hash"], files(&meta, TableId::TRANSACTIONS)[0]["transaction_hash"]);
+
+    let rows = effects(&crossing_twice(op::strict_send("carol", (&native(), 2), (&usd(), 2))));
+    assert_eq!(column(&rows, "type"), json!([2, 3, 33, 33, 33, 33]));
+    assert_eq!(column(&rows, "index"), json!([0, 1, 2, 3, 8, 9]));
+}
+
+/// The balance that the first operation of `alice`'s fifth transaction makes of a pool's reserve.
+fn revoked_balance(pool: &PoolId, asset: &Asset) -> ClaimableBalanceId {
+    let (source_account, liquidity_pool_id, asset) = (sample::account("alice"), pool.clone(), asset.clone());
+    let id = HashIdPreimageRevokeId { source_account, seq_num: 5.into(), op_num: 0, liquidity_pool_id, asset };
+    ClaimableBalanceId::ClaimableBalanceIdTypeV0(sample::hash_of(&HashIdPreimage::PoolRevokeOpId(id)))
+}
+
+/// The dollars' issuer revokes the shares in two pools of dollars, in the order of their ids. Each share is worth a
+/// stroop of each reserve. Returns the index and the details of each `liquidity_pool_revoked`, and the expected details.
+fn revoking(shares: [i64; 2], with_balances: bool) -> (Vec<Value>, Vec<Value>) {
+    let mut pairs = [(native(), usd()), (usd(), sample::coffee())];
+    pairs.sort_by_key(|(a, b)| pool_id(a, b));
+    let mut revoke = op::set_trust_line_flags("bob", &usd(), 0, 1).source("anchor");
+    let mut expected = Vec::new();
+    for ((a, b), lost) in pairs.iter().zip(shares) {
+        let pool = |left| entry::pool(a, b).reserves(left, left).shares(left);
+        revoke = revoke.updates(pool(9), pool(9 - lost));
+        let mut reserves = Vec::new();
+        for asset in [a, b].into_iter().filter(|_| with_balances && lost > 0) {
+            let id = revoked_balance(&pool_id(a, b), asset);
+            revoke = revoke.creates(entry::claimable_balance(&id, asset, lost, []));
+            let (name, amount) = (crate::ledger::Asset::from(asset).to_text(), format!("0.000000{lost}"));
+            reserves.push(json!({ "asset": name, "amount": amount, "claimable_balance_id": xdr_hex(&id) }));
+        }
+        expected.push(json!([xdr_hex(&pool_id(a, b)), format!("0.000000{lost}"), reserves]));
+    }
+    let rows = effects(&with_tx(tx("alice").sequence(5).op(revoke)));
+    let told = rows.iter().filter(|row| row["type_string"] == "liquidity_pool_revoked").map(|row| {
+        let details = &row["details"];
+        json!([row["index"], [details["liquidity_pool"]["id"], details["shares_revoked"], details["reserves_revoked"]]])
+    });
+    (told.collect(), expected)
+}
+
+#[test]
+fn each_pool_that_loses_shares_is_revoked_with_its_own_balances() {
+    let (told, pools) = revoking([2, 3], true);
+    assert_eq!(told, [json!([5, pools[0]]), json!([6, pools[1]])]);
+
+    let (told, pools) = revoking([0, 3], true);
+    assert_eq!(told, [json!([4, pools[1]])], "the first pool's row is left out, and its index is not given again");
+
+    let (told, pools) = revoking([2, 0], false);
+    assert_eq!(told, [json!([1, pools[0]])], "all was burnt");
+}
+
+#[test]
+fn the_sponsorship_of_data_is_about_its_owner() {
+    let data = entry::data("bob", "k", "v");
+    let revoke = op::revoke_sponsorship(data.key()).source(muxed("alice", 1));
+    let rows = effects(&with_op(revoke.updates(data.clone().sponsor("alice"), data)));
+    assert_rows(&rows, json!([{ "type": 68, "address": address("bob"), "address_muxed": null }]));
 }
 
 #[test]

@@ -205,11 +205,11 @@ fn only_a_contracts_balance_of_zero_or_more_fills_the_balance_columns() {
         (entry::asset_balance(&token, &vault, i128::MAX), json!(address(&vault)), json!(i128::MAX.to_string())),
         (entry::asset_balance(&token, &vault, -1), json!(null), json!(null)),
         (entry::asset_balance(&token, "alice", 1), json!(null), json!(null)),
+        (entry::asset_balance(&token, &vault, 1).temporary(), json!(null), json!(null)),
     ] {
-        assert_rows(
-            &created(TableId::CONTRACT_DATA, stored).2,
-            json!([{ "balance_holder": holder, "balance": balance }]),
-        );
+        let (_, in_files, streamed) = created(TableId::CONTRACT_DATA, stored);
+        assert_rows(&streamed, json!([{ "balance_holder": holder, "balance": balance }]));
+        assert_eq!(in_files[0]["balance"], balance.as_str().unwrap_or_default());
     }
 }
 

@@ -87,7 +87,7 @@ impl RowSink for Output {
         self.records.push(Record { key: String::from_utf8(key).unwrap(), rank, row: parse(&json.out), removal });
     }
 
-    fn eviction(&mut self, key: &[u8]) {
+    fn eviction(&mut self, key: &[u8], _: &dyn Fn() -> super::Known) {
         self.evictions.push(String::from_utf8(key.to_vec()).unwrap());
     }
 

@@ -193,7 +193,7 @@ fn sponsorships() -> Vec<Story> {
             handing_over(entry::data("bob", "k", "v")),
             json!({ "data_account_id": address("bob"), "data_name": "k" }),
         )
-        .effect("data_sponsorship_updated", "alice", handed(json!({ "data_name": "k" }))),
+        .effect("data_sponsorship_updated", "bob", handed(json!({ "data_name": "k" }))),
         story(
             handing_over(entry::claimable_balance(&id, usd, 1, [])),
             json!({ "claimable_balance_id": xdr_hex(&id), "claimable_balance_id_strkey": address(&id) }),

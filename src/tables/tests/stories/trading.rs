@@ -53,13 +53,13 @@ fn offers() -> Vec<Story> {
         story(
             op::sell_offer(0, xlm, usd, units(3), (63, 7_500_301))
                 .crossing([atom::offer("bob", 8, (usd, 0), (xlm, 0)), atom::offer_v0("bob", 9, (usd, 1), (xlm, 2))]),
-            pair(json!({ "offer_id": 0, "amount": 3, "price": 0.0000084, "price_r": { "n": 63, "d": 7_500_301 } })),
+            pair(json!({ "offer_id": 0, "amount": 3, "price": 63.0 / 7_500_301.0, "price_r": { "n": 63, "d": 7_500_301 } })),
         )
         .exchange("bob", (usd, 0), (xlm, 0))
         .trade(9, (usd, 1), (xlm, 2)),
         story(
             op::buy_offer(4, xlm, usd, units(3), (1, 20_000_000)).crossing([atom::offer("bob", 9, (usd, 5), (xlm, 0))]),
-            pair(json!({ "offer_id": 4, "amount": 3, "price": 1e-7, "price_r": { "n": 1, "d": 20_000_000 } })),
+            pair(json!({ "offer_id": 4, "amount": 3, "price": 5e-8, "price_r": { "n": 1, "d": 20_000_000 } })),
         )
         .trade(9, (usd, 5), (xlm, 0)),
         story(
@@ -69,7 +69,7 @@ fn offers() -> Vec<Story> {
                 (usd, 1),
                 (xlm, 2),
             )]),
-            pair(json!({ "amount": 3, "price": 0, "price_r": { "n": 1, "d": 30_000_000 } })),
+            pair(json!({ "amount": 3, "price": 1.0 / 3e7, "price_r": { "n": 1, "d": 30_000_000 } })),
         )
         .trade(9, (usd, 1), (xlm, 2)),
     ]
@@ -149,7 +149,7 @@ fn pools() -> Vec<Story> {
             op::pool_deposit(id, units(9), units(8)).updates(pool(4, 1, 2), pool(12, 3, 6)),
             reserves(json!({
                 "reserve_a_max_amount": 9, "reserve_a_deposit_amount": 8, "reserve_b_max_amount": 8,
-                "reserve_b_deposit_amount": 2, "shares_received": 4, "min_price": 0.01, "max_price": 100,
+                "reserve_b_deposit_amount": 2, "shares_received": 4, "min_price": 0.01, "max_price": 100.0,
                 "min_price_r": { "n": 1, "d": 100 }, "max_price_r": { "n": 100, "d": 1 },
             })),
         )

@@ -1,0 +1,58 @@
+//! DuckDB's SQL, for a folder of `export_parquet`.
+
+use super::literal;
+use crate::schema::Schema;
+use crate::tables::TableId;
+
+const HEAD: &str = "-- The tables of an export_parquet as DuckDB views. Made by `ledgertap schema duckdb`.\n";
+
+/// A view for each of `tables`, whose files are under the folder or URL `root`. One whose rows replace each other also
+/// gets its state at any ledger, and at the last. A name that is not built in is a contract's table.
+pub fn ddl(root: &str, tables: &[String]) -> String {
+    let statements = tables.iter().map(|name| {
+        let files = literal(&format!("{}/{name}/*-{name}.parquet", without_wildcards(root)));
+        let scan = format!("read_parquet({files}, union_by_name = true, hive_partitioning = false");
+        let keyed = TableId::named(name).map(TableId::schema).filter(|schema| schema.kind.is_compacted());
+        let state = keyed.map(|schema| state(schema, &scan)).unwrap_or_default();
+        format!("\nCREATE OR REPLACE VIEW {} AS\nFROM {scan});\n{state}", identifier(name))
+    });
+    statements.fold(HEAD.to_owned(), |ddl, statement| ddl + &statement)
+}
+
+/// A ledger's rows are all in one file, so their places there tell which of two came last.
+fn state(schema: &Schema, scan: &str) -> String {
+    let name = schema.name;
+    let key = Vec::from_iter(schema.key_columns().into_iter().map(identifier)).join(", ");
+    let is_live = if schema.has_column("deleted") { " AND NOT deleted" } else { "" };
+    format!(
+        "\nCREATE OR REPLACE MACRO {name}_at(ledger) AS TABLE\n\
+         SELECT * EXCLUDE (file_row_number)\n\
+         FROM {scan}, file_row_number = true)\n\
+         WHERE ledger_sequence <= ledger\n\
+         QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY ledger_sequence DESC, file_row_number DESC) = 1{is_live};\n\
+         \nCREATE OR REPLACE VIEW {name}_current AS\nFROM {name}_at({});\n",
+        u32::MAX
+    )
+}
+
+fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+fn without_wildcards(path: &str) -> String {
+    path.chars().map(|letter| if "*?[".contains(letter) { format!("[{letter}]") } else { letter.into() }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_table_whose_rows_replace_each_other_names_the_columns_of_its_key() {
+        for table in TableId::BUILT_IN.iter().filter(|table| table.kind().is_compacted()) {
+            assert!(!table.schema().key_columns().is_empty(), "{table}");
+        }
+        let of_trustlines = ["account_id", "asset_code", "asset_issuer", "liquidity_pool_id_strkey"];
+        assert_eq!(TableId::TRUSTLINES.schema().key_columns(), of_trustlines);
+    }
+}
