@@ -95,7 +95,7 @@ impl Table {
         let (token, balance) = (fields::token(row), fields::amount(row, "balance"));
         let muxed_id = shown(row, "muxed_id").filter(|id| *id != text("memo")).map(|id| format!("muxed id {id}"));
         let cells = [
-            text("closed_at"),
+            format!("{:.19}Z", text("closed_at")),
             text("ledger_sequence"),
             text("kind"),
             fields::amount(row, "amount").unwrap_or_default(),
@@ -123,7 +123,7 @@ impl Table {
 
 fn line([time, ledger, kind, amount, balance, token, counterparty, memo]: [String; 8]) -> String {
     let line = format!(
-        "{time:20}  {ledger:>8}  {kind:10}  {amount:>18}  {balance:>18}  {token:14}  {counterparty:56}  {memo}"
+        "{time:20}  {ledger:>8}  {kind:17}  {amount:>18}  {balance:>18}  {token:14}  {counterparty:56}  {memo}"
     );
     line.trim_end().to_owned()
 }

@@ -9,6 +9,7 @@ mod export_snapshot;
 mod fields;
 #[cfg(test)]
 mod generated;
+mod help;
 mod history;
 mod kafka;
 mod kv;

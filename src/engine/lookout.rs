@@ -75,3 +75,45 @@ fn is_elsewhere(source: &dyn Source, checkpoint: &Checkpoint, stop: &Shutdown) -
         Comparison::Doubtful(top) => !matches!(chain::trace(&links, top, &[last], checkpoint)?, Verdict::Behind(_)),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::{Reader, Request};
+    use crate::objects::{Access, Location};
+    use crate::sample::{Chain, LakeWriter};
+    use crate::shutdown::RUNTIME;
+    use crate::source::{Address, Origin, Origins};
+    use crate::state::Format;
+
+    #[test]
+    fn a_later_dated_folder_is_a_reset_and_an_earlier_one_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let begin = |day| LakeWriter::create(&folder.path().join(day)).unwrap().append(Chain::new(1).take(1)).unwrap();
+        begin("2025-12-18");
+        let address = Address::PublicByDate(Location::Folder(folder.path().into()));
+        let first = Origin { address, headers: Default::default(), access: Access::default(), rate: None };
+        let source = RUNTIME.block_on(Origins { first, fallbacks: Vec::new(), network: None }.open(None)).unwrap();
+        let checkpoint = Checkpoint::new(source.network().passphrase(), Format::Kv, 3);
+        let request = Request::new(source.network().clone(), Format::Kv, Vec::new());
+        let mut engine = Engine::new(Reader::new(source), request, Shutdown::default());
+        engine.reader.prefetch.idle_timeout = Duration::ZERO;
+        let mut lookout = Lookout::new(&engine);
+        let mut one_look = || loop {
+            let was_looking = lookout.look.is_some();
+            let has_doubt = lookout.has_doubt(&checkpoint)?;
+            if was_looking && lookout.look.is_none() {
+                return anyhow::Ok(has_doubt);
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        };
+
+        begin("2025-08-14");
+        assert!(!one_look().unwrap());
+        begin("2026-06-17");
+        let reset = one_look().unwrap_err();
+
+        assert_eq!(crate::error::exit_status(&reset), 4);
+        assert!(["was reset", "2026-06-17", "another --state-dir"].iter().all(|said| reset.to_string().contains(said)));
+    }
+}

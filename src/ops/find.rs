@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::engine::{AskedRange, Reader};
 use crate::ledger::{Ledger, Network};
@@ -34,7 +34,9 @@ pub fn ledger_of(hash: [u8; 32], reader: &Reader, range: &AskedRange, shutdown: 
         let end = *stretch.end();
         task.reached(f64::from(last - end) / (f64::from(last - first) + 1.0), format_args!("back at ledger {end}"));
         let found = search(hash, reader, stretch, shutdown);
-        if let Some(ledger) = found.with_context(|| format!("the search got back from ledger {last} to {end}"))? {
+        let so_far = || format!("the search got back from ledger {last} to {end}");
+        ensure!(!shutdown.is_requested(), "stopped early: {}", so_far());
+        if let Some(ledger) = found.with_context(so_far)? {
             return Ok(ledger);
         }
     }

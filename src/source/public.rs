@@ -40,10 +40,8 @@ pub(super) async fn newest_dated(objects: &Objects) -> Result<Location> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::objects::{Access, Health};
-    use crate::sample::{Chain, LakeWriter};
+    use crate::objects::Access;
     use crate::shutdown::RUNTIME;
-    use crate::source::Origin;
 
     #[test]
     fn only_futurenet_is_read_from_sdfs_bucket() {
@@ -67,23 +65,5 @@ mod tests {
             RUNTIME.block_on(newest_dated(&objects)).unwrap(),
             Location::Folder(folder.path().join("2026-06-17"))
         );
-    }
-
-    #[test]
-    fn a_lake_that_was_chosen_by_its_date_is_replaced_once_a_later_folder_appears() {
-        let folder = tempfile::tempdir().unwrap();
-        let begin = |day| LakeWriter::create(&folder.path().join(day)).unwrap().append(Chain::new(1).take(1)).unwrap();
-        let address = Address::PublicByDate(Location::Folder(folder.path().into()));
-        let origin = Origin { address, headers: Default::default(), access: Access::default(), rate: None };
-        begin("2025-12-18");
-        let lake = RUNTIME.block_on(origin.open(None, &Health::among_others())).unwrap();
-
-        begin("2025-08-14");
-        RUNTIME.block_on(lake.check_not_replaced()).unwrap();
-        begin("2026-06-17");
-        let reset = RUNTIME.block_on(lake.check_not_replaced()).unwrap_err();
-
-        assert_eq!(crate::error::exit_status(&reset), 4);
-        assert!(reset.to_string().ends_with("2026-06-17"), "{reset}");
     }
 }

@@ -15,10 +15,44 @@ fn examples(path: &str) -> Vec<String> {
         found.extend(last.lines().skip(1).map(example));
         assert!(found.iter().any(|example| example.starts_with(path.trim())), "no example is of {path}");
     }
-    let listed = help.lines().skip_while(|&line| line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+    let names = groups(&help).into_iter().flat_map(|(_, names)| names);
     found.extend(names.filter(|&name| name != "help").flat_map(|name| examples(&format!("{path} {name}"))));
     found
+}
+
+/// Each heading of commands in `help`, with their names.
+fn groups(help: &str) -> Vec<(&str, Vec<&str>)> {
+    fn name(line: &str) -> Option<&str> {
+        line.strip_prefix("  ")?.split(' ').next().filter(|name| name.starts_with(char::is_lowercase))
+    }
+    let sections = help.split("\n\n").filter_map(|section| section.split_once(":\n"));
+    let sections = sections.filter(|(heading, _)| !heading.starts_with("Examples"));
+    let groups = sections.map(|(heading, lines)| (heading, Vec::from_iter(lines.lines().filter_map(name))));
+    groups.filter(|(_, names)| !names.is_empty()).collect()
+}
+
+#[test]
+fn the_commands_are_grouped_by_job_with_those_of_stellar_etl_apart() {
+    let help = ledgertap("--help").ok().stdout;
+    let groups = groups(&help);
+
+    assert!(groups.contains(&("Run a pipeline", vec!["stream", "check", "status", "verify", "rewind"])), "{help}");
+    let (heading, names) = groups.last().unwrap();
+    assert_eq!((*heading, names.len()), ("As in stellar-etl", 12), "{help}");
+    assert!(names.iter().all(|name| name.starts_with("export_") || *name == "get_ledger_range_from_times"));
+    assert!(help.contains("--log-level") && !help.contains('\u{1b}'), "{help}");
+}
+
+#[test]
+fn a_streams_short_help_has_a_dozen_flags_and_its_long_help_has_all() {
+    let flags = |words| {
+        let help = ledgertap(words).ok().stdout;
+        let is_flag = |line: &&str| line.starts_with("  -") || line.starts_with("      --");
+        help.lines().filter(is_flag).filter(|line| !line.contains("-h, --help")).count()
+    };
+
+    assert_eq!(flags("stream -h"), 12);
+    assert!(flags("stream --help") > 50);
 }
 
 /// Runs the examples that do or do not need `topics`, and returns how many.

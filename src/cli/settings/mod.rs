@@ -73,7 +73,7 @@ pub fn default_state_dir() -> Option<PathBuf> {
 
 /// Returns the command, and warnings to log once there is a log.
 pub fn parse<P: Parser>(mut argv: Vec<OsString>) -> Result<(P, Vec<String>), Refusal> {
-    let mut root = grammar::<P>();
+    let mut root = super::help::arrange(grammar::<P>());
     root.build();
     // To pass over the variable would write the whole network's rows.
     if variable("contract").is_some()
