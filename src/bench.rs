@@ -1,16 +1,14 @@
 //! The parts of the benchmark that need the crate's insides. `benches/pipeline` runs them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use stellar_xdr::LedgerEntryType;
 
-use crate::engine::Reader;
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Batch, Ledger, Scope, on_deep_stack};
-use crate::shutdown::{RUNTIME, Shutdown};
+use crate::shutdown::RUNTIME;
 use crate::source::Inflater;
 use crate::source::lake::{File, Lake};
 use crate::tables::TableId;
@@ -18,9 +16,10 @@ use crate::tables::TableId;
 /// The CPU time that the calling thread has used.
 pub type Clock = fn() -> Duration;
 
-/// The 22 tables of the first release, by which all releases are compared.
-fn first_tables() -> Vec<TableId> {
-    TableId::BUILT_IN.iter().copied().filter(|table| table.profile().since == (0, 1)).collect()
+/// The tables that a release had, as `--tables` takes them.
+pub fn tables_of_release(release: (u32, u32)) -> String {
+    let tables = TableId::BUILT_IN.iter().filter(|table| table.profile().since <= release);
+    Vec::from_iter(tables.map(|table| table.name())).join(",")
 }
 
 fn avro_encoder(tables: &[TableId]) -> Encoder {
@@ -52,7 +51,7 @@ impl Files {
 
     /// What a worker does to turn the files into Avro, in one pass and with all its stages together.
     pub fn to_avro(&self, clock: Clock) -> Result<Duration> {
-        let encoder = avro_encoder(&first_tables());
+        let encoder = avro_encoder(TableId::BUILT_IN);
         let mut records = Records::default();
         let mut inflater = Inflater::new()?;
         on_deep_stack(|| {
@@ -69,7 +68,7 @@ impl Files {
 
     /// The same work by stage and table: each one's name, with its time, records and bytes for an average ledger.
     pub fn stages(&self, clock: Clock) -> Result<Vec<(&'static str, Duration, f64, f64)>> {
-        let encoders = Vec::from_iter(first_tables().chunks(1).map(avro_encoder));
+        let encoders = Vec::from_iter(TableId::BUILT_IN.chunks(1).map(avro_encoder));
         let mut totals = Vec::<(&str, Duration, usize, usize)>::new();
         let mut records = Records::default();
         let mut inflater = Inflater::new()?;
@@ -112,13 +111,4 @@ impl Files {
                 .collect())
         })
     }
-}
-
-/// Turns ledgers into all tables as Avro, as `stream` does, and discards them. Returns ledgers a second.
-pub fn discard(lake: &Lake, (first, last): (u32, u32), threads: usize) -> Result<f64> {
-    let reader = Reader { threads, ..Reader::new(Arc::new(lake.clone())) };
-    let encoder = avro_encoder(&first_tables());
-    let started = Instant::now();
-    reader.derive(first..=last, &encoder, &Shutdown::default(), |_| Ok(()))?;
-    Ok(f64::from(last - first + 1) / started.elapsed().as_secs_f64())
 }

@@ -1,5 +1,6 @@
 //! A real broker, which `scripts/kafka` starts, and a reader of its small topics.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,6 +11,7 @@ use rdkafka::admin::{AdminClient, AdminOptions};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
+use crate::growing::Progress;
 use crate::process::{Binary, Run, script};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -57,7 +59,27 @@ impl Broker {
 
     pub fn stream_through(&self, address: &str, binary: &Binary, prefix: &str) -> Run {
         let stream = binary.command("stream").flag("--brokers", address).flag("--topic-prefix", prefix);
-        stream.flag("--state-dir", self.folder.join("state").join(prefix))
+        stream.flag("--state-dir", self.state(prefix))
+    }
+
+    pub fn state(&self, prefix: &str) -> PathBuf {
+        self.folder.join("state").join(prefix)
+    }
+
+    /// The size of the log files of a prefix's topics.
+    pub fn bytes(&self, prefix: &str) -> Result<u64> {
+        let mut bytes = 0;
+        for partition in fs::read_dir(self.folder.join("kafka/node-0.data"))? {
+            let partition = partition?;
+            if partition.file_name().to_string_lossy().starts_with(&format!("{prefix}.")) {
+                for file in fs::read_dir(partition.path())? {
+                    let path = file?.path();
+                    bytes += if path.extension() == Some("log".as_ref()) { path.metadata()?.len() } else { 0 };
+                }
+            }
+        }
+        ensure!(bytes > 0, "the broker has no log of {prefix}");
+        Ok(bytes)
     }
 
     /// Deletes the runs' topics, which would fill the disk.
@@ -83,8 +105,7 @@ impl Drop for Broker {
 /// A `read_committed` consumer of a `commits` topic.
 pub struct Commits {
     consumer: BaseConsumer,
-    /// Whether the end of a snapshot has been read.
-    pub is_loaded: bool,
+    newest: u32,
 }
 
 impl Commits {
@@ -99,26 +120,17 @@ impl Commits {
         let mut assignment = TopicPartitionList::new();
         assignment.add_partition_offset(&topic, 0, Offset::Offset(0))?;
         consumer.assign(&assignment)?;
-        Ok(Self { consumer, is_loaded: false })
-    }
-
-    pub fn wait_for(&mut self, ledger: u32) -> Result<()> {
-        let wanted = format!("default:{ledger}");
-        let started = Instant::now();
-        loop {
-            ensure!(started.elapsed() < PATIENCE, "ledger {ledger} was not committed");
-            let Some(Ok(message)) = self.consumer.poll(Duration::from_secs(1)) else { continue };
-            let key = message.key().unwrap_or_default();
-            self.is_loaded |= key.ends_with(b":snapshot");
-            if key == wanted.as_bytes() {
-                return Ok(());
-            }
-        }
+        Ok(Self { consumer, newest: 0 })
     }
 }
 
-/// The offsets that a pipeline has used in one topic: its records, and a marker for each transaction.
-pub fn offsets_used(broker: &Broker, topic: &str) -> Result<i64> {
-    let consumer: BaseConsumer = broker.client().create()?;
-    Ok(consumer.fetch_watermarks(topic, 0, PATIENCE)?.1)
+impl Progress for Commits {
+    fn committed(&mut self) -> u32 {
+        let ledger = self
+            .consumer
+            .poll(Duration::from_millis(5))
+            .and_then(|message| str::from_utf8(message.ok()?.key()?).ok()?.strip_prefix("default:")?.parse().ok());
+        self.newest = ledger.unwrap_or(self.newest);
+        self.newest
+    }
 }

@@ -2,26 +2,42 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use ledgertap::sample::{self, LakeWriter, entry, op, tx, units};
 
 use crate::Bench;
 use crate::broker::Commits;
+use crate::growing::Progress;
 use crate::input::Ledgers;
 use crate::server::Server;
+use crate::speed::{peak_of, rate_of};
 
-/// Longer than a transaction may last, so that the stream also recovers.
-const FROZEN_FOR: Duration = Duration::from_secs(90);
-const ACCOUNTS_A_LEDGER: u32 = 1_000;
+/// Both runs end at the lake's tip, and so fill the undo journal alike.
+pub fn growth(bench: &Bench) -> Result<()> {
+    let long = &bench.ledgers(1_280)?;
+    let count = long.count / 10;
+    let short = &Ledgers { first: long.last() + 1 - count, count, ..long.clone() };
+    let broker = bench.broker()?;
+    let [few, many] = bench
+        .in_turns([short, long], |ledgers| broker.stream(&bench.current, &broker.new_prefix()).over(ledgers).run())?;
+    println!(
+        "all tables: peak {} MiB over {count} ledgers, and {} MiB over {}, at {} a second; MiB in each fifth of those: {:?}",
+        peak_of(&few),
+        peak_of(&many),
+        long.count,
+        rate_of(&many, long),
+        many[0].by_fifth(),
+    );
+    Ok(())
+}
 
 pub fn files(bench: &Bench) -> Result<()> {
-    let whole = bench.input.tiled(512, 512)?;
-    let two = Ledgers { first: whole.first + 255, count: 2, ..whole };
+    let count = bench.size(512, 8);
+    let whole = bench.input.tiled(count, count)?;
+    let two = Ledgers { first: whole.first + count / 2, count: 2, ..whole };
     let swelling = swelling(bench)?;
-    let server = Server::start(&swelling.root, Duration::ZERO)?;
+    let server = Server::start(&swelling.root)?;
     let served = Ledgers { root: server.url.clone().into(), ..swelling };
     let cases = [("two ledgers of a file of 512", two), ("100 small files over HTTP, then 32 of 48 MiB", served)];
     for (what, ledgers) in cases {
@@ -38,13 +54,15 @@ pub fn files(bench: &Bench) -> Result<()> {
 fn swelling(bench: &Bench) -> Result<Ledgers> {
     const SKIPPABLE_FRAME: u32 = 0x184D_2A50;
     const PADDING: u32 = 48 << 20;
-    let plain = bench.input.tiled(320, 1)?;
-    let ledgers = Ledgers { root: bench.scratch.path().join("swelling"), count: 132, ..plain.clone() };
+    let plain = bench.ledgers(320)?;
+    let small = bench.size(100, 3);
+    let ledgers =
+        Ledgers { root: bench.scratch.path().join("swelling"), count: small + bench.size(32, 1), ..plain.clone() };
     for ledger in ledgers.first..=ledgers.last() {
         let path = ledgers.root.join(Ledgers::key(ledger));
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         let length = fs::copy(plain.root.join(Ledgers::key(ledger)), &path)?;
-        if ledger >= ledgers.first + 100 {
+        if ledger >= ledgers.first + small {
             let mut file = fs::File::options().append(true).open(path)?;
             file.write_all([SKIPPABLE_FRAME, PADDING].map(u32::to_le_bytes).as_flattened())?;
             file.set_len(length + 8 + u64::from(PADDING))?;
@@ -54,75 +72,11 @@ fn swelling(bench: &Bench) -> Result<Ledgers> {
     Ok(ledgers)
 }
 
-/// `--sink kv` over ledgers that keep creating accounts. The released binary gets the first 100,000, as it needs
-/// gigabytes for more.
-pub fn store(bench: &Bench, accounts: u32) -> Result<()> {
-    let root = bench.scratch.path().join(format!("{accounts}-accounts"));
-    let all = Ledgers { root, first: 2, count: accounts / ACCOUNTS_A_LEDGER };
-    let mut writer = LakeWriter::create(&all.root)?;
-    let mut parent = sample::digest("parent");
-    for sequence in all.first..=all.last() {
-        let create = |number| {
-            let name = format!("{sequence}-{number}");
-            op::create_account(&*name, units(2)).creates(entry::account(&*name).balance(units(2)))
-        };
-        let hundred = |first: i64| tx("funder").sequence(first + 1).ops((first..first + 100).map(create));
-        let transactions = (0..i64::from(ACCOUNTS_A_LEDGER)).step_by(100).map(hundred);
-        let meta = sample::ledger(sequence).parent(parent).txs(transactions).build();
-        parent = sample::header_of(&meta).hash.clone();
-        writer.append([meta])?;
-    }
-    let first = Ledgers { count: 100, ..all.clone() };
-    for (binary, ledgers) in [(&bench.released, &first), (&bench.current, &first), (&bench.current, &all)] {
-        let state = tempfile::tempdir_in(&bench.scratch)?;
-        let usage = binary.command("stream --sink kv").over(ledgers).flag("--state-dir", state.path()).run()?;
-        println!(
-            "{}: --sink kv over {} new accounts: peak {} MiB in {:.1} s; MiB in each fifth: {:?}",
-            binary.name,
-            ledgers.count * ACCOUNTS_A_LEDGER,
-            usage.peak_mib,
-            usage.seconds(),
-            usage.by_fifth(),
-        );
-    }
-    Ok(())
-}
-
-/// A sample lake, and an archive whose only checkpoint, at ledger 63, has that many further entries.
-pub fn sample_with_archive(bench: &Bench, entries: u32) -> Result<(Ledgers, PathBuf)> {
-    let folder = bench.scratch.path().join(format!("{entries}-entries"));
-    let ledgers = Ledgers { root: folder.join("lake"), first: 2, count: 124 };
-    let archive = folder.join("archive");
-    if !archive.exists() {
-        let sample = bench.current.command(&format!("sample --entries {entries} -n {}", ledgers.count));
-        sample.flag("--archive", &archive).flag("--", &ledgers.root).run()?;
-    }
-    Ok((ledgers, archive))
-}
-
-/// A new pipeline loads each size of archive into the broker. Its time includes the start and one ledger.
-pub fn snapshot(bench: &Bench, sizes: &[u32]) -> Result<()> {
-    let broker = bench.broker()?;
-    let mut first_seconds = None;
-    for &entries in sizes {
-        let (ledgers, archive) = sample_with_archive(bench, entries)?;
-        let stream = broker.stream(&bench.current, &broker.new_prefix()).words("--snapshot --tables entries");
-        let usage = stream.flag("--archive", archive).over(&Ledgers { first: 64, count: 1, ..ledgers }).run()?;
-        println!(
-            "{entries} entries: {:.0} a second; {:.1} s, {:.1} times the first; peak {} MiB; MiB in each fifth: {:?}",
-            f64::from(entries) / usage.seconds(),
-            usage.seconds(),
-            usage.seconds() / *first_seconds.get_or_insert(usage.seconds()),
-            usage.peak_mib,
-            usage.by_fifth(),
-        );
-    }
-    Ok(())
-}
-
 /// The broker stops answering early in a run, which then goes on to the lake's tip.
 pub fn frozen_broker(bench: &Bench) -> Result<()> {
-    let ledgers = bench.input.tiled(640, 1)?;
+    // Longer than a transaction may last, so that the stream also recovers.
+    let seconds = bench.size(90, 1);
+    let ledgers = bench.ledgers(640)?;
     let broker = bench.broker()?;
     for binary in bench.both() {
         let prefix = broker.new_prefix();
@@ -131,11 +85,11 @@ pub fn frozen_broker(bench: &Bench) -> Result<()> {
         let mut commits = Commits::follow(broker, &prefix)?;
         commits.wait_for(ledgers.first)?;
         broker.script("freeze")?;
-        std::thread::sleep(FROZEN_FOR);
+        std::thread::sleep(Duration::from_secs(seconds.into()));
         broker.script("thaw")?;
         commits.wait_for(ledgers.last())?;
         let peak = stream.stop()?.peak_mib;
-        println!("{}: frozen for {} s, and the recovery: peak {peak} MiB", binary.name, FROZEN_FOR.as_secs());
+        println!("{}: frozen for {seconds} s, and the recovery: peak {peak} MiB", binary.name);
     }
     Ok(())
 }

@@ -56,26 +56,29 @@ impl Binary {
         Self { name: "current", path: env!("CARGO_BIN_EXE_ledgertap").into() }
     }
 
-    pub fn released(path: Option<PathBuf>) -> Result<Self> {
-        let build = || {
-            let output = script("released").stderr(Stdio::inherit()).output()?;
-            ensure!(output.status.success(), "cannot build the released binary: give one with --released");
-            Ok(String::from_utf8(output.stdout)?.trim().into())
-        };
+    pub fn released(path: Option<PathBuf>, is_debug: bool) -> Result<Self> {
+        let build = || released_path(if is_debug { &["--debug"] } else { &[] });
         Ok(Self { name: "released", path: path.map_or_else(build, Ok)? })
     }
 
     /// A command with its default settings, but for the flags in `words`.
     pub fn command(&self, words: &str) -> Run {
         let mut command = Command::new(&self.path);
-        command.env_clear().stdout(Stdio::null());
-        Run(command).words(words).words("--log-level error --log-format json")
+        command.env_clear().env("LEDGERTAP_LOG_LEVEL", "error").stdout(Stdio::null());
+        Run(command).words(words).words("--log-format json")
     }
 }
 
 /// One of the project's scripts.
 pub fn script(name: &str) -> Command {
     Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").join(name))
+}
+
+/// What `scripts/released` prints for the last release.
+pub fn released_path(options: &[&str]) -> Result<PathBuf> {
+    let output = script("released").args(options).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "cannot build the released binary: give one with --released");
+    Ok(String::from_utf8(output.stdout)?.trim().into())
 }
 
 /// A command that has yet to start.
@@ -96,6 +99,12 @@ impl Run {
         self.flag("--source", &ledgers.root).words(&format!("-s {} -e {}", ledgers.first, ledgers.last()))
     }
 
+    /// Has it write its usual log to a new file.
+    pub fn logging_to(mut self, path: &Path) -> Result<Self> {
+        self.0.stderr(std::fs::File::create(path)?);
+        Ok(self.words("--log-level info"))
+    }
+
     pub fn start(mut self) -> Result<Process> {
         Ok(Process { child: self.0.spawn()?, started: Instant::now() })
     }
@@ -106,7 +115,7 @@ impl Run {
     }
 }
 
-fn children_cpu() -> Result<Duration> {
+pub fn children_cpu() -> Result<Duration> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
     Ok(Duration::from_micros((usage.user_time() + usage.system_time()).num_microseconds().unsigned_abs()))
 }
@@ -117,17 +126,26 @@ impl Process {
         Some(status.split_once(field)?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)
     }
 
-    pub fn stop(self) -> Result<Usage> {
-        kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM)?;
-        self.wait()
+    /// The most memory that has been resident so far.
+    pub fn peak_mib(&self) -> Result<u64> {
+        self.memory_mib("VmHWM:").context("ledgertap has ended")
     }
 
-    pub fn wait(mut self) -> Result<Usage> {
+    pub fn stop(self) -> Result<Usage> {
+        let peak_mib = self.peak_mib()?;
+        kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM)?;
+        self.wait_with_peak(peak_mib)
+    }
+
+    pub fn wait(self) -> Result<Usage> {
+        self.wait_with_peak(0)
+    }
+
+    fn wait_with_peak(mut self, mut peak_mib: u64) -> Result<Usage> {
         let before = children_cpu()?;
-        let mut peak_mib = 0;
         let mut resident_mib = Vec::new();
         loop {
-            peak_mib = self.memory_mib("VmHWM:").unwrap_or(peak_mib);
+            peak_mib = self.peak_mib().unwrap_or(peak_mib);
             resident_mib.extend(self.memory_mib("VmRSS:"));
             if let Some(status) = self.child.try_wait()? {
                 ensure!(status.success(), "ledgertap ended with {status}");

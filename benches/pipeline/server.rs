@@ -1,9 +1,8 @@
-//! A folder over HTTP on loopback, which can be slow, and which counts its requests.
+//! A folder over HTTP on loopback, which counts its requests.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 use axum::http::{StatusCode, Uri};
@@ -15,7 +14,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(root: &Path, delay: Duration) -> Result<Self> {
+    pub fn start(root: &Path) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
         let url = format!("http://{}", listener.local_addr()?);
@@ -24,7 +23,6 @@ impl Server {
         let counter = requests.clone();
         let serve = move |uri: Uri| async move {
             counter.fetch_add(1, Ordering::Relaxed);
-            tokio::time::sleep(delay).await;
             std::fs::read(root.join(uri.path().trim_start_matches('/'))).map_err(|_| StatusCode::NOT_FOUND)
         };
         let routes = axum::Router::new().fallback(serve);

@@ -14,7 +14,7 @@ fn thread_cpu() -> Duration {
 }
 
 pub fn list(bench: &Bench) -> Result<()> {
-    let ledgers = bench.input.tiled(320, 1)?;
+    let ledgers = bench.ledgers(320)?;
     let files = Files::load(&ledgers.open()?, ledgers.first, ledgers.last())?;
     println!("{:<28} {:>8} {:>8} {:>8}", "for each ledger", "ms", "records", "KiB");
     for (name, time, records, bytes) in files.stages(thread_cpu)? {
