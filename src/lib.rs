@@ -15,7 +15,7 @@
 //! ```
 //!
 //! [`lake`], [`ledger`], [`tables`] and [`schema`] are the library. With `default-features = false` it builds alone,
-//! without librdkafka and sled. The other modules serve the `ledgertap` program, its tests and its benchmark, and may
+//! without librdkafka and the databases. The other modules serve the `ledgertap` program, its tests and its benchmark, and may
 //! change in any release; docs/architecture.md says what each is for.
 
 #![warn(missing_docs, unsafe_code, clippy::undocumented_unsafe_blocks)]

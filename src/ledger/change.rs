@@ -183,7 +183,6 @@ fn entry_type(element: &Element) -> xdr::LedgerEntryType {
 
 /// An entry's identity. It sorts as the XDR of its `LedgerKey` does, and is cheaper to make.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[expect(missing_docs, reason = "each variant holds the fields of the like-named `LedgerKey`")]
 pub enum EntryKey<'a> {
     Account(&'a xdr::AccountId),
     Trustline(&'a xdr::AccountId, &'a xdr::TrustLineAsset),

@@ -258,7 +258,8 @@ const _: fn(xdr::TransactionPhase, xdr::TxSetComponent, xdr::TransactionEnvelope
 mod tests {
     use stellar_xdr::{LedgerCloseMeta, ScVal};
 
-    use crate::ledger::{Batch, MAX_DECODED_BYTES, Needs, Scope, to_xdr};
+    use crate::ledger::limits::MAX_DECODED_BYTES;
+    use crate::ledger::{Batch, Needs, Scope, to_xdr};
     use crate::sample::{LakeWriter, LedgerBuilder, contract, ledger, native, op, seal, tx, val};
 
     const PROTOCOLS: [u32; 4] = [12, 19, 21, 23];

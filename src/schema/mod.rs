@@ -19,11 +19,14 @@ pub(crate) use declare::{columns, table};
 pub(crate) use dynamic::Dynamic;
 #[allow(unused_imports)]
 pub(crate) use dynamic::{Datum, DynamicRow};
-pub use json::{JsonList, JsonObject, JsonWriter};
+pub use json::JsonWriter;
+pub(crate) use json::{JsonList, JsonObject};
 pub(crate) use nul::{replace_escaped_nuls, replace_nuls};
 pub use revision::{Revision, UnknownRevision};
-pub use text::{AmountText, Base64, Civil, Digits, Hex, Lossy, Text};
-pub use value::{Amount, Bytes, Counts, Json, List, Time, Value, WideAmount, Writer};
+pub(crate) use text::{AmountText, Base64, Civil};
+pub use text::{Digits, Hex, Lossy, Text};
+pub(crate) use value::Counts;
+pub use value::{Amount, Bytes, Json, List, Time, Value, WideAmount, Writer};
 
 /// How rows are presented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
