@@ -15,7 +15,7 @@ use crate::support::process::Ledgertap;
 
 /// Enough for a load of several transactions.
 const EXTRA_ENTRIES: u64 = 11_000;
-const TABLES: [&str; 3] = ["accounts", "trustlines", "balances"];
+const TABLES: [&str; 4] = ["accounts", "trustlines", "offers", "balances"];
 
 fn stream(lake: &TestLake, flags: &str) -> Ledgertap {
     lake.command(&format!("stream --schema-revision 2 --archive archive --tables {} {flags}", TABLES.join(",")))
@@ -100,7 +100,7 @@ fn a_sweep_is_finished_and_removes_no_entry_twice() {
         keys.sort();
         assert!(keys.is_sorted_by(|key, next| key < next), "{table} has a key removed twice");
         let last = BTreeMap::from_iter(topics.read(table).into_iter().map(|record| (record.key, record.value)));
-        assert!(last.iter().all(|(key, row)| row.is_none() || key.contains(&alice)), "{table}");
+        assert!(last.into_values().flatten().all(|row| str::from_utf8(&row).unwrap().contains(&alice)), "{table}");
     }
     topics.command(&lake, "verify --archive archive").ok();
 }

@@ -1,6 +1,7 @@
 //! Real ledgers of the public network, across an upgrade and beside the last release.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -16,7 +17,7 @@ const ADDED_ROWS: &str = "added rows";
 
 /// What this release corrects on these ledgers, as the changelog lists it. `commits` counts the added rows.
 const CORRECTED: &[(&str, &[&str])] = &[
-    ("assets", &[ADDED_ROWS, "position"]),
+    ("assets", &[ADDED_ROWS]),
     ("balances", &["token", "amount"]),
     ("commits", &["row_counts"]),
     ("operations", &["details"]),
@@ -24,17 +25,18 @@ const CORRECTED: &[(&str, &[&str])] = &[
 ];
 
 struct Pipeline {
+    lake: PathBuf,
     topics: Topics,
     state: TempDir,
 }
 
 impl Pipeline {
-    fn new() -> Self {
-        Self { topics: Topics::new(), state: tempfile::tempdir().unwrap() }
+    fn of(ledgers: &str) -> Self {
+        Self { lake: corpus(ledgers).join("lake"), topics: Topics::new(), state: tempfile::tempdir().unwrap() }
     }
 
     fn command(&self, words: &str) -> Ledgertap {
-        let command = ledgertap(words).flag("--source", corpus("pubnet-63092982/lake"));
+        let command = ledgertap(words).flag("--source", &self.lake);
         command.flag("--state-dir", self.state.path()).on(&self.topics)
     }
 
@@ -52,7 +54,7 @@ impl Pipeline {
 #[ignore = "needs a real broker, the released binaries and the corpus: run scripts/e2e"]
 fn corpus_each_release_s_topics_go_on_are_rewound_across_the_upgrade_and_verify() {
     for release in RELEASES {
-        let pipeline = Pipeline::new();
+        let pipeline = Pipeline::of("pubnet-63092982");
         let stream = |range: &str| pipeline.command("stream").words(everything(release)).words(range);
         stream("-s 63092982 -e 63092986").released(release).ok();
         let keys = history_keys(&pipeline.topics);
@@ -67,11 +69,29 @@ fn corpus_each_release_s_topics_go_on_are_rewound_across_the_upgrade_and_verify(
     }
 }
 
+/// It revokes the shares of several pools, for which this release has more effects.
+#[test]
+#[ignore = "needs a real broker, the released binaries and the corpus: run scripts/e2e"]
+fn corpus_a_ledger_whose_rows_have_changed_since_release_0_2_is_taken_back_whole() {
+    const STREAM: &str = "stream -s 56065483 -e 56065483 --tables effects,operations";
+    let pipeline = Pipeline::of("pubnet-56065483");
+    pipeline.command(STREAM).released("0.2").ok();
+    let written = history_keys(&pipeline.topics);
+    assert!(pipeline.command("verify").ok().stdout.contains("written by 0.2.0: effects"));
+
+    pipeline.command("rewind --to 56065482").ok();
+
+    assert!(history_keys(&pipeline.topics).values().all(|keys| keys.is_empty()));
+    pipeline.command(STREAM).ok();
+    assert_ne!(history_keys(&pipeline.topics), written);
+    assert!(!pipeline.command("verify").ok().stdout.contains("written by"));
+}
+
 #[test]
 #[ignore = "needs a real broker, the released binaries and the corpus: run scripts/e2e"]
 fn corpus_revision_2_is_byte_for_byte_that_of_release_0_2_but_for_the_corrections() {
     const STREAM: &str = "stream -s 63092982 -e 63092997 --schema-revision 2";
-    let [released, ours] = [Pipeline::new(), Pipeline::new()];
+    let [released, ours] = [Pipeline::of("pubnet-63092982"), Pipeline::of("pubnet-63092982")];
     released.command(STREAM).words("--add-tables derived").released("0.2").ok();
     let names = Vec::from_iter(tables(&released.topics).iter().map(|table| table.name()));
     ours.command(STREAM).flag("--tables", names.join(",")).ok();

@@ -69,10 +69,14 @@ fn a_pipeline_that_had_the_flag_contract_goes_on_once_it_is_given_watch() {
         let topics = Topics::new();
         let command = |words: &str| topics.command(&lake, words).words("--format json");
         let stream = |flags: &str| command("stream --tables transactions,contract_events,contract_data").words(flags);
-        stream(&format!("-s 2 -e 8 --contract {contract}")).released(release).ok();
+        stream(&format!("-s 2 -e 5 --contract {contract}")).released(release).ok();
+        let keys_at_5 = history_keys(&topics);
+        stream(&format!("-e 8 --contract {contract}")).released(release).ok();
         let written = topics.read("contract_data").len();
 
-        stream("-e 14").run().exited(4).said(&[&format!("--watch {contract}")]);
+        for refused in [command("rewind --to 7"), stream("-e 14")] {
+            refused.run().exited(4).said(&[&format!("--watch {contract}")]);
+        }
         stream(&format!("-e 14 --watch {contract}")).ok().said(&["at ledger 9"]);
 
         let entries = topics.read("contract_data");
@@ -80,7 +84,7 @@ fn a_pipeline_that_had_the_flag_contract_goes_on_once_it_is_given_watch() {
         assert!(rows.peek().is_some() && rows.all(|record| record.json().to_string().contains(contract)));
         command("verify").ok();
         command("rewind --to 5").ok();
-        history_keys(&topics);
+        assert_eq!(history_keys(&topics), keys_at_5);
         stream("-e 14").ok();
         command("verify").ok();
     }
