@@ -10,14 +10,14 @@ use parking_lot::Mutex;
 use super::pool::{Polled, Pool, TICK};
 use crate::error::{Cause, Fault};
 use crate::format::Encoder;
-use crate::ledger::{Ledger, Position};
+use crate::ledger::{Crew, Ledger, Position};
 use crate::shutdown::Shutdown;
 use crate::sink::Encoded;
 use crate::source::{Delivery, Inflater, Prefetch, Source, Undecoded};
 
 /// The bytes of results that may wait for the sink, for each worker.
 pub(super) const BUDGET_BYTES: usize = 4 << 20;
-/// Buffers that grew past this for one huge ledger are not kept for the next.
+/// Buffers that grew past this are kept only while ledgers fill a good part of them.
 const SPARE_BYTES: usize = 32 << 20;
 /// What a waiting result counts as at least, so that empty ledgers do not pile up without bound.
 const ITEM_BYTES: usize = 256 << 10;
@@ -103,12 +103,18 @@ pub(super) struct Workers {
 struct Shared {
     source: Arc<dyn Source>,
     recipe: Recipe,
+    crew: Crew,
     spare: Mutex<Vec<Encoded>>,
 }
 
 impl Workers {
     pub fn start(reader: &Reader, first: u32, end: Option<u32>, recipe: Recipe) -> Result<Self> {
-        let shared = Arc::new(Shared { source: reader.source.clone(), recipe, spare: Mutex::default() });
+        let shared = Arc::new(Shared {
+            source: reader.source.clone(),
+            recipe,
+            crew: Crew(reader.threads),
+            spare: Mutex::default(),
+        });
         let stop = Shutdown::default();
         let mut deliveries = reader.source.read(first, end, reader.prefetch);
         let jobs = {
@@ -140,25 +146,18 @@ impl Workers {
     /// Hands a ledger's buffers back for another.
     pub fn recycle(&self, ledger: Encoded) {
         let mut spare = self.shared.spare.lock();
-        let free = spare.iter().filter(|ledger| !ledger.records.is_lent());
-        let kept: usize = free.map(|ledger| ledger.records.capacity()).sum();
-        if ledger.records.capacity() <= SPARE_BYTES && kept < self.most_spare_bytes {
+        let kept: usize = spare.iter().map(|ledger| ledger.records.capacity()).sum();
+        if ledger.records.capacity() <= SPARE_BYTES.max(3 * ledger.records.size()) && kept < self.most_spare_bytes {
             spare.push(ledger);
         }
     }
 }
 
 impl Shared {
-    /// The buffers that were used last, of those that the sink has let go.
-    fn take_spare(&self) -> Encoded {
-        let mut spare = self.spare.lock();
-        spare.iter().rposition(|ledger| !ledger.records.is_lent()).map(|at| spare.remove(at)).unwrap_or_default()
-    }
-
     fn transform(&self, ledger: &Undecoded, inflater: &mut Inflater) -> Result<Encoded> {
         let Recipe { encoder, undo_depth, packed } = &self.recipe;
-        ledger.decode_within(&encoder.scope(), inflater, |meta| {
-            let mut out = self.take_spare();
+        ledger.decode_within(&encoder.scope(), self.crew, inflater, |meta| {
+            let mut out = self.spare.lock().pop().unwrap_or_default();
             let converted = encoder.encode(&Ledger::new(meta, self.source.network()), &mut out.records);
             converted.with_context(|| format!("cannot convert ledger {} of {}", ledger.sequence, ledger.origin))?;
             out.position = meta.position;

@@ -1,15 +1,16 @@
 //! Runs tables over a ledger, and encodes each row as it comes.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::mem::take;
+use std::mem::{swap, take};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::value::RawValue;
 
 use super::avro::{self, AvroWriter};
-use super::records::{RecordKind, Records, Slot};
-use crate::ledger::{Ledger, Position, Toid};
+use super::records::{Ends, RecordKind, Records, TableRecords, Tally};
+use crate::ledger::{Crew, Ledger, Position, Toid};
 use crate::schema::{Column, Datum, Declared, DynamicRow, Form, JsonWriter, Kind, Revision, Row, RowShape, Writer};
 use crate::tables::{Filter, Known, RowSink, Snapshot, TableId};
 use crate::watch::Watchlist;
@@ -89,13 +90,15 @@ impl Encoder {
     /// Replaces what `records` holds with the rows of `ledger`.
     pub fn encode(&self, ledger: &Ledger, records: &mut Records) -> Result<()> {
         ledger.check_network()?;
-        self.fill(records, ledger.position, |table, filter, sink| table.extract(ledger, filter, sink))
+        self.fill(records, ledger.position, ledger.meta.crew, |table, filter, sink| table.extract(ledger, filter, sink))
     }
 
     /// Replaces what `records` holds with the rows of a snapshot's entries. A table that has no snapshot is listed
     /// without records.
     pub fn encode_entries(&self, snapshot: &Snapshot, records: &mut Records) -> Result<()> {
-        self.fill(records, snapshot.stamp, |table, filter, sink| table.extract_snapshot(snapshot, filter, sink))
+        self.fill(records, snapshot.stamp, Crew::ALONE, |table, filter, sink| {
+            table.extract_snapshot(snapshot, filter, sink)
+        })
     }
 
     fn filter<'f>(&'f self, watchlist: Option<&'f Watchlist>) -> Filter<'f> {
@@ -106,38 +109,35 @@ impl Encoder {
         &self,
         records: &mut Records,
         ledger: Position,
-        extract: impl Fn(TableId, &Filter, &mut Sink) -> Result<()>,
+        crew: Crew,
+        extract: impl Fn(TableId, &Filter, &mut Sink) -> Result<()> + Sync,
     ) -> Result<()> {
-        let values = Values::new(&self.encoding, records.clear());
-        let cells = AvroWriter::new(Form::Files, take(&mut records.cells));
-        let first_position = Toid::ledger(ledger.sequence).0;
-        let mut sink = Sink {
-            encoder: self,
-            records,
-            values,
-            cells,
-            first_position,
-            kind: Kind::History,
-            sparse_columns: None,
-            prefix: Vec::new(),
-            extra: None,
-            unit: 0,
-            earlier: Earlier::default(),
-        };
+        records.clear_for(&self.tables);
         let filter = self.filter(self.watchlist.as_deref());
         let earlier = self.beyond.as_deref().map(|list| self.filter(Some(list)));
-        let rows = |table, sink: &mut Sink| {
+        let rows = |sink: &mut Sink| {
             if let Some(earlier) = &earlier {
-                sink.earlier = Earlier { is_listing: true, ..Earlier::default() };
-                extract(table, earlier, sink)?;
+                sink.earlier.is_listing = true;
+                extract(sink.records.table, earlier, sink)?;
                 sink.earlier.is_listing = false;
             }
-            extract(table, &filter, sink)
+            extract(sink.records.table, &filter, sink)
         };
-        let outcome = self.tables.iter().try_for_each(|&table| sink.table(table, |sink| rows(table, sink)));
-        sink.records.values = take(sink.values.out()).into();
-        sink.records.cells = sink.cells.out;
-        outcome
+        let mut outcomes = Vec::from_iter(self.tables.iter().map(|_| Ok(Default::default())));
+        let mut work = Vec::from_iter(records.tables.iter_mut().zip(&mut outcomes));
+        if crew != Crew::ALONE {
+            // The tables that were largest before go first, so that the threads end together.
+            work.sort_by_key(|(table, _)| Reverse(table.capacity()));
+        }
+        crew.for_each(work, |(table, outcome)| {
+            *outcome = Sink::new(self, table, ledger).and_then(|sink| sink.fill(rows))
+        });
+        for outcome in outcomes {
+            let (tally, skipped) = outcome?;
+            records.tally += tally;
+            records.skipped.extend(skipped);
+        }
+        Ok(())
     }
 }
 
@@ -249,13 +249,13 @@ impl Earlier {
     }
 }
 
+/// Encodes one table's rows. The writers have its buffers meanwhile.
 struct Sink<'e> {
     encoder: &'e Encoder,
-    records: &'e mut Records,
+    records: &'e mut TableRecords,
     values: Values,
     cells: AvroWriter,
     first_position: i64,
-    /// Of the table that is being encoded.
     kind: Kind,
     /// Those of an eviction's row, if it is to have one.
     sparse_columns: Option<Vec<Column>>,
@@ -264,36 +264,54 @@ struct Sink<'e> {
     /// The first slot of the unit that is being converted.
     unit: usize,
     earlier: Earlier,
+    tally: Tally,
+    skipped: Vec<String>,
 }
 
-impl Sink<'_> {
-    fn table(&mut self, table: TableId, extract: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.kind = table.kind();
-        let is_sparse = self.encoder.shows_evictions && table.has_evictions();
-        self.sparse_columns = is_sparse.then(|| table.schema().sparse_columns(self.encoder.revision));
-        self.prefix = self.encoder.encoding.prefix(table.name());
-        self.extra = match &self.encoder.encoding {
-            Encoding::JsonLines(fields) if !fields.is_empty() => Some(Extra::new(fields, table)?),
-            _ => None,
-        };
-        let first = self.records.slots.len();
-        let outcome = extract(self).with_context(|| format!("table {table}"));
+impl<'e> Sink<'e> {
+    fn new(encoder: &'e Encoder, records: &'e mut TableRecords, ledger: Position) -> Result<Self> {
+        let table = records.table;
+        let is_sparse = encoder.shows_evictions && table.has_evictions();
+        Ok(Self {
+            encoder,
+            values: Values::new(&encoder.encoding, take(&mut records.values)),
+            cells: AvroWriter::new(Form::Files, take(&mut records.cells)),
+            records,
+            first_position: Toid::ledger(ledger.sequence).0,
+            kind: table.kind(),
+            sparse_columns: is_sparse.then(|| table.schema().sparse_columns(encoder.revision)),
+            prefix: encoder.encoding.prefix(table.name()),
+            extra: match &encoder.encoding {
+                Encoding::JsonLines(fields) if !fields.is_empty() => Some(Extra::new(fields, table)?),
+                _ => None,
+            },
+            unit: 0,
+            earlier: Earlier::default(),
+            tally: Tally::default(),
+            skipped: Vec::new(),
+        })
+    }
+
+    /// Returns the units that were converted, and why those that failed were skipped.
+    fn fill(mut self, extract: impl FnOnce(&mut Self) -> Result<()>) -> Result<(Tally, Vec<String>)> {
+        let outcome = extract(&mut self).with_context(|| format!("table {}", self.records.table));
         if outcome.is_err() {
-            self.records.tally.attempted += 1;
-            self.unit = first;
+            self.tally.attempted += 1;
+            self.unit = 0;
         }
-        self.end_attempt(outcome)?;
-        self.records.tables.push((table, first..self.records.slots.len()));
-        Ok(())
+        let outcome = self.end_attempt(outcome);
+        self.swap_buffers();
+        outcome.map(|()| (self.tally, self.skipped))
+    }
+
+    fn swap_buffers(&mut self) {
+        swap(self.values.out(), &mut self.records.values);
+        swap(&mut self.cells.out, &mut self.records.cells);
     }
 
     fn close(&mut self, kind: RecordKind) {
-        self.records.slots.push(Slot {
-            kind,
-            key_end: self.records.keys.len(),
-            value_end: self.values.out().len(),
-            cells_end: self.cells.out.len(),
-        });
+        let ends = Ends { key: self.records.keys.len(), value: self.values.out().len(), cells: self.cells.out.len() };
+        self.records.slots.push((kind, ends));
     }
 }
 
@@ -350,20 +368,18 @@ impl RowSink for Sink<'_> {
     }
 
     fn begin_attempt(&mut self) {
-        self.records.tally.attempted += 1;
+        self.tally.attempted += 1;
         self.unit = self.records.slots.len();
     }
 
     fn end_attempt(&mut self, outcome: Result<()>) -> Result<()> {
         match outcome {
             Err(error) if self.encoder.lenient => {
-                let (key_end, value_end) = self.records.starts(self.unit);
-                self.cells.out.truncate(self.records.cells_start(self.unit));
-                self.records.slots.truncate(self.unit);
-                self.records.keys.truncate(key_end);
-                self.values.out().truncate(value_end);
-                self.records.tally.failed += 1;
-                self.records.skipped.push(format!("{error:#}"));
+                self.swap_buffers();
+                self.records.truncate(self.unit);
+                self.swap_buffers();
+                self.tally.failed += 1;
+                self.skipped.push(format!("{error:#}"));
                 Ok(())
             }
             outcome => outcome,

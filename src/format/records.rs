@@ -1,8 +1,5 @@
 //! One ledger's encoded rows.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use crate::tables::TableId;
 
 /// What a record says.
@@ -39,114 +36,107 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
-    pub kind: RecordKind,
-    pub key_end: usize,
-    pub value_end: usize,
-    pub cells_end: usize,
+/// Where a record ends in each of its table's buffers. The next begins there.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Ends {
+    pub key: usize,
+    pub value: usize,
+    pub cells: usize,
 }
 
-/// Records, table by table, in a few buffers that serve ledger after ledger.
+/// Records, table by table, in buffers that serve ledger after ledger.
 #[derive(Debug, Default)]
 pub struct Records {
     pub tally: Tally,
     /// Why each failed unit was skipped.
     pub skipped: Vec<String>,
-    pub(super) keys: Vec<u8>,
-    /// Shared, so that a sink can go on sending from it after it has taken the ledger.
-    pub(super) values: Arc<Vec<u8>>,
-    pub(super) cells: Vec<u8>,
-    pub(super) slots: Vec<Slot>,
-    pub(super) tables: Vec<(TableId, Range<usize>)>,
+    pub(super) tables: Vec<TableRecords>,
 }
 
 /// One table's part of [`Records`].
-#[derive(Clone, Debug)]
-pub struct TableRecords<'a> {
+#[derive(Debug)]
+pub struct TableRecords {
     pub table: TableId,
-    records: &'a Records,
-    slots: Range<usize>,
+    pub(super) keys: Vec<u8>,
+    pub(super) values: Vec<u8>,
+    pub(super) cells: Vec<u8>,
+    pub(super) slots: Vec<(RecordKind, Ends)>,
 }
 
 impl Records {
     /// The tables, in the order in which they were asked for.
-    pub fn tables(&self) -> impl Iterator<Item = TableRecords<'_>> {
-        self.tables.iter().map(|(table, slots)| TableRecords { table: *table, records: self, slots: slots.clone() })
+    pub fn tables(&self) -> impl Iterator<Item = &TableRecords> {
+        self.tables.iter()
     }
 
     /// The bytes of all keys and values.
     pub fn size(&self) -> usize {
-        self.keys.len() + self.values.len() + self.cells.len()
+        self.tables().map(TableRecords::size).sum()
     }
 
     /// The bytes that the buffers hold on to.
     pub fn capacity(&self) -> usize {
-        self.keys.capacity()
-            + self.values.capacity()
-            + self.cells.capacity()
-            + self.slots.capacity() * size_of::<Slot>()
+        self.tables().map(TableRecords::capacity).sum()
     }
 
-    /// The buffer in which every record's value lies.
-    pub fn all_values(&self) -> &Arc<Vec<u8>> {
-        &self.values
-    }
-
-    /// Whether a sink still holds the values.
-    pub fn is_lent(&self) -> bool {
-        Arc::strong_count(&self.values) > 1
-    }
-
-    /// Forgets the records, and returns a buffer for new values: the old one, unless that is lent.
-    pub(super) fn clear(&mut self) -> Vec<u8> {
+    /// Forgets the records, and keeps their buffers for those of `tables`.
+    pub(super) fn clear_for(&mut self, tables: &[TableId]) {
         self.tally = Tally::default();
         self.skipped.clear();
-        self.keys.clear();
-        self.cells.clear();
-        self.slots.clear();
-        self.tables.clear();
-        let mut values = Arc::into_inner(std::mem::take(&mut self.values)).unwrap_or_default();
-        values.clear();
-        values
-    }
-
-    /// Where the key and the value of the record at `slot` begin.
-    pub(super) fn starts(&self, slot: usize) -> (usize, usize) {
-        self.slots[..slot].last().map_or((0, 0), |before| (before.key_end, before.value_end))
-    }
-
-    pub(super) fn cells_start(&self, slot: usize) -> usize {
-        self.slots[..slot].last().map_or(0, |before| before.cells_end)
+        let empty = || TableRecords { table: tables[0], keys: vec![], values: vec![], cells: vec![], slots: vec![] };
+        self.tables.resize_with(tables.len(), empty);
+        for (records, &table) in self.tables.iter_mut().zip(tables) {
+            records.table = table;
+            records.truncate(0);
+        }
     }
 }
 
-impl<'a> TableRecords<'a> {
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'a>> + use<'a> {
-        let records = self.records;
-        self.slots.clone().map(move |index| {
-            let Slot { kind, key_end, value_end, .. } = records.slots[index];
-            let (key_start, value_start) = records.starts(index);
-            let value =
-                (kind == RecordKind::Row || value_start < value_end).then(|| &records.values[value_start..value_end]);
-            Record { kind, key: &records.keys[key_start..key_end], value }
+impl TableRecords {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> {
+        self.slots.iter().enumerate().map(|(index, &(kind, end))| {
+            let start = self.start_of(index);
+            let has_value = kind == RecordKind::Row || start.value < end.value;
+            let value = has_value.then(|| &self.values[start.value..end.value]);
+            Record { kind, key: &self.keys[start.key..end.key], value }
         })
     }
 
     /// For each of [`iter`](Self::iter)'s records, its cells if [`Encoder::with_cells`](super::Encoder::with_cells)
     /// was set, and otherwise nothing.
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + use<'a> {
-        let records = self.records;
-        self.slots.clone().map(move |index| &records.cells[records.cells_start(index)..records.slots[index].cells_end])
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.slots.iter().enumerate().map(|(index, (_, end))| &self.cells[self.start_of(index).cells..end.cells])
     }
 
     /// The number of rows. Tombstones are not rows.
     pub fn rows(&self) -> u32 {
-        self.records.slots[self.slots.clone()].iter().filter(|slot| slot.kind == RecordKind::Row).count() as u32
+        self.slots.iter().filter(|(kind, _)| *kind == RecordKind::Row).count() as u32
     }
 
     /// All values, one after another.
-    pub fn values(&self) -> &'a [u8] {
-        &self.records.values[self.records.starts(self.slots.start).1..self.records.starts(self.slots.end).1]
+    pub fn values(&self) -> &[u8] {
+        &self.values
+    }
+
+    fn size(&self) -> usize {
+        self.keys.len() + self.values.len() + self.cells.len()
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        let slots = self.slots.capacity() * size_of::<(RecordKind, Ends)>();
+        self.keys.capacity() + self.values.capacity() + self.cells.capacity() + slots
+    }
+
+    fn start_of(&self, index: usize) -> Ends {
+        self.slots[..index].last().map_or(Ends::default(), |&(_, end)| end)
+    }
+
+    /// Keeps the first `count` records.
+    pub(super) fn truncate(&mut self, count: usize) {
+        let end = self.start_of(count);
+        self.slots.truncate(count);
+        self.keys.truncate(end.key);
+        self.values.truncate(end.value);
+        self.cells.truncate(end.cells);
     }
 }

@@ -33,7 +33,7 @@ mod tests {
 
     use super::*;
     use crate::format::{Encoding, Records};
-    use crate::ledger::{Batch, Ledger, Meta, Network};
+    use crate::ledger::{Batch, Crew, Ledger, Meta, Network};
     use crate::sample::{self, Chain, LakeWriter, PASSPHRASE};
     use crate::schema::{Form, Revision};
     use crate::tables::tests::corpus::on_the_corpus;
@@ -92,6 +92,25 @@ mod tests {
         let metas = stories::ledgers().chain(Chain::new(2).transactions(8).take(16));
 
         assert!(metas.map(|meta| assert_scope_changes_nothing(&network, &meta)).sum::<usize>() > 3_000);
+    }
+
+    #[test]
+    fn a_large_ledger_that_threads_share_has_the_same_records() {
+        let network = Network::new(PASSPHRASE);
+        let batch = LakeWriter::batch_xdr(&[Chain::new(3).transactions(2_500).nth(1).unwrap()]);
+        let encoder = Encoder::new(Encoding::Avro(Default::default()), TableId::BUILT_IN.to_vec());
+        let checked = Batch::open(&batch).unwrap().next_within(&Scope::WHOLE).unwrap().unwrap();
+        let [alone, shared] = [Crew::ALONE, Crew(3)].map(|crew| {
+            let mut records = Records::default();
+            checked.visit(crew, |meta| {
+                assert_eq!(meta.crew, crew);
+                encoder.encode(&Ledger::new(meta, &network), &mut records).unwrap();
+            });
+            records
+        });
+
+        assert!(alone.size() > 1 << 20 && alone.tally == shared.tally);
+        assert!(alone.tables().zip(shared.tables()).all(|(alone, shared)| alone.iter().eq(shared.iter())));
     }
 
     #[test]

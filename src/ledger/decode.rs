@@ -10,6 +10,7 @@ use stellar_xdr::ReadXdr;
 
 use super::build::{Builder, generated as build};
 use super::codec::Whole;
+use super::crew::Crew;
 use super::limits::MAX_PROTOCOL;
 use super::meta::{Meta, Position, Raw, bare_header};
 use super::outline::Outline;
@@ -105,6 +106,20 @@ impl<'a> Checked<'a> {
     }
 
     pub fn build(&self) -> Meta<'a> {
+        self.build_with(Crew::ALONE)
+    }
+
+    /// Calls `visit` with the ledger. If that is large, `crew` builds it, and is there for its tables.
+    pub fn visit<T>(&self, crew: Crew, visit: impl FnOnce(&Meta) -> T) -> T {
+        let crew = crew.for_ledger(self.outline.whole.len());
+        let _turn = crew.take_turn();
+        let meta = self.build_with(crew);
+        let outcome = visit(&meta);
+        crew.free(meta.applied);
+        outcome
+    }
+
+    fn build_with(&self, crew: Crew) -> Meta<'a> {
         let Self { preamble: Preamble { version, soroban_fee_write_1kb, header }, position, outline, needs } = self;
         let mut state = outline.state.map(Builder::new);
         Meta {
@@ -112,11 +127,12 @@ impl<'a> Checked<'a> {
             xdr: outline.whole,
             position: *position,
             header: Raw { value: header.value.clone(), xdr: header.xdr },
-            envelopes: needs.envelopes(outline),
+            envelopes: needs.envelopes(outline, crew),
             soroban_fee_write_1kb: *soroban_fee_write_1kb,
             state_bytes: state.as_mut().map(|b| b.hyper().cast_unsigned()),
             evicted_keys: state.map_or_else(Vec::new, |mut b| b.list::<_, { u32::MAX }>(build::ledger_key).into()),
-            applied: needs.applied(outline, header.value.header.ledger_version),
+            applied: needs.applied(outline, header.value.header.ledger_version, crew),
+            crew,
             witness: outline.witness(),
             upgrades: Builder::new(outline.upgrades).list(build::upgrade_entry_meta),
         }

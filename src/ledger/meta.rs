@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
 use super::Network;
+use super::crew::Crew;
 use super::lists::{Elements, lists_in};
 use super::outline::Witness;
 use super::survey::Survey;
@@ -74,6 +75,8 @@ pub struct Meta<'a> {
     pub state_bytes: Option<u64>,
     /// The keys that were evicted.
     pub evicted_keys: Vec<xdr::LedgerKey>,
+    /// The threads that may share the work on it.
+    pub(crate) crew: Crew,
     pub(super) applied: Vec<Applied<'a>>,
     pub(super) witness: Option<Witness<'a>>,
     pub(super) upgrades: xdr::VecM<xdr::UpgradeEntryMeta>,

@@ -6,6 +6,7 @@ mod calls;
 mod change;
 mod codec;
 mod compact;
+mod crew;
 mod decode;
 pub(crate) mod entry;
 mod fees;
@@ -35,6 +36,7 @@ pub(crate) use codec::{Whole, write_xdr};
 #[doc(hidden)]
 pub use codec::{hash_xdr, to_xdr};
 pub(crate) use compact::NetChange;
+pub(crate) use crew::Crew;
 #[doc(hidden)]
 pub use decode::Batch;
 pub(crate) use decode::meta_length;

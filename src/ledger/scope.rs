@@ -5,6 +5,7 @@ use std::sync::Arc;
 use stellar_xdr as xdr;
 
 use super::build::{Builder, generated as build, list_of};
+use super::crew::Crew;
 use super::meta::{Applied, Raw, is_successful_call};
 use super::outline::{AppliedBytes, MetaLists, OperationLists, Outline};
 use super::skip::Sieve;
@@ -65,16 +66,15 @@ impl Scope {
 }
 
 impl Needs {
-    pub(super) fn envelopes<'a>(self, outline: &Outline<'a>) -> Vec<Raw<'a, xdr::TransactionEnvelope>> {
-        let wanted = outline.envelopes.iter().filter(|bytes| self.set || self.transactions && bytes.is_caught);
-        let mut envelopes = Vec::with_capacity(outline.envelopes.len());
-        envelopes.extend(wanted.map(|bytes| Builder::raw(bytes.whole, build::transaction_envelope)));
-        envelopes
+    pub(super) fn envelopes<'a>(self, outline: &Outline<'a>, crew: Crew) -> Vec<Raw<'a, xdr::TransactionEnvelope>> {
+        crew.filter_map(&outline.envelopes, |_, bytes| {
+            let is_wanted = self.set || self.transactions && bytes.is_caught;
+            is_wanted.then(|| Builder::raw(bytes.whole, build::transaction_envelope))
+        })
     }
 
-    pub(super) fn applied<'a>(self, outline: &Outline<'a>, protocol: u32) -> Vec<Applied<'a>> {
-        let mut applied = Vec::with_capacity(outline.applied.len());
-        for (index, bytes) in outline.applied.iter().enumerate() {
+    pub(super) fn applied<'a>(self, outline: &Outline<'a>, protocol: u32, crew: Crew) -> Vec<Applied<'a>> {
+        crew.filter_map(&outline.applied, |index, bytes| {
             let is_shown = self.transactions && bytes.is_caught;
             let parts = Parts {
                 // Until protocol 8, an operation could make lumens that no event of its own shows.
@@ -82,11 +82,8 @@ impl Needs {
                 events: is_shown,
                 diagnostics: is_shown && self.diagnostics,
             };
-            if self.set || parts.changes || parts.events {
-                applied.push(parts.build(bytes, index));
-            }
-        }
-        applied
+            (self.set || parts.changes || parts.events).then(|| parts.build(bytes, index))
+        })
     }
 }
 

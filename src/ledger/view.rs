@@ -1,8 +1,9 @@
 //! The view of a ledger that tables read.
 
-use std::cell::{OnceCell, RefCell};
+use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, bail};
+use parking_lot::Mutex;
 use stellar_xdr as xdr;
 
 use super::asset::{Asset, AssetCache};
@@ -21,10 +22,10 @@ pub struct Ledger<'a> {
     /// The ledger that rows are stamped with.
     pub position: Position,
     reversed: bool,
-    transactions: OnceCell<Result<Vec<Transaction<'a>>>>,
-    entry_changes: OnceCell<Result<Vec<NetChange<'a>>>>,
-    restorations: OnceCell<foldhash::HashMap<EntryKey<'a>, &'a xdr::LedgerEntry>>,
-    assets: RefCell<AssetCache<'a>>,
+    transactions: OnceLock<Result<Vec<Transaction<'a>>>>,
+    entry_changes: OnceLock<Result<Vec<NetChange<'a>>>>,
+    restorations: OnceLock<foldhash::HashMap<EntryKey<'a>, &'a xdr::LedgerEntry>>,
+    assets: Mutex<AssetCache<'a>>,
 }
 
 impl<'a> Ledger<'a> {
@@ -35,10 +36,10 @@ impl<'a> Ledger<'a> {
             network,
             position: meta.position,
             reversed: false,
-            transactions: OnceCell::new(),
-            entry_changes: OnceCell::new(),
-            restorations: OnceCell::new(),
-            assets: RefCell::default(),
+            transactions: OnceLock::new(),
+            entry_changes: OnceLock::new(),
+            restorations: OnceLock::new(),
+            assets: Mutex::default(),
         }
     }
 
@@ -107,7 +108,7 @@ impl<'a> Ledger<'a> {
 
     /// [`Asset::id`], remembered.
     pub fn asset_id(&self, asset: Asset<'a>) -> i64 {
-        self.assets.borrow_mut().id(asset)
+        self.assets.lock().id(asset)
     }
 
     /// [`Asset::contract_id`] on this ledger's network.
@@ -117,7 +118,7 @@ impl<'a> Ledger<'a> {
 
     /// The asset that `name` names, if `contract` really is that asset's. Any contract can claim any name.
     pub(super) fn asset_of_contract(&self, contract: &'a [u8; 32], name: &'a [u8]) -> Option<xdr::Asset> {
-        self.assets.borrow_mut().of_contract(contract, name, self.network)
+        self.assets.lock().of_contract(contract, name, self.network)
     }
 }
 

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::Inflater;
 use super::lake::Span;
 use crate::error::{Cause, Fault};
-use crate::ledger::{Batch, Meta, Scope};
+use crate::ledger::{Batch, Crew, Meta, Scope};
 
 /// A ledger that a worker has yet to inflate, decode and check.
 #[derive(Clone, Debug)]
@@ -44,19 +44,20 @@ impl Undecoded {
     ///
     /// The thread needs [`STACK_BYTES`](crate::ledger::STACK_BYTES) of stack.
     pub fn decode<T>(&self, inflater: &mut Inflater, visit: impl FnOnce(&Meta) -> Result<T>) -> Result<T> {
-        self.decode_within(&Scope::WHOLE, inflater, visit)
+        self.decode_within(&Scope::WHOLE, Crew::ALONE, inflater, visit)
     }
 
-    /// [`decode`](Self::decode) for a visitor that reads only what is in `scope`.
+    /// [`decode`](Self::decode) for a visitor that reads only what is in `scope`. A large ledger is shared by `crew`.
     pub fn decode_within<T>(
         &self,
         scope: &Scope,
+        crew: Crew,
         inflater: &mut Inflater,
         visit: impl FnOnce(&Meta) -> Result<T>,
     ) -> Result<T> {
         let ledger =
             self.open(inflater).and_then(|mut batch| batch.next_within(scope).context("it holds no ledgers")?);
-        visit(&ledger.with_context(|| damaged(self.sequence, &self.origin))?.build())
+        ledger.with_context(|| damaged(self.sequence, &self.origin))?.visit(crew, visit)
     }
 
     /// Whether `bytes` stand anywhere in its XDR, which is neither decoded nor checked for this.

@@ -1,6 +1,6 @@
 //! Which rows a watchlist keeps, by the owners that each table declares.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use stellar_xdr as xdr;
@@ -14,12 +14,12 @@ use crate::watch::Watchlist;
 pub(crate) struct Filter<'f> {
     watchlist: Option<&'f Watchlist>,
     /// For each of the ledger's transactions, whether it involves a subject.
-    involved: OnceCell<Vec<bool>>,
+    involved: OnceLock<Vec<bool>>,
 }
 
 impl<'f> Filter<'f> {
     pub fn new(watchlist: Option<&'f Watchlist>) -> Self {
-        Self { watchlist, involved: OnceCell::new() }
+        Self { watchlist, involved: OnceLock::new() }
     }
 
     /// The filter as it bears on one table.
@@ -38,7 +38,7 @@ pub(super) struct TableFilter<'f> {
     watchlist: Option<&'f Watchlist>,
     /// Whether rows are judged in place of entries: of a pool's two balances, a watchlist may want one.
     is_by_row: bool,
-    involved: Option<&'f OnceCell<Vec<bool>>>,
+    involved: Option<&'f OnceLock<Vec<bool>>>,
 }
 
 impl<'f> TableFilter<'f> {

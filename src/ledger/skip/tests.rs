@@ -9,7 +9,7 @@ use stellar_xdr::{self as xdr, Limited, Limits, ReadXdr};
 use super::*;
 use crate::ledger::build::{Builder, generated as build};
 use crate::ledger::outline::Outline;
-use crate::ledger::{Needs, meta_length, on_deep_stack, to_xdr};
+use crate::ledger::{Crew, Needs, meta_length, on_deep_stack, to_xdr};
 use crate::sample::{Chain, val};
 use crate::tables::tests::corpus::on_the_corpus;
 
@@ -100,10 +100,11 @@ fn assert_built_alike(bytes: &[u8]) {
         decode(bytes).0.unwrap()
     }
     let outline = Outline::walk(&mut Skipper::new(bytes), None).unwrap();
-    for envelope in Needs::EVERYTHING.envelopes(&outline) {
+    for envelope in Needs::EVERYTHING.envelopes(&outline, Crew::ALONE) {
         assert_eq!(envelope.value, expected(envelope.xdr));
     }
-    for (applied, bytes) in Needs::EVERYTHING.applied(&outline, MAX_PROTOCOL).iter().zip(&outline.applied) {
+    for (applied, bytes) in Needs::EVERYTHING.applied(&outline, MAX_PROTOCOL, Crew::ALONE).iter().zip(&outline.applied)
+    {
         assert_eq!(applied.result.value, expected(bytes.result));
         assert_eq!(applied.fee_changes.value, expected(bytes.fee_changes));
         assert_eq!(applied.meta.value, expected(bytes.meta));

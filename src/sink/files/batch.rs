@@ -55,7 +55,7 @@ impl Batch {
 
     /// Appends every row. A tombstone without a value is none.
     pub fn write(&mut self, records: &Records) -> Result<()> {
-        records.tables().try_for_each(|rows| self.write_table(&rows, None))
+        records.tables().try_for_each(|rows| self.write_table(rows, None))
     }
 
     /// Appends the rows of one table: all, or those that are `chosen`.

@@ -154,7 +154,6 @@ impl Session for KafkaSession {
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         let sequence = ledger.position.sequence;
         let mut counts = Vec::new();
-        self.producer.lend(ledger.records.all_values())?;
         for table in ledger.records.tables() {
             let lane = Self::lane(&self.lanes, table.table.name())?;
             for record in table.iter() {
