@@ -1,10 +1,20 @@
 //! DuckDB's SQL, for a folder of `export_parquet`.
 
 use super::literal;
-use crate::schema::Schema;
+use super::units::{DECIMALS, Dialect, View};
+use crate::schema::{Form, Revision, Schema};
 use crate::tables::TableId;
 
 const HEAD: &str = "-- The tables of an export_parquet as DuckDB views. Made by `ledgertap schema duckdb`.\n";
+
+const DIALECT: Dialect = Dialect {
+    quote: '"',
+    // DuckDB refuses a long number with an exponent, and multiplies decimals exactly.
+    shifted: |digits, decimals| {
+        let least = format!("0.{:0>1$}", 1, usize::from(DECIMALS));
+        format!("TRY_CAST({digits} || repeat('0', {DECIMALS} - {decimals}) AS DECIMAL(38, 0)) * {least}")
+    },
+};
 
 /// A view for each of `tables`, whose files are under the folder or URL `root`. One whose rows replace each other also
 /// gets its state at any ledger, and at the last. A name that is not built in is a contract's table.
@@ -16,7 +26,20 @@ pub fn ddl(root: &str, tables: &[String]) -> String {
         let state = keyed.map(|schema| state(schema, &scan)).unwrap_or_default();
         format!("\nCREATE OR REPLACE VIEW {} AS\nFROM {scan});\n{state}", identifier(name))
     });
-    statements.fold(HEAD.to_owned(), |ddl, statement| ddl + &statement)
+    let built_in = Vec::from_iter(tables.iter().filter_map(|name| TableId::named(name)));
+    let with_units = built_in.iter().filter(|_| built_in.contains(&TableId::TOKENS));
+    let views = with_units.filter_map(|table| in_units(table.schema()));
+    statements.chain(views).fold(HEAD.to_owned(), |ddl, statement| ddl + &statement)
+}
+
+/// It names only the amounts, since a folder of an earlier revision lacks other columns.
+fn in_units(schema: &Schema) -> Option<String> {
+    let columns = schema.columns(Form::Stream, Revision::LATEST);
+    let view = View::of(&columns, &DIALECT)?;
+    let amounts = Vec::from_iter(columns.iter().filter_map(|column| view.in_units(column.name))).join(", ");
+    let rows = format!("{}{}", schema.name, if schema.kind.is_compacted() { "_current" } else { "" });
+    let definition = view.definition(schema.name, &rows, vec![format!("r.* REPLACE ({amounts})")]);
+    Some(format!("\nCREATE OR REPLACE VIEW {definition};\n"))
 }
 
 /// A ledger's rows are all in one file, so their places there tell which of two came last.

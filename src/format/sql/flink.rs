@@ -1,8 +1,9 @@
 //! Flink SQL, for its Kafka connectors.
 
-use super::units::{self, DECIMALS, Dialect};
+use super::units::{DECIMALS, Dialect, View};
 use super::{KEY, Relation, Topics, lines, literal};
 use crate::schema::{Column, Schema, Type};
+use crate::tables::TableId;
 
 const HEAD: &str = "\
 -- ledgertap's topics as Flink SQL tables. Made by `ledgertap schema flink`.
@@ -20,13 +21,20 @@ const DIALECT: Dialect = Dialect {
 /// A `CREATE TABLE` for each way to read each topic, and the views in units.
 pub fn ddl(schemas: &[&Schema], topics: &Topics) -> String {
     let tables = Relation::all(schemas).map(|relation| statement(relation, topics));
-    let with_view = Relation::all(schemas).filter(|relation| relation.is_current && units::has_tokens(schemas));
+    let has_tokens = schemas.iter().any(|schema| schema.name == TableId::TOKENS.name());
+    let with_view = Relation::all(schemas).filter(|relation| relation.is_current && has_tokens);
     HEAD.to_owned() + &String::from_iter(tables.chain(with_view.filter_map(|relation| view(relation, topics))))
 }
 
 fn view(relation: Relation, topics: &Topics) -> Option<String> {
-    let query = units::query(&relation.name(), &[KEY], &relation.columns(topics), &DIALECT)?;
-    Some(format!("\nCREATE VIEW IF NOT EXISTS `{}` AS\n{query};\n", units::name(relation.schema)))
+    let columns = relation.columns(topics);
+    let view = View::of(&columns, &DIALECT)?;
+    let names = [KEY].into_iter().chain(columns.iter().map(|column| column.name));
+    let selected = names.map(|name| view.in_units(name).unwrap_or_else(|| view.column(name))).collect();
+    Some(format!(
+        "\nCREATE VIEW IF NOT EXISTS {};\n",
+        view.definition(relation.schema.name, &relation.name(), selected)
+    ))
 }
 
 fn statement(relation: Relation, topics: &Topics) -> String {

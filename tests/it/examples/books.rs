@@ -1,4 +1,4 @@
-//! The queries over `balance_changes`, `balances` and `swaps`, on Flink and on Postgres, and the guides to them.
+//! The queries over `balance_changes`, `balances` and `swaps`, on Flink, Postgres and DuckDB, and the guides to them.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -11,10 +11,11 @@ use ledgertap::xdr::{
     ContractExecutable, ContractId, InvokeHostFunctionResult, OperationResultTr, PaymentResult, ScError, ScVal,
     TransactionResultCode,
 };
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::{EXCHANGE, MIDNIGHT, assert_prints_what_it_says, ddl, example, lake_of, payment, story, stream, trade};
+use crate::duckdb::compared;
 use crate::support::corpus;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
@@ -26,6 +27,7 @@ use crate::support::server::OwnServer;
 const TABLES: &str = "balance_changes,balances,swaps,tokens,operations,transactions,contract_calls";
 /// All 38 digits that a view keeps.
 const FORTUNE: i128 = 12_345_678_901_234_567_890_123_456_789_012_345_678;
+const FORTUNE_IN_UNITS: &str = "12345678901234567890.123456789012345678";
 
 /// Each query's rows, by its file's name.
 type Results = BTreeMap<&'static str, Vec<Value>>;
@@ -230,13 +232,38 @@ fn deposits_withdrawals_holders_and_candles_are_right_after_an_undo() {
     let results = Results::from_iter(names.zip(flink(&(script + &example("watched_deposits")))));
     assert_answers_of_the_story(&results);
     assert_eq!(lines(&results["holders"], "holder amount"), ["bob 7", "vault 30"]);
-    let fortune = "12345678901234567890.123456789012345678";
-    assert_eq!(lines(&results["token_holders"], "holder symbol amount"), [format!("saver COIN {fortune}")]);
+    assert_eq!(lines(&results["token_holders"], "holder symbol amount"), [format!("saver COIN {FORTUNE_IN_UNITS}")]);
     let small = ["-1.000000000000000001", "0.000000000000000004", "0.000000000000000009", "1.000000000000000001"];
-    let changes = small.iter().chain([&fortune]).map(|amount| format!("18 {amount}")).chain(["19 null".to_owned()]);
+    let changes =
+        small.iter().chain([&FORTUNE_IN_UNITS]).map(|amount| format!("18 {amount}")).chain(["19 null".to_owned()]);
     assert_eq!(lines(&results["in_units"], "decimals amount"), Vec::from_iter(changes));
     let token = token_contract().to_string();
     assert_eq!(lines(having(&results["candles"], "counter_contract_id", &token), "close volume"), ["0.5 2"]);
+}
+
+#[test]
+#[ignore = "needs Python: run scripts/e2e"]
+fn duckdbs_views_give_every_amount_in_units() {
+    let lake = lake();
+    lake.command("export_parquet -s 2 -e 5 --tables balances,balance_changes,token_transfer,swaps,tokens -o out").ok();
+    lake.command("stream --sink kv -s 2 -e 5 --tables balances,tokens").ok();
+    let queries = [
+        "SELECT amount FROM balances_in_units WHERE symbol = 'COIN' OR holder_type = 'contract' ORDER BY decimals",
+        "SELECT min(amount), max(balance) FROM balance_changes_in_units WHERE token IS NULL",
+        "SELECT amount FROM token_transfer_in_units WHERE token IS NULL ORDER BY amount LIMIT 1",
+        "SELECT in_amount, out_amount, base_amount, counter_amount FROM swaps_in_units WHERE out_symbol = 'COIN'",
+    ];
+
+    let report = compared(&lake.path("."), "out", &queries);
+
+    let (two, one) = ("2.000000000000000000", "1.000000000000000001");
+    let expected = json!([
+        [[FORTUNE_IN_UNITS], [null], ["30.000000000000000000"]],
+        [["-1.000000000000000001", FORTUNE_IN_UNITS]],
+        [["0.000000000000000004"]],
+        [[two, one, two, one]],
+    ]);
+    assert_eq!(report["answers"], expected);
 }
 
 #[test]
