@@ -43,6 +43,10 @@ tests:
       - { series: 'ledgertap_errors_total{job="j",instance="a",kind="lake"}', values: 0+1x30 }
       - { series: 'ledgertap_undos_total{job="j",instance="a"}', values: 3x30 }
       - { series: 'ledgertap_log_dropped_lines_total{job="j",instance="a"}', values: 3x30 }
+      - { series: 'ledgertap_job_errors_total{job="j",instance="a"}', values: 0x2 2x27 }
+      - { series: 'ledgertap_replay_missing_ledgers{job="j",instance="a"}', values: 0x30 }
+      - { series: 'ledgertap_watchlist_shrunk_timestamp_seconds{job="j",instance="a"}', values: 0x30 }
+      - { series: 'ledgertap_watchlist_differs{job="j",instance="b"}', values: 0x9 1x5 0x15 }
       - &standby { series: 'ledgertap_writer{job="j",instance="b"}', values: 0x30 }
       - &standby_sink { series: 'ledgertap_sink_up{job="j",instance="b"}', values: 0x30 }
       - { series: 'ledgertap_committed_ledger{job="j",instance="b"}', values: 90x30 }
@@ -151,3 +155,40 @@ tests:
           - { labels: '{alertname="LedgertapWatchlistRefused"}', value: 1 }
           - { labels: '{alertname="LedgertapLogDropped"}', value: 1 }
       - { expr: *firing, eval_time: 25m, exp_samples: [] }
+
+  - name: a watchlist shrinks, a standby keeps the old one, and a job fails for half an hour
+    interval: 1m
+    input_series:
+      - { series: 'ledgertap_sink_up{job="j",instance="a"}', values: 1x70 }
+      - { series: 'ledgertap_watchlist_shrunk_timestamp_seconds{job="j",instance="a"}', values: 0x4 300x65 }
+      - { series: 'ledgertap_watchlist_differs{job="j",instance="b"}', values: 0x4 1x30 0x34 }
+      - { series: 'ledgertap_job_errors_total{job="j",instance="a"}', values: 0x4 1+0.2x30 7x34 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{ labels: '{alertname="LedgertapWatchlistShrunk"}', value: 1 }]
+      - expr: *firing
+        eval_time: 25m
+        exp_samples:
+          - { labels: '{alertname="LedgertapWatchlistShrunk"}', value: 1 }
+          - { labels: '{alertname="LedgertapWatchlistDiffers"}', value: 1 }
+          - { labels: '{alertname="LedgertapJobStuck"}', value: 1 }
+      - { expr: *firing, eval_time: 66m, exp_samples: [] }
+
+  - name: a replay misses ledgers, and more than a day later another misses some more
+    interval: 5m
+    input_series:
+      - { series: 'ledgertap_sink_up{job="j",instance="a"}', values: 1x330 }
+      - { series: 'ledgertap_replay_missing_ledgers{job="j",instance="a"}', values: 0 40x317 47x11 }
+    alert_rule_test:
+      - alertname: LedgertapReplayIncomplete
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: j }
+            exp_annotations: { summary: "Subjects that joined j lack 40 ledgers of history, which its source no longer had." }
+      - { alertname: LedgertapReplayIncomplete, eval_time: 25h, exp_alerts: [] }
+      - alertname: LedgertapReplayIncomplete
+        eval_time: 27h
+        exp_alerts:
+          - exp_labels: { severity: warning, job: j }
+            exp_annotations: { summary: "Subjects that joined j lack 7 ledgers of history, which its source no longer had." }

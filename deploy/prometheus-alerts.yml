@@ -22,7 +22,7 @@ groups:
         annotations:
           summary: "No instance of {{ $labels.job }} holds the pipeline."
 
-      # A new pipeline commits no ledger until its snapshot is downloaded and loaded.
+      # With --snapshot, a new pipeline commits no ledger until its snapshot is downloaded and loaded.
       - alert: LedgertapStalled
         expr: >-
           changes(ledgertap_committed_ledger[5m]) == 0
@@ -91,6 +91,37 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} cannot use its watchlist's file, and keeps the list that it had."
+
+      - alert: LedgertapWatchlistShrunk
+        expr: time() - (ledgertap_watchlist_shrunk_timestamp_seconds > 0) < 3600
+        labels: { severity: warning }
+        annotations:
+          summary: "The watchlist of {{ $labels.instance }} has lost most of its subjects at once."
+
+      - alert: LedgertapWatchlistDiffers
+        expr: ledgertap_watchlist_differs == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The standby {{ $labels.instance }} has another watchlist than the writer, and would put it in force."
+
+      # A job that fails tries again at least every five minutes.
+      - alert: LedgertapJobStuck
+        expr: increase(ledgertap_job_errors_total[10m]) > 0 unless on (job, instance) ledgertap_writer == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "A snapshot, a sweep or a replay of {{ $labels.instance }} keeps failing. Its log says why."
+
+      # The count never falls, so only a recent rise is news. It is the pipeline's, whichever instance writes.
+      - alert: LedgertapReplayIncomplete
+        expr: >-
+          max by (job) (ledgertap_replay_missing_ledgers)
+          - (max by (job) (max_over_time(ledgertap_replay_missing_ledgers[1h] offset 1d))
+          or 0 * max by (job) (ledgertap_replay_missing_ledgers)) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Subjects that joined {{ $labels.job }} lack {{ $value }} ledgers of history, which its source no longer had."
 
       - alert: LedgertapLogDropped
         expr: increase(ledgertap_log_dropped_lines_total[15m]) > 0

@@ -1,5 +1,5 @@
 # Backfills a range of the public lake's history tables on many pods. Needs Kubernetes 1.29.
-# Shards interleave ledgers, so run it before the live stream or under another --topic-prefix.
+# Apply it before stream.yaml, which then begins just after this range.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -44,7 +44,7 @@ spec:
             - --shard=$(JOB_COMPLETION_INDEX)/16
             - --start-ledger=60000000
             - --end-ledger=60999999
-            - --tables=ledgers,transactions,ledger_transaction,operations,effects,trades,contract_events,diagnostic_events,token_transfer
+            - --tables=history
           env:
             - { name: LEDGERTAP_BROKERS, value: "kafka:9092" }
             - { name: LEDGERTAP_SCHEMA_REGISTRY, value: "http://schema-registry:8081" }

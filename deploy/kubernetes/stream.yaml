@@ -1,4 +1,5 @@
 # Follows the public lake without end, with one pod that writes and one that waits to take over.
+# It begins just after the range of backfill.yaml, once any pod of that is ready, and otherwise at the newest ledger.
 #
 # To upgrade, change the image. Pods are replaced one at a time, a waiting pod counts as ready,
 # and a writer hands over when it is stopped.
@@ -63,12 +64,13 @@ spec:
         - name: ledgertap
           # Built from the Dockerfile and pushed to your registry.
           image: ledgertap:0.3.0
-          # To follow on from a backfill, start at the ledger after its last.
-          args: [stream, --start-ledger=latest, --standby, --lease=15s]
+          args: [stream, --standby, --lease=15s]
           env:
             - { name: LEDGERTAP_BROKERS, value: "kafka:9092" }
             - { name: LEDGERTAP_SCHEMA_REGISTRY, value: "http://schema-registry:8081" }
             - { name: LEDGERTAP_LISTEN, value: "0.0.0.0:9464" }
+            # The snapshot's downloads, some gigabytes, which are deleted when it is loaded.
+            - { name: LEDGERTAP_ARCHIVE_CACHE, value: /tmp/buckets }
           ports:
             - { name: http, containerPort: 9464 }
           startupProbe:

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 
+use super::source::SourceArgs;
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::{Access, Location};
@@ -27,6 +28,11 @@ impl ArchiveArgs {
     /// Whether the user named an archive, rather than leaving it to the default.
     pub fn is_given(&self) -> bool {
         !self.archive.is_empty()
+    }
+
+    /// Whether a run has an archive without asking for a snapshot. One on this machine asks no public host unbidden.
+    pub fn is_at_hand(&self, network: &Network, source: &SourceArgs) -> Result<bool> {
+        Ok(self.is_given() || !(default_roots(network).is_empty() || source.is_local()?))
     }
 
     pub fn set_root(&mut self, folder: &Path) {
@@ -55,7 +61,33 @@ impl ArchiveArgs {
 
 #[cfg(test)]
 mod tests {
+    use clap::Parser;
+
     use super::*;
+
+    #[derive(Parser)]
+    struct Flags {
+        #[command(flatten)]
+        source: SourceArgs,
+        #[command(flatten)]
+        archive: ArchiveArgs,
+    }
+
+    #[test]
+    fn the_public_archives_are_at_hand_only_for_a_run_that_reads_from_another_machine() {
+        let is_at_hand = |flags: &str, network: Network| {
+            let Flags { source, archive } = Flags::parse_from(format!("x {flags}").split_whitespace());
+            archive.is_at_hand(&network, &source).unwrap()
+        };
+        for local in ["lake", "file:///lake", "http://127.0.0.2:1/", "http://LOCALHOST/a", "rpc+http://[::1]:8000"] {
+            assert!(!is_at_hand(&format!("--source {local} --fallback other"), Network::pubnet()), "{local}");
+            assert!(is_at_hand(&format!("--source {local} --archive mine"), Network::new("mine")));
+        }
+        for remote in ["", "--source https://localhost.example", "--source lake --fallback rpc+https://rpc.example"] {
+            assert!(is_at_hand(remote, Network::testnet()), "{remote}");
+            assert!(!is_at_hand(remote, Network::new("mine")));
+        }
+    }
 
     #[test]
     fn only_sdfs_networks_have_default_archives() {

@@ -47,7 +47,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         Ok(engine) => engine,
         Err(error) => report.step("lake", Err(error))?,
     };
-    engine.iter().try_for_each(|engine| report.inputs(engine))?;
+    engine.iter().try_for_each(|engine| report.watchlist(engine))?;
 
     let folder = args.folder(target.as_ref());
     report.state(&folder)?;
@@ -56,13 +56,20 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         client.as_ref().zip(target.as_ref()).map_or(Ok(true), |(client, target)| report.broker(client, target))?;
     let local = Local::Closed(folder);
     let source = engine.as_ref().map(|engine| engine.reader.source.clone());
-    let plan = match (engine.filter(|_| has_sink), target.clone()) {
+    let plan = match (engine.as_ref().filter(|_| has_sink), target.clone()) {
         (Some(engine), Some(target)) => {
-            report.plan(&engine, &mut KafkaSink::new(target, local, shutdown)?.trusting_policies())?
+            report.plan(engine, &mut KafkaSink::new(target, local, shutdown)?.trusting_policies())?
         }
-        (Some(engine), None) => report.plan(&engine, &mut KvSink(local))?,
+        (Some(engine), None) => report.plan(engine, &mut KvSink(local))?,
         (None, _) => None,
     };
+    // A public archive that the pipeline would never read is not asked.
+    let is_needed =
+        args.archive.is_given() || plan.as_ref().is_some_and(|plan| plan.timeline.checkpoint.snapshot.is_some());
+    engine
+        .iter()
+        .filter(|engine| is_needed || engine.request.snapshot)
+        .try_for_each(|engine| report.archive(engine))?;
     let (Some(target), Some(client)) = (target, client) else { return Ok(report) };
     let (topics, revision) = match plan.map(|plan| plan.timeline.checkpoint) {
         Some(planned) => (Target::topics_of(&planned)?, planned.revision()),

@@ -112,7 +112,7 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
     };
     Topic::all(TableId::BUILT_IN).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
     let local = Local::open(&scratch.join("state"), IfDamaged::Fail)?;
-    let mut sink = KafkaSink::new(target.clone(), local, &engine.shutdown)?.trusting_policies();
+    let mut sink = KafkaSink::new(target.clone(), local, &engine.shutdown)?.trusting_policies().without_topic_ids();
     print_line(format!(
         "Streaming {} tables as Avro to {}.*, and reading some back:",
         TableId::BUILT_IN.len(),

@@ -26,7 +26,7 @@ fn of(command: &str) -> Vec<String> {
         "demo" => &["demo"],
         "stream" => &[
             "stream --source lake -s 2 -e 20 --brokers localhost:9092",
-            "stream --source lake -s 64 -e 65 --sink kv --state-dir all --snapshot --archive archive",
+            "stream --source lake -s 64 -e 65 --sink kv --state-dir all --archive archive",
         ],
         "tail" => &[
             "tail trades --source lake --brokers localhost:9092 --last 5",
@@ -43,7 +43,7 @@ fn of(command: &str) -> Vec<String> {
         ],
         "kv" | "scan" => &[FILL_STORE, "kv scan accounts --limit 3"],
         "get" => &[FILL_STORE, "kv get accounts GCA3MN6Y7TJMNWTDLHTJMMITUELQ3Z4V4S3SLOCNDYFUZ7M6YWGOTE64"],
-        "schema" => &["schema avro trades", "schema flink --tables all,derived --schema-revision latest"],
+        "schema" => &["schema avro trades", "schema flink --brokers localhost:9092"],
         "sample" => &["sample lake --archive archive", "sample busy-lake --ledgers 3 --transactions 260"],
         "export_parquet" => &["export_parquet --source lake -s 2 -e 20 --tables trades,token_transfer -o parquet"],
         "export_snapshot" => &["export_snapshot --archive archive --checkpoint latest -o snapshot"],

@@ -11,7 +11,7 @@ use crate::kafka::{
     ClientSettings, KafkaConfig, Registry, RegistryAuth, RegistrySettings, Topic, TopicOptions, parse_properties,
 };
 use crate::ledger::Network;
-use crate::sink::kafka::Target;
+use crate::sink::kafka::{DEFAULT_PIPELINE, Target};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Kafka")]
@@ -25,7 +25,7 @@ pub struct KafkaArgs {
     topic_prefix: Option<String>,
 
     /// With the prefix, names the transactional id and the checkpoint
-    #[arg(long, default_value = "default", value_parser = values::pipeline_name, value_name = "NAME")]
+    #[arg(long, default_value = DEFAULT_PIPELINE, value_parser = values::pipeline_name, value_name = "NAME")]
     pub pipeline: String,
 
     /// A librdkafka setting; may be repeated, and wins over --kafka-config

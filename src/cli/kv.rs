@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, Subcommand};
 
 use super::stream::StateArgs;
@@ -71,11 +71,10 @@ impl KvCommand {
             false => error,
         })?;
         match &self {
-            Self::Get { key, .. } => print_line(read::get_row(&store, table, key)?.with_context(|| {
-                format!(
-                    "{table} has no entry {key}; the store holds only entries that were touched since its start ledger"
-                )
-            })?),
+            Self::Get { key, .. } => match read::get_row(&store, table, key)? {
+                Some(row) => print_line(row),
+                None => Err(anyhow!(read::no_entry(&store, table, key)?)),
+            },
             Self::Scan { prefix, limit, .. } => {
                 read::scan(&store, table, prefix, None, limit.unwrap_or(usize::MAX), |_, row| print_line(row))
             }

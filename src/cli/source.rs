@@ -158,6 +158,12 @@ impl SourceArgs {
         Ok(Origins { first, fallbacks, network })
     }
 
+    /// Whether the source and all its fallbacks are folders or on loopback.
+    pub fn is_local(&self) -> Result<bool> {
+        let Origins { first, fallbacks, .. } = self.origins()?;
+        Ok(fallbacks.iter().chain([&first]).all(|origin| origin.address.is_local()))
+    }
+
     pub fn access(&self) -> Access {
         Access {
             anonymous: self.anonymous,

@@ -11,9 +11,9 @@ use super::stream::{SinkKind, StateArgs};
 use crate::kafka::Client;
 use crate::observe::log::{LogFormat, harmless};
 use crate::observe::progress::left;
-use crate::ops::status::{ReplayStatus, SnapshotStatus, Status};
+use crate::ops::status::{History, ReplayStatus, SnapshotStatus, Status};
 use crate::shutdown::Shutdown;
-use crate::state::State;
+use crate::state::{Coverage, State};
 
 #[derive(Args)]
 pub struct StatusArgs {
@@ -39,14 +39,16 @@ pub struct StatusArgs {
 
 impl StatusArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        let pipelines = match self.sink {
+        let (pipelines, history) = match self.sink {
             SinkKind::Kafka => {
                 let target = self.kafka.target(|| self.source.network(shutdown))?;
-                target.with_shards(&Client::new(&target.config, shutdown)?)?
+                let client = Client::new(&target.config, shutdown)?;
+                let checkpoints = target.read_checkpoints(&client)?;
+                (target.with_shards(&checkpoints)?, Some(History::read(&client, &target.prefix, &checkpoints)?))
             }
             SinkKind::Kv => {
                 let folder = self.state.kv_folder(&self.kafka.pipeline);
-                vec![(self.kafka.pipeline.clone(), State::peek(&folder)?.with_context(|| no_store(&folder))?)]
+                (vec![(self.kafka.pipeline.clone(), State::peek(&folder)?.with_context(|| no_store(&folder))?)], None)
             }
         };
         let hint = pipelines.iter().filter_map(|(_, checkpoint)| Some(checkpoint.ledger?.sequence)).max();
@@ -55,15 +57,14 @@ impl StatusArgs {
             tracing::warn!("cannot find the source's tip: {error:#}");
             None
         });
+        let is_json = self.json || self.format == LogFormat::Json;
         for (name, checkpoint) in pipelines {
             let status = Status::new(name, checkpoint, tip.flatten(), chrono::Utc::now().timestamp_millis())?;
-            print_line(if self.json || self.format == LogFormat::Json {
-                serde_json::to_string(&status)?
-            } else {
-                text(&status)
-            })?;
+            let status = Status { history: history.clone(), ..status };
+            print_line(if is_json { serde_json::to_string(&status)? } else { text(&status) })?;
         }
-        Ok(())
+        let history = history.filter(|history| !is_json && !history.coverage.is_empty());
+        history.map_or(Ok(()), |history| print_line(history_text(&history)))
     }
 }
 
@@ -110,6 +111,8 @@ fn text(status: &Status) -> String {
             format!("complete as of ledger {ledger}, from checkpoint {checkpoint}")
         }
     });
+    let none = "none, so the entry tables hold changes only: --snapshot adds the entries that do not change";
+    let snapshot = snapshot.or_else(|| status.changes_only.then(|| none.to_owned()));
     let lines = [
         ("pipeline", Some(format!("{pipeline} ({network}, from ledger {start_ledger}, {})", status.format.describe()))),
         ("committed", Some(committed)),
@@ -125,6 +128,24 @@ fn text(status: &Status) -> String {
         ("snapshot", snapshot),
         ("terms", Some(format!("in force from ledger {} on", status.terms_from_ledger))),
     ];
+    laid_out(lines)
+}
+
+fn history_text(History { coverage, held_from }: &History) -> String {
+    let of_set = |Coverage { tables, covered, claimed, missing, .. }: &Coverage| {
+        let runs = [("covered", covered), ("claimed", claimed), ("missing", missing)];
+        let runs = runs.map(|(name, runs)| (name, (!runs.is_empty()).then(|| runs.to_string())));
+        std::iter::once(("history", Some(tables.join(", ")))).chain(runs)
+    };
+    let trimmed = held_from.iter().flatten().map(|(table, first)| match first {
+        Some(first) => format!("{table} from ledger {first} on: retention has deleted the rows written before"),
+        None => format!("nothing of {table}: its rows have expired, or its topic was deleted"),
+    });
+    let whole = held_from.iter().filter(|trimmed| trimmed.is_empty()).map(|_| "all that is covered".to_owned());
+    laid_out(coverage.iter().flat_map(of_set).chain(trimmed.chain(whole).map(|text| ("held", Some(text)))))
+}
+
+fn laid_out(lines: impl IntoIterator<Item = (&'static str, Option<String>)>) -> String {
     let lines = lines.into_iter().filter_map(|(name, text)| Some(format!("{name:<10} {}", harmless(&text?))));
     lines.collect::<Vec<_>>().join("\n")
 }

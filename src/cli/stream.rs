@@ -109,9 +109,14 @@ pub struct StreamOptions {
     #[arg(long, default_value = "1h", value_parser = values::duration, value_name = "TIME")]
     lookback: Duration,
 
-    /// Fill the compacted tables with every live entry, from a history archive. It can stay on the command line
+    /// Fill the compacted tables with every live entry, from a history archive; a new pipeline's first ledger waits for that. =false declines [default: a new pipeline that has an archive does so beside its stream]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    snapshot: Option<bool>,
+
+    /// Write ledgers that a pipeline of another name has written or claimed, so that their rows come twice
     #[arg(long)]
-    pub snapshot: bool,
+    rewrite: bool,
 
     /// The revision of the schemas: a number, or latest. It can be raised, from the next ledger on [default: the pipeline's, or that of others under its prefix, or latest]
     #[arg(long, value_name = "N")]
@@ -199,6 +204,7 @@ impl StreamArgs {
             (Some(None), ValueFormat::Avro) => Format::Avro,
         };
         let network = source.network().clone();
+        let snapshot_by_default = options.snapshot.is_none() && self.archive.is_at_hand(&network, &self.source)?;
         let request = Request {
             name: target.map_or(&self.kafka.pipeline, |target| &target.pipeline).clone(),
             network: network.clone(),
@@ -209,14 +215,18 @@ impl StreamArgs {
             revision: options.schema_revision,
             watchlist: watched.map(|inputs| inputs.list(&network)),
             lookback: Some(options.lookback),
-            snapshot: options.snapshot,
+            snapshot: options.snapshot == Some(true),
+            snapshot_by_default,
+            rewrite: options.rewrite,
         };
         let open_archive = || self.archive.open(&network, &self.source.access(), &self.folder(target).join("buckets"));
         let place = target.map_or_else(|| " --sink kv".to_owned(), |target| self.kafka.flags_for(target));
         let mut reader = self.source.reader(source);
         reader.prefetch.track_tip = true;
         Ok(Some(Engine {
-            archive: (options.snapshot || self.archive.is_given()).then(open_archive).transpose()?,
+            archive: (request.snapshot || snapshot_by_default || self.archive.is_given())
+                .then(open_archive)
+                .transpose()?,
             undo_depth: options.undo_depth,
             on_fork: options.on_fork.unwrap_or(if self.is_kv() { OnFork::Undo } else { OnFork::Stop }),
             rewind_flags: format!("{place} --pipeline {} --state-dir {}", request.name, quoted(&self.state.state_dir)),

@@ -20,8 +20,12 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     let report = fail_on_stop(compare(args, shutdown), "stopped before the comparison was complete")?;
     allowances(&report).into_iter().chain(problems(&report)).try_for_each(|line| report_line(harmless(&line)))?;
     match report.wrong() {
-        0 if report.overlaps.is_empty() => {}
-        0 => bail!("the pipeline and its shards overlap"),
+        0 if !report.overlaps.is_empty() => bail!("two pipelines or shards overlap"),
+        0 if !report.gaps.is_empty() => bail!("the history has a gap: ledgertap status shows whether it is claimed"),
+        0 if report.is_history_gone => {
+            bail!("no row of a history table is left to compare: retention has deleted all of these ledgers")
+        }
+        0 => {}
         wrong => {
             let archive = if report.folded.is_some() { " or the archive" } else { "" };
             bail!("the topics differ from the lake{archive} in {wrong} records, of {} expected", report.expected)
@@ -56,6 +60,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         prefix: &target.prefix,
         pipeline: &target.pipeline,
         timelines: &|| target.timelines(&client),
+        coverage: target.read_checkpoints(&client)?.coverage(),
         first_ledger: range.start_number(),
         last_ledger: range.end,
         required: choice
@@ -78,6 +83,9 @@ fn list(columns: &BTreeSet<String>) -> String {
 
 fn problems(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
+    for (ledgers, tables) in &report.gaps {
+        lines.push(format!("gap: no pipeline has written {ledgers} of {}", tables.join(",")));
+    }
     for overlap in &report.overlaps {
         let [one, other] = &overlap.pipelines;
         let (first, last) = overlap.ledgers.clone().into_inner();

@@ -92,6 +92,8 @@ pub struct Range {
     pub shard: Option<(u32, u32)>,
     /// The source's oldest ledger, if the start's time is before it. Only a run that resumes can do with that.
     pub cut_off_at: Option<u32>,
+    /// And those of all the shards.
+    pub all_shards: Option<(u32, u32)>,
 }
 
 impl Range {
@@ -273,7 +275,11 @@ impl AskedRange {
         if part.is_none() {
             tracing::info!("this shard has no ledgers: the range is too short for {} parts", shard.count);
         }
-        Ok(part.map(|(first, last)| Range { shard: part, ..Range::between(first, last) }))
+        Ok(part.map(|(first, last)| Range {
+            shard: part,
+            all_shards: Some((start, end)),
+            ..Range::between(first, last)
+        }))
     }
 }
 

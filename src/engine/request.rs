@@ -29,7 +29,12 @@ pub struct Request {
     pub watchlist: Option<Arc<Watchlist>>,
     /// The history that a subject gets when it joins. Without one, nothing is replayed, not even for one that returns.
     pub lookback: Option<Duration>,
+    /// Whether the pipeline must have a snapshot. A new one's first ledger waits for it.
     pub snapshot: bool,
+    /// Whether a new pipeline takes one all the same, beside its stream, if its tables and its range allow.
+    pub snapshot_by_default: bool,
+    /// Whether it may write ledgers that a pipeline of another name has written or claimed.
+    pub rewrite: bool,
 }
 
 impl Request {
@@ -46,6 +51,8 @@ impl Request {
             watchlist: None,
             lookback: None,
             snapshot: false,
+            snapshot_by_default: false,
+            rewrite: false,
         }
     }
 

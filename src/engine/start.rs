@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::chain::Links;
 use super::claimant::Claimant;
 use super::fork::SourceLinks;
-use super::plan::{self, Origin, Plan};
+use super::plan::{self, FirstSnapshot, Origin, Plan};
 use super::range::StartLedger;
 use super::setup::Engine;
 use crate::error::{Cause, fault};
-use crate::sink::Sink;
+use crate::sink::{Sink, Stored};
 use crate::state::{Checkpoint, Format};
 use crate::tables::TableId;
 
@@ -47,8 +47,7 @@ impl Engine {
 
     pub(super) fn plan(&self, sink: &mut dyn Sink, claimant: &Claimant) -> Result<Plan> {
         let stored = claimant.inspect(sink, false)?;
-        let origin =
-            plan::is_new(&stored).then(|| self.origin(plan::chosen_start(&stored, &self.request))).transpose()?;
+        let origin = plan::is_new(&stored).then(|| self.origin(&stored)).transpose()?;
         let mut plan = claimant.plan(sink, &stored, origin)?;
         let checkpoint = &plan.timeline.checkpoint;
         if checkpoint.jobs.has_snapshot() && self.archive.is_none() {
@@ -115,39 +114,71 @@ impl Engine {
         }
     }
 
-    fn origin(&self, chosen: Option<u32>) -> Result<Origin> {
-        let first_ledger = self.first_ledger(chosen)?;
-        let snapshot = if self.request.snapshot { self.first_checkpoint(first_ledger)? } else { None };
+    fn origin(&self, stored: &Stored) -> Result<Origin> {
+        let first_ledger = self.first_ledger(stored)?;
+        let bare = Origin { first_ledger, snapshot: FirstSnapshot::None };
+        let request = &self.request;
+        let snapshot = if request.snapshot {
+            self.first_snapshot(first_ledger)?
+        } else if !request.snapshot_by_default || !plan::plan(stored, request, Some(bare))?.has_use_for_snapshot() {
+            FirstSnapshot::None
+        } else {
+            self.default_snapshot(first_ledger, stored)?
+        };
         Ok(Origin { first_ledger, snapshot })
     }
 
-    /// The newest checkpoint before `first`. `None` if the entries can only come later, in the background.
-    fn first_checkpoint(&self, first: u32) -> Result<Option<u32>> {
+    /// A snapshot that nobody asked for keeps no live stream from starting.
+    fn default_snapshot(&self, first: u32, stored: &Stored) -> Result<FirstSnapshot> {
+        let is_live = self.request.range.end.is_none();
+        // Tables that are taken over from another pipeline must not go back to an earlier state.
+        if !stored.occupied.is_empty() {
+            return Ok(if is_live { FirstSnapshot::Later } else { FirstSnapshot::None });
+        }
+        self.first_snapshot(first).or_else(|error| match Cause::of(&error) {
+            Some(Cause::Stopped) => Err(error),
+            cause if is_live && cause != Some(Cause::Mismatch) => {
+                tracing::warn!("the snapshot will come from a later checkpoint: {error:#}");
+                Ok(FirstSnapshot::Later)
+            }
+            _ => Err(error.context("cannot begin with a snapshot (--snapshot=false goes without one)")),
+        })
+    }
+
+    /// The newest checkpoint before `first`, if the source has the ledgers after it.
+    fn first_snapshot(&self, first: u32) -> Result<FirstSnapshot> {
         let archive = self.archive.as_ref().context("--snapshot needs an --archive")?;
         let source = &self.reader.source;
         let newest = archive.newest(0..=first - 1, &self.shutdown)?;
         let lack = match newest {
-            Some(at) if at + 1 == first || self.shutdown.block_on(source.has(at + 1))? => return Ok(newest),
+            Some(at) if at + 1 == first || self.shutdown.block_on(source.has(at + 1))? => {
+                return Ok(FirstSnapshot::At(at));
+            }
             Some(at) => {
                 format!("{} lacks ledger {}, which follows the archive's checkpoint {at}", source.name(), at + 1)
             }
             None => format!("the archive has no checkpoint before ledger {first}"),
         };
         let end = self.request.range.end;
-        let is_coming = end.is_none() && first <= FIRST_CHECKPOINT;
+        let is_coming = end.is_none() && (first <= FIRST_CHECKPOINT || !self.request.snapshot);
         if !is_coming && archive.newest(first..=end.unwrap_or(u32::MAX), &self.shutdown)?.is_none() {
-            bail!("{lack}, and no later checkpoint is in the range: check --archive, or give another --start-ledger");
+            let lack = format!("{lack}, and no later checkpoint is in the range");
+            ensure!(!self.request.snapshot, "{lack}: check --archive, or give another --start-ledger");
+            tracing::warn!("{lack}, so there is no snapshot");
+            return Ok(FirstSnapshot::None);
         }
         tracing::info!("{lack}, so the entries will come from a later checkpoint, in the background");
-        Ok(None)
+        Ok(FirstSnapshot::Later)
     }
 
-    /// What an earlier run has `chosen` stands unless this one asks for another; `latest` does so only if the source
-    /// lacks that ledger, so that a restart skips none.
-    fn first_ledger(&self, chosen: Option<u32>) -> Result<u32> {
+    /// Without a start, it is the ledger after the other pipelines'. What an earlier run has chosen stands unless this
+    /// one asks for another; `latest` does so only if the source lacks that ledger, so that a restart skips none.
+    fn first_ledger(&self, stored: &Stored) -> Result<u32> {
         let range = &self.request.range;
         range.check_not_cut_off(&*self.reader.source)?;
-        let first = match (chosen, range.start) {
+        let is_open = range.start.is_none() && range.default_start == StartLedger::Latest;
+        let after_others = plan::after_the_others(stored, &self.request).filter(|_| is_open);
+        let first = match (plan::chosen_start(stored, &self.request).max(after_others), range.start) {
             (Some(chosen), None) => return Ok(chosen),
             (Some(chosen), Some(StartLedger::Latest)) if self.shutdown.block_on(self.reader.source.has(chosen))? => {
                 return Ok(chosen);
@@ -211,6 +242,9 @@ impl Engine {
             tracing::info!(
                 "the rows have schema revision {revision}: see ledgertap schema avro --schema-revision {revision}"
             );
+        }
+        if checkpoint.format != Format::Files && checkpoint.snapshot.is_none() && checkpoint.holds_changes_only() {
+            tracing::info!("the entry tables hold changes only; --snapshot would add the entries that do not change");
         }
         let mut lacking = self.request.tables.for_new_pipeline();
         lacking.retain(|table| {

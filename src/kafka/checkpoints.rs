@@ -12,7 +12,7 @@ use super::client::Client;
 use super::index::{Entry, INDEX_HEADER, Index};
 use super::record::header;
 use crate::error::{Cause, fault};
-use crate::state::Checkpoint;
+use crate::state::{Checkpoint, Coverage};
 
 /// The offsets from one [`Index`] until the next is due.
 const INDEX_EVERY: i64 = 1000;
@@ -147,6 +147,18 @@ impl Checkpoints {
             let way = if Cause::of(&error).is_some() { "" } else { "; only ledgertap may write to that topic" };
             fault!(Mismatch, "cannot read the record of pipeline {pipeline} in {}: {error:#}{way}", self.topic)
         })
+    }
+
+    /// Each pipeline whose record this release can read.
+    pub fn readable(&self) -> Vec<(String, Checkpoint)> {
+        self.records()
+            .filter_map(|(name, _, record)| Some((name.to_owned(), Checkpoint::from_bytes(record).ok()?)))
+            .collect()
+    }
+
+    /// What those have of each history table.
+    pub fn coverage(&self) -> Vec<Coverage> {
+        Coverage::of(&Vec::from_iter(self.readable().iter().map(|(_, checkpoint)| checkpoint)))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -68,6 +68,11 @@ impl Client {
         self.describe(&names.iter().map(|name| Resource::Topic(name)).collect::<Vec<_>>())
     }
 
+    /// The id of each of the named topics, where the brokers give one. A topic that is made again gets another.
+    pub fn topic_ids(&self, names: &[String]) -> Result<Vec<Option<String>>> {
+        self.answer("look up the topics' ids", &admin::topic_ids(self.native(), names, PATIENCE)?)
+    }
+
     /// The number of brokers, and the settings of one, if it may be described.
     pub fn broker_settings(&self, any_topic: &str) -> Result<(usize, Settings)> {
         let brokers = self.brokers(any_topic)?;

@@ -95,17 +95,16 @@ impl Report {
         self.say("state", probe.with_context(cannot).map(|_| format!("{} can be written", folder.display())))
     }
 
-    /// What the engine would watch, and where its entries would come from.
-    pub fn inputs(&mut self, engine: &Engine) -> Result<()> {
-        if let Some(list) = &engine.request.watchlist {
-            self.say("watchlist", Ok(format!("it has {}: {}", crate::watch::counted(list.len()), list.counts())))?;
-        }
-        if let Some(archive) = &engine.archive {
-            let newest = archive.newest(0..=u32::MAX, &engine.shutdown);
-            let newest = newest.and_then(|newest| newest.context("the archive has no checkpoint: check --archive"));
-            self.say("archive", newest.map(|newest| format!("its newest checkpoint is ledger {newest}")))?;
-        }
-        Ok(())
+    pub fn watchlist(&mut self, engine: &Engine) -> Result<()> {
+        let Some(list) = &engine.request.watchlist else { return Ok(()) };
+        self.say("watchlist", Ok(format!("it has {}: {}", crate::watch::counted(list.len()), list.counts()))).map(drop)
+    }
+
+    pub fn archive(&mut self, engine: &Engine) -> Result<()> {
+        let Some(archive) = &engine.archive else { return Ok(()) };
+        let newest = archive.newest(0..=u32::MAX, &engine.shutdown);
+        let newest = newest.and_then(|newest| newest.context("the archive has no checkpoint: check --archive"));
+        self.say("archive", newest.map(|newest| format!("its newest checkpoint is ledger {newest}"))).map(drop)
     }
 
     pub fn plan(&mut self, engine: &Engine, sink: &mut dyn Sink) -> Result<Option<Plan>> {
@@ -118,7 +117,8 @@ impl Report {
             };
             let snapshot =
                 checkpoint.jobs.load().map(|load| format!(", with the snapshot of checkpoint {}", load.checkpoint));
-            let text = format!("{start} ledger {}{}", checkpoint.next_ledger(), snapshot.unwrap_or_default());
+            let next = checkpoint.next_ledger().max(checkpoint.first_history_ledger());
+            let text = format!("{start} ledger {next}{}", snapshot.unwrap_or_default());
             (plan, text)
         };
         let preview = engine.preview(sink).and_then(|plan| match plan.obstacle {

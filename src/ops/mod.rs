@@ -3,6 +3,7 @@
 pub mod check;
 pub mod export_snapshot;
 pub mod find;
+pub mod held;
 pub mod history;
 pub mod rewind;
 pub mod show;

@@ -1,11 +1,15 @@
 //! `status`: what a checkpoint tells an operator.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
+use super::held::held_from;
+use crate::kafka::{Checkpoints, Client};
 use crate::ledger::{Network, Strkey};
 use crate::schema::{Civil, Revision, Text};
-use crate::state::{Checkpoint, Epoch, Format};
+use crate::state::{Checkpoint, Coverage, Epoch, Format};
 
 /// A writer that is fewer ledgers behind than this is not catching up, but waiting for the next.
 const AT_TIP: u32 = 3;
@@ -34,6 +38,10 @@ pub struct Status {
     pub contracts: Vec<String>,
     pub watchlist: Option<WatchStatus>,
     pub snapshot: Option<SnapshotStatus>,
+    /// Whether an entry table lacks the entries that have not changed since its first ledger.
+    pub changes_only: bool,
+    /// In Kafka, that of the whole prefix.
+    pub history: Option<History>,
     /// Whether a writer has shown life within its lease, by this machine's clock. Null if the writer's release shows none.
     pub writer_alive: Option<bool>,
     pub writer_seen_seconds_ago: Option<i64>,
@@ -41,6 +49,27 @@ pub struct Status {
     pub ledgers_per_second: Option<f64>,
     pub seconds_left: Option<u64>,
     pub epochs: Vec<Epoch>,
+}
+
+/// What all the pipelines under a prefix have put into its history topics, and what is left of that.
+#[derive(Clone, Serialize)]
+pub struct History {
+    pub coverage: Vec<Coverage>,
+    /// See [`held_from`]. Null if the topics cannot be read.
+    pub held_from: Option<BTreeMap<String, Option<u32>>>,
+}
+
+impl History {
+    pub fn read(client: &Client, prefix: &str, checkpoints: &Checkpoints) -> Result<Self> {
+        let coverage = checkpoints.coverage();
+        let pipelines = checkpoints.readable();
+        let written = coverage.iter().filter(|set| !set.covered.is_empty()).flat_map(|set| &set.tables);
+        let tables = written.filter_map(|name| pipelines.iter().find_map(|(_, pipeline)| pipeline.catalog.named(name)));
+        let held_from = held_from(client, prefix, &Vec::from_iter(tables));
+        client.shutdown.check()?;
+        let held_from = held_from.inspect_err(|error| tracing::warn!("cannot tell what the topics hold: {error:#}"));
+        Ok(Self { coverage, held_from: held_from.ok() })
+    }
 }
 
 #[derive(Serialize)]
@@ -149,6 +178,8 @@ impl Status {
             seconds_left: left.zip(rate).map(|(left, rate)| (f64::from(left) / rate) as u64),
             epochs: checkpoint.epochs.up_to(u32::MAX).map(|(_, epoch)| epoch.clone()).collect(),
             snapshot: SnapshotStatus::of(&checkpoint),
+            changes_only: checkpoint.holds_changes_only(),
+            history: None,
         })
     }
 }

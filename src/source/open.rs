@@ -37,6 +37,15 @@ impl Address {
         }
     }
 
+    /// Whether it is a folder, or a server on loopback.
+    pub fn is_local(&self) -> bool {
+        match self {
+            Self::Lake(location) => location.is_local(),
+            Self::Public(_) | Self::PublicByDate(_) => false,
+            Self::Rpc(endpoint) => endpoint.is_local(),
+        }
+    }
+
     pub fn takes_headers(&self) -> bool {
         matches!(self, Self::Rpc(_) | Self::Lake(Location::Http { .. }))
     }

@@ -157,6 +157,12 @@ pub struct Checkpoint {
     /// The hex ids of the contracts to which `--contract` narrowed the ledgers of releases 0.1 and 0.2.
     pub contracts: BTreeSet<String>,
     pub shard: Option<(u32, u32)>,
+    /// For a shard, the range that it and the other shards divide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub all_shards: Option<(u32, u32)>,
+    /// The id of each of its topics, by the name without the prefix, where the brokers give one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub topic_ids: BTreeMap<String, String>,
     /// The tables in force.
     pub tables: BTreeMap<String, TableMark>,
     #[serde(default)]
@@ -204,6 +210,8 @@ impl Checkpoint {
             format,
             contracts: BTreeSet::new(),
             shard: None,
+            all_shards: None,
+            topic_ids: BTreeMap::new(),
             tables: BTreeMap::new(),
             epochs: Epochs::default(),
             history_from: None,
@@ -280,6 +288,12 @@ impl Checkpoint {
     /// Whether entries may remain that the watchlist excludes.
     pub fn owes_sweep(&self) -> bool {
         self.jobs.sweep_from().is_some()
+    }
+
+    /// Whether a table lacks the entries that have not changed since its first ledger.
+    pub fn holds_changes_only(&self) -> bool {
+        let has_snapshot = |name: &str| self.catalog.named(name).is_some_and(TableId::has_snapshot);
+        self.tables.iter().any(|(name, mark)| has_snapshot(name) && mark.complete_for.is_none())
     }
 
     pub fn loaded(&self) -> Option<Loaded> {

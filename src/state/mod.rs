@@ -10,6 +10,7 @@
 //! | `k<table>/<key>` | With `--sink kv`, the latest row of an entry; for an export, an asset that it has written |
 
 mod checkpoint;
+mod coverage;
 mod db;
 mod epochs;
 mod formats;
@@ -28,6 +29,7 @@ use anyhow::Result;
 
 use crate::error::fault;
 pub use checkpoint::{Bid, Checkpoint, Claim, Format, Life, TableMark, random_id};
+pub use coverage::{Coverage, Runs};
 pub use db::{Changes, IfDamaged, Locked, State, row_key};
 pub use epochs::{Epoch, RELEASE};
 pub use freshness::{Freshness, Verdict};

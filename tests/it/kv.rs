@@ -65,7 +65,7 @@ fn the_store_holds_the_last_row_of_each_entry_that_still_exists() {
 
     let alice = account("alice").to_string();
     assert_eq!(json_lines(&lake.beside(&format!("kv get accounts {alice}")).ok().stdout)[0]["account_id"], alice);
-    lake.beside("kv get accounts GNOBODY").run().exited(1).said(&["no entry GNOBODY", "since its start ledger"]);
+    lake.beside("kv get accounts GNOBODY").run().exited(1).said(&["no entry GNOBODY", "holds changes only"]);
     lake.beside("kv scan trades").run().exited(2).said(&["has no table trades"]);
     lake.beside("kv scan accounts --pipeline other").run().exited(1).said(&["there is no store"]);
     lake.command("stream --sink kv --tables trades").run().exited(2).said(&["only ledger entries"]);

@@ -6,6 +6,7 @@
 mod archives;
 mod busy_servers;
 mod damaged_lakes;
+mod defaults;
 mod duckdb;
 mod exact_parquet;
 mod examples;

@@ -76,7 +76,8 @@ impl Pipeline {
     }
 
     fn stream(&self, network: &Network, flags: &str) -> Ledgertap {
-        let command = self.command(network, &format!("stream --schema-revision latest {flags}"));
+        let declined = if flags.contains("--snapshot") { "" } else { "--snapshot=false" };
+        let command = self.command(network, &format!("stream {declined} {flags}"));
         let command = command.flag("--archive", network.folder.join("archive"));
         if self.topics.is_some() { command.words("--format json") } else { command }
     }

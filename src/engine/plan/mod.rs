@@ -23,8 +23,18 @@ const SNAPSHOT_REVISION: Revision = Revision::SECOND;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
     pub first_ledger: u32,
-    /// An earlier checkpoint of the archive, whose entries come first.
-    pub snapshot: Option<u32>,
+    pub snapshot: FirstSnapshot,
+}
+
+/// Where a new pipeline's entries come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FirstSnapshot {
+    /// Nowhere: it holds changes only.
+    None,
+    /// A checkpoint of the archive before its first ledger. The entry tables begin there.
+    At(u32),
+    /// A checkpoint that it has yet to pass.
+    Later,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +55,20 @@ pub struct Plan {
 pub fn chosen_start(stored: &Stored, request: &Request) -> Option<u32> {
     let earlier = stored.checkpoint.as_ref().filter(|old| old.network == request.network.passphrase())?;
     Some(earlier.history_from.unwrap_or(earlier.start_ledger))
+}
+
+/// The ledger after all that the other pipelines have written or claimed of a new one's history tables.
+pub fn after_the_others(stored: &Stored, request: &Request) -> Option<u32> {
+    let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut Vec::new());
+    let next = neighbours.reach(&request.tables.for_new_pipeline())?.checked_add(1)?;
+    (!request.rewrite && request.range.end.is_none_or(|end| next <= end)).then_some(next)
+}
+
+impl Plan {
+    pub fn has_use_for_snapshot(&self) -> bool {
+        let checkpoint = &self.timeline.checkpoint;
+        checkpoint.holds_changes_only() && checkpoint.revision() >= SNAPSHOT_REVISION
+    }
 }
 
 /// Whether [`plan`] needs an [`Origin`].
@@ -90,19 +114,26 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         }
         timeline.want_snapshot()?;
     }
-    if let Some(at) = origin.and_then(|origin| origin.snapshot).filter(|_| is_new(stored)) {
-        timeline.begin_snapshot(at, true)?;
+    let first_snapshot = origin.filter(|_| is_new(stored)).map_or(FirstSnapshot::None, |origin| origin.snapshot);
+    if first_snapshot != FirstSnapshot::None {
+        timeline.want_snapshot()?;
+    }
+    if let FirstSnapshot::At(at) = first_snapshot {
+        timeline.begin_snapshot(at, request.snapshot)?;
     }
     timeline.checkpoint.claim = Some(Claim { last_ledger: request.range.end });
     timeline.checkpoint.bid = None;
 
     let checkpoint = &timeline.checkpoint;
     let gained: Vec<_> = tables.iter().copied().filter(|table| !before.tables.contains_key(table.name())).collect();
-    neighbours.check(checkpoint, stored.checkpoint.as_ref(), &mut warnings)?;
+    let is_held = holds(stored.checkpoint.as_ref(), checkpoint);
+    // What it holds already can only have been overlapped on purpose, and that must not lock it out.
+    neighbours.check(checkpoint, stored.checkpoint.as_ref(), request.rewrite || is_held, &mut warnings)?;
+    warnings.extend(neighbours.gaps_beside(checkpoint));
     for &table in gained.iter().filter(|table| stored.occupied.contains(table)) {
         neighbours.check_gap(table, &before, list_change.has_other_subjects(), &mut warnings)?;
     }
-    let bid = (checkpoint.format.is_kafka() && !holds(stored.checkpoint.as_ref(), checkpoint)).then(|| {
+    let bid = (checkpoint.format.is_kafka() && !is_held).then(|| {
         let tables = checkpoint.tables.keys().cloned().collect();
         let mut bidding = before;
         bidding.bid = Some(Bid { tables, first_ledger: checkpoint.next_ledger(), last_ledger: request.range.end });
@@ -123,7 +154,7 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
 
 /// Nothing was written under an earlier run's terms, so a mistake in them can still be mended.
 fn fresh(unused: Option<&Checkpoint>, request: &Request, origin: Origin) -> Checkpoint {
-    let start_ledger = origin.snapshot.map_or(origin.first_ledger, |at| at + 1);
+    let start_ledger = if let FirstSnapshot::At(at) = origin.snapshot { at + 1 } else { origin.first_ledger };
     let mut checkpoint = Checkpoint::new(request.network.passphrase(), request.format, start_ledger);
     if let Some(unused) = unused {
         checkpoint.id.clone_from(&unused.id);
@@ -131,6 +162,7 @@ fn fresh(unused: Option<&Checkpoint>, request: &Request, origin: Origin) -> Chec
     }
     checkpoint.history_from = (start_ledger < origin.first_ledger).then_some(origin.first_ledger);
     checkpoint.shard = request.range.shard;
+    checkpoint.all_shards = request.range.all_shards;
     checkpoint
 }
 

@@ -11,7 +11,7 @@ use crate::engine::range::Shard;
 use crate::error::{Cause, fault};
 use crate::schema::{Kind, Revision};
 use crate::sink::Neighbour;
-use crate::state::Checkpoint;
+use crate::state::{Checkpoint, Coverage, Runs};
 use crate::tables::TableId;
 
 pub struct Neighbours(Vec<Footprint>);
@@ -51,19 +51,15 @@ impl Footprint {
     }
 
     fn of_checkpoint(mut self, checkpoint: Checkpoint, is_earlier: bool) -> Self {
-        let next = checkpoint.next_ledger();
-        let history_from = checkpoint.history_from.unwrap_or(0);
-        let written = checkpoint.epochs.up_to(checkpoint.last_ledger());
-        self.covers.extend(written.map(|(ledgers, epoch)| (ledgers, epoch.tables.clone())));
         self.tables = checkpoint.tables.keys().cloned().collect();
-        self.covers
-            .extend(checkpoint.claim.map(|claim| (next..=claim.last_ledger.unwrap_or(u32::MAX), self.tables.clone())));
+        self.covers.extend(checkpoint.written().map(|(ledgers, tables)| (ledgers, tables.clone())));
+        self.covers.extend(checkpoint.claimed().map(|ledgers| (ledgers, self.tables.clone())));
         // Of two bids, the later yields, so a later one is no obstacle.
         if let Some(bid) = checkpoint.bid.as_ref().filter(|_| is_earlier) {
+            let first = bid.first_ledger.max(checkpoint.first_history_ledger());
             self.tables.extend(bid.tables.clone());
-            self.covers.push((bid.first_ledger..=bid.last_ledger.unwrap_or(u32::MAX), bid.tables.clone()));
+            self.covers.push((first..=bid.last_ledger.unwrap_or(u32::MAX), bid.tables.clone()));
         }
-        self.covers.iter_mut().for_each(|(ledgers, _)| *ledgers = history_from.max(*ledgers.start())..=*ledgers.end());
         Self { checkpoint: Some(checkpoint), ..self }
     }
 
@@ -88,13 +84,12 @@ impl Footprint {
     }
 
     fn is_in_use(&self) -> bool {
-        self.covers.iter().any(|(_, tables)| !tables.is_empty())
+        !self.tables.is_empty() || self.covers.iter().any(|(_, tables)| !tables.is_empty())
     }
 
     /// The ledgers and history tables that it shares with the rest of `planned`'s claim.
     fn overlap(&self, planned: &Checkpoint, history: &[TableId]) -> Option<(RangeInclusive<u32>, String)> {
-        let first = planned.next_ledger().max(planned.history_from.unwrap_or(0));
-        let last = planned.claim?.last_ledger.unwrap_or(u32::MAX);
+        let (first, last) = planned.claimed()?.into_inner();
         let mut found: Option<RangeInclusive<u32>> = None;
         let mut tables = BTreeSet::new();
         for (ledgers, theirs) in &self.covers {
@@ -130,8 +125,45 @@ impl Neighbours {
         self.in_use().filter(|(_, theirs)| !theirs.tables.is_empty()).map(|(_, theirs)| theirs.revision()).max()
     }
 
-    /// Refuses a claim on what another has. What the pipeline has written or holds already is not judged again.
-    pub fn check(&self, planned: &Checkpoint, stored: Option<&Checkpoint>, warnings: &mut Vec<String>) -> Result<()> {
+    /// The last ledger that any of them has written or claimed of the history tables among `tables`. A shard speaks for
+    /// those that have yet to start.
+    pub fn reach(&self, tables: &[TableId]) -> Option<u32> {
+        let is_shared = |theirs: &BTreeSet<String>| {
+            tables.iter().any(|table| table.kind() == Kind::History && theirs.contains(table.name()))
+        };
+        let reach = |other: &Footprint| {
+            let own = other.covers.iter().filter(|(_, theirs)| is_shared(theirs)).map(|(ledgers, _)| *ledgers.end());
+            let of_all_shards = other.checkpoint.as_ref().and_then(|theirs| theirs.all_shards);
+            Some(own.max()?.max(of_all_shards.map_or(0, |(_, last)| last)))
+        };
+        self.0.iter().filter_map(reach).max()
+    }
+
+    /// Warnings of the ledgers that nobody has, between `planned` and the others. Shards start in any order.
+    pub fn gaps_beside(&self, planned: &Checkpoint) -> Vec<String> {
+        let all = Vec::from_iter(self.in_use().map(|(_, theirs)| theirs).chain([planned]));
+        let last = planned.claim.and_then(|claim| claim.last_ledger).unwrap_or(u32::MAX);
+        let warning = |Coverage { tables, missing, .. }| {
+            let missing = missing.next_to(planned.first_history_ledger(), last);
+            (!missing.is_empty() && planned.shard.is_none()).then(|| {
+                format!(
+                    "no pipeline has written or claimed {missing} of {}, so the topics have a gap: fill it with a run \
+                     of another --pipeline",
+                    tables.join(",")
+                )
+            })
+        };
+        Coverage::of(&all).into_iter().filter_map(warning).collect()
+    }
+
+    /// Refuses a claim on what another has. What the pipeline has written is not judged again.
+    pub fn check(
+        &self,
+        planned: &Checkpoint,
+        stored: Option<&Checkpoint>,
+        may_rewrite: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
         if planned.ledger.is_none() {
             self.check_prefix(planned)?;
         }
@@ -153,18 +185,17 @@ impl Neighbours {
                 );
             }
             let Some((ledgers, shared)) = other.overlap(planned, &history) else { continue };
-            let ledgers = match ledgers.into_inner() {
-                (first, u32::MAX) => format!("the ledgers from {first} on"),
-                (first, last) if first == last => format!("ledger {first}"),
-                (first, last) => format!("ledgers {first} to {last}"),
-            };
-            let overlap = format!("pipeline {name} covers {ledgers} of {shared}{caveat}");
-            if other.is_family {
+            let overlap = format!("pipeline {name} covers {} of {shared}{caveat}", Runs::from(ledgers));
+            if other.is_family || !may_rewrite {
+                let (same_shards, new_name) = if other.is_family {
+                    (", or the same shards as before", " and another --pipeline")
+                } else {
+                    ("", "")
+                };
                 fault!(
                     Mismatch,
                     "{overlap}, so this run would write their rows twice";
-                    "choose a range apart from it, or the same shards as before. To write them again on purpose, give \
-                     another --pipeline"
+                    "choose a range apart from it{same_shards}. To write them again on purpose, give --rewrite{new_name}"
                 );
             }
             warnings.push(format!("{overlap} too, so their rows will be in the topics twice"));

@@ -15,7 +15,11 @@ fn request(name: &str, tables: &[TableId], first: u32, last: Option<u32>) -> Req
 }
 
 fn start(stored: &Stored, request: &Request) -> Result<Plan> {
-    plan(stored, request, Some(Origin { first_ledger: request.range.start_number().unwrap(), snapshot: None }))
+    plan(
+        stored,
+        request,
+        Some(Origin { first_ledger: request.range.start_number().unwrap(), snapshot: FirstSnapshot::None }),
+    )
 }
 
 /// What is stored once `request` has been claimed, and written up to `last`.
@@ -64,7 +68,32 @@ fn a_pipeline_and_its_shards_keep_off_what_another_has_written_or_claimed() {
     assert_refused(start(&stored, &request("a", &[TableId::LEDGERS], 19, None)), 4, "covers ledger 19 of ledgers");
     assert!(start(&stored, &request("a", &[TableId::LEDGERS], 20, None)).unwrap().warnings.is_empty());
     assert!(start(&stored, &request("a", &[TableId::ACCOUNTS], 10, None)).unwrap().warnings.is_empty());
-    assert!(start(&stored, &request("redo", &[TableId::LEDGERS], 10, None)).unwrap().warnings[0].contains("twice"));
+    let redo = request("redo", &[TableId::LEDGERS], 10, None);
+    assert_refused(start(&stored, &redo), 4, "give --rewrite");
+    assert!(start(&stored, &Request { rewrite: true, ..redo }).unwrap().warnings[0].contains("twice"));
+}
+
+#[test]
+fn a_rewrite_ahead_of_a_pipeline_does_not_lock_that_one_out() {
+    let live = request("live", &[TableId::LEDGERS], 10, None);
+    let redo = beside_one_that_ran(&request("redo", &[TableId::LEDGERS], 10, Some(30)), 30);
+
+    let stored = Stored { neighbours: redo.neighbours, ..after(&Stored::default(), &live, 15) };
+
+    assert!(start(&stored, &live).unwrap().warnings[0].contains("ledgers 16 to 30"));
+}
+
+#[test]
+fn a_new_pipeline_follows_those_that_share_a_history_table_and_is_warned_of_a_gap() {
+    let mut shard = request("b-shard-0-of-2", &[TableId::LEDGERS], 10, Some(19));
+    shard.range.all_shards = Some((10, 29));
+    let stored = beside_one_that_ran(&shard, 12);
+    let live = |tables: &[TableId]| request("a", tables, 40, None);
+
+    assert_eq!(after_the_others(&stored, &live(&[TableId::LEDGERS, TableId::TRADES])), Some(30));
+    assert_eq!(after_the_others(&stored, &live(&[TableId::TRADES])), None);
+    assert_eq!(after_the_others(&stored, &request("a", &[TableId::LEDGERS], 2, Some(29))), None);
+    assert!(start(&stored, &live(&[TableId::LEDGERS])).unwrap().warnings[0].contains("ledgers 20 to 39 of ledgers"));
 }
 
 #[test]
@@ -179,7 +208,8 @@ fn a_new_list_writes_only_the_spans_that_change_and_a_restart_without_one_keeps_
 fn a_new_pipeline_with_a_snapshot_streams_entries_from_the_checkpoint_and_history_from_its_start() {
     let asked = Request { snapshot: true, ..request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 70, None) };
 
-    let planned = plan(&Stored::default(), &asked, Some(Origin { first_ledger: 70, snapshot: Some(63) })).unwrap();
+    let planned =
+        plan(&Stored::default(), &asked, Some(Origin { first_ledger: 70, snapshot: FirstSnapshot::At(63) })).unwrap();
 
     let checkpoint = planned.timeline.checkpoint;
     assert!(checkpoint.awaits_snapshot() && checkpoint.next_ledger() == 64);
@@ -223,7 +253,7 @@ fn a_group_gives_an_earlier_release_s_pipeline_no_table_that_the_same_flags_did_
 fn the_spans_of_a_pipeline_that_begins_with_a_snapshot_claim_no_ledger_before_its_history() {
     let asked = Request { snapshot: true, ..request("a", &[TableId::TRADES, TableId::ACCOUNTS], 100, None) };
 
-    let origin = Origin { first_ledger: 100, snapshot: Some(63) };
+    let origin = Origin { first_ledger: 100, snapshot: FirstSnapshot::At(63) };
     let timeline = plan(&Stored::default(), &watching(&asked, &[1]), Some(origin)).unwrap().timeline;
 
     assert_eq!(Vec::from_iter(timeline.spans.iter().map(|span| span.first_ledger)), [100]);

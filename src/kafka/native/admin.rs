@@ -181,6 +181,41 @@ unsafe fn read_settings(event: *mut c::rd_kafka_event_t) -> Vec<BTreeMap<String,
     }
 }
 
+/// Asks for the id of each topic. One that is missing has none, nor has any on a broker before Kafka 2.8.
+pub fn topic_ids<'c, C: ClientContext>(
+    client: &'c Client<C>,
+    topics: &[String],
+    timeout: Duration,
+) -> Result<Request<'c, Option<String>>> {
+    let (request, options) = Request::new(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout, read_ids)?;
+    let names = topics.iter().map(|name| CString::new(name.as_str())).collect::<Result<Vec<_>, _>>()?;
+    let mut list = Vec::from_iter(names.iter().map(|name| name.as_ptr()));
+    // SAFETY: the collection is new and copies the names. It and the options outlive the call, which copies them.
+    unsafe {
+        let topics = c::rd_kafka_TopicCollection_of_topic_names(list.as_mut_ptr(), list.len());
+        let topics = Owned::new(topics, c::rd_kafka_TopicCollection_destroy).context("cannot list the topics")?;
+        c::rd_kafka_DescribeTopics(client.native_ptr(), topics.as_ptr(), options.as_ptr(), request.answers.as_ptr());
+    }
+    Ok(request)
+}
+
+/// # Safety
+///
+/// `event` is the result of a `DescribeTopics` request.
+unsafe fn read_ids(event: *mut c::rd_kafka_event_t) -> Vec<Option<String>> {
+    /// Zero, in base64.
+    const NO_ID: &str = "AAAAAAAAAAAAAAAAAAAAAA";
+    // SAFETY: all that is read belongs to the event, and is copied. A description always has an id.
+    unsafe {
+        let result = c::rd_kafka_event_DescribeTopics_result(event);
+        let id = |topic| {
+            let id = text(c::rd_kafka_Uuid_base64str(c::rd_kafka_TopicDescription_topic_id(topic)));
+            id.filter(|id| id != NO_ID && c::rd_kafka_TopicDescription_error(topic).is_null())
+        };
+        list(|count| c::rd_kafka_DescribeTopics_result_topics(result, count)).into_iter().map(id).collect()
+    }
+}
+
 /// # Safety
 ///
 /// `get` returns an array, and writes its length to its argument.

@@ -41,7 +41,7 @@ use crate::ledger::on_deep_stack;
 use crate::shutdown::Shutdown;
 use crate::source::archive::Archive;
 use crate::source::{Prefetch, Source};
-use crate::state::Timeline;
+use crate::state::{Coverage, Runs, Timeline};
 use crate::tables::TableId;
 
 /// Reads a pipeline and its shards as they stand, each with its name.
@@ -54,6 +54,8 @@ pub struct Request<'a> {
     pub prefix: &'a str,
     pub pipeline: &'a str,
     pub timelines: Timelines<'a>,
+    /// Of all the pipelines under the prefix.
+    pub coverage: Vec<Coverage>,
     pub first_ledger: Option<u32>,
     pub last_ledger: Option<u32>,
     /// The tables to compare, as far as they were written. `None` for all.
@@ -68,7 +70,7 @@ pub struct Request<'a> {
 /// Compares the topics of a pipeline and its shards with the source, and with the archive if there is one.
 pub fn verify(request: &Request) -> Result<Report> {
     let scope = scope_of(request)?;
-    let mut report = Report { forgotten: scope.forgotten.clone(), ..Report::default() };
+    let mut report = Report { forgotten: scope.forgotten.clone(), gaps: gaps(request), ..Report::default() };
     // A pipeline that has only loaded its snapshot has no ledger to compare, and still a state.
     let is_past_the_end = request.first_ledger.is_some()
         && scope.parts.iter().all(|part| part.ledgers.is_empty())
@@ -91,6 +93,17 @@ pub fn verify(request: &Request) -> Result<Report> {
         if scope.forgotten.is_empty() { "" } else { " whose terms its checkpoint still has" }
     );
     Ok(report)
+}
+
+fn gaps(request: &Request) -> Vec<(Runs, Vec<String>)> {
+    let is_wanted =
+        |name: &&String| request.tables.as_ref().is_none_or(|wanted| wanted.iter().any(|table| table.name() == *name));
+    let of_set = |set: &Coverage| {
+        let gaps = set.gaps.within(request.first_ledger.unwrap_or(0), request.last_ledger.unwrap_or(u32::MAX));
+        let tables = Vec::from_iter(set.tables.iter().filter(is_wanted).cloned());
+        (!gaps.is_empty() && !tables.is_empty()).then_some((gaps, tables))
+    };
+    request.coverage.iter().filter_map(of_set).collect()
 }
 
 fn scope_of(request: &Request) -> Result<Scope> {

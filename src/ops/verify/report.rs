@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::exporters::Variation;
+use crate::state::Runs;
 use crate::tables::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -134,6 +135,10 @@ pub struct Report {
     pub allowed: u64,
     pub problems: BTreeMap<(&'static str, Place, Problem), Finding>,
     pub overlaps: Vec<Overlap>,
+    /// The ledgers that no pipeline under the prefix has written to these tables, between others that were.
+    pub gaps: Vec<(Runs, Vec<String>)>,
+    /// Whether the history topics should have rows, and retention has left none.
+    pub is_history_gone: bool,
     pub allowances: BTreeMap<(Allowance, &'static str), Allowed>,
     /// The ledgers whose terms the checkpoint no longer has, and which were not compared.
     pub forgotten: Vec<RangeInclusive<u32>>,

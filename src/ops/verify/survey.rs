@@ -16,6 +16,7 @@ use super::scope::Scope;
 use crate::failpoint::failpoint;
 use crate::kafka::{Topic, partition_of};
 use crate::observe::progress::Task;
+use crate::schema::Kind;
 
 /// The protocol that repaired archived entries, without a word in its meta.
 const REPAIRING_PROTOCOL: u32 = 24;
@@ -158,6 +159,12 @@ impl Survey {
             overlap.tables.iter().any(|&table| survey.of(Topic::Table(table)).holds_any(overlap.ledgers.clone()))
         };
         report.overlaps = scope.overlaps().into_iter().filter(is_held).collect();
+        let history = || {
+            let tables = scope.tables.iter().filter(|table| table.kind() == Kind::History);
+            tables.map(|&table| survey.of(Topic::Table(table)))
+        };
+        report.is_history_gone = !history().any(|topic| topic.holds_any(0..=u32::MAX))
+            && history().any(|topic| topic.trimmed_through.is_some() && !topic.balances.is_empty());
         Ok((survey, suspects))
     }
 

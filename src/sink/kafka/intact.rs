@@ -1,11 +1,12 @@
 //! Whether the topics are still the ones that the checkpoint counts: there, with their rows, and no wider.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::{KafkaSink, Target};
-use crate::error::{Cause, fault};
+use crate::error::{Cause, Fault, fault};
 use crate::kafka::{Topic, side_by_side};
 use crate::state::Checkpoint;
 
@@ -42,6 +43,15 @@ fn committed_records(topic: Topic, checkpoint: &Checkpoint) -> u64 {
     }
 }
 
+/// What to do about a topic that can no longer be written to.
+fn way_without(topic: Topic, checkpoint: &Checkpoint) -> String {
+    let anew = checkpoint.format.start_anew();
+    match topic {
+        Topic::Table(table) => format!("go on without it with --drop-tables {table}, or {anew}"),
+        _ => anew.to_owned(),
+    }
+}
+
 impl KafkaSink {
     /// `None` if the topic does not exist.
     pub(super) fn look_at(&self, topic: Topic, with_records: bool) -> Result<Option<Found>> {
@@ -53,7 +63,7 @@ impl KafkaSink {
 
     /// Refuses topics that do not fit `planned`, notes new ones' partitions there, and returns those that are missing.
     pub(super) fn check_topics(
-        &self,
+        &mut self,
         topics: &[Topic],
         planned: &mut Checkpoint,
         stored: Option<&Checkpoint>,
@@ -73,18 +83,47 @@ impl KafkaSink {
                 (None, _) => missing.push(topic),
             }
         }
+        let ids = self.check_ids(topics, planned)?;
+        planned.topic_ids.retain(|suffix, _| topics.iter().any(|topic| topic.suffix() == suffix));
+        planned.topic_ids.extend(ids);
         Ok(missing)
+    }
+
+    /// Refuses a topic that is not the one that was written to, and returns the ids that the brokers give.
+    ///
+    /// If the checkpoint's own topic is another too, all were copied together, as to another cluster.
+    fn check_ids(&mut self, topics: &[Topic], checkpoint: &Checkpoint) -> Result<BTreeMap<String, String>> {
+        let names = Vec::from_iter(topics.iter().map(|&topic| self.target.topic(topic)));
+        let ids = match self.asks_for_ids.then(|| self.client.topic_ids(&names)).transpose() {
+            // The question goes to the cluster's controller, and a service need not name one.
+            Err(error) if checkpoint.topic_ids.is_empty() && Cause::of(&error) != Some(Cause::Stopped) => {
+                tracing::info!("the topics are known by their offsets alone: {error:#}");
+                self.asks_for_ids = false;
+                Vec::new()
+            }
+            outcome => outcome?.unwrap_or_default(),
+        };
+        let known = topics.iter().zip(ids).filter_map(|(topic, id)| Some((topic.suffix().to_owned(), id?)));
+        let ids = BTreeMap::from_iter(known);
+        let is_other = |topic: Topic| {
+            ids.get(topic.suffix()).zip(checkpoint.topic_ids.get(topic.suffix())).is_some_and(|(now, then)| now != then)
+        };
+        match topics.iter().find(|&&topic| is_other(topic) && committed_records(topic, checkpoint) > 0) {
+            Some(&topic) if !is_other(Topic::Checkpoint) => Err(self.made_again(topic, checkpoint)),
+            _ => Ok(ids),
+        }
+    }
+
+    fn made_again(&self, topic: Topic, checkpoint: &Checkpoint) -> anyhow::Error {
+        let message = format!("the topic {} was deleted and made again, without its rows", self.target.topic(topic));
+        Fault::new(Cause::Mismatch, message).with_hint(way_without(topic, checkpoint)).into()
     }
 
     fn check_topic(&self, topic: Topic, found: Option<Found>, checkpoint: &Checkpoint) -> Result<()> {
         let name = self.target.topic(topic);
         let mark = checkpoint.tables.get(topic.suffix());
         let was_written = checkpoint.ledger.is_some() && mark.is_none_or(|mark| mark.partitions > 0);
-        let anew = checkpoint.format.start_anew();
-        let way = match topic {
-            Topic::Table(table) => format!("go on without it with --drop-tables {table}, or {anew}"),
-            _ => anew.to_owned(),
-        };
+        let way = way_without(topic, checkpoint);
         match (found, mark) {
             (None, _) if was_written => fault!(Mismatch, "the topic {name} was deleted, and its rows with it"; "{way}"),
             (Some(Found { partitions, .. }), Some(mark)) if was_written && partitions != mark.partitions => fault!(
@@ -93,7 +132,7 @@ impl KafkaSink {
                 "{way}"
             ),
             (Some(Found { records, .. }), _) if records < committed_records(topic, checkpoint) => {
-                fault!(Mismatch, "the topic {name} was deleted and made again, without its rows"; "{way}")
+                Err(self.made_again(topic, checkpoint))
             }
             (Some(Found { partitions: partitions @ 2.., .. }), None) => {
                 fault!(Mismatch, "the topic {name} has {partitions} partitions, and must have one"; "make it again")
@@ -114,9 +153,11 @@ impl KafkaSink {
         let topics = Target::topics_of(committed)?;
         let topic = topics[self.patrol.looks % topics.len()];
         let found = self.look_at(topic, committed_records(topic, committed) > 0);
+        let outcome = found.and_then(|found| self.check_topic(topic, found, committed));
+        let outcome = outcome.and_then(|()| self.check_ids(&topics, committed).map(drop));
         let pause = (started.elapsed() * PAUSE_FACTOR).clamp(PAUSE.0, PAUSE.1);
         self.patrol = Patrol { looks: self.patrol.looks + 1, due: Instant::now() + pause };
-        match found.and_then(|found| self.check_topic(topic, found, committed)) {
+        match outcome {
             Err(error) if Cause::of(&error) == Some(Cause::Mismatch) => fault!(Down(Kafka), "it seems that {error}"),
             // An outage is for the commits to find. It may be of a topic that they seldom need.
             Err(error) => tracing::debug!("{error:#}"),

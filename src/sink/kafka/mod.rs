@@ -32,7 +32,7 @@ use intact::Patrol;
 pub use policies::Policies;
 use session::KafkaSession;
 use spans::SpanTopic;
-pub use target::Target;
+pub use target::{DEFAULT_PIPELINE, Target};
 
 pub struct KafkaSink {
     target: Target,
@@ -46,6 +46,7 @@ pub struct KafkaSink {
     missing: Vec<Topic>,
     /// They are asked for once.
     policies: Option<Policies>,
+    asks_for_ids: bool,
     patrol: Patrol,
 }
 
@@ -58,6 +59,7 @@ impl KafkaSink {
             spans: SpanTopic::new(&target, &target.pipeline),
             missing: Vec::new(),
             policies: None,
+            asks_for_ids: true,
             patrol: Patrol::new(),
             target,
             local,
@@ -67,6 +69,11 @@ impl KafkaSink {
     /// For a caller that judges the [`Policies`] itself, or whose broker would let a question about them wait.
     pub fn trusting_policies(self) -> Self {
         Self { policies: Some(Policies::default()), ..self }
+    }
+
+    /// For a broker that would let that question wait too.
+    pub fn without_topic_ids(self) -> Self {
+        Self { asks_for_ids: false, ..self }
     }
 
     /// sled's copy of the checkpoint. One that is only looked at may be half-written, and is then passed over.
@@ -118,6 +125,13 @@ impl KafkaSink {
         Ok(occupied)
     }
 
+    /// Whether `planned` begins where another pipeline's range ends, and so belongs to a history from the past.
+    fn continues_another(&self, planned: &Checkpoint) -> bool {
+        let others = self.neighbours().filter_map(|other| Checkpoint::from_bytes(&other.record).ok());
+        let mut ends = others.filter_map(|other| other.all_shards.map(|(_, last)| last).or(other.claim?.last_ledger));
+        ends.any(|last| last.saturating_add(1) == planned.first_history_ledger())
+    }
+
     fn neighbours(&self) -> impl Iterator<Item = Neighbour> {
         let own =
             self.checkpoints.records().find(|(name, ..)| *name == self.target.pipeline).map(|(_, offset, _)| offset);
@@ -152,7 +166,7 @@ impl Sink for KafkaSink {
 
     fn admit(&mut self, planned: &mut Checkpoint, stored: Option<&Checkpoint>) -> Result<Vec<String>> {
         let topics = Target::topics_of(planned)?;
-        self.target.topics.keeps_history |= topics.contains(&Topic::Watchlist);
+        self.target.topics.keeps_history |= topics.contains(&Topic::Watchlist) || self.continues_another(planned);
         self.missing = self.check_topics(&topics, planned, stored)?;
         let present: Vec<_> = topics.into_iter().filter(|topic| !self.missing.contains(topic)).collect();
         let policies = self.policies.take().map_or_else(|| Policies::of(&self.client, &self.target, &present), Ok)?;

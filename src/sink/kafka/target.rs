@@ -12,6 +12,8 @@ use crate::kafka::{Checkpoints, Client, KafkaConfig, Registry, Topic, TopicOptio
 use crate::shutdown::Shutdown;
 use crate::state::{Checkpoint, Format, Spans, Timeline};
 
+pub const DEFAULT_PIPELINE: &str = "default";
+
 #[derive(Clone)]
 pub struct Target {
     pub config: KafkaConfig,
@@ -44,18 +46,42 @@ impl Target {
         checkpoints.refresh(client).map(|()| checkpoints)
     }
 
-    /// The names and checkpoints of the pipeline and of its shards, of which there must be one.
-    pub fn with_shards(&self, client: &Client) -> Result<Vec<(String, Checkpoint)>> {
-        let checkpoints = self.read_checkpoints(client)?;
-        let read = |name: String| Ok(checkpoints.get(&name)?.map(|checkpoint| (name, checkpoint)));
-        self.family(&checkpoints)?.into_iter().map(read).filter_map(Result::transpose).collect()
+    /// The names and checkpoints of the pipeline and of its shards, of which there must be one. Where the default
+    /// pipeline is meant and there is none, those of all the others.
+    pub fn with_shards(&self, checkpoints: &Checkpoints) -> Result<Vec<(String, Checkpoint)>> {
+        let Self { prefix, pipeline, .. } = self;
+        let names = checkpoints.records().map(|(name, ..)| name);
+        let (ours, others): (Vec<_>, Vec<_>) =
+            names.partition(|&name| name == pipeline || Shard::family(name) == pipeline);
+        let read = |name: &str| Ok(checkpoints.get(name)?.map(|checkpoint| (name.to_owned(), checkpoint)));
+        let found = match ours.is_empty() && pipeline == DEFAULT_PIPELINE {
+            true => checkpoints.readable(),
+            false => ours.into_iter().map(read).filter_map(Result::transpose).collect::<Result<_>>()?,
+        };
+        if found.is_empty() {
+            let others = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
+            bail!("{prefix} has no pipeline {pipeline} (it has {others}): check --topic-prefix and --pipeline");
+        }
+        Ok(found)
     }
 
-    /// [`with_shards`](Self::with_shards), each with its watchlist's spans.
+    /// The pipelines that `verify` compares: [`with_shards`](Self::with_shards), and with the default pipeline also those
+    /// that add other ledgers or tables to its history.
+    fn compared(&self, checkpoints: &Checkpoints) -> Result<Vec<String>> {
+        let mut compared = self.with_shards(checkpoints)?;
+        for (name, other) in checkpoints.readable().into_iter().filter(|_| self.pipeline == DEFAULT_PIPELINE) {
+            if compared.iter().all(|(known, theirs)| *known != name && !other.repeats(theirs)) {
+                compared.push((name, other));
+            }
+        }
+        Ok(compared.into_iter().map(|(name, _)| name).collect())
+    }
+
+    /// The pipelines that `verify` compares, each with its watchlist's spans.
     pub fn timelines(&self, client: &Client) -> Result<Vec<(String, Timeline)>> {
         let mut checkpoints = self.read_checkpoints(client)?;
         let mut timelines = Vec::new();
-        for name in self.family(&checkpoints)? {
+        for name in self.compared(&checkpoints)? {
             let (checkpoint, spans) = match checkpoints.get(&name)? {
                 Some(watched) if watched.watchlist.is_some() => {
                     SpanTopic::new(self, &name).read_with(&mut checkpoints, client)?
@@ -65,18 +91,6 @@ impl Target {
             timelines.extend(checkpoint.map(|checkpoint| (name, Timeline { checkpoint, spans })));
         }
         Ok(timelines)
-    }
-
-    fn family(&self, checkpoints: &Checkpoints) -> Result<Vec<String>> {
-        let Self { prefix, pipeline, .. } = self;
-        let names = checkpoints.records().map(|(name, ..)| name.to_owned());
-        let (ours, others): (Vec<_>, Vec<_>) =
-            names.partition(|name| name == pipeline || Shard::family(name) == pipeline);
-        if ours.is_empty() {
-            let others = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
-            bail!("{prefix} has no pipeline {pipeline} (it has {others}): check --topic-prefix and --pipeline");
-        }
-        Ok(ours)
     }
 
     /// How the pipeline's values are encoded. With a registry, that takes each schema's id.

@@ -33,6 +33,17 @@ pub fn get_row(store: &State, table: &str, key: &str) -> Result<Option<bytes::By
     store.get(&row_key(table, key.as_bytes()))
 }
 
+fn holds_changes_only(store: &State) -> Result<bool> {
+    Ok(store.checkpoint()?.is_some_and(|checkpoint| checkpoint.holds_changes_only()))
+}
+
+/// What to say of a key that the store lacks.
+pub fn no_entry(store: &State, table: &str, key: &str) -> Result<String> {
+    let doubt =
+        if holds_changes_only(store)? { "; the store holds changes only, until a snapshot fills it" } else { "" };
+    Ok(format!("{table} has no entry {key}{doubt}"))
+}
+
 /// Calls `visit` with the key and the row of up to `limit` entries, in the order of their keys.
 pub fn scan(
     store: &State,
@@ -86,7 +97,7 @@ async fn index(extract::State(store): extract::State<Arc<State>>) -> Response {
         };
         let ledger = checkpoint.ledger.map(|last| last.sequence);
         let tables = Vec::from_iter(checkpoint.tables.keys());
-        let index = json!({"start_ledger": checkpoint.start_ledger, "ledger": ledger, "tables": tables});
+        let index = json!({"start_ledger": checkpoint.start_ledger, "ledger": ledger, "tables": tables, "changes_only": checkpoint.holds_changes_only()});
         Ok(Ok(serde_json::to_vec(&index)?))
     })
     .await
@@ -96,8 +107,11 @@ async fn row(
     extract::State(store): extract::State<Arc<State>>,
     Path((table, key)): Path<(String, String)>,
 ) -> Response {
-    let missing = (StatusCode::NOT_FOUND, format!("{table} has no entry {key}"));
-    answer(move || Ok(get_row(&store, &table, &key)?.map(|row| row.to_vec()).ok_or(missing))).await
+    answer(move || match get_row(&store, &table, &key)? {
+        Some(row) => Ok(Ok(row.to_vec())),
+        None => Ok(Err((StatusCode::NOT_FOUND, no_entry(&store, &table, &key)?))),
+    })
+    .await
 }
 
 #[derive(Deserialize)]
@@ -113,6 +127,7 @@ struct Page {
     rows: Vec<Box<RawValue>>,
     /// What to give as `after` for the next page; null on the last.
     next: Option<String>,
+    changes_only: bool,
 }
 
 async fn page(
@@ -125,7 +140,7 @@ async fn page(
         if limit == 0 {
             return Ok(Err((StatusCode::BAD_REQUEST, "limit must be above 0".to_owned())));
         }
-        let mut page = Page::default();
+        let mut page = Page { changes_only: holds_changes_only(&store)?, ..Page::default() };
         let mut last_key = None;
         scan(&store, &table, &query.prefix, query.after.as_deref(), limit + 1, |key, row| {
             if page.rows.len() == limit {

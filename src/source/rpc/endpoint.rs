@@ -52,6 +52,10 @@ impl Endpoint {
         Ok(Some(Self { url, credentials }))
     }
 
+    pub fn is_local(&self) -> bool {
+        crate::objects::is_loopback(&self.url)
+    }
+
     /// Each key in a URL has a quota of its own.
     pub fn pace(&self, rate: Option<f64>, access: &Access) -> Arc<Pace> {
         Pace::of(&format!("rpc+{}", self.url), self.to_string(), rate, access.longest_pause())

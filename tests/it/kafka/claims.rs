@@ -32,7 +32,6 @@ fn shards_of_another_count_and_a_stream_that_overlaps_its_backfill_are_refused()
     live(10).exited(0);
 
     assert_eq!(keys(&scene, "ledgers"), Vec::from_iter(2..=LAST));
-    backfill(&scene, "--pipeline redo").ok().said(&["will be in the topics twice"]);
     backfill(&scene, "--shard 0/2").ok();
 }
 

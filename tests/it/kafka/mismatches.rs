@@ -69,6 +69,25 @@ fn a_topic_that_was_deleted_made_again_or_widened_is_refused_until_its_table_is_
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
+fn a_topic_that_another_pipeline_has_made_and_filled_again_is_known_by_its_id() {
+    let scene = Scene::up_to(LAST);
+    scene.command("stream -s 2 -e 3 --tables ledgers").ok();
+    let copy = Scene::up_to(LAST);
+    copy.topics.create("checkpoint", 1, &[("cleanup.policy", "compact")]);
+    ["ledgers", "commits"].iter().for_each(|topic| copy.topics.create(topic, 1, &[]));
+    copy.topics.append(&scene.topics.contents_of(&["ledgers", "commits", "checkpoint"]));
+
+    scene.topics.delete("ledgers");
+    scene.command("stream -s 6 -e 13 --tables ledgers --pipeline other").ok();
+
+    scene.command("stream -e 5").run().exited(4).said(&["ledgers was deleted and made again"]);
+    // Topics that were copied together, as by a mirror, all have other ids.
+    copy.command("stream -e 5").ok();
+    copy.command("stream -e 6").ok();
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
 fn a_topic_that_is_deleted_under_a_running_stream_stops_it() {
     let mut scene = Scene::up_to(4);
     let mut stream = scene.stream("-X transaction.timeout.ms=3000").start();
@@ -133,8 +152,8 @@ fn a_checkpoint_of_a_newer_release_or_of_no_release_is_refused() {
     scene.catch_up("");
     let ours = scene.checkpoint().to_string();
 
-    scene.topics.put("checkpoint", "default", r#"{"version": 3, "all": "else has changed"}"#);
-    scene.stream("").run().exited(4).said(&["format version 3", "upgrade ledgertap"]);
+    scene.topics.put("checkpoint", "default", r#"{"version": 9, "all": "else has changed"}"#);
+    scene.stream("").run().exited(4).said(&["format version 9", "upgrade ledgertap"]);
     scene.topics.put("checkpoint", "default", "hello");
     scene.stream("").run().exited(4).said(&["not one of ledgertap's", &scene.topics.name("checkpoint")]);
 

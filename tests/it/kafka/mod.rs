@@ -5,6 +5,7 @@ mod claims;
 mod crashes;
 mod durability;
 mod forks;
+mod history;
 mod managed;
 mod mismatches;
 mod outages;

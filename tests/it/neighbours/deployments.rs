@@ -112,8 +112,38 @@ fn the_stateful_sets_pods_are_replaced_one_by_one_and_no_row_is_lost_or_repeated
 }
 
 #[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn the_stateful_set_begins_where_the_job_s_range_ends_though_only_one_of_its_shards_has_started() {
+    let lake = TestLake::up_to(13);
+    let topics = Topics::new();
+    let job = text_of("deploy/kubernetes/backfill.yaml");
+    let flags = job.lines().filter_map(|line| line.trim().strip_prefix("- --"));
+    let flags = String::from_iter(flags.map(|flag| match flag.split_once('=') {
+        Some(("start-ledger", _)) => " -s 2".to_owned(),
+        Some(("end-ledger", _)) => " -e 9".to_owned(),
+        _ => format!(" --{}", flag.replace("/16", "/2")),
+    }));
+    let shard =
+        |index| topics.command(&lake, &format!("stream {}", flags.replace("$(JOB_COMPLETION_INDEX)", index))).ok();
+    let words = line_after("deploy/kubernetes/stream.yaml", "args: ").replace(['[', ',', ']'], " ");
+
+    shard("0");
+    let mut live = topics.command(&lake, &words).start();
+    topics.wait_for(&mut live, 13);
+    live.stop();
+    topics.command(&lake, "verify").run().exited(1).said(&["has a gap"]);
+    shard("1");
+
+    let status = json_lines(&topics.command(&lake, "status --json").ok().stdout).remove(0);
+    let [coverage] = &status["history"]["coverage"].as_array().unwrap()[..] else { panic!("{status}") };
+    assert_eq!((&status["start_ledger"], &coverage["covered"]), (&10.into(), &serde_json::json!([[2, 13]])));
+    assert_eq!(topics.settings("ledgers")["retention.ms"], "-1");
+    topics.command(&lake, "verify").ok();
+}
+
+#[test]
 #[ignore = "needs a real broker and a registry: run scripts/e2e"]
-fn the_commands_of_the_compose_file_load_a_snapshot_at_the_latest_revision() {
+fn the_commands_of_the_compose_file_load_a_snapshot() {
     const COMPOSE: &str = "docker-compose.yml";
     let lake = TestLake::up_to(1);
     let topics = Topics::new();
@@ -133,8 +163,8 @@ fn the_commands_of_the_compose_file_load_a_snapshot_at_the_latest_revision() {
     stream.until("the first ledger", |_| topics.peek("ledgers").pop());
     stream.stop();
 
-    let shown = json_lines(&in_service("tail accounts --records -n 3").ok().stdout);
-    assert_eq!(shown[0]["headers"]["ledgertap.reason"], "snapshot");
-    let ddl = in_service("schema flink --tables all,derived").ok().stdout;
+    let shown = json_lines(&in_service("tail accounts --records").ok().stdout);
+    assert!(shown.iter().any(|record| record["headers"]["ledgertap.reason"] == "snapshot"));
+    let ddl = in_service("schema flink").ok().stdout;
     assert!(ddl.contains("`snapshot` BOOLEAN") && !topics.read("balances").is_empty());
 }

@@ -25,7 +25,7 @@ fn running_readers_follow_a_raised_revision_that_the_registry_finds_fully_compat
     let topics = Topics::new();
     let command = |words: &str| topics.command(&lake, words).flag("--schema-registry", real_registry());
     let subjects = ["token_transfer", "commits"].map(|table| topics.name(table) + "-value");
-    command("stream -s 2 -e 5 --tables token_transfer").ok();
+    command("stream -s 2 -e 5 --tables token_transfer --schema-revision 1").ok();
     for subject in &subjects {
         let level = json!({"compatibility": "FULL_TRANSITIVE"});
         call(reqwest::Method::PUT, &format!("{}/config/{subject}", real_registry()), Some(level));
@@ -59,7 +59,7 @@ fn the_python_consumer_passes_over_a_snapshot_in_the_midst_of_the_ledgers() {
     let topics = Topics::new();
     let command = |words: &str| topics.command(&lake, words).flag("--schema-registry", real_registry());
     command("stream -s 14 -e 17 --tables accounts --partitions 3").ok();
-    command("stream -e 20 --snapshot --archive archive --schema-revision latest").ok();
+    command("stream -e 20 --snapshot --archive archive").ok();
     command("stream -e 24 --archive archive").ok();
 
     let ledgers = json_lines(&consumer(&topics, "accounts --end-ledger 24").ok().stdout);

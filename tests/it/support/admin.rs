@@ -67,7 +67,7 @@ impl Topics {
     /// Deletes the first partition's records before `offset`, as retention would.
     pub fn expire(&self, suffix: &str, offset: i64) {
         let mut cut = TopicPartitionList::new();
-        cut.add_partition_offset(&self.name(suffix), 0, Offset::Offset(offset)).unwrap();
+        cut.add_partition_offset(&self.name(suffix), 0, Offset::from_raw(offset)).unwrap();
         block_on(self.admin().delete_records(&cut, &AdminOptions::new())).unwrap();
     }
 

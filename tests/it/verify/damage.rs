@@ -63,7 +63,7 @@ fn verify_covers_the_shards_and_the_stream_that_follows_them_as_one() {
     assert!(verify("-s 2 -e 13").exited(0).stdout.starts_with("ok: 24 records"));
     assert!(verify("-s 12").exited(0).stdout.starts_with("ok: 8 records"));
 
-    topics.command(&lake, "stream -s 9 -e 9 --tables ledgers --pipeline again").ok();
+    topics.command(&lake, "stream -s 9 -e 9 --tables ledgers --pipeline again --rewrite").ok();
     assert_eq!(verify("").exited(1).stdout, "ledgers, ledger 9: 1 repeated, such as key 9\n");
     assert_eq!(topics.command(&lake, "verify").run_unread(), Some(1));
 }
@@ -77,7 +77,7 @@ fn verify_reads_the_tables_that_a_stream_with_its_flags_writes() {
     let flags = "--tables operations,trades --add-tables ledgers --drop-tables trades";
     run(&format!("stream -s 2 -e 6 {flags}")).exited(0);
     run(&format!("verify {flags}")).exited(0);
-    run("stream -s 4 -e 4 --tables ledgers --pipeline again").exited(0);
+    run("stream -s 4 -e 4 --tables ledgers --pipeline again --rewrite").exited(0);
 
     assert!(run(&format!("verify {flags}")).exited(1).stdout.starts_with("ledgers, ledger 4: 1 repeated"));
     run("verify --tables operations").exited(0);
