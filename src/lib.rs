@@ -42,6 +42,7 @@ pub mod cli;
 #[doc(hidden)]
 pub mod sample;
 
+mod contracts;
 #[cfg(feature = "program")]
 mod engine;
 mod error;

@@ -47,7 +47,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         Ok(engine) => engine,
         Err(error) => report.step("lake", Err(error))?,
     };
-    engine.iter().try_for_each(|engine| report.watchlist(engine))?;
+    engine.iter().try_for_each(|engine| report.watchlist(engine).and_then(|()| report.declarations(engine)))?;
 
     let folder = args.folder(target.as_ref());
     report.state(&folder)?;
@@ -74,7 +74,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let (topics, revision) = match plan.map(|plan| plan.timeline.checkpoint) {
         Some(planned) => (Target::topics_of(&planned)?, planned.revision()),
         None => (
-            Topic::all(&args.table_choice()?.for_new_pipeline()),
+            Topic::all(&args.table_choice()?.of_built_in().with_declared(args.decode.read()?.as_deref())?),
             args.options.schema_revision.unwrap_or(crate::schema::Revision::LATEST),
         ),
     };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -15,24 +16,26 @@ use super::archive::ArchiveArgs;
 use super::sample::SampleArgs;
 use super::source::SourceArgs;
 use super::{allow_stop, print_line};
+use crate::contracts::{DeclaredEvent, Group};
 use crate::engine::{Engine, Range, Request};
-use crate::kafka::{Client, Decoder, KafkaConfig, Topic, TopicOptions};
+use crate::kafka::{self, Client, KafkaConfig, Topic, TopicOptions};
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::{KafkaSink, Target};
 use crate::source::archive::list::ROOT_KEY;
 use crate::state::{Format, IfDamaged, Local};
-use crate::tables::TableId;
+use crate::tables::{Decoder, TableId};
 
 const LEDGERS: u32 = 10;
 const PACE: Duration = Duration::from_millis(500);
 /// A real lake may be slow, or may have stopped.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// The tables that are read back, with what a row's line must contain, and the columns that fit a line.
-const SHOWN: [(TableId, &str, &[&str]); 3] = [
-    (TableId::BALANCE_CHANGES, "kind=deposit", &["kind", "holder", "amount", "token", "balance", "memo"]),
-    (TableId::SWAPS, "", &["venue", "in_amount", "in_token", "out_amount", "out_token"]),
-    (TableId::BALANCES, "", &["holder", "token", "amount"]),
+const SHOWN: [(&str, &str, &[&str]); 4] = [
+    ("balance_changes", "kind=deposit", &["kind", "holder", "amount", "token", "balance", "memo"]),
+    ("swaps", "", &["venue", "in_amount", "in_token", "out_amount", "out_token"]),
+    ("token_event_transfer", "", &["from", "to", "amount"]),
+    ("balances", "", &["holder", "token", "amount"]),
 ];
 /// The sample archive's entries that no ledger touches, and that only a snapshot can bring.
 const EXTRA_ENTRIES: u32 = 1_000;
@@ -91,12 +94,25 @@ impl DemoArgs {
         if self.source.is_given() {
             let (oldest, newest) = stop.block_on(crate::source::bounds(&*reader.source))?;
             request.range = Range::between(oldest.max(newest.saturating_sub(LEDGERS - 1)), newest);
+        } else {
+            request.decoder = Some(sample_token()?);
         }
         let mut flags = ArchiveArgs::default();
         flags.set_root(archive);
         let archive = request.snapshot.then(|| flags.open(&request.network, &source.access(), &archive.join("cache")));
         Ok(Engine { archive: archive.transpose()?, ..Engine::new(reader, request, stop.clone()) })
     }
+}
+
+/// What a file for `--decode` would say of the sample's token.
+fn sample_token() -> Result<Arc<Decoder>> {
+    let transfer = DeclaredEvent {
+        prefix: vec!["transfer".into()],
+        topics: vec!["from: Address".into(), "to: Address".into()],
+        data: vec!["amount: i128".into()],
+    };
+    let (addresses, events) = ([crate::sample::token_contract()].into(), [("transfer".into(), transfer)].into());
+    Decoder::of([("token".into(), Group { addresses, events, ..Group::default() })].into())
 }
 
 fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
@@ -110,16 +126,13 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         pipeline: "demo".to_owned(),
         topics: TopicOptions::default(),
     };
-    Topic::all(TableId::BUILT_IN).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
+    let tables = engine.request.tables.with_declared(engine.request.decoder.as_deref())?;
+    Topic::all(&tables).into_iter().try_for_each(|topic| broker.create_topic(&target.topic(topic), 1, 1))?;
     let local = Local::open(&scratch.join("state"), IfDamaged::Fail)?;
     let mut sink = KafkaSink::new(target.clone(), local, &engine.shutdown)?.trusting_policies().without_topic_ids();
-    print_line(format!(
-        "Streaming {} tables as Avro to {}.*, and reading some back:",
-        TableId::BUILT_IN.len(),
-        target.prefix
-    ))?;
+    print_line(format!("Streaming {} tables as Avro to {}.*, and reading some back:", tables.len(), target.prefix))?;
 
-    let mut screen = Screen::new(&target, shutdown)?;
+    let mut screen = Screen::new(&target, &tables, shutdown)?;
     let summary = std::thread::scope(|scope| {
         let running = scope.spawn(|| engine.run(&mut sink));
         let started = Instant::now();
@@ -171,17 +184,19 @@ impl Origin {
 struct Screen<'a> {
     target: &'a Target,
     client: Client,
+    tables: &'a [TableId],
     offsets: BTreeMap<&'static str, i64>,
     /// The line to show for each origin and table.
-    lines: BTreeMap<(Origin, TableId), String>,
+    lines: BTreeMap<(Origin, &'static str), String>,
     ledgers: u32,
     has_snapshot: bool,
 }
 
 impl<'a> Screen<'a> {
-    fn new(target: &'a Target, shutdown: &Shutdown) -> Result<Self> {
+    fn new(target: &'a Target, tables: &'a [TableId], shutdown: &Shutdown) -> Result<Self> {
         Ok(Self {
             target,
+            tables,
             client: Client::new(&target.config, shutdown)?,
             offsets: BTreeMap::new(),
             lines: BTreeMap::new(),
@@ -192,7 +207,7 @@ impl<'a> Screen<'a> {
 
     fn new_rows(&mut self, topic: Topic) -> Result<Vec<(u32, Row)>> {
         let name = self.target.topic(topic);
-        let decoder = Decoder::new(topic, None);
+        let decoder = kafka::Decoder::new(topic, None);
         let (first, end) = self.client.offsets(&name, 1)?[0];
         let next = self.offsets.entry(topic.suffix()).or_default();
         let mut rows = Vec::new();
@@ -213,7 +228,8 @@ impl<'a> Screen<'a> {
     fn refresh(&mut self) -> Result<()> {
         let commits = self.new_rows(Topic::Commits)?;
         for (table, wanted, columns) in SHOWN.into_iter().filter(|_| !commits.is_empty()) {
-            for (ledger, row) in self.new_rows(Topic::Table(table))? {
+            let Some(&id) = self.tables.iter().find(|id| id.name() == table) else { continue };
+            for (ledger, row) in self.new_rows(Topic::Table(id))? {
                 let cells = columns.iter().filter_map(|&name| Some(format!("{name}={}", abridged(row.get(name)?)?)));
                 let line = cells.collect::<Vec<_>>().join(" ");
                 // A custom token's amount is not in units.
@@ -235,7 +251,7 @@ impl<'a> Screen<'a> {
             for (table, ..) in SHOWN {
                 self.lines
                     .remove(&(origin, table))
-                    .map_or(Ok(()), |line| print_line(format!("  {table:<15} {line}")))?;
+                    .map_or(Ok(()), |line| print_line(format!("  {table:<20} {line}")))?;
             }
             match origin {
                 Origin::Ledger(_) => self.ledgers += 1,

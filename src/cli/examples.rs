@@ -34,6 +34,7 @@ fn of(command: &str) -> Vec<String> {
         ],
         "history" => &["history GCA3MN6Y7TJMNWTDLHTJMMITUELQ3Z4V4S3SLOCNDYFUZ7M6YWGOTE64 --source lake"],
         "show" => &["show latest --source lake", "show 9 --source lake --tables contract_calls,call_events"],
+        "contract" => &["contract native --source lake --name lumens"],
         "status" => &["status --source lake --brokers localhost:9092"],
         "check" => &["check --source lake -s 2 --brokers localhost:9092"],
         "verify" => &["verify --source lake --brokers localhost:9092"],

@@ -2,6 +2,8 @@
 
 mod archive;
 mod check;
+mod contract;
+mod decode;
 mod demo;
 mod examples;
 mod export;
@@ -25,6 +27,7 @@ mod source;
 mod status;
 mod stream;
 mod tail;
+mod toml_text;
 mod values;
 mod verify;
 
@@ -83,6 +86,8 @@ enum Command {
     Show(show::ShowArgs),
     /// Print an account's or a contract's balance changes as a statement, straight from the source
     History(history::HistoryArgs),
+    /// Save a contract's spec, and draft the file for --decode that gives it typed tables
+    Contract(contract::ContractArgs),
     /// Show a pipeline's position and lag, also beside a running stream
     Status(status::StatusArgs),
     /// Try the sources, the brokers, the registry and the topics that a stream with these flags would use
@@ -196,6 +201,7 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::Tail(args) => args.run(&shutdown),
         Command::Show(args) => args.run(&shutdown),
         Command::History(args) => args.run(&shutdown),
+        Command::Contract(args) => args.run(&shutdown),
         Command::Status(args) => args.run(&shutdown),
         Command::Check(args) => check::run(&args, &shutdown),
         Command::Verify(args) => verify::run(&args, &shutdown),

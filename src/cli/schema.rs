@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 
+use super::decode::DecodeArgs;
 use super::kafka::{default_prefix, read_client_file};
 use super::outputs::{CloudArgs, PARQUET_FOLDER, Staging};
 use super::source::SourceArgs;
@@ -18,7 +19,7 @@ use crate::format::{avro, every_schema, markdown};
 use crate::kafka::{ClientSettings, Registry, Topic};
 use crate::schema::{Revision, Schema};
 use crate::shutdown::Shutdown;
-use crate::tables::TableId;
+use crate::tables::{Catalog, Decoder, TableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Language {
@@ -60,6 +61,8 @@ pub struct SchemaArgs {
     )]
     database: String,
 
+    #[command(flatten)]
+    decode: DecodeArgs,
     #[command(flatten)]
     source: SourceArgs,
 }
@@ -112,10 +115,10 @@ struct TopicArgs {
     schema_revision: Option<Revision>,
 }
 
-fn schema(text: &str) -> Result<&'static Schema, String> {
+fn schema(text: &str, catalog: &Catalog) -> Result<&'static Schema> {
     match every_schema().find(|schema| schema.name == values::normal(text)) {
         Some(schema) => Ok(schema),
-        None => values::table(text).map(TableId::schema),
+        None => Ok(catalog.resolve(values::table(text).map_err(Fault::usage)?)?.schema()),
     }
 }
 
@@ -155,14 +158,14 @@ impl TopicArgs {
     }
 
     /// The tables of a new stream with these settings.
-    fn tables(&self) -> Vec<TableId> {
+    fn tables(&self, decoder: Option<&Decoder>) -> Result<Vec<TableId>> {
         let choice = TableChoice {
             offered: TableId::BUILT_IN.to_vec(),
             listed: (!self.tables.is_empty()).then(|| Tables::merged(&self.tables)),
             add: Tables::merged(&self.add_tables),
             drop: Tables::merged(&self.drop_tables),
         };
-        choice.for_new_pipeline()
+        choice.with_declared(decoder)
     }
 }
 
@@ -197,7 +200,7 @@ impl SchemaArgs {
             &self.source.access(),
             &Staging::new(None),
         )?;
-        let chosen = self.topics.tables();
+        let chosen = self.topics.tables(self.decode.read()?.as_deref())?;
         let mut names = output.table_names()?;
         names.retain(|name| TableId::named(name).is_none_or(|table| chosen.contains(&table)));
         if names.is_empty() {
@@ -214,18 +217,20 @@ impl SchemaArgs {
     }
 
     fn schemas(&self) -> Result<Vec<&'static Schema>> {
+        let decoder = self.decode.read()?;
+        let decoder = decoder.as_deref();
         if let Some(name) = &self.only {
-            return Ok(vec![schema(name).map_err(Fault::usage)?]);
+            return Ok(vec![schema(name, &Catalog::joined(decoder.map(Decoder::catalog)))?]);
         }
         let is_all = self.topics.tables.is_empty();
-        let is_watched = !self.topics.watch.is_empty();
+        let is_watched = !self.topics.watch.is_empty() || decoder.is_some_and(|it| it.code().next().is_some());
         let (has_commits, has_watchlist) = match self.language {
             Language::Flink | Language::Ksqldb => (true, is_watched),
             Language::Avro => (is_all, is_all && is_watched),
             Language::Connect | Language::Postgres => (false, is_watched),
             Language::Markdown | Language::Duckdb => (is_all, is_all),
         };
-        let tables = self.topics.tables().into_iter().map(Topic::Table);
+        let tables = self.topics.tables(decoder)?.into_iter().map(Topic::Table);
         let topics =
             tables.chain(has_commits.then_some(Topic::Commits)).chain(has_watchlist.then_some(Topic::Watchlist));
         Ok(topics.filter_map(Topic::schema).collect())

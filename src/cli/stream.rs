@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::archive::ArchiveArgs;
+use super::decode::DecodeArgs;
 use super::kafka::KafkaArgs;
 use super::range::RangeArgs;
 use super::source::SourceArgs;
@@ -23,7 +24,7 @@ use crate::sink::kafka::{KafkaSink, Target};
 use crate::sink::kv::{self, KvSink};
 use crate::source::Source;
 use crate::state::{Format, IfDamaged, Local};
-use crate::tables::{Catalog, Group};
+use crate::tables::Group;
 use crate::watch::{Follower, Inputs};
 
 /// The default of `--state-dir`.
@@ -76,6 +77,8 @@ pub struct StreamArgs {
     pub options: StreamOptions,
     #[command(flatten)]
     pub archive: ArchiveArgs,
+    #[command(flatten)]
+    pub decode: DecodeArgs,
 }
 
 #[derive(Args, Clone)]
@@ -101,7 +104,7 @@ pub struct StreamOptions {
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     drop_tables: Vec<Tables>,
 
-    /// An account, asset, contract or pool, or a file of them; may be repeated. Keep only their transactions and entries. A running stream takes a file's changes [default: the stored list, if there is one]
+    /// An account, asset, contract, pool or Wasm hash, or a file of them; may be repeated. Keep only their transactions and entries. A running stream takes a file's changes [default: the stored list, if there is one]
     #[arg(long, value_name = "SUBJECT|FILE")]
     pub watch: Vec<PathBuf>,
 
@@ -182,6 +185,9 @@ impl StreamArgs {
         if self.options.standby && self.is_kv() {
             fault!(Usage, "--standby needs Kafka: an embedded store belongs to one process");
         }
+        if self.decode.read()?.is_some() && self.is_kv() {
+            fault!(Usage, "--sink kv keeps only ledger entries, and so not the tables of --decode");
+        }
         Inputs::read(&self.options.watch, shutdown)
     }
 
@@ -210,7 +216,7 @@ impl StreamArgs {
             network: network.clone(),
             format,
             tables: self.table_choice()?,
-            catalog: Catalog::default(),
+            decoder: self.decode.read()?,
             range,
             revision: options.schema_revision,
             watchlist: watched.map(|inputs| inputs.list(&network)),

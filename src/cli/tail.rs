@@ -53,7 +53,8 @@ impl TailArgs {
         let client = Client::new(&target.config, shutdown)?;
         let begin = self.last.map(Begin::Last).or(self.from_ledger.map(Begin::Ledger)).unwrap_or(Begin::Start);
         let mut left = self.limit.unwrap_or(u64::MAX);
-        Tail::new(&client, &target.prefix, self.topic, self.records).run(begin, self.follow && left > 0, |line| {
+        let topic = target.resolve(&client, self.topic)?;
+        Tail::new(&client, &target.prefix, topic, self.records).run(begin, self.follow && left > 0, |line| {
             if left > 0 {
                 print_line(line)?;
                 left -= 1;

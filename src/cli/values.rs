@@ -117,7 +117,7 @@ pub fn tables(text: &str) -> Parsed<Tables> {
 pub fn table(text: &str) -> Parsed<TableId> {
     let name = normal(text);
     let names = TableId::BUILT_IN.iter().map(|table| table.name());
-    TableId::named(&name).ok_or_else(|| match suggestion(&name, names) {
+    TableId::named(&name).or_else(|| TableId::stand_in(&name)).ok_or_else(|| match suggestion(&name, names) {
         hint if hint.is_empty() => format!("there is no table {name}; there are {}", TableId::list(TableId::BUILT_IN)),
         hint => format!("there is no table {name}{hint}"),
     })

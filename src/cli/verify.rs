@@ -52,7 +52,8 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let open_archive = || args.archive.open(source.network(), &args.source.access(), &buckets);
     let archive = args.archive.is_given().then(open_archive).transpose()?;
     let reader = args.source.reader(source.clone());
-    let wanted = choice.for_new_pipeline();
+    let mut wanted = choice.for_new_pipeline();
+    wanted.extend(args.decode.read()?.iter().flat_map(|decoder| decoder.tables()));
     verify::verify(&Request {
         source: &*source,
         archive: archive.as_deref(),

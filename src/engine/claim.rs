@@ -54,7 +54,7 @@ impl Claimant {
         let mut plan = self.plan(sink, &stored, preview.origin)?;
         let terms = |plan: &Plan| {
             let checkpoint = &plan.timeline.checkpoint;
-            (Vec::from_iter(checkpoint.tables.keys().cloned()), checkpoint.revision(), checkpoint.watchlist.is_some())
+            (Vec::from_iter(checkpoint.tables.keys().cloned()), checkpoint.revision(), checkpoint.has_spans())
         };
         if terms(&plan) != terms(preview) {
             fault!(Down(Kafka), "the pipeline's terms changed while it was starting");

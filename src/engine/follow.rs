@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::census;
 use super::jobs::{Runners, Step};
 use super::lookout::Lookout;
 use super::pool::Polled;
@@ -11,6 +12,9 @@ use super::writer::Writer;
 use crate::error::{Cause, Phase, Policy};
 use crate::observe::progress::Progress;
 use crate::retry::Retry;
+
+/// The ledgers between two tries of a census that has no checkpoint to begin from.
+const CENSUS_EVERY: u32 = 16;
 
 /// Why a reading of the source ended. In every case the sink is well.
 enum Interruption {
@@ -119,6 +123,33 @@ impl Engine {
         self.changed_list().map_or(Ok(false), |list| writer.watch(list))
     }
 
+    /// Takes the census if it is due, and tells how that ends the reading.
+    fn take_census(&self, writer: &mut Writer, jobs: &mut Runners) -> Result<Option<Interruption>> {
+        let next = writer.checkpoint().next_ledger();
+        let is_due = writer.checkpoint().jobs.has_census() && jobs.census_due <= next;
+        let Some(archive) = self.archive.as_deref().filter(|_| is_due) else { return Ok(None) };
+        let terms = writer.encoder()?;
+        match writer.attend(&self.shutdown, |stop| census::take(&self.reader, archive, terms, next, stop))? {
+            Ok(Some(pointers)) => {
+                writer.timeline.checkpoint.jobs.end_census();
+                writer.find_contracts(&pointers, &writer.timeline.code(), true)?;
+                writer.commit_checkpoint().map(|()| Some(Interruption::NewTerms))
+            }
+            Ok(None) => {
+                if std::mem::replace(&mut jobs.census_due, next.saturating_add(CENSUS_EVERY)) == 0 {
+                    tracing::warn!(
+                        "the contracts that already run a followed Wasm have no rows until the archive's next checkpoint: \
+                         the source does not lead from an earlier one to ledger {next}"
+                    );
+                }
+                Ok(None)
+            }
+            Err(error) => {
+                Ok(Some(Interruption::Source(error.context("cannot find the contracts that run a followed Wasm"))))
+            }
+        }
+    }
+
     /// One reading of the source. An error ends the session.
     fn read(
         &self,
@@ -130,12 +161,16 @@ impl Engine {
         let mut end = self.request.range.end;
         let mut workers = None;
         let mut busiest = Step::Idle;
+        let code = writer.timeline.code();
         loop {
             if self.shutdown.is_requested() {
                 return Ok(Interruption::Done);
             }
             if self.take_new_list(writer)? {
                 return Ok(Interruption::NewTerms);
+            }
+            if let Some(interruption) = self.take_census(writer, jobs)? {
+                return Ok(interruption);
             }
             let next = writer.checkpoint().next_ledger();
             let is_over = end.is_some_and(|end| end < next);
@@ -170,6 +205,10 @@ impl Engine {
                     if self.request.range.until.is_some_and(|until| ledger.position.closed_at / 1000 >= until) {
                         end = Some(next - 1);
                         continue;
+                    }
+                    // The ledger that brings a contract is read again, to have that contract's rows too.
+                    if writer.find_contracts(&ledger.pointers, &code, false)? {
+                        return Ok(Interruption::NewTerms);
                     }
                     writer.write(&ledger)?;
                     jobs.note(&ledger);

@@ -7,6 +7,7 @@
 //! No file here needs one that needs it. From the bottom: `pool` and `workers` read; `plan` decides; `writer` alone moves
 //! the checkpoint; `jobs` write between ledgers; `follow` is one session, and `run` one session after another.
 
+pub mod census;
 mod chain;
 mod claim;
 mod claimant;

@@ -11,7 +11,7 @@ use crate::error::fault;
 use crate::ledger::Network;
 use crate::schema::{Kind, Revision};
 use crate::state::{Checkpoint, Format};
-use crate::tables::{Catalog, Group, Release, TableId, Tables};
+use crate::tables::{Decoder, Group, Release, TableId, Tables, with_declared};
 use crate::watch::Watchlist;
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,8 @@ pub struct Request {
     pub network: Network,
     pub format: Format,
     pub tables: TableChoice,
-    pub catalog: Catalog,
+    /// Without one, a pipeline keeps its own.
+    pub decoder: Option<Arc<Decoder>>,
     pub range: Range,
     /// Without one, a pipeline keeps its own.
     pub revision: Option<Revision>,
@@ -45,7 +46,7 @@ impl Request {
             network,
             format,
             tables: TableChoice { offered: tables, ..TableChoice::default() },
-            catalog: Catalog::default(),
+            decoder: None,
             range: Range::default(),
             revision: None,
             watchlist: None,
@@ -62,7 +63,6 @@ impl Request {
         let end = checkpoint.claim.map_or(Some(checkpoint.last_ledger()), |claim| claim.last_ledger);
         Ok(Self {
             name: name.to_owned(),
-            catalog: checkpoint.catalog.clone(),
             range: Range { end, shard: checkpoint.shard, ..Range::default() },
             ..Self::new(Network::new(&checkpoint.network), checkpoint.format, Vec::new())
         })
@@ -91,6 +91,22 @@ impl TableChoice {
     pub fn for_new_pipeline(&self) -> Vec<TableId> {
         let listed = self.listed.as_ref().map_or_else(|| self.offered.clone(), |listed| listed.among(&self.offered));
         Self::changed(listed, self.add.among(&self.offered), self.drop.among(&self.offered)).tables
+    }
+
+    /// The same with the tables of `decoder`, which a choice can only drop.
+    pub fn with_declared(&self, decoder: Option<&Decoder>) -> Result<Vec<TableId>> {
+        let mut tables = with_declared(&self.for_new_pipeline(), decoder)?;
+        tables.retain(|table| !self.drop.named.contains(table));
+        Ok(tables)
+    }
+
+    /// The choice as far as it is of built-in tables.
+    pub fn of_built_in(&self) -> Self {
+        let mut choice = self.clone();
+        for tables in choice.listed.iter_mut().chain([&mut choice.add, &mut choice.drop]) {
+            tables.named.retain(|table| !table.is_declared());
+        }
+        choice
     }
 
     /// For a pipeline that has `current`, which were chosen under `release`. Groups have grown since, and the same

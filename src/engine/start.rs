@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::census::FIRST_CHECKPOINT;
 use super::chain::Links;
 use super::claimant::Claimant;
 use super::fork::SourceLinks;
@@ -18,8 +19,6 @@ use crate::tables::TableId;
 const POLL: Duration = Duration::from_millis(250);
 /// A healthy writer on another chain moves on for ever, so a refusal is doubted only so often.
 const SECOND_LOOKS: usize = 3;
-/// No archive has a checkpoint before this ledger's.
-const FIRST_CHECKPOINT: u32 = 63;
 
 impl Engine {
     /// What a run would do, or why it would refuse. It changes nothing, and `check` is no more than this.
@@ -56,6 +55,13 @@ impl Engine {
                 fault!(Mismatch, "the snapshot that the pipeline begins with is unfinished"; "{way}");
             }
             plan.warnings.push(format!("the tables lack entries that only a snapshot can bring: {way}"));
+        }
+        if plan.timeline.checkpoint.jobs.has_census() && self.archive.is_none() {
+            plan.warnings.push(
+                "a contract that already runs a followed Wasm is found only once a ledger writes its instance, and has \
+                 no rows until then: --snapshot finds them all first"
+                    .to_owned(),
+            );
         }
         Ok(plan)
     }
@@ -118,7 +124,8 @@ impl Engine {
         let first_ledger = self.first_ledger(stored)?;
         let bare = Origin { first_ledger, snapshot: FirstSnapshot::None };
         let request = &self.request;
-        let snapshot = if request.snapshot {
+        let has_entries = request.tables.for_new_pipeline().iter().any(|table| table.has_snapshot());
+        let snapshot = if request.snapshot && has_entries {
             self.first_snapshot(first_ledger)?
         } else if !request.snapshot_by_default || !plan::plan(stored, request, Some(bare))?.has_use_for_snapshot() {
             FirstSnapshot::None

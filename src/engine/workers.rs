@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use super::pool::{Polled, Pool, TICK};
+use crate::contracts::code::Pointer;
 use crate::error::{Cause, Fault};
 use crate::format::Encoder;
 use crate::ledger::{Crew, Ledger, Position};
@@ -161,6 +162,7 @@ impl Shared {
             let converted = encoder.encode(&Ledger::new(meta, self.source.network()), &mut out.records);
             converted.with_context(|| format!("cannot convert ledger {} of {}", ledger.sequence, ledger.origin))?;
             out.position = meta.position;
+            out.pointers = encoder.code().next().map(|_| Pointer::all_in(meta)).unwrap_or_default();
             out.parent =
                 Position { sequence: ledger.sequence.saturating_sub(1), hash: meta.parent_hash(), ..meta.position };
             out.final_through =

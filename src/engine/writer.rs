@@ -11,6 +11,7 @@ use super::key_hash::KeyHash;
 use super::plan::Plan;
 use super::pool::TICK;
 use super::undo::{self, Retractor};
+use crate::contracts::code::Pointer;
 use crate::failpoint::failpoint;
 use crate::format::Encoder;
 use crate::ledger::Position;
@@ -18,7 +19,7 @@ use crate::observe::metrics::{METRICS, metric};
 use crate::shutdown::Shutdown;
 use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Session, Sink};
 use crate::state::journal::Bundle;
-use crate::state::{Checkpoint, Life, ListChange, Terms, Timeline};
+use crate::state::{Checkpoint, Code, Life, ListChange, Terms, Timeline, declarations};
 use crate::tables::TableId;
 use crate::watch::{self, Watchlist};
 
@@ -109,6 +110,9 @@ impl<'w> Writer<'w> {
         timeline.checkpoint.instance.clone_from(&claimant.instance);
         let demand = session.adopt(&timeline.checkpoint)?;
         session.write_spans(&plan.span_changes)?;
+        for (key, value) in plan.declarations.as_deref().map_or(Ok(Vec::new()), declarations::records)? {
+            session.write_declarations(&key, &value)?;
+        }
         let rate =
             Rate { since: Instant::now(), first_ledger: timeline.checkpoint.next_ledger(), ledgers_per_minute: 0 };
         let mut writer = Self {
@@ -140,10 +144,10 @@ impl<'w> Writer<'w> {
     /// What makes the next ledger's rows.
     pub fn encoder(&self) -> Result<Encoder> {
         let next = self.checkpoint().next_ledger();
-        let list =
-            || self.claimant.request.watchlist.clone().unwrap_or_else(|| self.timeline.list_of(|span| span.is_open()));
-        let Terms { tables, revision, watchlist } = self.timeline.with_list(next, list)?;
-        Ok(Encoder { tables, revision, watchlist, ..self.demand.encoder.clone() })
+        let whole = self.claimant.request.watchlist.clone().filter(|list| list.code().next().is_none());
+        let list = || whole.unwrap_or_else(|| self.timeline.list_of(|span| span.is_open()));
+        let Terms { tables, revision, watchlist, decoder } = self.timeline.with_list(next, list)?;
+        Ok(Encoder { tables, revision, watchlist, decoder, ..self.demand.encoder.clone() })
     }
 
     /// From now on, remembers the keys that are written to this table, and to no other.
@@ -229,6 +233,26 @@ impl<'w> Writer<'w> {
         let change = self.change(|timeline| timeline.watch(&list, lookback))??;
         self.announce_list(change);
         Ok(change.has_other_subjects())
+    }
+
+    /// Takes what the next ledger says of `code`, or a census as of that ledger. Returns whether that adds contracts.
+    pub fn find_contracts(&mut self, pointers: &[Pointer], code: &Code, is_census: bool) -> Result<bool> {
+        if pointers.is_empty() {
+            return Ok(false);
+        }
+        let ledger = self.checkpoint().next_ledger();
+        let links = self.timeline.spans.links.after(ledger, pointers, code, is_census);
+        if links.digest() == self.timeline.spans.links.digest() {
+            return Ok(false);
+        }
+        let lookback = self.claimant.request.lookback.filter(|_| is_census);
+        let added = self.change(|timeline| timeline.follow(links, lookback))??;
+        if added > 0 {
+            let plural = if added == 1 { "" } else { "s" };
+            tracing::info!("following {added} more contract{plural} by code from ledger {ledger} on");
+            failpoint("after-find")?;
+        }
+        Ok(added > 0)
     }
 
     pub(super) fn announce_list(&self, change @ ListChange { joined, left, stayed }: ListChange) {

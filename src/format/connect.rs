@@ -155,6 +155,7 @@ fn postgres_type(ty: Type) -> Option<String> {
         Type::Int => "integer",
         Type::Long => "bigint",
         Type::Unsigned => "numeric(20, 0)",
+        Type::Wide => "numeric(38, 0)",
         Type::Double => "double precision",
         Type::Time => "timestamp",
         Type::Text | Type::Json => "text",

@@ -12,7 +12,7 @@ use super::avro::{self, AvroWriter};
 use super::records::{Ends, RecordKind, Records, TableRecords, Tally};
 use crate::ledger::{Crew, Ledger, Position, Toid};
 use crate::schema::{Column, Datum, Declared, DynamicRow, Form, JsonWriter, Kind, Revision, Row, RowShape, Writer};
-use crate::tables::{Filter, Known, RowSink, Snapshot, TableId};
+use crate::tables::{Decoder, Filter, Known, RowSink, Snapshot, TableId};
 use crate::watch::Watchlist;
 
 /// String fields that are added to every row of a JSON file, in place of any column of the same name.
@@ -63,6 +63,8 @@ pub struct Encoder {
     pub watchlist: Option<Arc<Watchlist>>,
     /// The rows that this list keeps are there already: they are left out, and the others are numbered after them.
     pub beyond: Option<Arc<Watchlist>>,
+    /// The declared contracts. Their tables have rows only if it is there.
+    pub decoder: Option<Arc<Decoder>>,
     /// Whether input that cannot be converted is skipped and reported, instead of failing the ledger.
     pub lenient: bool,
     /// Whether each row is also encoded as cells: the files' columns as an Avro datum, which is how it travels to a
@@ -81,6 +83,7 @@ impl Encoder {
             revision: Revision::LATEST,
             watchlist: None,
             beyond: None,
+            decoder: None,
             lenient: false,
             with_cells: false,
             shows_evictions: false,
@@ -102,7 +105,7 @@ impl Encoder {
     }
 
     fn filter<'f>(&'f self, watchlist: Option<&'f Watchlist>) -> Filter<'f> {
-        Filter::new(watchlist)
+        Filter::new(watchlist).decoding(self.decoder.as_deref())
     }
 
     fn fill(

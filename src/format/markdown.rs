@@ -111,6 +111,7 @@ fn type_of(ty: Type, form: Form) -> String {
         Type::Int => ("integer", "int"),
         Type::Long => ("integer", "long"),
         Type::Unsigned => ("integer", "decimal(20,0)"),
+        Type::Wide => ("integer", "decimal(38,0)"),
         Type::Double => ("number", "double"),
         Type::Amount(digits) => ("number", &*format!("decimal({digits},7)")),
         Type::Time => ("time", "timestamp-millis"),

@@ -8,7 +8,8 @@ use crate::tables::TableId;
 impl Encoder {
     /// A ledger that is decoded within this gives the same records as one that is decoded whole.
     pub fn scope(&self) -> Scope {
-        let needs = self.tables.iter().map(|&table| self.needs_of(table)).fold(Needs::NOTHING, Needs::and);
+        let of_code = Needs { all_changes: self.code().next().is_some(), ..Needs::NOTHING };
+        let needs = self.tables.iter().map(|&table| self.needs_of(table)).fold(of_code, Needs::and);
         match (&self.watchlist, &self.beyond) {
             (Some(watchlist), Some(beyond)) => watchlist.scope_with(beyond, needs),
             (Some(watchlist), None) => watchlist.scope(needs),
@@ -16,7 +17,16 @@ impl Encoder {
         }
     }
 
+    /// The hashes of the Wasms whose contracts are watched or decoded. Any transaction can bring another contract.
+    pub fn code(&self) -> impl Iterator<Item = &[u8; 32]> {
+        let watched = self.watchlist.iter().flat_map(|list| list.code());
+        watched.chain(self.decoder.iter().flat_map(|decoder| decoder.code()))
+    }
+
     fn needs_of(&self, table: TableId) -> Needs {
+        if table.has_lifetimes() && self.watchlist.is_some() {
+            return Needs { set: true, ..table.profile().needs };
+        }
         let is_by_owner = self.watchlist.as_ref().is_some_and(|watchlist| watchlist.has_only_owners());
         match table.kind() == Kind::Entry && table.has_owners() && is_by_owner {
             true => Needs { changes: true, ..Needs::NOTHING },

@@ -1,4 +1,4 @@
-use crate::schema::{Declared, Digits, Schema, table};
+use crate::schema::{Declared, Digits, Hex, Schema, table};
 
 table! {
     /// One record for each subject that a pipeline watches or has watched, and each span of ledgers in which it did.
@@ -19,6 +19,9 @@ table! {
         last_ledger: Option<u32>,
         /// What the list's file has for it in a column headed `label` or `id`, such as a customer's number.
         label: Option<&'a str> => since(3),
+        /// If it has a value, the record says that the contract `subject` runs this Wasm, or once did, and is followed
+        /// for that from `first_ledger` on. The key then has `<subject>/<wasm_hash>`.
+        wasm_hash: Option<Hex<&'a [u8; 32]>> => since(3),
     }
 }
 

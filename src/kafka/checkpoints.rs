@@ -12,7 +12,7 @@ use super::client::Client;
 use super::index::{Entry, INDEX_HEADER, Index};
 use super::record::header;
 use crate::error::{Cause, fault};
-use crate::state::{Checkpoint, Coverage};
+use crate::state::{Checkpoint, Coverage, declarations};
 
 /// The offsets from one [`Index`] until the next is due.
 const INDEX_EVERY: i64 = 1000;
@@ -21,7 +21,7 @@ const LOOK_BACK: [i64; 2] = [4 * INDEX_EVERY, 64 * INDEX_EVERY];
 /// Reading this many offsets costs about as much as a seek past them.
 const NEAR: i64 = 1000;
 
-/// The last record of each pipeline under a prefix.
+/// The last record of each pipeline under a prefix, and the [`declarations`] that those name.
 #[derive(Clone, Debug)]
 pub struct Checkpoints {
     topic: String,
@@ -132,7 +132,7 @@ impl Checkpoints {
         if self.next_offset - self.index.as_ref().map_or(0, |index| index.end) < INDEX_EVERY {
             return None;
         }
-        let last = self.records().map(|(pipeline, offset, record)| (pipeline.to_owned(), Entry::of(offset, record)));
+        let last = self.latest.iter().map(|(key, (offset, record))| (key.clone(), Entry::of(*offset, record)));
         serde_json::to_string(&Index { end: self.next_offset, last: last.collect() }).ok()
     }
 
@@ -143,7 +143,9 @@ impl Checkpoints {
     }
 
     pub fn get(&self, pipeline: &str) -> Result<Option<Checkpoint>> {
-        self.latest.get(pipeline).map(|(_, record)| Checkpoint::from_bytes(record)).transpose().or_else(|error| {
+        let record = |key: &str| self.latest.get(key).map(|(_, record)| record.clone());
+        let read = |own: Bytes| Checkpoint::from_bytes(&own)?.with_declarations(|key| Ok(record(key)));
+        record(pipeline).map(read).transpose().or_else(|error| {
             let way = if Cause::of(&error).is_some() { "" } else { "; only ledgertap may write to that topic" };
             fault!(Mismatch, "cannot read the record of pipeline {pipeline} in {}: {error:#}{way}", self.topic)
         })
@@ -151,9 +153,7 @@ impl Checkpoints {
 
     /// Each pipeline whose record this release can read.
     pub fn readable(&self) -> Vec<(String, Checkpoint)> {
-        self.records()
-            .filter_map(|(name, _, record)| Some((name.to_owned(), Checkpoint::from_bytes(record).ok()?)))
-            .collect()
+        self.records().filter_map(|(name, ..)| Some((name.to_owned(), self.get(name).ok()??))).collect()
     }
 
     /// What those have of each history table.
@@ -162,11 +162,12 @@ impl Checkpoints {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.latest.is_empty()
+        self.records().next().is_none()
     }
 
-    /// Each key, with the offset and the bytes of its last record.
+    /// Each pipeline's name, with the offset and the bytes of its last record.
     pub fn records(&self) -> impl Iterator<Item = (&str, i64, &Bytes)> {
-        self.latest.iter().map(|(name, (offset, record))| (name.as_str(), *offset, record))
+        let pipelines = self.latest.iter().filter(|(key, _)| !declarations::is_key(key));
+        pipelines.map(|(name, (offset, record))| (name.as_str(), *offset, record))
     }
 }

@@ -115,6 +115,12 @@ impl Meta<'_> {
         self.witness.as_ref().map(|witness| witness.is_of(network))
     }
 
+    /// The changes to entries that its transactions made, fees apart, in order.
+    pub(crate) fn transaction_changes(&self) -> impl Iterator<Item = &xdr::LedgerEntryChange> {
+        let protocol = self.applied_protocol();
+        self.applied.iter().flat_map(move |applied| applied.change_lists(protocol)).flatten()
+    }
+
     /// Whether the ledger ends with an upgrade of the protocol.
     pub(crate) fn upgrades_protocol(&self) -> bool {
         self.upgrades.iter().any(|meta| matches!(meta.upgrade, xdr::LedgerUpgrade::Version(_)))

@@ -30,7 +30,7 @@ mod view;
 
 pub use asset::{Asset, Holding};
 pub(crate) use asset::{account_id, credit_asset};
-pub(crate) use calls::Outcome as CallOutcome;
+pub(crate) use calls::{Call, Outcome as CallOutcome};
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use codec::{Whole, write_xdr};
 #[doc(hidden)]

@@ -95,6 +95,11 @@ impl Report {
         self.say("state", probe.with_context(cannot).map(|_| format!("{} can be written", folder.display())))
     }
 
+    pub fn declarations(&mut self, engine: &Engine) -> Result<()> {
+        let Some(decoder) = &engine.request.decoder else { return Ok(()) };
+        self.say("decode", Ok(format!("its tables are {}", TableId::list(decoder.tables())))).map(drop)
+    }
+
     pub fn watchlist(&mut self, engine: &Engine) -> Result<()> {
         let Some(list) = &engine.request.watchlist else { return Ok(()) };
         self.say("watchlist", Ok(format!("it has {}: {}", crate::watch::counted(list.len()), list.counts()))).map(drop)
@@ -174,7 +179,7 @@ impl Report {
     /// About how much the whole network adds to the history topics in a day, judged by the source's newest ledgers.
     pub fn volume(&mut self, source: &dyn Source, topics: &[Topic], is_kept: bool, shutdown: &Shutdown) -> Result<()> {
         let history = topics.iter().filter_map(|&topic| match topic {
-            Topic::Table(table) if !topic.is_compacted() => Some(table),
+            Topic::Table(table) if !topic.is_compacted() && !table.is_declared() => Some(table),
             _ => None,
         });
         let encoder = Encoder::new(Encoding::Avro(BTreeMap::new()), history.collect());

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use stellar_xdr as xdr;
 
-use crate::engine::pool;
+use crate::engine::{census, pool};
 use crate::error::fault;
 use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
@@ -11,7 +11,7 @@ use crate::observe::progress::Task;
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Batch, Content, Intent, Ledgers, Outputs, Provenance};
 use crate::source::Source;
-use crate::source::archive::{self, Archive, Chunk, History, Scan};
+use crate::source::archive::{self, Archive, Chunk, History};
 
 /// Encoded rows that may wait for the files.
 const BUDGET_BYTES: usize = 32 << 20;
@@ -20,7 +20,7 @@ const BUDGET_BYTES: usize = 32 << 20;
 pub struct Chosen {
     pub network: Network,
     position: Position,
-    header: xdr::LedgerHeader,
+    pub header: xdr::LedgerHeader,
 }
 
 /// Finds the checkpoint `asked`, or else the newest that the archive and the source have.
@@ -74,7 +74,7 @@ pub fn choose(
 pub fn export(
     archive: &dyn Archive,
     Chosen { network, position, header }: Chosen,
-    encoder: Encoder,
+    mut encoder: Encoder,
     outputs: &mut Outputs,
     threads: Option<usize>,
     shutdown: &Shutdown,
@@ -90,7 +90,8 @@ pub fn export(
         is_resumed: false,
     })?;
     let stop = shutdown.child();
-    let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
+    encoder.watchlist = encoder.watchlist.map(|list| census::widened(list, archive, &header, &stop)).transpose()?;
+    let chunks = archive::entries_for(archive, &header, &encoder, None, &stop)?;
     let mut batch = Batch::open(outputs, Content::Snapshot, checkpoint, &encoder.tables)?;
     let worker = |chunk: Chunk| {
         let mut records = Records::default();

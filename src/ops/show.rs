@@ -1,13 +1,17 @@
 //! One ledger's rows, straight from the source.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 
+use crate::contracts::code::Pointer;
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Meta, Network, Position};
 use crate::schema::{Form, Revision};
 use crate::source::{self, Source};
-use crate::tables::TableId;
+use crate::state::Links;
+use crate::tables::{Decoder, TableId};
 
 /// What to show.
 #[derive(Clone, Debug)]
@@ -16,6 +20,7 @@ pub struct Request {
     /// A transaction's hash, or that of the one inside a fee bump.
     pub transaction: Option<[u8; 32]>,
     pub tables: Vec<TableId>,
+    pub decoder: Option<Arc<Decoder>>,
 }
 
 #[derive(Debug)]
@@ -56,7 +61,12 @@ fn report(meta: &Meta, network: &Network, request: &Request) -> Result<Report> {
     let wanted = transaction.map(const_hex::encode);
 
     let mut records = Records::default();
-    let encoder = Encoder { shows_evictions: true, ..Encoder::new(Encoding::Json, request.tables.clone()) };
+    // Of the contracts that are declared by their code, one ledger shows only those whose instance it writes.
+    let pointers = Pointer::all_in(meta);
+    let code = request.decoder.iter().flat_map(|decoder| decoder.code().copied()).collect();
+    let links = Links::default().after(meta.position.sequence, &pointers, &code, false);
+    let decoder = request.decoder.as_ref().map(|decoder| decoder.with_found(links.found_by(u32::MAX)));
+    let encoder = Encoder { decoder, shows_evictions: true, ..Encoder::new(Encoding::Json, request.tables.clone()) };
     encoder.encode(&ledger, &mut records)?;
     let mut tables = Vec::new();
     for table in records.tables() {

@@ -32,6 +32,7 @@ mod ledger;
 mod names;
 pub mod op;
 mod seal;
+pub mod spec;
 #[cfg(test)]
 mod tests;
 mod transaction;

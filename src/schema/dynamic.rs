@@ -4,18 +4,15 @@ use std::borrow::Cow;
 
 use super::{Column, Revision, Row, RowShape, Type, Value, Writer};
 
-/// A value of any [`Type`]. It must be of its column's, and `Null` only if that is nullable.
+/// A value of a contract's table. It must be of its column's [`Type`], and `Null` only if that is nullable.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(dead_code)]
 pub(crate) enum Datum<'a> {
     Null,
     Bool(bool),
     /// For [`Type::Int`] too.
     Long(i64),
     Unsigned(u64),
-    Double(f64),
-    /// In stroops.
-    Amount(i128),
+    Wide(i128),
     /// In Unix milliseconds.
     Time(i64),
     Text(Cow<'a, str>),
@@ -84,8 +81,7 @@ impl Value for Typed<'_> {
             (Datum::Bool(value), Type::Bool) => out.bool(*value),
             (Datum::Long(value), Type::Int | Type::Long) => out.long(*value),
             (Datum::Unsigned(value), Type::Unsigned) => out.unsigned(*value),
-            (Datum::Double(value), Type::Double) => out.double(*value),
-            (Datum::Amount(stroops), Type::Amount(_)) => out.amount(*stroops),
+            (Datum::Wide(value), Type::Wide) => out.wide(*value),
             (Datum::Time(millis), Type::Time) => out.time(*millis),
             (Datum::Text(text), Type::Text) => out.text(&&**text),
             (Datum::Bytes(bytes), Type::Bytes) => out.bytes(bytes),

@@ -221,6 +221,10 @@ impl Writer for JsonWriter {
         Digits(value).write_text(&mut self.out);
     }
 
+    fn wide(&mut self, value: i128) {
+        Digits(value).write_text(&mut self.out);
+    }
+
     fn double(&mut self, value: f64) {
         if value.is_finite() { self.raw(zmij::Buffer::new().format_finite(value).as_bytes()) } else { self.null() }
     }

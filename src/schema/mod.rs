@@ -16,9 +16,7 @@ use std::borrow::Cow;
 
 pub use declare::{Declared, Row, RowShape};
 pub(crate) use declare::{columns, table};
-pub(crate) use dynamic::Dynamic;
-#[allow(unused_imports)]
-pub(crate) use dynamic::{Datum, DynamicRow};
+pub(crate) use dynamic::{Datum, Dynamic, DynamicRow};
 pub use json::JsonWriter;
 pub(crate) use json::{JsonList, JsonObject};
 pub(crate) use nul::{replace_escaped_nuls, replace_nuls};
@@ -68,6 +66,8 @@ pub enum Type {
     Long,
     /// An unsigned 64-bit integer.
     Unsigned,
+    /// An integer of up to 38 digits.
+    Wide,
     /// A binary64 float.
     Double,
     /// Units with seven decimals, in this many digits.

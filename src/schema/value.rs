@@ -30,6 +30,7 @@ pub trait Writer {
     fn bool(&mut self, value: bool);
     fn long(&mut self, value: i64);
     fn unsigned(&mut self, value: u64);
+    fn wide(&mut self, value: i128);
     fn double(&mut self, value: f64);
     fn amount(&mut self, stroops: i128);
     fn time(&mut self, unix_millis: i64);

@@ -6,17 +6,19 @@ pub mod kafka;
 pub mod kv;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use bytes::Bytes;
 
+use crate::contracts::code::Pointer;
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::Position;
 use crate::shutdown::Shutdown;
 use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, Local, Locked, SpanChange, Spans, State};
-use crate::tables::TableId;
+use crate::tables::{Decoder, TableId};
 
 /// A destination that keeps a pipeline's rows together with its checkpoint.
 ///
@@ -67,6 +69,11 @@ pub trait Session {
     fn write(&mut self, ledger: &Encoded) -> Result<()>;
 
     fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()>;
+
+    /// Takes one of the [records](crate::state::declarations::records) that hold the declarations of `--decode`.
+    fn write_declarations(&mut self, _key: &str, _value: &[u8]) -> Result<()> {
+        anyhow::bail!("this sink cannot keep the tables of declared contracts")
+    }
 
     /// Whether what was written should be committed before any more is.
     fn is_full(&self) -> bool {
@@ -162,7 +169,7 @@ impl Stored {
     /// Of a pipeline that has nothing but its state folder.
     fn in_folder(local: &Local) -> Result<Self> {
         let checkpoint = local.checkpoint()?;
-        let spans = match checkpoint.as_ref().and_then(|checkpoint| checkpoint.watchlist.as_ref()) {
+        let spans = match checkpoint.as_ref().filter(|checkpoint| checkpoint.has_spans()) {
             // A look beside a running stream cannot have the spans. It only reports, so it does without.
             Some(_) => local
                 .read(State::spans)
@@ -180,6 +187,8 @@ pub struct Neighbour {
     pub record: Bytes,
     /// Whether that was stored before our own.
     pub is_earlier: bool,
+    /// Its declarations in force.
+    pub decoder: Option<Arc<Decoder>>,
 }
 
 /// What a sink wants of the engine and its workers.
@@ -203,6 +212,8 @@ impl Demand {
 #[derive(Debug, Default)]
 pub struct Encoded {
     pub position: Position,
+    /// What it says of the code of contracts, if any code is followed.
+    pub pointers: Vec<Pointer>,
     /// The ledger before it. For a pipeline's first, the close time is a stand-in: its own.
     pub parent: Position,
     pub records: Records,

@@ -1,6 +1,7 @@
 //! Where a pipeline stands, and the terms under which it got there.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use super::jobs::Jobs;
 use crate::error::fault;
 use crate::ledger::Position;
 use crate::schema::Revision;
-use crate::tables::{Catalog, TableId};
+use crate::tables::{Catalog, Decoder, TableId};
 
 pub(super) const VERSION: u32 = 3;
 
@@ -181,6 +182,12 @@ pub struct Checkpoint {
     pub watchlist: Option<WatchMark>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<SnapshotMark>,
+    /// The digest of the [declarations](super::declarations) in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declarations: Option<String>,
+    /// Once a Wasm has been followed: the digest of the [links](super::Links), which are kept with the spans.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub links: Option<String>,
     #[serde(default)]
     pub jobs: Jobs,
     /// `None` once the writer has given its lease up.
@@ -189,6 +196,9 @@ pub struct Checkpoint {
     /// What the names of tables stand for.
     #[serde(skip)]
     pub catalog: Catalog,
+    /// The declarations of its epochs, by their digests.
+    #[serde(skip)]
+    pub decoders: BTreeMap<String, Arc<Decoder>>,
 }
 
 fn current_version<S: serde::Serializer>(_: &u32, out: S) -> Result<S::Ok, S::Error> {
@@ -222,7 +232,10 @@ impl Checkpoint {
             snapshot: None,
             jobs: Jobs::default(),
             writer: None,
+            declarations: None,
+            links: None,
             catalog: Catalog::default(),
+            decoders: BTreeMap::new(),
         }
     }
 
@@ -252,11 +265,12 @@ impl Checkpoint {
 
     /// The tables in force.
     pub fn table_ids(&self) -> Result<Vec<TableId>> {
-        self.tables_in(&self.catalog)
+        table_ids(&self.catalog, self.tables.keys())
     }
 
-    pub fn tables_in(&self, catalog: &Catalog) -> Result<Vec<TableId>> {
-        table_ids(catalog, self.tables.keys())
+    /// Whether spans or links are stored beside it.
+    pub fn has_spans(&self) -> bool {
+        self.watchlist.is_some() || self.links.is_some()
     }
 
     /// Whether `--contract` is still in force, since no later release has taken the pipeline over.

@@ -23,6 +23,9 @@ pub struct Epoch {
     pub tables: BTreeSet<String>,
     /// Whether a watchlist filtered it. The list's spans say which subjects each ledger had.
     pub watched: bool,
+    /// The digest of the declarations of `--decode`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declarations: Option<String>,
     pub revision: Revision,
     pub release: String,
     /// It stands for several epochs, and has the tables of them all. That is enough to undo its ledgers and to keep
@@ -33,7 +36,8 @@ pub struct Epoch {
 
 impl Epoch {
     pub fn table_ids(&self, catalog: &Catalog) -> Result<Vec<TableId>> {
-        table_ids(catalog, &self.tables)
+        // Of the declarations that a forgotten epoch stands for, only the last are kept.
+        table_ids(catalog, self.tables.iter().filter(|name| !self.forgotten || catalog.named(name).is_some()))
     }
 
     pub fn release(&self) -> Release {
@@ -62,6 +66,7 @@ impl Epochs {
                 .map(|(name, _)| name.clone())
                 .collect(),
             watched: false,
+            declarations: None,
             revision: Revision::FIRST,
             release: FIRST_RELEASE.to_owned(),
             forgotten: false,
@@ -103,6 +108,7 @@ impl Epochs {
             let oldest = &mut self.0[0];
             oldest.tables.extend(second.tables);
             oldest.watched &= second.watched;
+            oldest.declarations = second.declarations;
             oldest.forgotten = true;
         }
     }
@@ -118,6 +124,7 @@ mod tests {
             first_ledger,
             tables,
             watched: true,
+            declarations: None,
             revision: Revision::FIRST,
             release: RELEASE.into(),
             forgotten: false,

@@ -25,6 +25,8 @@ pub enum Job {
         since: Option<i64>,
         pass: Option<Pass>,
     },
+    /// Find the contracts that already run a Wasm which has come to be followed, in a history archive.
+    Census,
 }
 
 /// A snapshot that has begun.
@@ -70,6 +72,14 @@ impl Jobs {
 
     pub fn has_snapshot(&self) -> bool {
         self.iter().any(|job| matches!(job, Job::Snapshot { .. }))
+    }
+
+    pub fn has_census(&self) -> bool {
+        self.0.contains(&Job::Census)
+    }
+
+    pub fn end_census(&mut self) {
+        self.0.retain(|job| *job != Job::Census);
     }
 
     pub fn load(&self) -> Option<&Load> {
@@ -162,7 +172,7 @@ impl Jobs {
                     pass.next_ledger = next.min(pass.next_ledger);
                     pass.last_ledger = (next - 1).min(pass.last_ledger);
                 }
-                Job::Replay { pass: None, .. } | Job::Snapshot { .. } => {}
+                Job::Replay { pass: None, .. } | Job::Snapshot { .. } | Job::Census => {}
             }
         }
     }

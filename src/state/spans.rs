@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{Changes, State};
-use crate::watch::Subject;
+use super::{Changes, Link, Links, State};
+use crate::ledger::Network;
+use crate::watch::{Subject, Watchlist};
 
 const PREFIX: &str = "xw:";
+const FOUND: &str = " found";
 
 /// A run of ledgers in which a subject was watched.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +25,8 @@ pub struct Span {
     pub serial: u32,
     pub past: Past,
     pub label: Option<Arc<str>>,
+    /// Whether it is a contract that is not listed itself, and runs a Wasm that is.
+    pub is_found: bool,
 }
 
 /// What is still to be done about the ledgers before a span.
@@ -58,16 +62,20 @@ impl Span {
     /// What is stored of it besides its key, its last ledger and its label. Most spans need nothing.
     pub fn note(&self) -> Option<String> {
         let past = match self.past {
-            Past::Settled if self.joined == self.first_ledger && self.serial == self.joined => return None,
+            Past::Settled if self.joined == self.first_ledger && self.serial == self.joined && !self.is_found => {
+                return None;
+            }
             Past::Settled => "settled",
             Past::Owed => "owed",
             Past::Replaying => "replaying",
         };
-        Some(format!("{} {} {past}", self.joined, self.serial))
+        Some(format!("{} {} {past}{}", self.joined, self.serial, if self.is_found { FOUND } else { "" }))
     }
 
     /// From its [`key`](Self::key) and its [`note`](Self::note).
     pub fn parse(key: &str, last_ledger: Option<u32>, note: Option<&str>) -> Result<Self> {
+        let is_found = note.is_some_and(|note| note.ends_with(FOUND));
+        let note = note.map(|note| note.trim_end_matches(FOUND));
         let span = || {
             let (subject, first_ledger) = key.rsplit_once(':')?;
             let first_ledger = first_ledger.parse().ok()?;
@@ -78,7 +86,16 @@ impl Span {
             };
             let pasts = [("settled", Past::Settled), ("owed", Past::Owed), ("replaying", Past::Replaying)];
             let (_, past) = pasts.into_iter().find(|(name, _)| *name == past)?;
-            Some(Self { subject: subject.parse().ok()?, first_ledger, joined, last_ledger, serial, past, label: None })
+            Some(Self {
+                subject: subject.parse().ok()?,
+                first_ledger,
+                joined,
+                last_ledger,
+                serial,
+                past,
+                label: None,
+                is_found,
+            })
         };
         span().with_context(|| format!("{key:?} is no subject with a span of ledgers"))
     }
@@ -96,6 +113,8 @@ impl Span {
 pub enum SpanChange {
     Put(Span),
     Delete(Span),
+    Link(Link),
+    Unlink(Link),
 }
 
 /// All of a pipeline's spans, by subject and then by ledger. It is cheap to clone.
@@ -104,6 +123,8 @@ pub struct Spans {
     /// The sum of their hashes, so that a change costs only as much as it changes.
     sum: u64,
     all: Arc<Vec<Span>>,
+    /// They are stored with the spans, and have a digest of their own.
+    pub links: Links,
 }
 
 impl FromIterator<Span> for Spans {
@@ -121,6 +142,17 @@ impl Spans {
 
     pub fn open(&self) -> impl Iterator<Item = &Span> {
         self.iter().filter(|span| span.is_open())
+    }
+
+    /// The list as it was last given: without the contracts that were found by their code.
+    pub fn listed(&self, network: &Network) -> Watchlist {
+        let listed = || self.open().filter(|span| !span.is_found);
+        let labels = listed().filter_map(|span| Some((span.subject.clone(), span.label.clone()?))).collect();
+        Watchlist::new(network, listed().map(|span| span.subject.clone())).labelled(labels)
+    }
+
+    pub fn with_links(self, links: Links) -> Self {
+        Self { links, ..self }
     }
 
     /// Each span, with the same subject's span before it.
@@ -163,13 +195,14 @@ impl Spans {
     fn replaced_by(&self, spans: Vec<Span>) -> Self {
         let gone = only_in(&self.all, &spans).fold(0, |sum: u64, span| sum.wrapping_add(span.hash()));
         let come = only_in(&spans, &self.all).fold(0, |sum: u64, span| sum.wrapping_add(span.hash()));
-        Self { all: Arc::new(spans), sum: self.sum.wrapping_sub(gone).wrapping_add(come) }
+        Self { all: Arc::new(spans), sum: self.sum.wrapping_sub(gone).wrapping_add(come), links: self.links.clone() }
     }
 
     /// What makes these of `earlier`.
     pub fn changes_since(&self, earlier: &Self) -> Vec<SpanChange> {
+        let of_links = self.links.changes_since(&earlier.links);
         if Arc::ptr_eq(&self.all, &earlier.all) {
-            return Vec::new();
+            return of_links;
         }
         let has_key_of = |old: &Span| {
             self.all
@@ -178,7 +211,7 @@ impl Spans {
         };
         let deleted = only_in(&earlier.all, &self.all).filter(|old| !has_key_of(old)).cloned().map(SpanChange::Delete);
         // A reader that follows the topic never sees a watched subject without a span.
-        only_in(&self.all, &earlier.all).cloned().map(SpanChange::Put).chain(deleted).collect()
+        only_in(&self.all, &earlier.all).cloned().map(SpanChange::Put).chain(deleted).chain(of_links).collect()
     }
 }
 
@@ -192,30 +225,48 @@ fn only_in<'a>(these: &'a [Span], those: &'a [Span]) -> impl Iterator<Item = &'a
 }
 
 impl SpanChange {
-    pub fn add_to(&self, changes: &mut Changes) {
+    /// The key of the record that it writes or deletes.
+    pub fn key(&self) -> String {
         match self {
-            Self::Put(span) => {
-                let last = span.last_ledger.map_or_else(String::new, |last| last.to_string());
-                let note = span.note().map_or_else(String::new, |note| format!(" {note}"));
-                changes.insert(format!("{PREFIX}{}", span.key()), last + &note);
-            }
-            Self::Delete(span) => changes.remove(format!("{PREFIX}{}", span.key())),
+            Self::Put(span) | Self::Delete(span) => span.key(),
+            Self::Link(link) | Self::Unlink(link) => link.key(),
         }
+    }
+
+    /// The record's last ledger and its note, unless it is deleted.
+    pub fn value(&self) -> Option<(Option<u32>, Option<String>)> {
+        match self {
+            Self::Put(span) => Some((span.last_ledger, span.note())),
+            Self::Link(link) => Some((link.last_ledger, link.note())),
+            Self::Delete(_) | Self::Unlink(_) => None,
+        }
+    }
+
+    pub fn add_to(&self, changes: &mut Changes) {
+        let key = format!("{PREFIX}{}", self.key());
+        let Some((last, note)) = self.value() else { return changes.remove(key) };
+        let last = last.map_or_else(String::new, |last| last.to_string());
+        changes.insert(key, last + &note.map_or_else(String::new, |note| format!(" {note}")));
     }
 }
 
 impl State {
     /// The spans of a pipeline that has no topic for them.
     pub fn spans(&self) -> Result<Spans> {
-        let parse = |key: &[u8], value: &[u8]| {
-            let value = str::from_utf8(value)?;
+        let (mut spans, mut links) = (Vec::new(), Vec::new());
+        let mut add = |key: &[u8], value: &[u8]| {
+            let (key, value) = (str::from_utf8(&key[PREFIX.len()..])?, str::from_utf8(value)?);
             let (last, note) = value.split_once(' ').map_or((value, None), |(last, note)| (last, Some(note)));
             let last_ledger = (!last.is_empty()).then(|| last.parse()).transpose()?;
-            Span::parse(str::from_utf8(&key[PREFIX.len()..])?, last_ledger, note)
+            match Link::is_key(key) {
+                true => links.push(Link::parse(key, last_ledger, note)?),
+                false => spans.push(Span::parse(key, last_ledger, note)?),
+            }
+            anyhow::Ok(())
         };
-        let spans = self.scan(PREFIX.as_bytes(), None).map(|entry| entry.and_then(|(key, last)| parse(&key, &last)));
-        spans
-            .collect::<Result<_>>()
-            .with_context(|| format!("cannot read the watchlist in {}", self.folder().display()))
+        let read =
+            self.scan(PREFIX.as_bytes(), None).try_for_each(|entry| entry.and_then(|(key, last)| add(&key, &last)));
+        read.with_context(|| format!("cannot read the watchlist in {}", self.folder().display()))?;
+        Ok(Spans::from_iter(spans).with_links(Links::from_iter(links)))
     }
 }

@@ -13,8 +13,8 @@ use super::spans::{Past, Span, Spans};
 use crate::format::{Encoder, Encoding};
 use crate::ledger::{Network, Position};
 use crate::schema::{Kind, Revision};
-use crate::tables::TableId;
-use crate::watch::{self, Watchlist};
+use crate::tables::{Decoder, TableId};
+use crate::watch::{self, Subject, Watchlist};
 
 /// A checkpoint with the spans of its watchlist.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,11 +29,14 @@ pub struct Terms {
     pub tables: Vec<TableId>,
     pub revision: Revision,
     pub watchlist: Option<Arc<Watchlist>>,
+    /// The declared contracts, with those that have been found by their code.
+    pub decoder: Option<Arc<Decoder>>,
 }
 
 impl Terms {
     pub fn encoder(self, encoding: Encoding) -> Encoder {
-        Encoder { revision: self.revision, watchlist: self.watchlist, ..Encoder::new(encoding, self.tables) }
+        let Self { tables, revision, watchlist, decoder } = self;
+        Encoder { revision, watchlist, decoder, ..Encoder::new(encoding, tables) }
     }
 }
 
@@ -68,7 +71,13 @@ impl Timeline {
             tables: self.checkpoint.tables_at(ledger)?,
             revision: epoch.map_or(self.checkpoint.revision(), |epoch| epoch.revision),
             watchlist: epoch.filter(|epoch| epoch.watched).map(|_| list()),
+            decoder: self.decoder_at(ledger),
         })
+    }
+
+    pub fn decoder_at(&self, ledger: u32) -> Option<Arc<Decoder>> {
+        let decoder = self.checkpoint.decoders.get(self.checkpoint.epochs.at(ledger)?.declarations.as_ref()?)?;
+        Some(decoder.with_found(self.spans.links.found_by(ledger)))
     }
 
     /// The subjects of the spans that `select` picks, as a list.
@@ -99,6 +108,7 @@ impl Timeline {
                 .into_iter()
                 .flat_map(|pass| [pass.newcomers_from, pass.floor, pass.next_ledger]),
         );
+        firsts.extend(self.spans.links.first_ledgers());
         firsts.retain(|first| (self.checkpoint.start_ledger..=last).contains(first));
         let lasts = firsts.iter().skip(1).map(|next| next - 1).chain([last]);
         firsts.iter().zip(lasts).map(|(&first, last)| first..=last).collect()
@@ -149,11 +159,15 @@ impl Timeline {
         let since = lookback.filter(|lookback| !lookback.is_zero()).zip(checkpoint.ledger);
         let since = since.map(|(lookback, last)| last.closed_at.saturating_sub(lookback.as_millis() as i64));
 
+        let found = self.found_for(list);
         let mut change = ListChange::default();
         let mut spans = Vec::from_iter(self.spans.iter().cloned());
         for span in spans.iter_mut().filter(|span| span.is_open()) {
             if let Ok(at) = list.subjects().binary_search(&span.subject) {
-                span.label = label(&list.subjects()[at]);
+                (span.label, span.is_found) = (label(&list.subjects()[at]), false);
+                change.stayed += 1;
+            } else if found.contains(&span.subject) {
+                (span.label, span.is_found) = (None, true);
                 change.stayed += 1;
             } else {
                 span.last_ledger = Some(next - 1);
@@ -161,15 +175,26 @@ impl Timeline {
             }
         }
         let mut is_replay_owed = false;
-        for subject in list.subjects() {
+        let mut has_new_code = false;
+        for subject in list.subjects().iter().chain(&found) {
             let is_owed = match self.spans.last_of(subject) {
                 Some(span) if span.is_open() => continue,
                 Some(span) => lookback.is_some() && span.end() < next,
                 None => since.is_some(),
             };
             let past = if is_owed { Past::Owed } else { Past::Settled };
-            let (label, subject) = (label(subject), subject.clone());
-            spans.push(Span { subject, first_ledger: next, joined: next, last_ledger: None, serial, past, label });
+            has_new_code |= matches!(subject, Subject::Code(_));
+            let (label, is_found, subject) = (label(subject), found.contains(subject), subject.clone());
+            spans.push(Span {
+                subject,
+                first_ledger: next,
+                joined: next,
+                last_ledger: None,
+                serial,
+                past,
+                label,
+                is_found,
+            });
             is_replay_owed |= is_owed;
             change.joined += 1;
         }
@@ -190,6 +215,9 @@ impl Timeline {
             checkpoint.watchlist = Some(WatchMark { first_ledger: next, serial, ..earlier.unwrap_or_default() });
             checkpoint.dropped.values_mut().for_each(|first_missed| *first_missed = 0);
             self.checkpoint.epochs.begin(self.next_epoch(self.checkpoint.revision()));
+        }
+        if has_new_code {
+            self.begin_following();
         }
         self.set_spans(spans);
         self.review_snapshot().map(|()| change)
@@ -221,6 +249,7 @@ impl Timeline {
             };
             self.set_spans(self.spans.iter().map(cut).collect());
         }
+        self.unfollow_from(next);
         if self.checkpoint.epochs.last().is_some_and(|last| last.first_ledger > next || last.release != RELEASE) {
             self.checkpoint.epochs.begin(self.next_epoch(self.checkpoint.revision()));
         }
@@ -232,9 +261,10 @@ impl Timeline {
         let history_from = self.checkpoint.history_from.filter(|_| self.checkpoint.format.is_kafka());
         self.spans = self.spans.changed_to(spans, history_from.unwrap_or(0));
         if let Some(mark) = &mut self.checkpoint.watchlist {
-            mark.subjects = self.spans.open().count();
+            let listed = || self.spans.open().filter(|span| !span.is_found);
+            mark.subjects = listed().count();
             mark.digest = self.spans.digest();
-            mark.list_digest = watch::digest(self.spans.open().map(|span| &span.subject));
+            mark.list_digest = watch::digest(listed().map(|span| &span.subject));
         }
     }
 
@@ -243,6 +273,7 @@ impl Timeline {
             first_ledger: self.checkpoint.next_ledger(),
             tables: self.checkpoint.tables.keys().cloned().collect(),
             watched: self.checkpoint.watchlist.is_some(),
+            declarations: self.checkpoint.declarations.clone(),
             revision,
             release: RELEASE.to_owned(),
             forgotten: false,

@@ -4,12 +4,13 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::entries::Snapshot;
 use super::profile::{Owners, Profile};
 use super::rows::{RowSink, Typed};
 use super::{BuiltIn, Filter, Out};
+use crate::error::fault;
 use crate::ledger::Ledger;
 use crate::schema::{Dynamic, Form, Kind, Schema};
 
@@ -35,7 +36,6 @@ impl TableId {
     /// A table that is made at run time. `rows` must give the same rows whenever it gets the same ledger.
     ///
     /// It lives as long as the process, so make each table once.
-    #[allow(dead_code)]
     pub(crate) fn new(
         schema: Schema,
         profile: Profile,
@@ -43,6 +43,21 @@ impl TableId {
     ) -> Self {
         let maker = Maker::AtRunTime(Box::leak(Box::new(rows)));
         Self(Box::leak(Box::new(Definition { schema, profile: Profile { in_files: false, ..profile }, maker })))
+    }
+
+    /// What stands for a declared contract's table, if `name` can be one's, until [`Catalog::resolve`] finds it.
+    pub(crate) fn stand_in(name: &str) -> Option<Self> {
+        let is_legal = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        (is_legal && (name.contains("_event_") || name.contains("_call_"))).then(|| {
+            let name: &str = name.to_owned().leak();
+            let schema = Schema { name, ..*Self::CALL_EVENTS.schema() };
+            Self::new(schema, Profile::HISTORY, move |_, _| bail!("no contract is declared with a table {name}"))
+        })
+    }
+
+    /// Whether it is a declared contract's, and not built in.
+    pub(crate) fn is_declared(self) -> bool {
+        matches!(self.0.maker, Maker::AtRunTime(_))
     }
 
     /// The table's name in topics and file names.
@@ -82,6 +97,11 @@ impl TableId {
     /// Whether a watchlist leaves out any of the table's rows.
     pub(crate) fn has_owners(self) -> bool {
         self.profile().owners != Owners::Nobody
+    }
+
+    /// Whether a watchlist keeps its rows by the entries whose lifetimes they are.
+    pub(crate) fn has_lifetimes(self) -> bool {
+        matches!(self.profile().owners, Owners::Lifetime(_))
     }
 
     /// The names of `tables`, with commas between them.
@@ -173,23 +193,44 @@ impl Default for Catalog {
 
 impl Catalog {
     /// These tables and `more`, which must have names of their own.
-    #[allow(dead_code)]
     pub fn with(&self, more: impl IntoIterator<Item = TableId>) -> Result<Self> {
         let mut tables = self.0.to_vec();
+        let mut names = foldhash::HashSet::from_iter(tables.iter().map(|table| table.name()));
         for table in more {
-            ensure!(tables.iter().all(|known| known.name() != table.name()), "two tables are called {table}");
+            ensure!(names.insert(table.name()), "two tables are called {table}");
             tables.push(table);
         }
         tables.sort();
         Ok(Self(tables.into()))
     }
 
-    #[allow(dead_code)]
     pub fn tables(&self) -> &[TableId] {
         &self.0
     }
 
     pub fn named(&self, name: &str) -> Option<TableId> {
-        self.0.iter().copied().find(|table| table.name() == name)
+        let declared = &self.0[TableId::BUILT_IN.len()..];
+        let found = declared.binary_search_by_key(&name, |table| table.name()).map(|at| declared[at]);
+        found.ok().or_else(|| TableId::named(name))
+    }
+
+    /// The table that a flag means by `table`, which may be a [stand-in](TableId::stand_in).
+    pub fn resolve(&self, table: TableId) -> Result<TableId> {
+        match (self.named(table.name()), &self.0[TableId::BUILT_IN.len()..]) {
+            (Some(known), _) => Ok(known),
+            (None, []) => fault!(Usage, "there is no table {table}"; "a contract's own tables come from --decode FILE"),
+            (None, declared) => {
+                fault!(Usage, "there is no table {table}; the declared ones are {}", TableId::list(declared))
+            }
+        }
+    }
+
+    /// The tables of all `catalogs`. Of two with one name, the earlier counts.
+    pub fn joined<'c>(catalogs: impl IntoIterator<Item = &'c Self>) -> Self {
+        let mut tables = TableId::BUILT_IN.to_vec();
+        tables.extend(catalogs.into_iter().flat_map(Self::tables));
+        tables.sort();
+        tables.dedup();
+        Self(tables.into())
     }
 }

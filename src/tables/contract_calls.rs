@@ -1,6 +1,7 @@
 use anyhow::Result;
 use stellar_xdr as xdr;
 
+use super::decoded::error_name;
 use super::plain::{plain_column, write_plain_array};
 use super::scval::write_error;
 use super::{Numbered, Out, Profile, SnakeName, Table, TraceCode, Varies};
@@ -55,6 +56,12 @@ table! {
         nested_calls_known: bool,
         /// How the operation went, as in `operations`. It can fail after its call has returned.
         operation_trace_code: Option<TraceCode>,
+        /// The arguments as an object, by the names in the contract's spec. No value unless `--decode` names the contract
+        /// and they fit its spec.
+        named_arguments: Option<Json<'a>> => since(3),
+        /// The name of the code in `error`, by the contract that raised it, which may be one that this one called. No
+        /// value unless `--decode` names that contract, or the transaction shows it to be an asset's.
+        error_name: Option<&'a str> => since(3),
         /// The ledger's number.
         ledger_sequence: u32,
         /// When the ledger closed.
@@ -67,7 +74,9 @@ impl Table for ContractCalls {
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut arguments = JsonWriter::default();
+        let mut named = JsonWriter::default();
         let mut ending = JsonWriter::default();
+        let decoder = out.filter.decoder;
         out.each_transaction(ledger, |out, transaction| {
             // A Soroban transaction has only one operation.
             let Some(operation) = transaction.operations().next() else { return Ok(()) };
@@ -77,13 +86,12 @@ impl Table for ContractCalls {
                     CallOutcome::Returned(value) => {
                         (value.and_then(|value| plain_column(&mut ending, value)), None, None)
                     }
-                    CallOutcome::Failed(Some(failure)) => {
-                        (None, Some(ending.build(|json| write_error(json, failure.error)).0), failure.message)
-                    }
-                    CallOutcome::Failed(None) => {
-                        (None, Some(ending.build(|json| unexplained(json, &operation)).0), None)
+                    CallOutcome::Failed(failure) => {
+                        let error = ending.build(|json| write_failure(json, failure.map(|it| it.error), &operation)).0;
+                        (None, Some(error), failure.and_then(|failure| failure.message))
                     }
                 };
+                let error_name = error_name(decoder, ledger, &operation, &calls.list, call_index as usize);
                 out.push(&ContractCallRow {
                     transaction_id: transaction.id,
                     transaction_hash: Hex(transaction.hash),
@@ -103,6 +111,8 @@ impl Table for ContractCalls {
                     rolled_back: call.rolled_back,
                     nested_calls_known: calls.is_complete,
                     operation_trace_code: operation.outcome().map(TraceCode::from),
+                    named_arguments: decoder.and_then(|decoder| decoder.named_arguments(call, &mut named)),
+                    error_name: error_name.as_deref(),
                     ledger_sequence: ledger.position.sequence,
                     closed_at: ledger.closed_at(),
                 });
@@ -112,8 +122,11 @@ impl Table for ContractCalls {
     }
 }
 
-/// Appends what the results say about a failure that no event explains.
-fn unexplained(json: &mut JsonWriter, operation: &Operation) {
+/// Appends a call's error, or if no event gives one, what the results say.
+pub(super) fn write_failure(json: &mut JsonWriter, error: Option<&xdr::ScError>, operation: &Operation) {
+    if let Some(error) = error {
+        return write_error(json, error);
+    }
     let transaction = operation.transaction;
     let (level, code) = match operation.result() {
         _ if transaction.successful => ("call", "Unknown"),

@@ -1,13 +1,14 @@
-//! Which rows a watchlist keeps, by the owners that each table declares.
+//! Which rows a watchlist keeps, by the owners that each table declares, and which contracts are decoded.
 
 use std::sync::OnceLock;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
 use super::TableId;
+use super::decoded::{DecodedRows, Decoder, Row};
 use super::profile::Owners;
-use crate::ledger::{Ledger, Strkey, Transaction};
+use crate::ledger::{Ledger, Strkey, Transaction, hash_xdr};
 use crate::watch::Watchlist;
 
 /// What a watchlist keeps of one ledger, or of one part of a snapshot.
@@ -15,11 +16,17 @@ pub(crate) struct Filter<'f> {
     watchlist: Option<&'f Watchlist>,
     /// For each of the ledger's transactions, whether it involves a subject.
     involved: OnceLock<Vec<bool>>,
+    decoder: Option<&'f Decoder>,
+    decoded: OnceLock<DecodedRows>,
 }
 
 impl<'f> Filter<'f> {
     pub fn new(watchlist: Option<&'f Watchlist>) -> Self {
-        Self { watchlist, involved: OnceLock::new() }
+        Self { watchlist, involved: OnceLock::new(), decoder: None, decoded: OnceLock::new() }
+    }
+
+    pub fn decoding(self, decoder: Option<&'f Decoder>) -> Self {
+        Self { decoder, ..self }
     }
 
     /// The filter as it bears on one table.
@@ -28,6 +35,8 @@ impl<'f> Filter<'f> {
             watchlist: self.watchlist.filter(|_| table.has_owners()),
             is_by_row: matches!(table.profile().owners, Owners::Row(_)),
             involved: Some(&self.involved),
+            decoder: self.decoder,
+            decoded: Some(&self.decoded),
         }
     }
 }
@@ -39,6 +48,8 @@ pub(super) struct TableFilter<'f> {
     /// Whether rows are judged in place of entries: of a pool's two balances, a watchlist may want one.
     is_by_row: bool,
     involved: Option<&'f OnceLock<Vec<bool>>>,
+    pub decoder: Option<&'f Decoder>,
+    decoded: Option<&'f OnceLock<DecodedRows>>,
 }
 
 impl<'f> TableFilter<'f> {
@@ -54,8 +65,22 @@ impl<'f> TableFilter<'f> {
         Ok(all.iter().enumerate().filter_map(move |(index, transaction)| is_kept(index).then_some(transaction)))
     }
 
+    /// The rows of a declared contract's table.
+    pub fn decoded_rows(self, ledger: &Ledger, table: &str) -> Result<&'f [Row]> {
+        let (decoder, decoded) = self.decoder.zip(self.decoded).context("its declaration is not in force")?;
+        let transactions = self.transactions(ledger)?;
+        Ok(decoded.get_or_init(|| DecodedRows::of(decoder, ledger, transactions)).of_table(table))
+    }
+
     pub fn keeps_entry(self, entry: &xdr::LedgerEntry) -> bool {
         self.is_by_row || self.watchlist.is_none_or(|watchlist| watchlist.keeps_entry(entry))
+    }
+
+    /// The key hashes of the lifetimes that are kept, of those of the entries with these `keys`. `None` for all.
+    pub fn lifetimes<'k>(self, keys: impl Iterator<Item = &'k xdr::LedgerKey>) -> Option<foldhash::HashSet<[u8; 32]>> {
+        let watchlist = self.watchlist?;
+        let kept = foldhash::HashSet::from_iter(keys.filter(|key| watchlist.keeps_lifetime_of(key)));
+        Some(kept.into_iter().map(hash_xdr).collect())
     }
 
     pub fn keeps_row_of(self, owners: &[Strkey]) -> bool {

@@ -5,8 +5,9 @@ use stellar_xdr::ScVal;
 
 use super::nested::NULL;
 use super::scval::{Printed, write_error, write_json_executable};
+pub(super) use crate::contracts::text;
 use crate::ledger::Strkey;
-use crate::schema::{Form, Json, JsonWriter, Lossy, Text};
+use crate::schema::{Form, Json, JsonWriter, Lossy, Text, Type, Value, Writer};
 
 /// Appends a value as plain JSON. It recurses as deep as the value nests.
 pub(super) fn write_plain(json: &mut JsonWriter, value: &ScVal) {
@@ -88,12 +89,24 @@ fn has_text_keys(map: &[xdr::ScMapEntry]) -> bool {
     shown.len() == map.len()
 }
 
-/// A value's bytes, if it is a symbol or a string.
-pub(super) fn text(value: &ScVal) -> Option<&[u8]> {
-    match value {
-        ScVal::Symbol(symbol) => Some(symbol),
-        ScVal::String(string) => Some(string),
-        _ => None,
+/// A contract value that is shown as plain JSON. A revision that lacks its column spends nothing on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlainJson<'a>(pub &'a ScVal);
+
+impl<'a> PlainJson<'a> {
+    /// For a column in which JSON's `null` is no value.
+    pub(super) fn unless_null(value: &'a ScVal) -> Option<Self> {
+        (!matches!(value, ScVal::Void | ScVal::Vec(None) | ScVal::Map(None))).then_some(Self(value))
+    }
+}
+
+impl Value for PlainJson<'_> {
+    const TYPE: Type = Type::Json;
+
+    fn write(&self, out: &mut impl Writer) {
+        let mut json = JsonWriter::new(Form::Files, Vec::with_capacity(512));
+        write_plain(&mut json, self.0);
+        out.json(&json.out);
     }
 }
 

@@ -49,6 +49,9 @@ pub(crate) enum Owners {
     ChangingEntry(&'static [Owner]),
     /// Those who are named in these columns. The table asks [`Out::keeps_row_of`](super::Out) for each row.
     Row(&'static [Owner]),
+    /// Those of the entry whose lifetime it is, which the row does not name. It shares its key with that entry's row
+    /// in the table of this name.
+    Lifetime(&'static str),
 }
 
 /// A place in a row that names an owner. It names none where it is null.
@@ -110,7 +113,7 @@ impl Owners {
     /// The columns by which a stored row is judged.
     pub(crate) fn columns(self) -> Option<&'static [Owner]> {
         match self {
-            Self::Nobody | Self::Transaction => None,
+            Self::Nobody | Self::Transaction | Self::Lifetime(_) => None,
             Self::Entry(owners) | Self::ChangingEntry(owners) | Self::Row(owners) => Some(owners),
         }
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
-use super::subject::{SECRET, could_be_subject, has_address, has_secret, is_subject_like};
+use super::subject::{SECRET, could_be_subject, has_address, has_secret, hash, is_subject_like};
 use super::{Labels, MAX_SUBJECTS, Subject};
 use crate::error::Fault;
 
@@ -91,16 +91,16 @@ impl Sheet {
     fn separator(&self) -> u8 {
         let fit = |separator: &u8| {
             let rows = self.rows(*separator).take(SAMPLE_ROWS).flatten();
-            rows.filter(|(_, row)| cells(row).any(|cell| is_subject_like(cell) || is_native(cell))).count()
+            rows.filter(|(_, row)| cells(row).any(|cell| is_subject_like(cell) || is_native_or_hash(cell))).count()
         };
         SEPARATORS.into_iter().max_by_key(fit).unwrap_or(b',')
     }
 
-    /// The column of the first address. `native` decides only in a list without any, as it is also a likely label.
+    /// The column of the first address. `native` or a hash decides only in a list without any, as each is also a likely label.
     fn column(&self, separator: u8) -> usize {
         let first =
             |test: fn(&str) -> bool| self.rows(separator).flatten().find_map(|(_, row)| cells(&row).position(test));
-        first(is_subject_like).or_else(|| first(is_native)).unwrap_or(0)
+        first(is_subject_like).or_else(|| first(is_native_or_hash)).unwrap_or(0)
     }
 
     fn listing(&self) -> Result<Listing> {
@@ -215,12 +215,18 @@ fn subject_in(row: &StringRecord, column: usize, may_be_heading: bool) -> Result
 fn cells(row: &StringRecord) -> impl Iterator<Item = &str> {
     row.iter().map(|cell| {
         let before_comment = cell.split_once('#').map(|(before, _)| bare(before));
-        before_comment.filter(|before| is_subject_like(before) || is_native(before)).unwrap_or_else(|| bare(cell))
+        before_comment
+            .filter(|before| is_subject_like(before) || is_native_or_hash(before))
+            .unwrap_or_else(|| bare(cell))
     })
 }
 
 fn bare(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}'))
+}
+
+fn is_native_or_hash(cell: &str) -> bool {
+    is_native(cell) || hash(cell).is_some()
 }
 
 fn is_native(cell: &str) -> bool {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::stamp::Stamp;
-use super::subject::{has_secret, is_subject_like};
+use super::subject::{has_secret, hash, is_subject_like};
 use super::writers::Writers;
 use super::{Labels, MAX_SUBJECTS, Subject, Watchlist, file};
 use crate::error::{Fault, fault};
@@ -86,6 +86,7 @@ fn names_subjects(text: &str) -> bool {
     let is_meant = |word: &str| {
         is_subject_like(word)
             || has_secret(word)
+            || hash(word).is_some()
             || ["native", "xlm"].iter().any(|name| word.eq_ignore_ascii_case(name))
     };
     !text.contains(['/', '.']) && words(text).any(is_meant)

@@ -54,6 +54,7 @@ pub struct Counts {
     pub contracts: usize,
     pub pools: usize,
     pub assets: usize,
+    pub wasms: usize,
 }
 
 impl Watchlist {
@@ -63,7 +64,7 @@ impl Watchlist {
         subjects.dedup();
         let contract_of_asset = |subject: &Subject| match subject {
             Subject::Asset(asset) => Some(Asset::from(asset).contract_id(network)),
-            Subject::Account(_) | Subject::Contract(_) | Subject::Pool(_) => None,
+            Subject::Account(_) | Subject::Contract(_) | Subject::Pool(_) | Subject::Code(_) => None,
         };
         let mut contracts: HashSet<_> = subjects.iter().filter_map(contract_of_asset).collect();
         let assets = contracts.len();
@@ -76,11 +77,12 @@ impl Watchlist {
                 Subject::Account(key) => accounts.insert(*key),
                 Subject::Contract(id) => contracts.insert(*id),
                 Subject::Pool(id) => pools.insert(*id),
-                Subject::Asset(_) => continue,
+                Subject::Asset(_) | Subject::Code(_) => continue,
             };
         }
+        let wasms = subjects.iter().rev().take_while(|subject| matches!(subject, Subject::Code(_))).count();
         let counts =
-            Counts { accounts: accounts.len(), contracts: contracts.len() - assets, pools: pools.len(), assets };
+            Counts { accounts: accounts.len(), contracts: contracts.len() - assets, pools: pools.len(), assets, wasms };
         let keys = KeyFilter::of(subjects.len(), accounts.iter().chain(&contracts).chain(&pools));
         Self { network: network.clone(), subjects, labels: Labels::new(), counts, accounts, contracts, pools, keys }
     }
@@ -108,6 +110,18 @@ impl Watchlist {
 
     pub fn counts(&self) -> Counts {
         self.counts
+    }
+
+    /// The hashes of its Wasms.
+    pub fn code(&self) -> impl Iterator<Item = &[u8; 32]> {
+        self.subjects
+            .iter()
+            .rev()
+            .map_while(|subject| if let Subject::Code(hash) = subject { Some(hash) } else { None })
+    }
+
+    pub fn lists(&self, subject: &Subject) -> bool {
+        self.subjects.binary_search(subject).is_ok()
     }
 
     pub fn has_account(&self, key: &[u8; 32]) -> bool {
@@ -138,6 +152,7 @@ impl Watchlist {
             Address::Account(key) => self.has_account(key),
             Address::Contract(id) => self.has_contract(id),
             Address::Pool(id) => self.has_pool(id),
+            Address::Code(hash) => self.lists(&Subject::Code(*hash)),
         }
     }
 
@@ -178,6 +193,17 @@ impl Watchlist {
         }
     }
 
+    /// Whether `ttl` keeps the lifetime of the entry with this key. Nothing says which contracts need a Wasm.
+    pub fn keeps_lifetime_of(&self, key: &xdr::LedgerKey) -> bool {
+        match key {
+            xdr::LedgerKey::ContractData(data) => {
+                !matches!(data.key, xdr::ScVal::LedgerKeyNonce(_))
+                    && self.keeps_contract_data(&data.contract, &data.key)
+            }
+            other => matches!(other, xdr::LedgerKey::ContractCode(_)),
+        }
+    }
+
     /// [`keeps_entry`](Self::keeps_entry) for contract storage, which takes only the key: an eviction gives no more.
     pub fn keeps_contract_data(&self, contract: &xdr::ScAddress, key: &xdr::ScVal) -> bool {
         self.has_address(contract.into()) || balance_holder(key).is_some_and(|holder| self.has_address(holder))
@@ -210,8 +236,13 @@ impl fmt::Debug for Watchlist {
 /// Such as `2 accounts, 1 asset`.
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let kinds =
-            [(self.accounts, "account"), (self.contracts, "contract"), (self.pools, "pool"), (self.assets, "asset")];
+        let kinds = [
+            (self.accounts, "account"),
+            (self.contracts, "contract"),
+            (self.pools, "pool"),
+            (self.assets, "asset"),
+            (self.wasms, "Wasm"),
+        ];
         let name = |(count, kind): (usize, &str)| format!("{count} {kind}{}", if count == 1 { "" } else { "s" });
         let names: Vec<_> = kinds.into_iter().filter(|(count, _)| *count > 0).map(name).collect();
         if names.is_empty() { f.write_str("no subjects") } else { f.write_str(&names.join(", ")) }

@@ -12,13 +12,15 @@ use crate::ledger::{Asset, Network, Strkey, credit_asset};
 /// A word of this length may be a strkey that has lost a few letters.
 const LONG_WORD: usize = 48;
 
-/// It is spelled `G…`, `C…`, `L…`, `native` or `CODE:ISSUER`. A muxed address is read as its account or contract.
+/// It is spelled `G…`, `C…`, `L…`, `native`, `CODE:ISSUER`, or as a hash in hex. A muxed address is read as its account or contract.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Account([u8; 32]),
     Contract([u8; 32]),
     Pool([u8; 32]),
     Asset(xdr::Asset),
+    /// A Wasm. It has no rows of its own: a pipeline watches each contract that it finds to run it.
+    Code([u8; 32]),
 }
 
 /// What a subject is found by. That of an asset is its contract.
@@ -27,6 +29,7 @@ pub enum Address {
     Account([u8; 32]),
     Contract([u8; 32]),
     Pool([u8; 32]),
+    Code([u8; 32]),
 }
 
 impl Address {
@@ -48,6 +51,7 @@ impl Subject {
             Self::Account(key) => Address::Account(key),
             Self::Contract(id) => Address::Contract(id),
             Self::Pool(id) => Address::Pool(id),
+            Self::Code(hash) => Address::Code(hash),
             Self::Asset(ref asset) => Address::Contract(Asset::from(asset).contract_id(network)),
         }
     }
@@ -57,7 +61,7 @@ impl Subject {
 pub fn digest<'s>(subjects: impl IntoIterator<Item = &'s Subject>) -> String {
     let hash = |subject: &Subject| match subject {
         Subject::Account(key) | Subject::Contract(key) | Subject::Pool(key) => farmhash::fingerprint64(key),
-        Subject::Asset(_) => farmhash::fingerprint64(subject.to_string().as_bytes()),
+        Subject::Asset(_) | Subject::Code(_) => farmhash::fingerprint64(subject.to_string().as_bytes()),
     };
     format!("{:016x}", subjects.into_iter().map(hash).fold(0, u64::wrapping_add))
 }
@@ -68,6 +72,7 @@ impl fmt::Display for Subject {
             Self::Account(key) => Strkey::Account(key).fmt(f),
             Self::Contract(id) => Strkey::Contract(id).fmt(f),
             Self::Pool(id) => Strkey::Pool(id).fmt(f),
+            Self::Code(hash) => f.write_str(&const_hex::encode(hash)),
             Self::Asset(asset) => match Asset::from(asset).code().zip(Asset::from(asset).issuer()) {
                 Some((code, issuer)) => write!(f, "{}:{issuer}", code.escape_ascii()),
                 None => f.write_str("native"),
@@ -87,7 +92,7 @@ impl FromStr for Subject {
         }
         match text.split_once(':') {
             Some((code, issuer)) if long_words(issuer).next().is_some() => asset(code.trim(), issuer.trim()),
-            _ => address(text),
+            _ => hash(text).map_or_else(|| address(text), |hash| Ok(Self::Code(hash))),
         }
     }
 }
@@ -112,10 +117,14 @@ fn address(text: &str) -> Result<Subject> {
         },
         Err(_) if text.eq_ignore_ascii_case("xlm") => bail!("anyone can issue an {text}: for lumens, write native"),
         Err(_) => bail!(
-            "{} is not an account (G… or M…), a contract (C…), a pool (L…) or an asset (native or CODE:ISSUER)",
+            "{} is not an account (G… or M…), a contract (C…), a pool (L…) or an asset (native or CODE:ISSUER), nor a Wasm's hash",
             excerpt(text)
         ),
     })
+}
+
+pub(super) fn hash(text: &str) -> Option<[u8; 32]> {
+    (text.len() >= 64).then(|| const_hex::decode_to_array(text).ok()).flatten()
 }
 
 fn asset(code: &str, issuer: &str) -> Result<Subject> {

@@ -5,6 +5,7 @@
 
 mod archives;
 mod busy_servers;
+mod contracts;
 mod damaged_lakes;
 mod defaults;
 mod duckdb;

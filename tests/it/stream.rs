@@ -13,8 +13,9 @@ fn the_demo_needs_nothing_and_shows_rows_read_back() {
     assert!(!run.stderr.contains("WARN"), "{}", run.stderr);
     assert!((2..=11).all(|ledger| shown.contains(&format!("\nledger {ledger}, closed "))), "{shown}");
     let has_line = |parts: [&str; 2]| shown.lines().any(|line| parts.iter().all(|part| line.contains(part)));
-    assert!(has_line(["balance_changes kind=deposit ", " balance="]), "{shown}");
-    assert!(has_line(["swaps           venue=", " out_amount="]) && shown.contains("of 10 ledgers"), "{shown}");
+    assert!(has_line(["balance_changes      kind=deposit ", " balance="]), "{shown}");
+    assert!(has_line(["swaps                venue=", " out_amount="]) && shown.contains("of 10 ledgers"), "{shown}");
+    assert!(has_line(["token_event_transfer from=", " amount="]), "{shown}");
     assert!(shown.split_once("\nsnapshot of").is_some_and(|(_, rows)| rows.contains("balances")), "{shown}");
 }
 

@@ -114,8 +114,7 @@ impl Cursor {
         if self.checkpoint.as_ref().is_none_or(|checkpoint| checkpoint.watchlist.is_none()) {
             return Ok(None);
         }
-        let spans = self.state.spans()?;
-        Ok(Some(Arc::new(Watchlist::new(network, spans.open().map(|span| span.subject.clone())))))
+        Ok(Some(Arc::new(self.state.spans()?.listed(network))))
     }
 
     /// Refuses a cursor that would skip ledgers of `range` which `outputs` never got. The outputs' own begins anew.

@@ -5,6 +5,7 @@ use clap::Args;
 
 use super::run::{Export, RunArgs};
 use crate::cli::archive::ArchiveArgs;
+use crate::cli::decode::DecodeArgs;
 use crate::cli::outputs::{CloudArgs, PARQUET_FOLDER};
 use crate::cli::values::{self, Tables};
 use crate::schema::Revision;
@@ -22,6 +23,8 @@ pub struct ParquetArgs {
     cloud: CloudArgs,
     #[command(flatten)]
     archive: ArchiveArgs,
+    #[command(flatten)]
+    decode: DecodeArgs,
 }
 
 #[derive(Args)]
@@ -63,6 +66,7 @@ impl ParquetArgs {
             offered: TableId::BUILT_IN.to_vec(),
             revision: options.schema_revision,
             snapshot: options.snapshot.then(|| self.archive.clone()),
+            decoder: self.decode.read()?,
             ..Export::new("export_parquet", tables, Cut::Every(options.batch_size))
         };
         self.run.run(&export, &|access, staging| self.cloud.exact(&options.output, access, staging), shutdown).map(drop)

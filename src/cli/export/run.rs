@@ -1,6 +1,6 @@
 //! What all exports share: a source, a range, filters and a cursor, and the run itself.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use clap::Args;
 use super::cursor::{Cursor, Wanted};
 use super::opening;
 use crate::cli::archive::ArchiveArgs;
+use crate::cli::export_snapshot::with_cache;
 use crate::cli::outputs::Staging;
 use crate::cli::range::RangeArgs;
 use crate::cli::source::SourceArgs;
@@ -22,7 +23,7 @@ use crate::shutdown::Shutdown;
 use crate::sink::files::{Cut, FileSink, Outputs, Provenance};
 use crate::source::{FIRST_LEDGER, Source};
 use crate::state::{Format, Local};
-use crate::tables::{TableId, Tables};
+use crate::tables::{Decoder, TableId, Tables, with_declared};
 use crate::watch::{Inputs, Watchlist};
 
 /// What one export command writes.
@@ -38,11 +39,21 @@ pub struct Export {
     pub revision: Option<Revision>,
     /// Where the entries are that the files begin with.
     pub snapshot: Option<ArchiveArgs>,
+    /// Without one, a cursor keeps its own.
+    pub decoder: Option<Arc<Decoder>>,
 }
 
 impl Export {
     pub fn new(command: &str, tables: Tables, cut: Cut) -> Self {
-        Self { command: command.to_owned(), offered: Vec::new(), tables, cut, revision: None, snapshot: None }
+        Self {
+            command: command.to_owned(),
+            offered: Vec::new(),
+            tables,
+            cut,
+            revision: None,
+            snapshot: None,
+            decoder: None,
+        }
     }
 }
 
@@ -121,7 +132,9 @@ impl RunArgs {
         cursor = cursor.map(|cursor| cursor.fitted_to(&outputs, &range)).transpose()?;
 
         let begun = cursor.as_ref().and_then(Cursor::begun);
-        let tables = begun.map_or_else(|| Ok(export.tables.among(&export.offered)), |begun| begun.table_ids())?;
+        let decoder = export.decoder.as_ref().or(begun.and_then(|begun| begun.decoder()));
+        let asked_for = || with_declared(&export.tables.among(&export.offered), decoder.map(Arc::as_ref));
+        let tables = begun.map_or_else(asked_for, |begun| begun.table_ids())?;
         match export.revision.or(begun.map(|begun| begun.revision())) {
             Some(revision) => outputs.set_revision(revision),
             None => outputs.take_revision_of_files(&tables)?,
@@ -130,13 +143,21 @@ impl RunArgs {
             (Some(inputs), _) => Some(inputs.list(network)),
             (None, cursor) => cursor.as_ref().map(|cursor| cursor.watchlist(network)).transpose()?.flatten(),
         };
-        let run = Run { args: self, source, watchlist, revision: outputs.revision(), make_outputs, staging, shutdown };
-        if let Some(archive) = &export.snapshot {
+        let follows_code = watchlist.iter().any(|list| list.code().next().is_some())
+            || decoder.is_some_and(|decoder| decoder.code().next().is_some());
+        let census = export.snapshot.as_ref().filter(|_| follows_code);
+        let census = census.map(|archive| (archive, cursor.as_ref().map(|cursor| cursor.folder().to_owned())));
+        let revision = outputs.revision();
+        let mut run =
+            Run { args: self, source, watchlist, decoder: None, census, revision, make_outputs, staging, shutdown };
+        let has_entries = tables.iter().any(|table| table.has_snapshot());
+        if let Some(archive) = export.snapshot.as_ref().filter(|_| has_entries || !follows_code) {
             let Some(rest) = opening::write(&run, archive, &tables, range, unit, cursor.as_ref())? else {
                 return Ok(Summary::default());
             };
             range = rest;
         }
+        run.decoder.clone_from(&export.decoder);
         let choice =
             TableChoice { offered: export.offered.clone(), listed: Some(export.tables.clone()), ..Default::default() };
         let summary = run.write(choice, range, export.cut, cursor.as_ref().map(Cursor::local))?;
@@ -150,6 +171,9 @@ pub struct Run<'a> {
     args: &'a RunArgs,
     pub source: Arc<dyn Source>,
     pub watchlist: Option<Arc<Watchlist>>,
+    decoder: Option<Arc<Decoder>>,
+    /// The archive that tells which contracts run a followed Wasm, with the cursor's folder for its downloads.
+    census: Option<(&'a ArchiveArgs, Option<PathBuf>)>,
     revision: Revision,
     make_outputs: MakeOutputs<'a>,
     staging: Staging,
@@ -178,6 +202,7 @@ impl Run<'_> {
             range,
             revision: Some(self.revision),
             watchlist: self.watchlist.clone(),
+            decoder: self.decoder.clone(),
             ..Request::new(self.source.network().clone(), Format::Files, Vec::new())
         };
         let stop = self.shutdown.child();
@@ -185,7 +210,14 @@ impl Run<'_> {
         let has_files = !outputs.places().is_empty();
         let mut sink = FileSink::new(outputs, self.provenance(), cut, range.end, cursor, stop.clone())?;
         let engine = Engine::new(self.args.source.reader(self.source.clone()), request, stop.clone());
-        let (summary, outcome) = Engine { startup_timeout: self.args.options.startup_timeout, ..engine }.run(&mut sink);
+        let engine = Engine { startup_timeout: self.args.options.startup_timeout, ..engine };
+        let (summary, outcome) = match &self.census {
+            None => engine.run(&mut sink),
+            Some((flags, folder)) => with_cache(folder.clone(), "export_parquet-contracts", |cache: &Path| {
+                let archive = Some(flags.open(self.source.network(), &self.args.source.access(), cache)?);
+                Ok(Engine { archive, ..engine }.run(&mut sink))
+            })?,
+        };
         let is_stopped = outcome.as_ref().is_err_and(|error| Cause::of(error) == Some(Cause::Stopped));
         // A signal that came during a wait is like any other. A closed pipe is a good end if the pipe was all there is.
         let is_cut_off = self.shutdown.is_requested() || (is_stopped && !stop.is_requested());

@@ -7,6 +7,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::{Known, flag_of};
+use crate::cli::toml_text;
 use crate::cli::values::suggestion;
 
 type Key<'t> = Spanned<DeString<'t>>;
@@ -27,12 +28,7 @@ pub fn read(
     warnings: &mut Vec<String>,
 ) -> Result<BTreeMap<String, (usize, Vec<String>)>, String> {
     let file = File { text: &read_text(path)?, known };
-    // The parser's own message quotes the line, which may hold a password.
-    let invalid = |error: toml::de::Error| {
-        let line = file.line_at(error.span().unwrap_or_default().start);
-        let hint = file.text.lines().nth(line - 1).and_then(pasted_character).unwrap_or_default();
-        format!("line {line} is not valid TOML: {}{hint}", error.message())
-    };
+    let invalid = |error| toml_text::invalid(file.text, &error);
     let places = DeTable::parse(file.text).map_err(invalid)?;
     let mut table: toml::Table = file.text.parse().map_err(invalid)?;
     let mut settings = BTreeMap::new();
@@ -67,15 +63,6 @@ pub fn read(
     Ok(settings)
 }
 
-/// What a web page or a word processor leaves in a line, and the eye takes for TOML.
-fn pasted_character(line: &str) -> Option<&'static str> {
-    line.chars().find_map(|c| match c {
-        '“' | '”' | '‘' | '’' => Some("; it has curly quotes: type straight ones"),
-        _ if c.is_whitespace() && !c.is_ascii() => Some("; it has a no-break or other special space: type a plain one"),
-        _ => None,
-    })
-}
-
 struct File<'f> {
     text: &'f str,
     known: &'f Known<'f>,
@@ -87,7 +74,7 @@ impl File<'_> {
     }
 
     fn line_at(&self, offset: usize) -> usize {
-        self.before(offset).matches('\n').count() + 1
+        toml_text::line_at(self.text, offset)
     }
 
     fn takes_pairs(&self, flag: &str) -> bool {

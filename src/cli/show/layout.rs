@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use crate::cli::fields::{Row, shown};
 use crate::ops::show::Report;
 use crate::schema::{Civil, Column, Form, Revision, Text, Type};
-use crate::tables::{EntryState, TableId, Varies};
+use crate::tables::{EntryState, TableId};
 
 /// The heading says these, or the order of the rows does.
 const IMPLIED: [&str; 4] = ["position", "ledger_sequence", "closed_at", "ledger_closed_at"];
@@ -39,9 +39,9 @@ pub fn write(report: &Report, asked: &[TableId], left_out: &[TableId], out: &mut
         });
         for (index, row) in rows.iter().enumerate() {
             let row: Row = serde_json::from_str(row)?;
-            match table.profile().varies {
-                Some(Varies::Traces) => write_call(&row, report.transaction.is_none(), out)?,
-                _ => write_row(&row, &columns, index == 0, out)?,
+            match table.schema().has_column("parent_index") {
+                true => write_call(&row, report.transaction.is_none(), out)?,
+                false => write_row(&row, &columns, index == 0, out)?,
             }
         }
     }
@@ -80,7 +80,7 @@ fn write_call(row: &Row, names_transaction: bool, out: &mut impl Write) -> Resul
         let caveat = if text("nested_calls_known") == "true" { "" } else { " (nested calls are unknown)" };
         writeln!(out, "  by {}{transaction}{caveat}", text("caller"))?;
     }
-    let ending = match (shown(row, "error"), shown(row, "error_message")) {
+    let ending = match (shown(row, "error_name").or_else(|| shown(row, "error")), shown(row, "error_message")) {
         (Some(error), Some(message)) => format!(" failed with {error}: {message}"),
         (Some(error), None) => format!(" failed with {error}"),
         (None, _) => {
@@ -90,7 +90,8 @@ fn write_call(row: &Row, names_transaction: bool, out: &mut impl Write) -> Resul
     };
     // The host allows 100 frames, but a lake can say anything.
     let indent = 4 + 2 * text("depth").parse().unwrap_or(0).min(100);
-    writeln!(out, "{:indent$}{}.{} {}{ending}", "", text("contract_id"), text("function_name"), text("arguments"))
+    let arguments = shown(row, "named_arguments").unwrap_or_else(|| text("arguments"));
+    writeln!(out, "{:indent$}{}.{} {arguments}{ending}", "", text("contract_id"), text("function_name"))
 }
 
 #[cfg(test)]

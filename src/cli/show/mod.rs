@@ -8,6 +8,7 @@ use std::io::{BufWriter, IsTerminal, Write};
 use anyhow::Result;
 use clap::Args;
 
+use super::decode::DecodeArgs;
 use super::range::LookupRangeArgs;
 use super::source::SourceArgs;
 use super::values::{self, Tables};
@@ -18,7 +19,7 @@ use crate::ops::find;
 use crate::ops::show::{Report, Request, is_by_transaction, show};
 use crate::shutdown::Shutdown;
 use crate::source::bounds;
-use crate::tables::TableId;
+use crate::tables::{Decoder, TableId, with_declared};
 
 #[derive(Clone, Copy)]
 enum Wanted {
@@ -48,6 +49,8 @@ pub struct ShowArgs {
     #[command(flatten)]
     range: LookupRangeArgs,
     #[command(flatten)]
+    decode: DecodeArgs,
+    #[command(flatten)]
     source: SourceArgs,
 }
 
@@ -55,14 +58,15 @@ impl ShowArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let is_for_reading = !self.json && std::io::stdout().is_terminal();
         self.check()?;
-        let asked = self.tables()?;
+        let decoder = self.decode.read()?;
+        let asked = self.tables(decoder.as_deref())?;
         let transaction = self.transaction();
         let mut tables = asked.clone();
         if is_for_reading && transaction.is_some() {
             tables.extend(summary::TABLES.iter().filter(|it| asked.iter().all(|table| table.name() != it.name())));
         }
         let reader = self.source.reader(self.source.open_source(false, shutdown)?);
-        let request = Request { ledger: self.ledger(&reader, shutdown)?, transaction, tables };
+        let request = Request { ledger: self.ledger(&reader, shutdown)?, transaction, tables, decoder };
         let report = shutdown.block_on(show(&*reader.source, &request))?;
 
         let mut out = BufWriter::new(std::io::stdout().lock());
@@ -100,8 +104,8 @@ impl ShowArgs {
         }
     }
 
-    fn tables(&self) -> Result<Vec<TableId>> {
-        let mut tables = Tables::joined_or(&self.tables, TableId::BUILT_IN);
+    fn tables(&self, decoder: Option<&Decoder>) -> Result<Vec<TableId>> {
+        let mut tables = with_declared(&Tables::joined_or(&self.tables, TableId::BUILT_IN), decoder)?;
         if self.transaction().is_some() {
             let named = self.tables.iter().flat_map(|list| &list.named).find(|&&table| !is_by_transaction(table));
             let has_none = !tables.iter().any(|&table| is_by_transaction(table));

@@ -22,12 +22,15 @@ pub(super) struct Runners<'e> {
     all: [Box<dyn Runner + 'e>; 3],
     /// Whether the stream has reached the tip or its end.
     pub is_caught_up: bool,
+    /// The ledger before which a census that is owed is next tried.
+    pub census_due: u32,
 }
 
 impl<'e> Runners<'e> {
     pub fn new(engine: &'e Engine) -> Self {
         Self {
             is_caught_up: false,
+            census_due: 0,
             all: [
                 Box::new(sweep::Sweeper::new(engine)),
                 Box::new(snapshot::Loader::new(engine)),

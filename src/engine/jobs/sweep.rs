@@ -15,7 +15,7 @@ use crate::failpoint::failpoint;
 use crate::schema::Kind;
 use crate::sink::{Purpose, Row, Scanner};
 use crate::state::{Freshness, Verdict};
-use crate::tables::TableId;
+use crate::tables::{Owners, TableId};
 
 /// The excluded keys that are held back at most, in case a later record of one is already its tombstone.
 const HELD_KEYS: usize = 1 << 18;
@@ -39,7 +39,9 @@ impl<'e> Sweeper<'e> {
     fn go_on(&mut self, writer: &mut Writer, first_ledger: u32) -> Result<()> {
         let mut tables = writer.checkpoint().table_ids()?;
         let swept = writer.timeline.checkpoint.jobs.swept_mut().cloned().unwrap_or_default();
-        tables.retain(|table| table.kind() == Kind::Entry && table.has_owners() && !swept.contains(table.name()));
+        tables.retain(|table| {
+            table.kind() == Kind::Entry && table.profile().owners.columns().is_some() && !swept.contains(table.name())
+        });
         // A sink that can only append keeps what it has.
         let Some(table) = tables.first().copied().filter(|_| writer.keyed().is_ok()) else {
             writer.timeline.checkpoint.jobs.end_sweep();
@@ -75,6 +77,12 @@ impl Runner for Sweeper<'_> {
                 let mut rows = Vec::from_iter(keys.iter().map(|key| Row { table, key, value: None }));
                 rows.retain(|&row| !writer.has_tracked(row));
                 self.removed += rows.len();
+                let mut of_lifetimes = writer.checkpoint().table_ids()?;
+                of_lifetimes.retain(|other| other.profile().owners == Owners::Lifetime(table.name()));
+                let entries = rows.clone();
+                rows.extend(
+                    of_lifetimes.into_iter().flat_map(|table| entries.iter().map(move |&row| Row { table, ..row })),
+                );
                 writer.put(&rows, Purpose::Sweep, writer.checkpoint().next_ledger())?;
                 failpoint("mid-sweep")?;
             }

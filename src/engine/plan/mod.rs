@@ -1,8 +1,11 @@
 //! What is stored and what a run asks for give a plan, or a refusal. Nothing here reads or writes anything.
 
+mod declared;
 mod neighbours;
 #[cfg(test)]
 mod tests;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -12,8 +15,7 @@ use crate::ledger::Strkey;
 use crate::schema::Revision;
 use crate::sink::Stored;
 use crate::state::{Bid, Checkpoint, Claim, Format, ListChange, SpanChange, Spans, Timeline};
-use crate::tables::TableId;
-use crate::watch::Watchlist;
+use crate::tables::{Decoder, TableId};
 use neighbours::Neighbours;
 
 /// The first revision whose `commits` can mark the end of a snapshot.
@@ -42,6 +44,8 @@ pub struct Plan {
     /// As the claim will commit it.
     pub timeline: Timeline,
     pub span_changes: Vec<SpanChange>,
+    /// The declarations in force, if they are not stored yet.
+    pub declarations: Option<Arc<Decoder>>,
     /// What to store before that, if the claim takes anything that another pipeline could be taking too.
     pub bid: Option<Checkpoint>,
     pub origin: Option<Origin>,
@@ -79,7 +83,7 @@ pub fn is_new(stored: &Stored) -> bool {
 pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Result<Plan> {
     let mut warnings = Vec::new();
     let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut warnings);
-    let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), |stored| stored.tables_in(&request.catalog))?;
+    let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), Checkpoint::table_ids)?;
     let mut timeline = match (&stored.checkpoint, origin) {
         (Some(checkpoint), _) if !is_new(stored) => {
             check_fit(checkpoint, request)?;
@@ -90,22 +94,30 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         }
         (_, None) => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
     };
-    timeline.checkpoint.catalog = request.catalog.clone();
-    let tables = choose_tables(&timeline.checkpoint, &current, request)?;
+    let (decoder, declared) = declared::choose(stored, request)?;
+    let tables = choose_tables(&timeline.checkpoint, &current, declared, request)?;
     let revision = choose_revision(stored, request, &neighbours, &mut warnings)?;
     let before = timeline.checkpoint.clone();
+    decoder.iter().for_each(|decoder| timeline.declare(decoder));
     timeline.set_tables(&tables, revision)?;
 
     // Without the flag a pipeline keeps its list, even one that it has never used.
     let is_unused = is_new(stored) && stored.checkpoint.as_ref().is_some_and(|old| old.watchlist.is_some());
-    let kept = is_unused.then(|| {
-        let labels = stored.spans.open().filter_map(|span| Some((span.subject.clone(), span.label.clone()?))).collect();
-        Watchlist::new(&request.network, stored.spans.open().map(|span| span.subject.clone())).labelled(labels)
-    });
+    let kept = is_unused.then(|| stored.spans.listed(&request.network));
     let list = request.watchlist.as_deref().or(kept.as_ref());
     let list_change = list.map(|list| timeline.watch(list, request.lookback)).transpose()?.unwrap_or_default();
-    if request.snapshot {
-        if !tables.iter().any(|table| table.has_snapshot()) {
+    let follows_code = !timeline.code().is_empty();
+    if follows_code && request.range.shard.is_some() {
+        fault!(
+            Usage,
+            "a shard cannot follow contracts by their code: it does not see those that earlier ledgers have brought";
+            "list their addresses in place of the Wasm's hash, or leave out --shard"
+        );
+    }
+    let has_entries = tables.iter().any(|table| table.has_snapshot());
+    // Without a table to fill, the archive still tells which contracts run the code.
+    if request.snapshot && (has_entries || !follows_code) {
+        if !has_entries {
             fault!(
                 Usage,
                 "--snapshot fills the tables of ledger entries, and none is among {}",
@@ -139,10 +151,12 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         bidding.bid = Some(Bid { tables, first_ledger: checkpoint.next_ledger(), last_ledger: request.range.end });
         // The stored spans stay until the claim, so the mark that they are checked by must stay too.
         bidding.watchlist = stored.checkpoint.as_ref().and_then(|old| old.watchlist.clone());
+        bidding.links = stored.checkpoint.as_ref().and_then(|old| old.links.clone());
         bidding
     });
     Ok(Plan {
         span_changes: timeline.spans.changes_since(&stored.spans),
+        declarations: decoder.filter(|it| stored.checkpoint.as_ref().is_none_or(|old| old.decoder() != Some(it))),
         timeline,
         bid,
         origin,
@@ -226,15 +240,23 @@ fn check_fit(stored: &Checkpoint, request: &Request) -> Result<()> {
     }
 }
 
-fn choose_tables(checkpoint: &Checkpoint, current: &[TableId], request: &Request) -> Result<Vec<TableId>> {
-    let choice = &request.tables;
+/// The built-in tables that the run writes, and then `declared`.
+fn choose_tables(
+    checkpoint: &Checkpoint,
+    current: &[TableId],
+    declared: Vec<TableId>,
+    request: &Request,
+) -> Result<Vec<TableId>> {
+    let choice = &request.tables.of_built_in();
+    let has_none = current.is_empty();
+    let current = &current[..current.partition_point(|table| !table.is_declared())];
     let Chosen { added, dropped, tables: wanted } = match checkpoint.ledger {
-        None if current.is_empty() || choice.listed.is_some() => {
+        None if has_none || choice.listed.is_some() => {
             Chosen { added: Vec::new(), dropped: Vec::new(), tables: choice.for_new_pipeline() }
         }
         _ => choice.for_running_pipeline(current, checkpoint.epochs.tables_chosen_in()),
     };
-    if wanted.is_empty() {
+    if wanted.is_empty() && declared.is_empty() {
         fault!(Usage, "no table is left to write");
     }
     let added = TableId::list(wanted.iter().filter(|table| !current.contains(table) && !added.contains(table)));
@@ -243,7 +265,7 @@ fn choose_tables(checkpoint: &Checkpoint, current: &[TableId], request: &Request
         [("--add-tables", added), ("--drop-tables", dropped)].into_iter().filter(|(_, names)| !names.is_empty());
     let flags: Vec<_> = changes.map(|(flag, names)| format!("{flag} {names}")).collect();
     if checkpoint.ledger.is_none() || flags.is_empty() {
-        return Ok(wanted);
+        return Ok([wanted, declared].concat());
     }
     let way = match checkpoint.format {
         Format::Files => format!("export those, or {}", checkpoint.format.start_anew()),

@@ -31,7 +31,7 @@ fn after(stored: &Stored, request: &Request, last: u32) -> Stored {
 
 fn beside(name: &str, record: impl Into<bytes::Bytes>) -> Stored {
     Stored {
-        neighbours: vec![Neighbour { name: name.to_owned(), record: record.into(), is_earlier: true }],
+        neighbours: vec![Neighbour { name: name.to_owned(), record: record.into(), is_earlier: true, decoder: None }],
         ..Stored::default()
     }
 }

@@ -185,6 +185,7 @@ impl Session for Transaction {
                     committed.spans.insert(span.key(), stored)
                 }
                 SpanChange::Delete(span) => committed.spans.remove(&span.key()),
+                SpanChange::Link(_) | SpanChange::Unlink(_) => unreachable!("no schedule follows code"),
             };
         }
         committed.follow_load(checkpoint, &mut self.log);

@@ -160,7 +160,14 @@ impl Archive for World {
                 run.iter().filter(|(_, archived)| *archived == wanted).map(|(entry, _)| (*entry).clone()).collect()
             };
             let last_key = name(run[run.len() - 1].0);
-            Ok(Chunk { live: those(false), archived: those(true), last_key, done: 0.5, deployed: deployed.clone() })
+            Ok(Chunk {
+                live: those(false),
+                archived: those(true),
+                last_key,
+                done: 0.5,
+                deployed: deployed.clone(),
+                ..Chunk::default()
+            })
         };
         Ok(Box::new(entries.chunks(6).map(chunk).collect::<Vec<_>>().into_iter()))
     }

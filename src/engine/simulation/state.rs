@@ -45,7 +45,8 @@ pub fn state_after(ledger: Position, tables: Vec<TableId>, watchlist: Option<Arc
     let encoder = Encoder { watchlist, ..Encoder::new(Encoding::Json, tables) };
     let mut records = Records::default();
     let deployed = &live.iter().chain(&archived).collect();
-    let snapshot = Snapshot { network: &network(), stamp: ledger, live: &live, archived: &archived, deployed };
+    let snapshot =
+        Snapshot { network: &network(), stamp: ledger, live: &live, archived: &archived, deployed, lifetime_keys: &[] };
     encoder.encode_entries(&snapshot, &mut records)?;
     let mut state = Fold::new();
     fold_into(&mut state, &records);

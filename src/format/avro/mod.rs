@@ -56,6 +56,7 @@ fn type_of(ty: Type) -> Value {
         Type::Int => json!("int"),
         Type::Long => json!("long"),
         Type::Unsigned => decimal(20, 0),
+        Type::Wide => decimal(38, 0),
         Type::Double => json!("double"),
         Type::Amount(digits) => decimal(digits, 7),
         Type::Time => json!({"type": "long", "logicalType": "timestamp-millis"}),

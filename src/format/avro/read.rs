@@ -89,7 +89,9 @@ impl<'a> Datum<'a> {
     fn skip(&mut self, ty: Type) -> Result<()> {
         match ty {
             Type::Int | Type::Long | Type::Time => self.long().map(drop),
-            Type::Unsigned | Type::Amount(_) | Type::Text | Type::Bytes | Type::Json => self.bytes().map(drop),
+            Type::Unsigned | Type::Wide | Type::Amount(_) | Type::Text | Type::Bytes | Type::Json => {
+                self.bytes().map(drop)
+            }
             _ => self.copy(ty, &mut JsonWriter::default()),
         }
     }
@@ -114,6 +116,7 @@ impl<'a> Datum<'a> {
             Type::Bool => json.bool(self.bool()?),
             Type::Int | Type::Long => json.long(self.long()?),
             Type::Unsigned => json.unsigned(self.decimal()?.try_into()?),
+            Type::Wide => json.wide(self.decimal()?),
             Type::Double => json.double(self.double()?),
             Type::Amount(_) => json.amount(self.decimal()?),
             Type::Time => json.time(self.long()?),

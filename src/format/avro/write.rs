@@ -98,6 +98,10 @@ impl Writer for AvroWriter {
         self.decimal(value.into());
     }
 
+    fn wide(&mut self, value: i128) {
+        self.decimal(value);
+    }
+
     fn double(&mut self, value: f64) {
         self.out.extend_from_slice(&value.to_le_bytes());
     }

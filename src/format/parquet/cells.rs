@@ -5,7 +5,7 @@ use bytes::Bytes;
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::{ByteArray, FixedLenByteArray};
 
-use super::types::{UNSIGNED_DIGITS, decimal_width, is_optional};
+use super::types::{UNSIGNED_DIGITS, WIDE_DIGITS, decimal_width, is_optional};
 use crate::format::avro::Datum;
 use crate::schema::{AmountText, Base64, Column, Form, Text, Type};
 
@@ -130,6 +130,7 @@ impl Cells {
             (Type::Double, _) => datum.double()?.to_bits().cast_signed(),
             (Type::Unsigned, Form::Files) => datum.decimal()? as i64,
             (Type::Unsigned, Form::Stream) => self.append_decimal(datum.decimal()?, UNSIGNED_DIGITS),
+            (Type::Wide, _) => self.append_decimal(datum.decimal()?, WIDE_DIGITS),
             (Type::Amount(_), Form::Files) => units(datum.decimal()?)?.to_bits().cast_signed(),
             (Type::Amount(digits), Form::Stream) => self.append_decimal(datum.decimal()?, digits),
             (Type::Bytes, Form::Files) => {

@@ -10,6 +10,7 @@ use crate::schema::{Column, Form, Missing, Type};
 
 /// The digits of the largest `u64`.
 pub const UNSIGNED_DIGITS: u8 = 20;
+pub const WIDE_DIGITS: u8 = 38;
 
 pub fn root(name: &str, columns: &[Column], form: Form) -> Result<TypePtr> {
     Ok(Arc::new(Node::group_type_builder(name).with_fields(fields(columns, form)?).build()?))
@@ -54,6 +55,7 @@ fn node(name: &str, ty: Type, repetition: Repetition, form: Form) -> Result<Type
         (Type::Time, _) => leaf(Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MILLIS))).build(),
         (Type::Unsigned, Form::Files) => leaf(Physical::INT64, Some(LogicalType::integer(64, false))).build(),
         (Type::Unsigned, Form::Stream) => decimal(UNSIGNED_DIGITS, 0),
+        (Type::Wide, _) => decimal(WIDE_DIGITS, 0),
         (Type::Double, _) | (Type::Amount(_), Form::Files) => leaf(Physical::DOUBLE, None).build(),
         (Type::Amount(digits), Form::Stream) => decimal(digits, 7),
         (Type::Bytes, Form::Stream) => leaf(Physical::BYTE_ARRAY, None).build(),

@@ -90,6 +90,7 @@ fn type_of(ty: Type, topics: &Topics) -> String {
         Type::Int => "INT".to_owned(),
         Type::Long => "BIGINT".to_owned(),
         Type::Unsigned => "DECIMAL(20, 0)".to_owned(),
+        Type::Wide => "DECIMAL(38, 0)".to_owned(),
         Type::Double => "DOUBLE".to_owned(),
         Type::Amount(digits) => format!("DECIMAL({digits}, 7)"),
         // The `json` format reads a closing `Z` only into the one type, and the Avro formats know only the other.

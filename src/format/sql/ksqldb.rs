@@ -83,6 +83,7 @@ fn type_of(ty: Type, topics: &Topics) -> String {
         Type::Int => "INT",
         Type::Long => "BIGINT",
         Type::Unsigned => "DECIMAL(20, 0)",
+        Type::Wide => "DECIMAL(38, 0)",
         Type::Double => "DOUBLE",
         Type::Bytes => "BYTES",
         Type::Counts => "MAP<VARCHAR, BIGINT>",

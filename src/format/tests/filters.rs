@@ -58,7 +58,8 @@ fn of_ledger(encoder: &Encoder, ledger: &Ledger) -> Vec<Written> {
 
 fn of_entries(encoder: &Encoder, live: &[xdr::LedgerEntry], archived: &[xdr::LedgerEntry]) -> Vec<Written> {
     let deployed = &live.iter().chain(archived).collect();
-    let snapshot = Snapshot { network: &NETWORK, stamp: STAMP, live, archived, deployed };
+    let lifetime_keys = &Vec::from_iter(live.iter().map(xdr::LedgerEntry::to_key));
+    let snapshot = Snapshot { network: &NETWORK, stamp: STAMP, live, archived, deployed, lifetime_keys };
     written(|records| encoder.encode_entries(&snapshot, records))
 }
 
@@ -91,7 +92,8 @@ proptest! {
     #[test]
     fn a_stored_row_gets_the_verdict_of_its_entry(list in subsequence(subjects(), 1..4), is_latest in any::<bool>()) {
         let revision = if is_latest { Revision::LATEST } else { Revision::FIRST };
-        let tables = tables_of(Kind::Entry);
+        let mut tables = tables_of(Kind::Entry);
+        tables.retain(|table| !table.has_lifetimes());
         let watching = Encoder { revision, ..encoder(&tables, Some(&list)) };
         let mut stored = of_entries(&Encoder { revision, ..encoder(&tables, None) }, &ENTRIES, &[]);
         let all = stored.len();

@@ -3,6 +3,7 @@
 use stellar_xdr::*;
 
 use super::host::{CONTRACT_TTL, Fault, MIN_TEMPORARY_TTL, Run, archival_settings};
+use super::specs::wasm;
 use super::world::{World, line_key};
 use crate::sample::encoding::{digest, encode, list, signature};
 use crate::sample::{Holder, Op, Token, account, asset_contract_on, contract_on, entry, event, op, usd, val};
@@ -17,12 +18,6 @@ const NOT_ENOUGH: Fault = Fault::Trap(10, "balance is not sufficient to spend");
 pub(super) struct Proposal {
     key: ConfigUpgradeSetKey,
     setting: ConfigSettingEntry,
-}
-
-/// An empty Wasm module with one custom section, which bears the name.
-fn wasm(name: &str) -> Vec<u8> {
-    let length = name.len() as u8;
-    [b"\0asm\x01\0\0\0\0", &[length + 1, length][..], name.as_bytes()].concat()
 }
 
 impl World {

@@ -11,6 +11,7 @@ mod market;
 mod opening;
 mod plan;
 mod pool;
+mod specs;
 mod store;
 #[cfg(test)]
 mod tests;

@@ -262,6 +262,11 @@ impl Session for FileSession {
         Ok(())
     }
 
+    fn write_declarations(&mut self, key: &str, value: &[u8]) -> Result<()> {
+        self.changes.insert(key, value);
+        Ok(())
+    }
+
     fn is_full(&self) -> bool {
         self.batch.as_ref().is_some_and(|batch| match self.cut {
             Cut::Every(_) if self.waiting.len() >= MOST_WAITING && self.outputs.may_part_after(self.last) => true,

@@ -73,7 +73,7 @@ impl KafkaSink {
         let mut missing = Vec::new();
         for (&topic, found) in topics.iter().zip(found) {
             let found = found?;
-            let is_gained = topic == Topic::Watchlist && stored.is_none_or(|stored| stored.watchlist.is_none());
+            let is_gained = topic == Topic::Watchlist && stored.is_none_or(|stored| !stored.has_spans());
             if !is_gained || found.is_some() {
                 self.check_topic(topic, found, planned)?;
             }

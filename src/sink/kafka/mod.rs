@@ -140,6 +140,7 @@ impl KafkaSink {
                 name: name.to_owned(),
                 record: record.clone(),
                 is_earlier: own.is_none_or(|own| offset < own),
+                decoder: self.checkpoints.get(name).ok().flatten().and_then(|theirs| theirs.decoder().cloned()),
             },
         )
     }
@@ -157,7 +158,7 @@ impl Sink for KafkaSink {
         }
         let mut checkpoint = self.checkpoints.get(&self.target.pipeline)?;
         let mut spans = Spans::default();
-        if interest.watchlist || checkpoint.as_ref().is_some_and(|stored| stored.watchlist.is_some()) {
+        if interest.watchlist || checkpoint.as_ref().is_some_and(Checkpoint::has_spans) {
             (checkpoint, spans) = self.spans.read_with(&mut self.checkpoints, &self.client)?;
         }
         let occupied = self.occupied(&interest.tables, checkpoint.as_ref())?;
@@ -166,7 +167,7 @@ impl Sink for KafkaSink {
 
     fn admit(&mut self, planned: &mut Checkpoint, stored: Option<&Checkpoint>) -> Result<Vec<String>> {
         let topics = Target::topics_of(planned)?;
-        self.target.topics.keeps_history |= topics.contains(&Topic::Watchlist) || self.continues_another(planned);
+        self.target.topics.keeps_history |= planned.watchlist.is_some() || self.continues_another(planned);
         self.missing = self.check_topics(&topics, planned, stored)?;
         let present: Vec<_> = topics.into_iter().filter(|topic| !self.missing.contains(topic)).collect();
         let policies = self.policies.take().map_or_else(|| Policies::of(&self.client, &self.target, &present), Ok)?;

@@ -19,7 +19,7 @@ use crate::kafka::queue::{Handle, Outgoing};
 use crate::kafka::record::SPAN_HEADER;
 use crate::kafka::{Checkpoints, Client, Decoder, INDEX_HEADER, Reason, Topic};
 use crate::ledger::Position;
-use crate::schema::{Declared, Revision};
+use crate::schema::{Declared, Hex, Revision};
 use crate::sink::{Demand, Encoded, Keyed, OpenScanner, Purpose, Row, Scanner, Session};
 use crate::state::{Changes, Checkpoint, Format, SpanChange, State, journal};
 use crate::tables::TableId;
@@ -180,26 +180,38 @@ impl Session for KafkaSession {
     fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()> {
         let pipeline = self.target.pipeline.clone();
         changes.iter().try_for_each(|change| {
-            let (SpanChange::Put(span) | SpanChange::Delete(span)) = change;
-            let subject = span.subject.to_string();
-            let row = WatchlistRow {
-                pipeline: &pipeline,
-                subject: &subject,
-                first_ledger: span.first_ledger,
-                last_ledger: span.last_ledger,
-                label: span.label.as_deref(),
+            let (subject, first_ledger, label, wasm_hash) = match change {
+                SpanChange::Put(span) | SpanChange::Delete(span) => {
+                    (span.subject.to_string(), span.first_ledger, span.label.as_deref(), None)
+                }
+                SpanChange::Link(link) | SpanChange::Unlink(link) => match link.found() {
+                    Some((_, wasm)) => (link.from.to_string(), link.first_ledger, None, Some(Hex(wasm))),
+                    None => (link.ends(), link.first_ledger, None, None),
+                },
             };
-            let (key, value) = self.encode::<Watchlist>(&row);
-            let value = matches!(change, SpanChange::Put(_)).then_some(&value[..]);
-            let note = value.and(span.note());
+            let encode = |(last_ledger, note)| {
+                let row = WatchlistRow {
+                    pipeline: &pipeline,
+                    subject: &subject,
+                    first_ledger,
+                    last_ledger,
+                    label,
+                    wasm_hash,
+                };
+                (self.encoding.encode_one::<Watchlist>(&row, self.revision), note)
+            };
+            let (value, note) = change.value().map(encode).unzip();
+            let note: Option<String> = note.flatten();
             let header = note.as_deref().map(|note| (SPAN_HEADER, note));
-            Self::lane(&self.lanes, Watchlist::SCHEMA.name)?.send_with(
-                &mut self.producer,
-                &key,
-                value,
-                header.as_slice(),
-            )
+            let key = format!("{pipeline}:{}", change.key());
+            let lane = Self::lane(&self.lanes, Watchlist::SCHEMA.name)?;
+            lane.send_with(&mut self.producer, key.as_bytes(), value.as_deref(), header.as_slice())
         })
+    }
+
+    fn write_declarations(&mut self, key: &str, value: &[u8]) -> Result<()> {
+        let (key, value) = (key.as_bytes(), Some(value));
+        self.producer.send(Outgoing { topic: self.checkpoint, partition: 0, key, value, headers: &[] })
     }
 
     fn commit(&mut self, checkpoint: &Checkpoint) -> Result<()> {

@@ -11,7 +11,7 @@ use super::Target;
 use crate::error::fault;
 use crate::kafka::record::SPAN_HEADER;
 use crate::kafka::{Checkpoints, Client, Decoder, Topic, header};
-use crate::state::{Checkpoint, Format, Span, Spans};
+use crate::state::{Checkpoint, Format, Link, Span, Spans};
 
 /// How often the two topics are read before they are taken to disagree for good.
 const READINGS: usize = 4;
@@ -35,7 +35,10 @@ impl SpanTopic {
             let checkpoint = checkpoints.get(&self.pipeline)?;
             let spans = self.read(client)?;
             let mark = checkpoint.as_ref().and_then(|checkpoint| checkpoint.watchlist.as_ref());
-            if mark.is_none_or(|mark| mark.digest == spans.digest()) {
+            let links = checkpoint.as_ref().and_then(|checkpoint| checkpoint.links.as_ref());
+            if mark.is_none_or(|mark| mark.digest == spans.digest())
+                && links.is_none_or(|it| *it == spans.links.digest())
+            {
                 return Ok((checkpoint, spans));
             }
             checkpoints.settle(client)?;
@@ -62,10 +65,14 @@ impl SpanTopic {
         }
         let decoder = Decoder::new(Topic::Watchlist, None);
         let prefix = format!("{}:", self.pipeline);
-        let mut spans = HashMap::new();
+        let (mut spans, mut links) = (HashMap::new(), HashMap::new());
         client.read(&self.topic, &[first], false, |message| {
             let key = message.and_then(|message| str::from_utf8(message.key()?).ok()?.strip_prefix(&prefix));
-            if let Some((message, key)) = message.zip(key) {
+            if let Some((message, key)) = message.zip(key.filter(|key| Link::is_key(key))) {
+                let value = decoder.json(message)?.map(|json| serde_json::from_slice::<Value>(&json)).transpose()?;
+                let link = value.map(|value| Link::parse(key, value.last_ledger, header(message, SPAN_HEADER)));
+                links.insert(key.to_owned(), link.transpose().with_context(|| format!("cannot read {}", self.topic))?);
+            } else if let Some((message, key)) = message.zip(key) {
                 let span = Span::parse(key, None, header(message, SPAN_HEADER));
                 let span = span.with_context(|| format!("cannot read {}", self.topic))?;
                 let place = (span.subject.clone(), span.first_ledger);
@@ -78,6 +85,7 @@ impl SpanTopic {
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(self.known.insert((spans.into_values().collect(), end)).0.clone())
+        let spans = Spans::from_iter(spans.into_values()).with_links(links.into_values().flatten().collect());
+        Ok(self.known.insert((spans, end)).0.clone())
     }
 }

@@ -11,6 +11,7 @@ use crate::format::{Encoding, avro};
 use crate::kafka::{Checkpoints, Client, KafkaConfig, Registry, Topic, TopicOptions};
 use crate::shutdown::Shutdown;
 use crate::state::{Checkpoint, Format, Spans, Timeline};
+use crate::tables::Catalog;
 
 pub const DEFAULT_PIPELINE: &str = "default";
 
@@ -36,7 +37,7 @@ impl Target {
     /// The topics that a pipeline writes to.
     pub fn topics_of(checkpoint: &Checkpoint) -> Result<Vec<Topic>> {
         let mut topics = Topic::all(&checkpoint.table_ids()?);
-        topics.extend(checkpoint.watchlist.as_ref().map(|_| Topic::Watchlist));
+        topics.extend(checkpoint.has_spans().then_some(Topic::Watchlist));
         Ok(topics)
     }
 
@@ -83,7 +84,7 @@ impl Target {
         let mut timelines = Vec::new();
         for name in self.compared(&checkpoints)? {
             let (checkpoint, spans) = match checkpoints.get(&name)? {
-                Some(watched) if watched.watchlist.is_some() => {
+                Some(watched) if watched.has_spans() => {
                     SpanTopic::new(self, &name).read_with(&mut checkpoints, client)?
                 }
                 unwatched => (unwatched, Spans::default()),
@@ -91,6 +92,19 @@ impl Target {
             timelines.extend(checkpoint.map(|checkpoint| (name, Timeline { checkpoint, spans })));
         }
         Ok(timelines)
+    }
+
+    /// The topic that a flag means by `topic`. A declared contract's table has its columns from a pipeline that wrote it.
+    pub fn resolve(&self, client: &Client, topic: Topic) -> Result<Topic> {
+        match topic {
+            Topic::Table(table) if table.is_declared() => {
+                let pipelines = self.read_checkpoints(client)?.readable();
+                Catalog::joined(pipelines.iter().map(|(_, pipeline)| &pipeline.catalog))
+                    .resolve(table)
+                    .map(Topic::Table)
+            }
+            known => Ok(known),
+        }
     }
 
     /// How the pipeline's values are encoded. With a registry, that takes each schema's id.

@@ -7,6 +7,7 @@
 mod bucket;
 mod cache;
 mod history;
+mod lifetimes;
 pub mod list;
 mod merge;
 mod mirrors;
@@ -25,6 +26,7 @@ use crate::ledger::{Network, Position};
 use crate::shutdown::Shutdown;
 use crate::tables::{DeployedAssets, Snapshot, TableId};
 pub use history::{History, default_roots, may_be_checkpoint};
+pub use lifetimes::entries_for;
 
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
 pub trait Archive: Send + Sync {
@@ -76,12 +78,15 @@ pub struct Chunk {
     pub done: f64,
     /// Those of the whole checkpoint, wherever the scan began.
     pub deployed: Arc<DeployedAssets>,
+    /// See [`entries_for`].
+    pub lifetime_keys: Vec<xdr::LedgerKey>,
 }
 
 impl Chunk {
     /// Its entries, for rows that are stamped with the ledger `stamp`.
     pub fn snapshot<'a>(&'a self, network: &'a Network, stamp: Position) -> Snapshot<'a> {
-        Snapshot { network, stamp, live: &self.live, archived: &self.archived, deployed: &self.deployed }
+        let Self { live, archived, deployed, lifetime_keys, .. } = self;
+        Snapshot { network, stamp, live, archived, deployed, lifetime_keys }
     }
 }
 

@@ -88,7 +88,12 @@ impl State {
     }
 
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>> {
-        self.get(CURSOR.as_bytes())?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()
+        let read = |bytes: Bytes| match Checkpoint::from_bytes(&bytes)? {
+            // It is only a copy, and its declarations are in Kafka.
+            copy if copy.format.is_kafka() => Ok(copy),
+            own => own.with_declarations(|key| self.get(key.as_bytes())),
+        };
+        self.get(CURSOR.as_bytes())?.map(read).transpose()
     }
 
     /// Applies `changes` and moves the cursor, atomically and durably.

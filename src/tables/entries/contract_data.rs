@@ -5,10 +5,11 @@ use stellar_xdr::ScVal;
 
 use super::storage::{self, asset_of_instance};
 use super::{Buffers, EntryState, EntryTable, View, key_columns, text};
+use crate::contracts::code;
 use crate::ledger::{Asset, NetChange, Strkey, entry, hash_xdr, to_xdr, write_xdr};
 use crate::schema::{Bytes, Datum, Digits, Hex, Json, JsonWriter, Lossy, table};
 use crate::tables::scval::write_json;
-use crate::tables::{EnumName, Known, Out, Owner, Owners, Profile, Xdr};
+use crate::tables::{EnumName, Known, Out, Owner, Owners, PlainJson, Profile, Xdr};
 
 const KEY_TYPE: &str = "ScValTypeScv";
 const DURABILITY: &str = "ContractDataDurability";
@@ -56,6 +57,13 @@ table! {
         /// The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist.
         /// No value unless the entry is an asset contract's instance.
         token: Option<Asset<'a>> => since(2),
+        /// The key, as plain JSON like that of `contract_calls`. No value if it is void.
+        key_plain: Option<PlainJson<'a>> => since(3),
+        /// The value, likewise. An instance's own storage is under `storage`.
+        val_plain: Option<PlainJson<'a>> => since(3),
+        /// The Wasm that the contract runs, in hex: `contract_code_hash` in `contract_code`. No value unless the entry
+        /// is an instance that names one, or the entry in which an owner keeps it for those that refer to its tag.
+        wasm_hash: Option<Hex<[u8; 32]>> => since(3),
         ..state: EntryState,
     }
 }
@@ -106,6 +114,9 @@ impl EntryTable for ContractData {
             val_decoded: value_json.build(|json| write_json(json, &data.val)).0,
             contract_data_xdr: Bytes(whole),
             token: asset,
+            key_plain: PlainJson::unless_null(&data.key),
+            val_plain: PlainJson::unless_null(&data.val),
+            wasm_hash: wasm_hash(&change.entry.data).map(Hex),
             state: EntryState::new(view, change),
         };
         out.push_entry(&row, row.state.deleted);
@@ -128,6 +139,13 @@ impl EntryTable for ContractData {
             ("key_decoded", Datum::Json(decoded.out.into())),
         ];
         key_columns(key).into_iter().chain(own).collect()
+    }
+}
+
+fn wasm_hash(entry: &xdr::LedgerEntryData) -> Option<[u8; 32]> {
+    match code::instance(entry) {
+        Some((_, xdr::ContractExecutable::Wasm(hash))) => Some(hash.0),
+        _ => code::reference(entry).map(|(_, hash)| hash.0),
     }
 }
 

@@ -5,9 +5,9 @@ use stellar_xdr as xdr;
 
 use super::named::{DeployedAssets, Names};
 use super::{Buffers, EntryState, EntryTable};
-use crate::ledger::{Asset, ChangeKind, Ledger, NetChange, Network, Position};
+use crate::ledger::{Asset, ChangeKind, Envelope, Ledger, NetChange, Network, Position};
 use crate::schema::Hex;
-use crate::tables::Out;
+use crate::tables::{Out, Owners};
 
 /// Some of the entries that a history archive has at a checkpoint.
 #[derive(Clone, Copy)]
@@ -20,6 +20,8 @@ pub(crate) struct Snapshot<'a> {
     pub archived: &'a [xdr::LedgerEntry],
     /// Those of the whole checkpoint.
     pub deployed: &'a DeployedAssets,
+    /// For the lifetimes in `live` that a watchlist may keep, the keys of their entries.
+    pub lifetime_keys: &'a [xdr::LedgerKey],
 }
 
 /// What an entry table knows besides the change itself.
@@ -68,15 +70,20 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
     let view =
         View { network: ledger.network, stamp: ledger.position, origin: Origin::Ledger(ledger, Names::default()) };
     let mut buffers = Buffers::default();
+    // A lifetime changes only for a key in a footprint, or with its entry's eviction.
+    let resources = ledger.meta.envelopes.iter().filter_map(|envelope| Envelope::from(&envelope.value).soroban);
+    let footprints = resources.map(|data| &data.resources.footprint);
+    let keys = footprints.flat_map(|keys| keys.read_only.iter().chain(&keys.read_write)).chain(ledger.evictions());
+    let lifetimes = Lifetimes::of(out, keys);
     for &of in T::PROFILE.entry_types {
-        for change in ledger.entry_changes(of)? {
+        for change in ledger.entry_changes(of)?.iter().filter(|change| lifetimes.keep(change.entry)) {
             let unarchived = if T::PROFILE.reads_archived { as_if_never_archived(change, ledger)? } else { None };
             convert(unarchived.as_ref().unwrap_or(change), &view, &mut buffers, out)?;
         }
     }
     let filter = out.filter;
     for key in ledger.evictions().iter().filter(|key| filter.keeps_eviction(key)) {
-        if let Some(hash) = T::evicted(key) {
+        if let Some(hash) = T::evicted(key).filter(|hash| lifetimes.keep_hash(hash)) {
             out.evict(Hex(hash), &|| [T::known_by(key), EntryState::of_eviction(&view)].concat());
         }
     }
@@ -87,12 +94,30 @@ pub(super) fn snapshot<T: EntryTable>(snapshot: &Snapshot, out: &mut Out<T>) -> 
     let view = View { network: snapshot.network, stamp: snapshot.stamp, origin: Origin::Snapshot(snapshot.deployed) };
     let mut buffers = Buffers::default();
     let archived = if T::PROFILE.reads_archived { snapshot.archived } else { &[] };
+    let lifetimes = Lifetimes::of(out, snapshot.lifetime_keys.iter());
     let mut entries = snapshot
         .live
         .iter()
         .chain(archived)
-        .filter(|entry| T::PROFILE.entry_types.contains(&entry.data.discriminant()));
+        .filter(|entry| T::PROFILE.entry_types.contains(&entry.data.discriminant()) && lifetimes.keep(entry));
     entries.try_for_each(|entry| convert(&created(entry), &view, &mut buffers, out))
+}
+
+/// The key hashes of the lifetimes that a watchlist keeps. `None` if the table has no others.
+struct Lifetimes(Option<foldhash::HashSet<[u8; 32]>>);
+
+impl Lifetimes {
+    fn of<'k, T: EntryTable>(out: &Out<T>, keys: impl Iterator<Item = &'k xdr::LedgerKey>) -> Self {
+        Self(matches!(T::PROFILE.owners, Owners::Lifetime(_)).then(|| out.filter.lifetimes(keys)).flatten())
+    }
+
+    fn keep_hash(&self, hash: &[u8; 32]) -> bool {
+        self.0.as_ref().is_none_or(|kept| kept.contains(hash))
+    }
+
+    fn keep(&self, entry: &xdr::LedgerEntry) -> bool {
+        if let xdr::LedgerEntryData::Ttl(ttl) = &entry.data { self.keep_hash(&ttl.key_hash.0) } else { true }
+    }
 }
 
 fn convert<'a, T: EntryTable>(

@@ -24,8 +24,10 @@ table! {
 }
 
 impl EntryTable for Ttl {
-    const PROFILE: Profile =
-        Profile { ends_when_archived: true, ..Profile::entries(&[xdr::LedgerEntryType::Ttl], Owners::Nobody) };
+    const PROFILE: Profile = Profile {
+        ends_when_archived: true,
+        ..Profile::entries(&[xdr::LedgerEntryType::Ttl], Owners::Lifetime("contract_data"))
+    };
 
     fn convert<'a>(change: &NetChange<'a>, view: &View<'_, 'a>, _: &mut Buffers, out: &mut Out<Self>) -> Result<()> {
         let xdr::LedgerEntryData::Ttl(ttl) = &change.entry.data else { return Ok(()) };

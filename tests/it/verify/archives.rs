@@ -145,18 +145,19 @@ fn without_a_snapshot_the_keys_that_the_topics_have_are_compared() {
 fn a_subject_that_joined_is_compared_beside_a_table_that_keeps_everything() {
     let lake = TestLake::with_extra_entries(100, 26);
     let topics = Topics::new();
-    let flags = "--snapshot --archive archive --watch list --format json --tables balances,ttl";
+    let flags = "--snapshot --archive archive --watch list --format json --tables balances,contract_code";
     for (range, subject) in [("-s 8 -e 12", busy_accounts(&lake)[0].as_str()), ("-e 26", "native")] {
         fs::write(lake.path("list"), subject).unwrap();
         topics.command(&lake, &format!("stream {range} {flags}")).ok();
     }
     topics.command(&lake, VERIFY).ok();
 
-    let report = report_after(&lake, &copy_of(&topics, &["balances", "ttl", "watchlist"]), VERIFY, |contents| {
-        let balances = contents.get_mut("balances").unwrap();
-        let is_untouched = |record: &Record| record.value.is_some() && record.json()["last_modified_ledger"] == 1;
-        balances.remove(balances.iter().rposition(is_untouched).unwrap());
-    });
+    let report =
+        report_after(&lake, &copy_of(&topics, &["balances", "contract_code", "watchlist"]), VERIFY, |contents| {
+            let balances = contents.get_mut("balances").unwrap();
+            let is_untouched = |record: &Record| record.value.is_some() && record.json()["last_modified_ledger"] == 1;
+            balances.remove(balances.iter().rposition(is_untouched).unwrap());
+        });
     assert!(report.starts_with("balances, snapshot of checkpoint 23: 1 missing"), "{report}");
 }
 

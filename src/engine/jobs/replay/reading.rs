@@ -70,7 +70,8 @@ pub(super) fn start(engine: &Engine, writer: &Writer) -> Result<Feed<(u32, Recor
                 continue;
             }
             let beyond = Some(timeline.served_at(next));
-            let encoder = Encoder { tables, watchlist: Some(joined), beyond, ..base.clone() };
+            let encoder =
+                Encoder { tables, watchlist: Some(joined), beyond, decoder: timeline.decoder_at(next), ..base.clone() };
             let outcome = reader.derive(next..=*run.end(), &encoder, stop, |ledger| {
                 if committed.get(&next).is_some_and(|hash| *hash != ledger.position.hash) {
                     fault!(

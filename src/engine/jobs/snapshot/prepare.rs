@@ -12,7 +12,7 @@ use crate::error::fault;
 use crate::format::{Encoder, Encoding};
 use crate::ledger::Position;
 use crate::shutdown::Shutdown;
-use crate::source::archive::{Archive, Chunks, Scan, proven_header};
+use crate::source::archive::{Archive, Chunks, entries_for, proven_header};
 use crate::state::{Load, Terms, Timeline};
 use crate::tables::TableId;
 
@@ -30,7 +30,7 @@ pub(super) fn start(
     load: &Load,
     tables: &[TableId],
 ) -> Result<Pool<Prepared>> {
-    let scan = Scan { after: load.last_key.clone(), ..Scan::for_tables(tables) };
+    let after = load.last_key.clone();
     let list = || timeline.list_of(|span| span.is_open() && span.serial <= load.complete_for);
     let terms = Terms { tables: tables.to_vec(), ..timeline.with_list(timeline.checkpoint.next_ledger(), list)? };
     let encoder = terms.encoder(Encoding::Avro(Default::default()));
@@ -41,7 +41,7 @@ pub(super) fn start(
     Pool::once(move |stop| {
         let (position, header) = proven_header(&*reader.source, &*archive, at, stop)?;
         let written = written_since(&reader, position, last.unwrap_or(position), &encoder, stop)?;
-        Ok(Prepared { position, written, chunks: archive.entries(&header, &scan, stop)? })
+        Ok(Prepared { position, written, chunks: entries_for(&*archive, &header, &encoder, after, stop)? })
     })
 }
 

@@ -194,6 +194,8 @@ impl<'j> Judge<'j> {
                 let columns = self.plan.tables[&key.table].differing(actual, &entry.fingerprint);
                 (is_exact || !(is_silent || was_repaired)).then_some((Problem::Differing, columns))
             }
+            // It may be the lifetime of another list's entry, which its row does not tell.
+            (State::Row(_), None) if key.table.has_lifetimes() && self.plan.watchlist.is_some() => None,
             (State::Row(_), None) => Some((Problem::Unexpected, BTreeSet::new())),
             (State::Absent, Some(_)) => Some((Problem::Missing, BTreeSet::new())),
             _ => None,

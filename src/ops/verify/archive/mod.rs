@@ -29,7 +29,7 @@ use crate::kafka::Topic;
 use crate::ledger::Position;
 use crate::observe::progress::Task;
 use crate::schema::Revision;
-use crate::source::archive::{Archive, Chunk, Scan, proven_header};
+use crate::source::archive::{Archive, Chunk, entries_for, proven_header};
 use crate::tables::{Snapshot, TableId, keeps_stored};
 use crate::watch::Watchlist;
 
@@ -173,7 +173,7 @@ impl<'p> Plan<'p> {
         };
         let (_, header) = proven_header(request.source, archive, checkpoint, request.shutdown)?;
         let stop = request.shutdown.child();
-        let chunks = archive.entries(&header, &Scan::for_tables(&encoder.tables), &stop)?;
+        let chunks = entries_for(archive, &header, &encoder, None, &stop)?;
         let network = request.source.network();
         let worker = |chunk: Chunk| {
             let mut records = Records::default();

@@ -1,0 +1,79 @@
+//! From an address to a file, and from there to a query.
+
+use std::fs;
+
+use ledgertap::sample::spec::spec;
+use ledgertap::sample::{self, token_contract, vault_contract};
+use serde_json::Value;
+
+use super::write;
+use crate::support::json_lines;
+use crate::support::lake::TestLake;
+use crate::support::scripts::{output_of, repository, text_of};
+
+#[test]
+#[ignore = "needs Python: run scripts/e2e"]
+fn the_guide_goes_from_an_address_to_a_query_in_three_commands() {
+    let guide = text_of("docs/guides/contracts.md");
+    let block = |index| guide.split("```sh\n").nth(index).unwrap().split_once("```").unwrap().0.replace("\\\n", "");
+    let (sample, commands) = (block(1), block(2));
+    let [contract, export, query] = Vec::from_iter(commands.lines())[..] else { panic!("not three: {commands}") };
+    let lake = TestLake::up_to(1);
+    fs::remove_dir_all(lake.root()).unwrap();
+    let run = |line: &str| lake.beside(line.strip_prefix("ledgertap ").unwrap()).ok();
+    run(sample.trim());
+    assert!([contract, export].iter().all(|line| line.contains("--source lake")));
+
+    run(contract);
+    run(export);
+    let query = query.strip_prefix("duckdb -c").unwrap().trim().trim_matches('"');
+    let ask = "import duckdb, sys; [print(*row) for row in duckdb.sql(sys.argv[1]).fetchall()]";
+    let mut python = std::process::Command::new(repository("scripts/python"));
+    let answer = output_of(python.args(["-c", ask, query]).current_dir(lake.path("")));
+
+    let mut expected = std::collections::BTreeMap::<String, i64>::new();
+    for row in json_lines(&lake.command("export_token_transfer -s 2 -e 20 -o -").ok().stdout) {
+        if row["contract_id"] == token_contract().to_string() && row["event_topic"] == "transfer" {
+            let amount: i64 = row["amount_raw"].as_str().unwrap().parse().unwrap();
+            *expected.entry(row["to"].as_str().unwrap().to_owned()).or_default() += amount;
+        }
+    }
+    assert!(!expected.is_empty());
+    assert_eq!(answer, String::from_iter(expected.iter().map(|(to, sum)| format!("{to} {sum}\n"))));
+}
+
+#[test]
+fn the_wasm_comes_from_an_archive_and_an_undeclared_event_is_drafted() {
+    let lake = TestLake::with_archive(10);
+    let vault = vault_contract();
+
+    // Ledger 8 has the event, and the Wasm was uploaded before it.
+    let drafted = lake.command(&format!("contract {vault} --name vault --ledgers 4 --archive archive")).ok();
+
+    assert_eq!(drafted.stdout, fs::read_to_string(lake.path("vault.toml")).unwrap());
+    let named = drafted.stdout.replace("topic_1:", "to:").replace("\"value:", "\"amount:");
+    write(&lake, "vault.toml", named);
+    let rows = json_lines(&lake.command("show 8 --decode vault.toml --tables vault_event_withdraw").ok().stdout);
+    let of = |table: &str| Vec::from_iter(rows.iter().filter(|row| row["table"] == table).map(|row| &row["fields"]));
+    let expected: Value = serde_json::json!({"to": sample::account("dave").to_string(), "amount": "250000000"});
+    assert_eq!((of("vault_event_withdraw"), of("vault_call_withdraw")), (vec![&expected], vec![&expected]));
+    lake.command(&format!("contract {vault} --name vault --archive archive"))
+        .run()
+        .exited(2)
+        .said(&["vault.toml exists"]);
+}
+
+#[test]
+fn a_wasm_that_the_contract_does_not_run_and_a_table_that_no_file_declares_are_refused() {
+    let lake = TestLake::up_to(8);
+    write(&lake, "other.wasm", spec().function("f", &[], "()").wasm());
+
+    let contract = |words: &str| lake.command(&format!("contract {words}")).run();
+    contract(&format!("{} --wasm other.wasm", vault_contract())).exited(2).said(&["the contract runs the Wasm"]);
+    contract(&sample::contract("nowhere").to_string()).exited(2).said(&["--archive ROOT"]);
+    lake.command("show 6 --tables vault_event_withdraw").run().exited(2).said(&["--decode FILE"]);
+    contract(&format!("{} --name vault", vault_contract())).exited(0);
+    let misspelt = lake.command("export_parquet -e 6 --decode vault.toml --tables vault_event_withdrawn").run();
+    misspelt.exited(2).said(&["no table vault_event_withdrawn", "vault_event_withdraw"]);
+    lake.command("stream -e 6 --sink kv --decode vault.toml").run().exited(2).said(&["only ledger entries"]);
+}
