@@ -107,7 +107,7 @@ impl Lake {
             older_names: AtomicBool::new(false),
             mixed_names: AtomicBool::new(false),
             tip: Tip::default(),
-            rhythm: Rhythm::new(layout.ledgers_per_batch).into(),
+            rhythm: Rhythm::new(layout.ledgers_per_batch, matches!(objects.location(), Location::Folder(_))).into(),
             chosen_from: OnceLock::new(),
         }))
     }

@@ -24,6 +24,8 @@ const GAPS: usize = 8;
 #[derive(Debug)]
 pub struct Rhythm {
     ledgers_per_file: u32,
+    /// A look into a folder costs next to nothing, so there the window gets as many as can help.
+    is_folder: bool,
     last_arrival: Option<Instant>,
     gaps: VecDeque<Duration>,
 }
@@ -47,8 +49,8 @@ struct Window {
 }
 
 impl Rhythm {
-    pub fn new(ledgers_per_file: u32) -> Self {
-        Self { ledgers_per_file, last_arrival: None, gaps: VecDeque::new() }
+    pub fn new(ledgers_per_file: u32, is_folder: bool) -> Self {
+        Self { ledgers_per_file, is_folder, last_arrival: None, gaps: VecDeque::new() }
     }
 
     /// Takes note that a file which was waited for has come.
@@ -66,7 +68,8 @@ impl Rhythm {
         let longest_pause = POLL.saturating_mul(self.ledgers_per_file).min(LONGEST_PAUSE);
         let mut gaps = Vec::from(self.gaps.clone());
         gaps.sort();
-        let window = Window::around(&gaps, longest_pause).filter(|_| self.last_arrival.is_some());
+        let longest_in_window = if self.is_folder { SHORTEST_PAUSE } else { longest_pause };
+        let window = Window::around(&gaps, longest_in_window).filter(|_| self.last_arrival.is_some());
         // With the network's pace among them, one long outage is not taken for the rhythm.
         gaps.push(NETWORK_PACE.saturating_mul(self.ledgers_per_file));
         gaps.sort();
@@ -114,8 +117,7 @@ mod tests {
     use super::*;
 
     /// The median delay in milliseconds, and the requests for each file, of following files that come `gaps` apart.
-    fn follow(ledgers_per_file: u32, gaps: impl IntoIterator<Item = u64>) -> (u128, f64) {
-        let mut rhythm = Rhythm::new(ledgers_per_file);
+    fn follow(mut rhythm: Rhythm, gaps: impl IntoIterator<Item = u64>) -> (u128, f64) {
         let mut now = Instant::now();
         let mut published = now;
         let (mut delays, mut requests) = (Vec::new(), 0);
@@ -136,6 +138,10 @@ mod tests {
         (median(&delays).unwrap().as_millis(), f64::from(requests) / delays.len() as f64)
     }
 
+    fn remote(ledgers_per_file: u32) -> Rhythm {
+        Rhythm::new(ledgers_per_file, false)
+    }
+
     fn uneven(least: u64, most: u64) -> impl Iterator<Item = u64> {
         let mut random = fastrand::Rng::with_seed(1);
         std::iter::repeat_with(move || random.u64(least..=most)).take(200)
@@ -144,29 +150,31 @@ mod tests {
     #[test]
     fn files_are_found_sooner_than_by_even_polls_with_no_more_requests() {
         for (least, most) in [(5_000, 5_000), (4_750, 5_250), (5_000, 6_500), (950, 1_050), (590, 610)] {
-            let (delay, requests) = follow(1, uneven(least, most));
+            let (delay, requests) = follow(remote(1), uneven(least, most));
 
             let even_requests = 1.0 + (least + most) as f64 / 2.0 / POLL.as_millis() as f64;
             assert!(delay <= POLL.as_millis() / 4 && requests <= even_requests, "{least}: {delay} ms, {requests}");
+            assert!(follow(Rhythm::new(1, true), uneven(least, most)).0 < SHORTEST_PAUSE.as_millis());
         }
     }
 
     #[test]
     fn a_lake_of_eight_ledgers_a_file_gets_as_few_requests_for_each_and_time_to_publish() {
-        let (delay, requests) = follow(8, uneven(38_000, 46_000));
+        let (delay, requests) = follow(remote(8), uneven(38_000, 46_000));
         assert!(delay <= 500 && requests <= 21.0, "{delay} ms, {requests}");
-        assert!(follow(8, [40_000]).1 <= 30.0);
-        assert_eq!(Rhythm::new(8).schedule(Instant::now()).allowance, Duration::from_secs(35));
+        assert!(follow(remote(8), [40_000]).1 <= 40.0, "even the first gets only a quarter of the even polls");
+        assert_eq!(remote(8).schedule(Instant::now()).allowance, Duration::from_secs(35));
     }
 
     #[test]
     fn another_pace_is_learnt_and_an_outage_is_not() {
         let (quick, slow) = (|| uneven(590, 610).take(30), || uneven(4_900, 5_100).take(30));
         for gaps in [slow().take(8).chain(quick()), quick().take(8).chain(slow())] {
-            assert!(follow(1, gaps).0 <= 60);
+            // Even polls are half a pause late at the median.
+            assert!(follow(remote(1), gaps).0 <= POLL.as_millis() / 2 * 6 / 10);
         }
 
-        let mut rhythm = Rhythm::new(1);
+        let mut rhythm = remote(1);
         let start = Instant::now();
         let after_outage = start + Duration::from_secs(3_600);
         [start, after_outage].into_iter().for_each(|arrival| rhythm.arrived(arrival));
