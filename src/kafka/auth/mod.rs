@@ -28,7 +28,7 @@ const MECHANISM: &str = "sasl.mechanism";
 
 /// Who gives out the tokens.
 enum Issuer {
-    Oidc(oidc::Server),
+    Oidc(Box<oidc::Server>),
     Msk(msk::Signer),
 }
 
@@ -68,7 +68,7 @@ impl Tokens {
         let issuer = if is(MECHANISM, MSK_IAM) {
             Issuer::Msk(msk::Signer::new(&settings["bootstrap.servers"])?)
         } else if is(MECHANISM, "OAUTHBEARER") && !is("enable.sasl.oauthbearer.unsecure.jwt", "true") {
-            Issuer::Oidc(oidc.server()?)
+            Issuer::Oidc(Box::new(oidc.server()?))
         } else if oidc.is_asked_for() {
             fault!(Usage, "the sasl.oauthbearer settings need {MECHANISM}=OAUTHBEARER");
         } else {
