@@ -10,6 +10,7 @@ use super::outputs::{OutputArgs, Staging};
 use super::source::SourceArgs;
 use super::values::{self, Tables};
 use crate::error::fault;
+use crate::ledger::Network;
 use crate::ops::export_snapshot;
 use crate::schema::Form;
 use crate::shutdown::Shutdown;
@@ -129,8 +130,10 @@ impl ExportSnapshotArgs {
         };
         let source = self.source.is_given().then(|| self.source.open_source(false, shutdown)).transpose()?;
         let network = source.as_ref().map(|source| source.network().clone()).or(self.source.named_network());
+        let network = network.or_else(|| (!self.archive.is_given()).then(Network::pubnet));
         let archive = self.archive.history(network.as_ref(), &access, cache)?;
-        let chosen = export_snapshot::choose(&archive, source.as_deref(), network, options.checkpoint.0, shutdown)?;
+        let chosen =
+            export_snapshot::choose(&archive, source.as_deref(), network, options.checkpoint.0, &tables, shutdown)?;
         outputs.take_revision_of_files(&tables)?;
         let mut encoder = outputs.encoder(tables);
         encoder.watchlist = watched.map(|inputs| inputs.list(&chosen.network));

@@ -70,7 +70,8 @@ pub struct Encoder {
     /// Whether each row is also encoded as cells: the files' columns as an Avro datum, which is how it travels to a
     /// Parquet file.
     pub with_cells: bool,
-    /// Whether an eviction has a value: its table's row, in which every column is nullable and the unknown ones are null.
+    /// Whether a tombstone that follows no `deleted` row, as an eviction's, has such a row as its value. Every column is
+    /// nullable there, and the unknown ones are null.
     pub shows_evictions: bool,
 }
 
@@ -260,7 +261,7 @@ struct Sink<'e> {
     cells: AvroWriter,
     first_position: i64,
     kind: Kind,
-    /// Those of an eviction's row, if it is to have one.
+    /// Those of a tombstone's row, if it is to have one.
     sparse_columns: Option<Vec<Column>>,
     prefix: Vec<u8>,
     extra: Option<Extra>,
@@ -274,7 +275,7 @@ struct Sink<'e> {
 impl<'e> Sink<'e> {
     fn new(encoder: &'e Encoder, records: &'e mut TableRecords, ledger: Position) -> Result<Self> {
         let table = records.table;
-        let is_sparse = encoder.shows_evictions && table.has_evictions();
+        let is_sparse = encoder.shows_evictions && table.has_sparse_rows();
         Ok(Self {
             encoder,
             values: Values::new(&encoder.encoding, take(&mut records.values)),
@@ -310,6 +311,16 @@ impl<'e> Sink<'e> {
     fn swap_buffers(&mut self) {
         swap(self.values.out(), &mut self.records.values);
         swap(&mut self.cells.out, &mut self.records.cells);
+    }
+
+    fn end_key(&mut self, kind: RecordKind, key: &[u8], known: &dyn Fn() -> Known) {
+        self.records.keys.extend_from_slice(key);
+        if let Some(columns) = &self.sparse_columns {
+            let mut known = BTreeMap::from_iter(known());
+            let values = Vec::from_iter(columns.iter().map(|column| known.remove(column.name).unwrap_or(Datum::Null)));
+            self.values.write(&DynamicRow { key: "", columns, values: &values }, &self.prefix);
+        }
+        self.close(kind);
     }
 
     fn close(&mut self, kind: RecordKind) {
@@ -356,18 +367,11 @@ impl RowSink for Sink<'_> {
     }
 
     fn eviction(&mut self, key: &[u8], known: &dyn Fn() -> Known) {
-        self.records.keys.extend_from_slice(key);
-        if let Some(columns) = &self.sparse_columns {
-            let mut known = BTreeMap::from_iter(known());
-            let values = Vec::from_iter(columns.iter().map(|column| known.remove(column.name).unwrap_or(Datum::Null)));
-            self.values.write(&DynamicRow { key: "", columns, values: &values }, &self.prefix);
-        }
-        self.close(RecordKind::Eviction);
+        self.end_key(RecordKind::Eviction, key, known);
     }
 
-    fn unwatched(&mut self, key: &[u8]) {
-        self.records.keys.extend_from_slice(key);
-        self.close(RecordKind::Unwatched);
+    fn unwatched(&mut self, key: &[u8], known: &dyn Fn() -> Known) {
+        self.end_key(RecordKind::Unwatched, key, known);
     }
 
     fn begin_attempt(&mut self) {

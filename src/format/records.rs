@@ -10,7 +10,7 @@ pub enum RecordKind {
     Removal,
     /// A tombstone for an entry that was evicted. It has a value only if the encoder `shows_evictions`.
     Eviction,
-    /// A tombstone for an entry that lives on, and that the watchlist no longer keeps.
+    /// A tombstone for an entry that lives on, and that the watchlist no longer keeps. It may have one likewise.
     Unwatched,
 }
 

@@ -8,13 +8,17 @@ use crate::error::fault;
 use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
 use crate::observe::progress::Task;
+use crate::schema::Form;
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Batch, Content, Intent, Ledgers, Outputs, Provenance};
 use crate::source::Source;
 use crate::source::archive::{self, Archive, Chunk, History};
+use crate::tables::TableId;
 
 /// Encoded rows that may wait for the files.
 const BUDGET_BYTES: usize = 32 << 20;
+/// The first protocol with contracts.
+const SOROBAN: u32 = 20;
 
 /// A checkpoint with the header that its entries must match.
 pub struct Chosen {
@@ -25,12 +29,14 @@ pub struct Chosen {
 
 /// Finds the checkpoint `asked`, or else the newest that the archive and the source have.
 ///
-/// Without a source the archive's own header is taken, and without a `network` the one that the archive names.
+/// Without a source the archive's own header is taken, and without a `network` the one that the archive names. If
+/// it names none, `tables` must have no value that depends on it.
 pub fn choose(
     archive: &History,
     source: Option<&dyn Source>,
     network: Option<Network>,
     asked: Option<u32>,
+    tables: &[TableId],
     shutdown: &Shutdown,
 ) -> Result<Chosen> {
     let up_to = match (asked, source) {
@@ -57,15 +63,21 @@ pub fn choose(
             (Position::of(&entry)?, entry.header)
         }
     };
-    let network = match network {
-        Some(network) => network,
-        None => archive.network_at(checkpoint, shutdown)?.unwrap_or_else(|| {
-            tracing::warn!(
-                "the archive names no network, so it is taken for pubnet's; if that is wrong, give --testnet, \
-                 --futurenet or --network-passphrase"
-            );
+    let network = network.map_or_else(|| archive.network_at(checkpoint, shutdown), |network| Ok(Some(network)))?;
+    // Before Soroban, only the derived tables have rows with a contract's id: that of an asset.
+    let has_contract_ids = |table: &&TableId| {
+        table.schema().has_column("contract_id") && (header.ledger_version >= SOROBAN || !table.is_in(Form::Files))
+    };
+    let network = match (network, tables.iter().find(has_contract_ids)) {
+        (Some(network), _) => network,
+        (None, Some(table)) => fault!(
+            Usage, "the archive names no network, and the rows of {table} depend on it";
+            "give --source, --testnet, --futurenet or --network-passphrase. Pubnet's is {:?}", Network::pubnet().passphrase()
+        ),
+        (None, None) => {
+            tracing::warn!("the archive names no network. These rows are the same on any, and are filed as pubnet's");
             Network::pubnet()
-        }),
+        }
     };
     Ok(Chosen { network, position, header })
 }

@@ -89,9 +89,10 @@ impl TableId {
         self.profile().has_snapshot
     }
 
-    /// Whether an eviction ends one of its rows.
-    pub(crate) fn has_evictions(self) -> bool {
-        self.profile().ends_when_archived && self.schema().has_column("deleted")
+    /// Whether one of its rows can end without a change that shows it: by an eviction, or by leaving the watchlist.
+    pub(crate) fn has_sparse_rows(self) -> bool {
+        let Profile { ends_when_archived, owners, .. } = *self.profile();
+        (ends_when_archived || matches!(owners, Owners::ChangingEntry(_))) && self.schema().has_column("deleted")
     }
 
     /// Whether a watchlist leaves out any of the table's rows.

@@ -18,7 +18,7 @@ pub(crate) trait Rows<T: RowShape> {
     fn eviction(&mut self, _key: &[u8], _known: &dyn Fn() -> Known) {}
 
     /// Takes word that the entry with this key lives on, and that the watchlist no longer keeps it.
-    fn unwatched(&mut self, _key: &[u8]) {}
+    fn unwatched(&mut self, _key: &[u8], _known: &dyn Fn() -> Known) {}
 
     /// Marks the start of one unit of input: a ledger, a transaction or an operation.
     fn begin_attempt(&mut self) {}
@@ -34,7 +34,7 @@ pub(crate) trait RowSink {
     fn form(&self) -> Form;
     fn row<T: RowShape>(&mut self, row: &T::Row<'_>, rank: u32, removal: bool);
     fn eviction(&mut self, key: &[u8], known: &dyn Fn() -> Known);
-    fn unwatched(&mut self, key: &[u8]);
+    fn unwatched(&mut self, key: &[u8], known: &dyn Fn() -> Known);
     fn begin_attempt(&mut self);
     fn end_attempt(&mut self, outcome: Result<()>) -> Result<()>;
 }
@@ -50,8 +50,8 @@ impl<T: RowShape, S: RowSink> Rows<T> for Typed<'_, S> {
         self.0.eviction(key, known);
     }
 
-    fn unwatched(&mut self, key: &[u8]) {
-        self.0.unwatched(key);
+    fn unwatched(&mut self, key: &[u8], known: &dyn Fn() -> Known) {
+        self.0.unwatched(key, known);
     }
 
     fn begin_attempt(&mut self) {
@@ -105,13 +105,13 @@ impl<T: RowShape, F: FnMut(&str, Update<T::Row<'_>>)> Rows<T> for VisitUpdates<F
 }
 
 /// Turns each row into word that its key is no longer watched.
-struct Unwatch<'o, T>(&'o mut dyn Rows<T>);
+struct Unwatch<'o, T>(&'o mut dyn Rows<T>, &'o dyn Fn() -> Known);
 
 impl<T: RowShape> Rows<T> for Unwatch<'_, T> {
     fn row(&mut self, row: &T::Row<'_>, _rank: u32, _removal: bool) {
         let mut key = Vec::new();
         T::write_key(row, &mut key);
-        self.0.unwatched(&key);
+        self.0.unwatched(&key, self.1);
     }
 }
 
@@ -151,9 +151,13 @@ impl<'o, T: RowShape> Out<'o, T> {
     }
 
     /// Gives the stream a tombstone in place of each row that `convert` pushes. Files have no tombstones.
-    pub(super) fn unwatch(&mut self, convert: impl FnOnce(&mut Out<T>) -> Result<()>) -> Result<()> {
+    pub(super) fn unwatch(
+        &mut self,
+        known: &dyn Fn() -> Known,
+        convert: impl FnOnce(&mut Out<T>) -> Result<()>,
+    ) -> Result<()> {
         match self.form {
-            Form::Stream => convert(&mut Out::new(&mut Unwatch(self.rows), self.form, self.filter)),
+            Form::Stream => convert(&mut Out::new(&mut Unwatch(self.rows, known), self.form, self.filter)),
             Form::Files => Ok(()),
         }
     }

@@ -119,7 +119,7 @@ fn an_archive_of_another_chain_or_network_writes_nothing() {
 }
 
 #[test]
-fn a_state_file_that_names_no_network_is_taken_for_pubnets_with_a_warning() {
+fn a_state_file_that_names_no_network_gives_only_rows_that_do_not_depend_on_it() {
     let lake = TestLake::with_archive(7);
     let path = lake.archive.as_ref().unwrap().state_path(7);
     let state = fs::read_to_string(&path).unwrap();
@@ -128,7 +128,9 @@ fn a_state_file_that_names_no_network_is_taken_for_pubnets_with_a_warning() {
     fs::write(&path, state.replace("networkPassphrase", "other")).unwrap();
 
     assert!(!named.stderr.contains("pubnet"));
-    contracts("").said(&["names no network", "pubnet"]);
+    export(&lake, "--archive archive --tables contract_data -o -").run().exited(2).said(&["names no network"]);
+    export(&lake, "--archive archive --tables balances --exact-parquet -o out").run().exited(2).said(&["balances"]);
+    export(&lake, "--archive archive --tables accounts -o -").ok().said(&["the same on any"]);
     assert_eq!(contracts("--source lake").stdout, named.stdout);
 }
 

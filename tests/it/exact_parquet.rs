@@ -199,9 +199,11 @@ fn with_snapshot_a_range_that_no_checkpoint_precedes_begins_at_one_or_fails() {
     export("-s 3 -e 12").run().exited(1).said(&["snapshot is not loaded", "--start-ledger 7"]);
     export("-e 6").run().exited(1).said(&["snapshot is not loaded"]);
     assert!(!lake.path("out").exists());
-    export("-e 9").ok().said(&["begin at checkpoint 7"]);
     export("-s 7 -e 10 --state-dir state").ok();
     export("-s 7 -e 12 --state-dir state").ok();
-
     assert_eq!([ranges(&lake, "accounts"), ranges(&lake, "ledgers")], [["11-12", "7-7", "8-10"]; 2]);
+
+    export("-e 12").ok().said(&["begin at checkpoint 7"]);
+
+    assert_eq!([ranges(&lake, "accounts"), ranges(&lake, "ledgers")], [["7-7", "8-12"], ["2-7", "8-12"]]);
 }

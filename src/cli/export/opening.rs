@@ -114,7 +114,7 @@ impl Opening<'_> {
             changes.entry(through.unwrap_or(0).max(checkpoint) + 1).or_default().push(table);
         }
         if checkpoint >= first {
-            changes.insert(checkpoint, self.tables.iter().copied().filter(|table| !table.has_snapshot()).collect());
+            changes.insert(first, self.tables.iter().copied().filter(|table| !table.has_snapshot()).collect());
         }
         changes.retain(|&from, tables| from < start && !tables.is_empty());
 
@@ -148,7 +148,7 @@ impl Opening<'_> {
                 None => {}
                 Some(_) if at == first => return Ok(at),
                 Some(_) if may_move => {
-                    tracing::info!("{lack}, so the files begin at checkpoint {at}");
+                    tracing::info!("{lack}, so the tables of entries begin at checkpoint {at}");
                     return Ok(at);
                 }
                 Some(_) => bail!("the snapshot is not loaded: {lack}; give --start-ledger {at}, the next checkpoint"),
@@ -166,7 +166,7 @@ impl Opening<'_> {
     fn write_snapshot(&self, archive: &History, checkpoint: u32, tables: Vec<TableId>) -> Result<()> {
         let Run { source, shutdown, .. } = self.run;
         let network = Some(source.network().clone());
-        let chosen = export_snapshot::choose(archive, Some(&**source), network, Some(checkpoint), shutdown)?;
+        let chosen = export_snapshot::choose(archive, Some(&**source), network, Some(checkpoint), &tables, shutdown)?;
         let mut outputs = self.run.outputs()?;
         let mut encoder = outputs.encoder(tables);
         encoder.watchlist.clone_from(&self.run.watchlist);

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use parquet::file::metadata::{FooterTail, ParquetMetaData, ParquetMetaDataReader};
 
 /// The key in the footer of a file whose rows are entries as they stood, and no changes.
-pub(super) const SNAPSHOT_KEY: &str = "ledgertap.snapshot";
+pub const SNAPSHOT_KEY: &str = "ledgertap.snapshot";
 
 /// A file ends with its footer's length and a magic word.
 const ENDING_BYTES: usize = 8;

@@ -19,8 +19,7 @@ use parquet::file::writer::SerializedFileWriter;
 use super::avro::Datum;
 use crate::schema::{Column, Form, Revision, Schema};
 use cells::{Field, Levels};
-pub use footer::Footer;
-use footer::SNAPSHOT_KEY;
+pub use footer::{Footer, SNAPSHOT_KEY};
 
 /// About what a cell takes in memory besides its text.
 const CELL_BYTES: usize = 12;

@@ -2,6 +2,7 @@
 
 use super::literal;
 use super::units::{DECIMALS, Dialect, View};
+use crate::format::parquet::SNAPSHOT_KEY;
 use crate::schema::{Form, Revision, Schema};
 use crate::tables::TableId;
 
@@ -23,7 +24,7 @@ pub fn ddl(root: &str, tables: &[String]) -> String {
         let files = literal(&format!("{}/{name}/*-{name}.parquet", without_wildcards(root)));
         let scan = format!("read_parquet({files}, union_by_name = true, hive_partitioning = false");
         let keyed = TableId::named(name).map(TableId::schema).filter(|schema| schema.kind.is_compacted());
-        let state = keyed.map(|schema| state(schema, &scan)).unwrap_or_default();
+        let state = keyed.map(|schema| state(schema, &files, &scan)).unwrap_or_default();
         format!("\nCREATE OR REPLACE VIEW {} AS\nFROM {scan});\n{state}", identifier(name))
     });
     let built_in = Vec::from_iter(tables.iter().filter_map(|name| TableId::named(name)));
@@ -42,16 +43,21 @@ fn in_units(schema: &Schema) -> Option<String> {
     Some(format!("\nCREATE OR REPLACE VIEW {definition};\n"))
 }
 
-/// A ledger's rows are all in one file, so their places there tell which of two came last.
-fn state(schema: &Schema, scan: &str) -> String {
+/// A snapshot has no row for what is gone, so the rows before the last one do not count. A ledger's rows are all in one
+/// file, so their places there tell which of two came last.
+fn state(schema: &Schema, files: &str, scan: &str) -> String {
     let name = schema.name;
     let key = Vec::from_iter(schema.key_columns().into_iter().map(identifier)).join(", ");
     let is_live = if schema.has_column("deleted") { " AND NOT deleted" } else { "" };
     format!(
         "\nCREATE OR REPLACE MACRO {name}_at(ledger) AS TABLE\n\
+         WITH snapshots AS (\n  \
+           SELECT split_part(parse_filename(file_name), '-', 1)::BIGINT AS first_ledger\n  \
+           FROM parquet_kv_metadata({files}) WHERE key = '{SNAPSHOT_KEY}'\n\
+         )\n\
          SELECT * EXCLUDE (file_row_number)\n\
          FROM {scan}, file_row_number = true)\n\
-         WHERE ledger_sequence <= ledger\n\
+         WHERE ledger_sequence BETWEEN (SELECT coalesce(max(first_ledger), 0) FROM snapshots WHERE first_ledger <= ledger) AND ledger\n\
          QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY ledger_sequence DESC, file_row_number DESC) = 1{is_live};\n\
          \nCREATE OR REPLACE VIEW {name}_current AS\nFROM {name}_at({});\n",
         u32::MAX

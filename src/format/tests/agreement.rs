@@ -47,11 +47,8 @@ fn keep_streamed<'k>(table: TableId, in_files: &mut Vec<Object>, keys: impl Iter
     }
 }
 
-/// The columns in which the files keep a value of stellar-etl's that topics correct.
-const CORRECTED: &[(TableId, &[&str])] = &[(TableId::TOKEN_TRANSFER, &["from", "to", "to_muxed", "to_muxed_id"])];
-
-/// Returns how many rows it compared. A column that one of `corrections` names may differ in the files.
-fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(TableId, &[&str])]) -> usize {
+/// Returns how many rows it compared.
+fn assert_encodings_agree(ledger: &Ledger, table: TableId) -> usize {
     let place = format!("{table} of ledger {}", ledger.position.sequence);
     let [avro, json, files] = [Encoding::Avro(BTreeMap::new()), Encoding::Json, Encoding::JsonLines(BTreeMap::new())]
         .map(|encoding| encode(ledger, table, encoding));
@@ -76,11 +73,11 @@ fn assert_encodings_agree(ledger: &Ledger, table: TableId, corrections: &[(Table
         let file_row = in_files.next().unwrap_or_else(|| panic!("{place}: files lack {row:?}"));
         for column in &file_columns {
             let Some((name, value)) = fields.iter().find(|(name, _)| name == column.name) else { continue };
-            let is_unknown_amount =
-                (table, column.name, without_union(value)) == (TableId::TOKEN_TRANSFER, "amount", &Avro::Null);
-            let is_corrected = corrections.iter().any(|(of, columns)| *of == table && columns.contains(&column.name))
-                || !corrections.is_empty() && row[name.as_str()].get().contains('\u{fffd}');
-            for name in [name.as_str()].into_iter().chain(column.twin).filter(|_| !is_unknown_amount && !is_corrected) {
+            // Only files keep a NUL, and an amount of more than 38 digits.
+            let is_too_large =
+                column.name == "amount" && row[name.as_str()].get() == "null" && file_row["amount"].get().len() > 30;
+            let may_differ = is_too_large || row[name.as_str()].get().contains('\u{fffd}');
+            for name in [name.as_str()].into_iter().chain(column.twin).filter(|_| !may_differ) {
                 let shown = file_row.get(name).copied();
                 assert!(
                     column_agrees(value, shown, column, Form::Files),
@@ -102,20 +99,16 @@ fn those_of(files: &[Encoded], stream: &[Encoded]) -> Vec<Encoded> {
 }
 
 /// The tables that had rows to compare.
-fn compared_tables(network: &Network, meta: &LedgerCloseMeta, corrections: &[(TableId, &[&str])]) -> Vec<TableId> {
+fn compared_tables(network: &Network, meta: &LedgerCloseMeta) -> Vec<TableId> {
     view_on(network, meta, |ledger| {
-        TableId::BUILT_IN
-            .iter()
-            .copied()
-            .filter(|&table| assert_encodings_agree(ledger, table, corrections) > 0)
-            .collect()
+        TableId::BUILT_IN.iter().copied().filter(|&table| assert_encodings_agree(ledger, table) > 0).collect()
     })
 }
 
 #[test]
 fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_table() {
     let network = Network::new(PASSPHRASE);
-    let compared: BTreeSet<_> = Chain::new(1).take(12).flat_map(|meta| compared_tables(&network, &meta, &[])).collect();
+    let compared: BTreeSet<_> = Chain::new(1).take(12).flat_map(|meta| compared_tables(&network, &meta)).collect();
 
     assert_eq!(Vec::from_iter(compared), TableId::BUILT_IN);
 }
@@ -124,5 +117,5 @@ fn avro_agrees_with_the_files_and_the_streams_json_in_every_column_of_every_tabl
 #[ignore = "needs a corpus: set E2E_CORPUS to a folder of lakes"]
 fn corpus_encodings_agree() {
     let lakes = &["pubnet-", "scenarios-", "recorded-", "galexie-testnet"];
-    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta, CORRECTED).len()) > 0);
+    assert!(on_the_corpus(lakes, |network, meta| compared_tables(network, meta).len()) > 0);
 }

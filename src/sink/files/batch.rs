@@ -38,7 +38,7 @@ impl Batch {
         let open = |&table: &TableId| {
             let parquet = outputs.parquet.as_ref().map(|to| {
                 let (path, file) = to.create(first, table)?;
-                let mut writer = match form == Form::Stream && table.has_evictions() {
+                let mut writer = match form == Form::Stream && table.has_sparse_rows() {
                     true => ParquetWriter::sparse(table.schema(), outputs.revision(), file)?,
                     false => ParquetWriter::new(table.schema(), form, outputs.revision(), file)?,
                 };
@@ -79,8 +79,8 @@ impl Batch {
         if let Some((path, parquet)) = &mut files.parquet {
             let write = |(kind, value, cells)| match (self.form, kind) {
                 (Form::Files, _) => parquet.write(cells),
-                (Form::Stream, RecordKind::Eviction) => parquet.write_sparse(value),
-                (Form::Stream, _) => parquet.write(value),
+                (Form::Stream, RecordKind::Row) => parquet.write(value),
+                (Form::Stream, _) => parquet.write_sparse(value),
             };
             kept().try_for_each(write).with_context(|| cannot_write(path))?;
         }

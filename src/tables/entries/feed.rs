@@ -6,8 +6,8 @@ use stellar_xdr as xdr;
 use super::named::{DeployedAssets, Names};
 use super::{Buffers, EntryState, EntryTable};
 use crate::ledger::{Asset, ChangeKind, Envelope, Ledger, NetChange, Network, Position};
-use crate::schema::Hex;
-use crate::tables::{Out, Owners};
+use crate::schema::{Datum, Hex};
+use crate::tables::{Known, Out, Owners};
 
 /// Some of the entries that a history archive has at a checkpoint.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
     let filter = out.filter;
     for key in ledger.evictions().iter().filter(|key| filter.keeps_eviction(key)) {
         if let Some(hash) = T::evicted(key).filter(|hash| lifetimes.keep_hash(hash)) {
-            out.evict(Hex(hash), &|| [T::known_by(key), EntryState::of_eviction(&view)].concat());
+            out.evict(Hex(hash), &|| ending::<T>(key, &view, EntryState::EVICTED));
         }
     }
     Ok(())
@@ -130,9 +130,22 @@ fn convert<'a, T: EntryTable>(
         return T::convert(change, view, buffers, out);
     }
     match change.before.filter(|before| out.filter.keeps_entry(before)) {
-        Some(before) => out.unwatch(|out| T::convert(&created(before), view, buffers, out)),
+        Some(before) => out.unwatch(&|| ending::<T>(&before.to_key(), view, EntryState::UNWATCHED), |out| {
+            T::convert(&created(before), view, buffers, out)
+        }),
         None => Ok(()),
     }
+}
+
+/// The row that ends an entry which no change shows. `why` is its `ledger_entry_change`.
+fn ending<T: EntryTable>(key: &xdr::LedgerKey, view: &View, why: i32) -> Known {
+    let state = [
+        ("ledger_entry_change", Datum::Long(why.into())),
+        ("deleted", Datum::Bool(true)),
+        ("closed_at", Datum::Time(view.stamp.closed_at)),
+        ("ledger_sequence", Datum::Long(view.stamp.sequence.into())),
+    ];
+    T::known_by(key).into_iter().chain(state).collect()
 }
 
 /// If `ledger` restored the entry, the change with the restored value as the entry's state before that ledger. It is

@@ -52,7 +52,7 @@ trait EntryTable: Declared + Sized {
         None
     }
 
-    /// What the key of such an entry tells of that row.
+    /// What its key tells of the row of an entry that is evicted, or that leaves the watchlist.
     fn known_by(_key: &xdr::LedgerKey) -> Known {
         Vec::new()
     }
@@ -111,16 +111,8 @@ columns! {
 impl EntryState {
     /// The `ledger_entry_change` of an eviction, which XDR has no number for.
     pub(crate) const EVICTED: i32 = 5;
-
-    /// These columns for an entry that was evicted. No ledger says when that last changed.
-    fn of_eviction(view: &View) -> Known {
-        vec![
-            ("ledger_entry_change", Datum::Long(Self::EVICTED.into())),
-            ("deleted", Datum::Bool(true)),
-            ("closed_at", Datum::Time(view.stamp.closed_at)),
-            ("ledger_sequence", Datum::Long(view.stamp.sequence.into())),
-        ]
-    }
+    /// That of an entry which lives on, and which the watchlist no longer keeps.
+    const UNWATCHED: i32 = 6;
 
     fn new(view: &View, change: &NetChange) -> Self {
         Self::showing(view, change.kind, change.entry)

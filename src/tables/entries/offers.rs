@@ -1,11 +1,11 @@
 use anyhow::{Result, ensure};
 use stellar_xdr as xdr;
 
-use super::{Buffers, EntryState, EntryTable, View};
+use super::{Buffers, EntryState, EntryTable, View, text};
 use crate::ledger::entry::sponsor;
 use crate::ledger::{Asset, NetChange, Strkey};
-use crate::schema::{Amount, Digits, Lossy, table};
-use crate::tables::{Out, Owner, Owners, Profile};
+use crate::schema::{Amount, Datum, Digits, Lossy, table};
+use crate::tables::{Known, Out, Owner, Owners, Profile};
 
 table! {
     /// One row for each offer that a ledger created, changed or removed.
@@ -93,5 +93,10 @@ impl EntryTable for Offers {
         };
         out.push_entry(&row, row.state.deleted);
         Ok(())
+    }
+
+    fn known_by(key: &xdr::LedgerKey) -> Known {
+        let xdr::LedgerKey::Offer(key) = key else { return Vec::new() };
+        vec![("seller_id", text(Strkey::from(&key.seller_id))), ("offer_id", Datum::Long(key.offer_id))]
     }
 }

@@ -91,7 +91,7 @@ impl RowSink for Output {
         self.evictions.push(String::from_utf8(key.to_vec()).unwrap());
     }
 
-    fn unwatched(&mut self, key: &[u8]) {
+    fn unwatched(&mut self, key: &[u8], _: &dyn Fn() -> super::Known) {
         panic!("{} is unwatched without a watchlist", key.escape_ascii());
     }
 
