@@ -174,7 +174,7 @@ impl Search {
         network: Option<Network>,
         shutdown: &Shutdown,
     ) -> Result<()> {
-        let chosen = export_snapshot::choose(archive, source, network, None, shutdown)?;
+        let chosen = export_snapshot::choose(archive, source, network, None, &[], shutdown)?;
         let types = vec![LedgerEntryType::ContractData, LedgerEntryType::ContractCode];
         let mut task = Task::new("searching the archive");
         for chunk in archive.entries(&chosen.header, &Scan { types, archived: true, after: None }, shutdown)? {

@@ -207,3 +207,22 @@ fn with_snapshot_a_range_that_no_checkpoint_precedes_begins_at_one_or_fails() {
 
     assert_eq!([ranges(&lake, "accounts"), ranges(&lake, "ledgers")], [["7-7", "8-12"], ["2-7", "8-12"]]);
 }
+
+#[test]
+fn a_contracts_table_has_its_whole_range_beside_a_snapshot_keeps_its_types_and_gets_a_view() {
+    let lake = TestLake::with_archive(9);
+    let export = |amount: &str| {
+        let vault = ledgertap::sample::contract("vault");
+        let event = format!("[vault.events.withdraw]\ntopics = ['to: Address']\ndata = ['amount: {amount}']");
+        fs::write(lake.path("vault.toml"), format!("[vault]\naddresses = ['{vault}']\n{event}")).unwrap();
+        lake.command(WITH_SNAPSHOT).words("-e 9 --decode vault.toml").run()
+    };
+
+    export("i128").exited(0);
+    export("u32").exited(4).said(&["another type in the column amount"]);
+
+    assert_eq!(ranges(&lake, "vault_event_withdraw"), ["2-7", "8-9"]);
+    assert_eq!(ranges(&lake, "accounts"), ["7-7", "8-9"]);
+    assert_eq!(texts(&lake, "out/vault_event_withdraw/8-9-vault_event_withdraw.parquet", "to").len(), 1);
+    assert!(lake.beside("schema duckdb out").ok().stdout.contains("VIEW \"vault_event_withdraw\" AS"));
+}

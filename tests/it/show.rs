@@ -78,7 +78,8 @@ fn an_eviction_is_a_deleted_row_with_what_its_key_tells() {
     for (table, known) in [
         (
             "contract_data",
-            "contract_id contract_key_type contract_durability ledger_key_hash ledger_key_hash_base_64 key key_decoded",
+            "contract_id contract_key_type contract_durability ledger_key_hash ledger_key_hash_base_64 key key_decoded \
+             key_plain",
         ),
         ("contract_code", "contract_code_hash ledger_key_hash ledger_key_hash_base_64"),
         ("ttl", "key_hash"),

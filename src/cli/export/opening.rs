@@ -126,8 +126,9 @@ impl Opening<'_> {
             self.write_snapshot(archive, checkpoint, unfilled)?;
         }
         for (from, tables) in changes {
+            let decoder = self.run.decoder.clone().filter(|_| !tables.iter().any(|table| table.has_snapshot()));
             let tables = TableChoice { listed: Some(tables.into()), ..TableChoice::default() };
-            self.run.write(tables, Range::between(from, start - 1), Cut::Every(self.batch_size), None)?;
+            self.run.write(tables, decoder, Range::between(from, start - 1), Cut::Every(self.batch_size), None)?;
         }
         Ok(start)
     }

@@ -148,8 +148,8 @@ impl RunArgs {
         let census = export.snapshot.as_ref().filter(|_| follows_code);
         let census = census.map(|archive| (archive, cursor.as_ref().map(|cursor| cursor.folder().to_owned())));
         let revision = outputs.revision();
-        let mut run =
-            Run { args: self, source, watchlist, decoder: None, census, revision, make_outputs, staging, shutdown };
+        let decoder = export.decoder.clone();
+        let run = Run { args: self, source, watchlist, decoder, census, revision, make_outputs, staging, shutdown };
         let has_entries = tables.iter().any(|table| table.has_snapshot());
         if let Some(archive) = export.snapshot.as_ref().filter(|_| has_entries || !follows_code) {
             let Some(rest) = opening::write(&run, archive, &tables, range, unit, cursor.as_ref())? else {
@@ -157,10 +157,9 @@ impl RunArgs {
             };
             range = rest;
         }
-        run.decoder.clone_from(&export.decoder);
         let choice =
             TableChoice { offered: export.offered.clone(), listed: Some(export.tables.clone()), ..Default::default() };
-        let summary = run.write(choice, range, export.cut, cursor.as_ref().map(Cursor::local))?;
+        let summary = run.write(choice, run.decoder.clone(), range, export.cut, cursor.as_ref().map(Cursor::local))?;
         cursor.iter().for_each(|cursor| cursor.warn_if_past(range.end));
         Ok(summary)
     }
@@ -171,7 +170,7 @@ pub struct Run<'a> {
     args: &'a RunArgs,
     pub source: Arc<dyn Source>,
     pub watchlist: Option<Arc<Watchlist>>,
-    decoder: Option<Arc<Decoder>>,
+    pub decoder: Option<Arc<Decoder>>,
     /// The archive that tells which contracts run a followed Wasm, with the cursor's folder for its downloads.
     census: Option<(&'a ArchiveArgs, Option<PathBuf>)>,
     revision: Revision,
@@ -195,14 +194,22 @@ impl Run<'_> {
         Ok(outputs)
     }
 
-    /// Writes the files of `range`. It fails if that has an end, and a stop keeps it from getting there.
-    pub fn write(&self, tables: TableChoice, range: Range, cut: Cut, cursor: Option<Local>) -> Result<Summary> {
+    /// Writes the files of `range`, for `tables` and those of `decoder`. It fails if the range has an end,
+    /// and a stop keeps it from getting there.
+    pub fn write(
+        &self,
+        tables: TableChoice,
+        decoder: Option<Arc<Decoder>>,
+        range: Range,
+        cut: Cut,
+        cursor: Option<Local>,
+    ) -> Result<Summary> {
         let request = Request {
             tables,
             range,
             revision: Some(self.revision),
             watchlist: self.watchlist.clone(),
-            decoder: self.decoder.clone(),
+            decoder,
             ..Request::new(self.source.network().clone(), Format::Files, Vec::new())
         };
         let stop = self.shutdown.child();

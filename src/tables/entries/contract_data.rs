@@ -8,6 +8,7 @@ use super::{Buffers, EntryState, EntryTable, View, key_columns, text};
 use crate::contracts::code;
 use crate::ledger::{Asset, NetChange, Strkey, entry, hash_xdr, to_xdr, write_xdr};
 use crate::schema::{Bytes, Datum, Digits, Hex, Json, JsonWriter, Lossy, table};
+use crate::tables::plain::write_plain;
 use crate::tables::scval::write_json;
 use crate::tables::{EnumName, Known, Out, Owner, Owners, PlainJson, Profile, Xdr};
 
@@ -138,7 +139,12 @@ impl EntryTable for ContractData {
             ("key", Datum::Bytes(to_xdr(&data.key).into())),
             ("key_decoded", Datum::Json(decoded.out.into())),
         ];
-        key_columns(key).into_iter().chain(own).collect()
+        let plain = PlainJson::unless_null(&data.key).map(|PlainJson(value)| {
+            let mut json = JsonWriter::default();
+            write_plain(&mut json, value);
+            ("key_plain", Datum::Json(json.out.into()))
+        });
+        key_columns(key).into_iter().chain(own).chain(plain).collect()
     }
 }
 
