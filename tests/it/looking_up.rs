@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use crate::support::json_lines;
 use crate::support::lake::{TestLake, sequences};
-use crate::support::process::Ledgertap;
+use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::rpc::{Node, RpcServer};
+use crate::support::scripts::text_of;
 
 const HOUR: u64 = 3_600;
 
@@ -188,4 +189,20 @@ fn an_end_time_in_the_future_is_waited_for_and_a_stream_writes_meanwhile() {
 
     assert_eq!(sequences(&export.wait().exited(0).stdout), [3, 4]);
     stream.wait().exited(0).said(&["of 3 ledgers"]);
+}
+
+#[test]
+fn the_manuals_look_ups_work_on_the_sample_lake_and_print_what_it_says() {
+    let page = text_of("docs/looking-up.md");
+    let folder = tempfile::tempdir().unwrap();
+    ledgertap("sample lake").in_folder(&folder).ok();
+    let commands = page.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("ledgertap "));
+
+    let printed = String::from_iter(commands.map(|words| ledgertap(words).in_folder(&folder).on_terminal()));
+
+    let quoted = Vec::from_iter(page.lines().filter(|line| line.starts_with("  ")));
+    assert!(!quoted.is_empty());
+    for line in quoted {
+        assert!(printed.lines().any(|shown| line.split('…').all(|part| shown.contains(part))), "{line}");
+    }
 }
