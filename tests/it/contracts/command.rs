@@ -2,13 +2,16 @@
 
 use std::fs;
 
+use data_encoding::BASE64;
 use ledgertap::sample::spec::spec;
 use ledgertap::sample::{self, token_contract, vault_contract};
-use serde_json::Value;
+use ledgertap::xdr::{Limits, WriteXdr};
+use serde_json::{Value, json};
 
 use super::write;
 use crate::support::json_lines;
 use crate::support::lake::TestLake;
+use crate::support::rpc::{Node, Reply, RpcServer};
 use crate::support::scripts::{output_of, repository, text_of};
 
 #[test]
@@ -55,12 +58,38 @@ fn the_wasm_comes_from_an_archive_and_an_undeclared_event_is_drafted() {
     write(&lake, "vault.toml", named);
     let rows = json_lines(&lake.command("show 8 --decode vault.toml --tables vault_event_withdraw").ok().stdout);
     let of = |table: &str| Vec::from_iter(rows.iter().filter(|row| row["table"] == table).map(|row| &row["fields"]));
-    let expected: Value = serde_json::json!({"to": sample::account("dave").to_string(), "amount": "250000000"});
+    let expected: Value = json!({"to": sample::account("dave").to_string(), "amount": "250000000"});
     assert_eq!((of("vault_event_withdraw"), of("vault_call_withdraw")), (vec![&expected], vec![&expected]));
     lake.command(&format!("contract {vault} --name vault --archive archive"))
         .run()
         .exited(2)
         .said(&["vault.toml exists"]);
+}
+
+#[test]
+fn the_wasm_comes_from_rpc_and_must_have_the_hash_that_the_instance_names() {
+    let lake = TestLake::up_to(8);
+    let server = RpcServer::of(&lake.root());
+    let contract = |name: &str, is_tampered: bool| {
+        let entries = Vec::from_iter(lake.after(8).live_entries().cloned());
+        server.answer(move |call| {
+            let Some(key) = call.body["params"]["keys"][0].as_str() else { return Reply::From(Node::FULL) };
+            let asked =
+                entries.iter().filter(|entry| BASE64.encode(&entry.to_key().to_xdr(Limits::none()).unwrap()) == key);
+            let shown = |entry: &ledgertap::xdr::LedgerEntry| {
+                let mut data = entry.data.clone();
+                if let (ledgertap::xdr::LedgerEntryData::ContractCode(it), true) = (&mut data, is_tampered) {
+                    it.code = spec().wasm().try_into().unwrap();
+                }
+                json!({"xdr": BASE64.encode(&data.to_xdr(Limits::none()).unwrap())})
+            };
+            Reply::Body(json!({"result": {"entries": Vec::from_iter(asked.map(shown))}}).to_string())
+        });
+        lake.beside(&format!("contract {} --name {name} --ledgers 1 --source {}", token_contract(), server.url())).run()
+    };
+
+    contract("token", false).exited(0).said(&["token_call_approve", "token_event_transfer"]);
+    contract("other", true).exited(1).said(&["does not have that hash"]);
 }
 
 #[test]

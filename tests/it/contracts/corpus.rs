@@ -12,6 +12,7 @@ use crate::support::corpus;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
 use crate::support::scripts::{bounded, flink, output_of, text_of};
+use crate::support::server::OwnServer;
 
 /// Every Wasm of `testnet-p22`, by its hash.
 fn wasms() -> BTreeMap<String, Vec<u8>> {
@@ -25,10 +26,11 @@ fn wasms() -> BTreeMap<String, Vec<u8>> {
 }
 
 #[test]
-#[ignore = "needs a corpus and Flink: run scripts/e2e"]
+#[ignore = "needs a corpus, Postgres and Flink: run scripts/e2e"]
 fn corpus_the_spec_of_every_wasm_of_testnet_gives_valid_schemas_and_ddl() {
     let lake = TestLake::up_to(2);
     let wasms = wasms();
+    let postgres = OwnServer::start("postgres", 58, &[]);
     let mut script = String::new();
     let mut tables = 0;
     for (index, wasm) in wasms.values().enumerate() {
@@ -44,9 +46,12 @@ fn corpus_the_spec_of_every_wasm_of_testnet_gives_valid_schemas_and_ddl() {
             tables += 1;
         }
         script += &schema("flink");
+        postgres.run("sql", &[&schema("postgres")]);
     }
 
     assert!(wasms.len() == 91 && tables > 1_000, "{tables} tables of {} Wasms", wasms.len());
+    let count = "SELECT count(*) FROM pg_tables WHERE tablename LIKE 'w%\\_call\\_%'";
+    assert_eq!(postgres.run("sql", &[count]).trim(), tables.to_string());
     let declared = flink(&(script + "SHOW TABLES;\n")).remove(0);
     let is_calls = |row: &&Value| row["table name"].as_str().is_some_and(|name| name.contains("_call_"));
     assert_eq!(declared.iter().filter(is_calls).count(), 2 * tables);
@@ -77,7 +82,7 @@ fn corpus_flink_reads_the_same_values_in_blends_and_aquariuss_tables_as_in_the_g
         let flags = "--decode all.toml --tables call_events,contract_calls";
         lake.beside(&format!("{words} {flags}")).flag("--source", corpus("pubnet-63092982/lake")).on(&topics).ok()
     };
-    let log = command("stream -s 63092982 -e 63092997 --partitions 1").stderr;
+    let log = command("stream -s 63092982 -e 63092997 --partitions 1 --snapshot=false").stderr;
     assert!(!log.contains("does not fit"), "{log}");
 
     // Each table that has rows, with its parameters in the order of the generic table's values.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::support::json_lines;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
+use crate::support::scripts::{python, text_of};
 
 const TABLES: &str = "--tables contract_data,contract_code,ttl --archive archive";
 
@@ -53,4 +54,28 @@ fn verify_takes_the_lifetimes_of_a_list_that_has_changed() {
         topics.command(&lake, &format!("stream --snapshot -s 8 -e {end} {TABLES} --watch {subject}")).ok();
         topics.command(&lake, "verify --archive archive").ok();
     }
+}
+
+#[test]
+#[ignore = "needs Python: run scripts/e2e"]
+fn the_guides_query_gives_each_entry_of_a_contract_its_last_ledger() {
+    let lake = TestLake::with_archive(20);
+    let flags = format!("-s 12 -e 20 --snapshot --watch {} {TABLES}", token_contract());
+    lake.command(&format!("export_parquet -o history {flags}")).ok();
+    lake.command(&format!("stream --sink kv --state-dir store {flags}")).ok();
+    super::write(&lake, "views.sql", lake.beside("schema duckdb history").ok().stdout);
+    std::fs::create_dir(lake.path("scans")).unwrap();
+    super::write(&lake, "scans/ttl", lake.beside("kv scan ttl --state-dir store").ok().stdout);
+
+    let guide = text_of("docs/guides/contracts.md");
+    let mut ask = python("tests/python/query_duckdb.py").words("views.sql scans").in_folder(lake.path(""));
+    ask.0.arg(guide.split_once("```sql").unwrap().1.split_once("```").unwrap().0);
+    let report = json_lines(&ask.ok().stdout).remove(0);
+
+    let rows = report["answers"][0].as_array().unwrap();
+    assert_eq!(rows.len(), scan(&lake, "store", "contract_data").len());
+    assert!(
+        rows.iter().any(|row| row[0] == "\"ledger_key_contract_instance\"" && row[2].as_u64() > Some(20)),
+        "{report}"
+    );
 }

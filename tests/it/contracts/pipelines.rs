@@ -151,3 +151,17 @@ fn shards_share_a_declared_table_unless_they_disagree_on_its_columns() {
     assert_eq!(ledgers_in(&topics, &lake, SWAPS), [2, 3, 4, 5, 6, 7]);
     topics.command(&lake, "verify -s 2 -e 7").ok();
 }
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_subject_that_joins_gets_its_earlier_typed_rows() {
+    let (lake, topics) = (pool_lake(), Topics::new());
+    let stream = |flags: String| topics.command(&lake, &format!("stream -s 2 --tables ledgers {flags}")).ok();
+
+    stream(format!("-e 4 --decode pool.toml --watch {}", account("bob")));
+    assert!(ledgers_in(&topics, &lake, SWAPS).is_empty());
+    stream(format!("-e 7 --watch {}", account("alice")));
+
+    assert_eq!(ledgers_in(&topics, &lake, SWAPS), [2, 3, 4, 5, 6, 7]);
+    topics.command(&lake, "verify").ok();
+}
