@@ -16,6 +16,7 @@ pub fn invalid(text: &str, error: &toml::de::Error) -> String {
 fn pasted_character(line: &str) -> Option<&'static str> {
     line.chars().find_map(|c| match c {
         '“' | '”' | '‘' | '’' => Some("; it has curly quotes: type straight ones"),
+        '`' if line.starts_with("```") => Some("; it is the fence of a Markdown block: delete it"),
         _ if c.is_whitespace() && !c.is_ascii() => Some("; it has a no-break or other special space: type a plain one"),
         _ => None,
     })

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use stellar_xdr as xdr;
 
-use super::names::{self, Names};
+use super::names;
 use super::{ASSET, Event, Function, Spec, syntax};
 
 /// The groups of contracts, by the name that their tables start with.
@@ -74,7 +74,7 @@ impl Group {
 }
 
 fn with_table_parts<T: Clone>(items: &[T], name: impl Fn(&T) -> &String) -> Vec<(String, T)> {
-    let parts = Names::default().give(items.iter().map(|item| names::table_part(name(item))));
+    let parts = names::table_parts(items.iter().map(|item| name(item).as_str()));
     parts.into_iter().zip(items.iter().cloned()).collect()
 }
 

@@ -87,8 +87,7 @@ impl<'s> Drafts<'s> {
 
     /// A declaration for each shape. Every event that was seen fits its own.
     pub fn finish(self) -> Vec<Draft> {
-        let of_spec: Vec<_> = self.spec.events.iter().map(|event| names::table_part(&event.name)).collect();
-        let of_spec = Names::default().give(of_spec);
+        let of_spec = names::table_parts(self.spec.events.iter().map(|event| event.name.as_str()));
         let name = |shape: &Shape| match shape.prefix.as_slice() {
             [] => "unnamed".to_owned(),
             words => names::table_part(&words.join("_")),

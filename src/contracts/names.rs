@@ -63,6 +63,15 @@ pub fn table_part(name: &str) -> String {
     if part.is_empty() { "_".to_owned() } else { part }
 }
 
+/// What the DDL adds to a table's name, for the relation with its rows that count.
+pub const CURRENT: &str = "_current";
+
+/// The [`table_part`] of each name, made to differ from the others and from their relations in the DDL.
+pub fn table_parts<'n>(names: impl Iterator<Item = &'n str>) -> Vec<String> {
+    let wanted = Vec::from_iter(names.map(table_part));
+    Names(wanted.iter().map(|part| format!("{part}{CURRENT}")).collect()).give(wanted)
+}
+
 /// The name of a group of contracts, as its tables have it, if `typed` can be one.
 pub fn group(typed: &str) -> Option<String> {
     let name = typed.trim().to_ascii_lowercase().replace('-', "_");

@@ -174,7 +174,8 @@ impl File<'_> {
     }
 
     fn spec(&self, item: &Item) -> Result<SpecSource> {
-        let name = item.value.get_ref().as_str().context("spec is one file's name in quotes, or \"asset\"")?.trim();
+        let name = item.value.get_ref().as_str().map(str::trim).filter(|name| !name.is_empty());
+        let name = name.context("spec is one file's name in quotes, or \"asset\"")?;
         if name.eq_ignore_ascii_case(ASSET) {
             return Ok(SpecSource::Asset);
         }

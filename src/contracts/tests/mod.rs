@@ -120,6 +120,7 @@ fn names_become_legal_and_distinct_and_a_free_one_is_never_taken_by_a_numbered_o
     let wanted = ["to", "To", "to_2", "position", "0", "", "a b`é"].map(names::column);
 
     assert_eq!(Names::besides(["POSITION"]).give(wanted), ["to", "To_3", "to_2", "position_2", "_0", "_", "a_b__"]);
+    assert_eq!(names::table_parts(["SetCurrent", "set", "Set"].into_iter()), ["set_current_2", "set", "set_2"]);
     let parts = ["SetAdmin", "set admin", "NFTMinted", "ADMIN_SET", "../x", ""].map(names::table_part);
     assert_eq!(parts, ["set_admin", "set_admin", "nft_minted", "admin_set", "___x", "_"]);
 }

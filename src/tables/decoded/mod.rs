@@ -11,14 +11,14 @@ pub(super) mod tests;
 
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
 
 use super::{Catalog, TableId};
-use crate::contracts::{Declarations, Event, Function, Group, Interface, Spec};
+use crate::contracts::{Declarations, Event, Function, Group, Interface, Spec, names};
 use crate::ledger::Call;
 use crate::schema::{Json, JsonWriter};
 pub(super) use errors::error_name;
@@ -91,6 +91,13 @@ impl Decoder {
         for (place, (name, group)) in declarations.iter().enumerate() {
             let decoded = Decoded::new(name, group, &mut budget).context(InGroup(name.clone()))?;
             catalog = catalog.with(decoded.tables().map(|table| table.id)).context(InGroup(name.clone()))?;
+            for table in decoded.tables().map(|table| table.id) {
+                let other = table.name().strip_suffix(names::CURRENT).and_then(|name| catalog.named(name));
+                let clash = other.map(|other| {
+                    anyhow!("SQL has {table} for the rows of {other}: rename the event, and give it a prefix")
+                });
+                clash.map_or(Ok(()), Err).context(InGroup(name.clone()))?;
+            }
             group.addresses.iter().for_each(|id| by_address.entry(id.0.0).or_default().push(place));
             group.code.iter().for_each(|hash| by_code.entry(hash.0).or_default().push(place));
             groups.push(decoded);
