@@ -53,7 +53,9 @@ impl Names {
         }
         if self.of_entries.get().is_none() {
             let mut names = ByContract::default();
-            each_in_entries(ledger, |asset| drop(names.insert(asset.contract_id(ledger.network), asset.to_xdr())))?;
+            each_in_entries(ledger, |asset| {
+                names.insert(asset.contract_id(ledger.network), asset.to_xdr());
+            })?;
             self.of_entries.get_or_init(|| names);
         }
         Ok(self.of_entries.get().and_then(|names| names.get(contract)).map(Asset::from))
