@@ -159,7 +159,7 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
         TIME_LIMIT.as_secs()
     );
     print_line(format!(
-        "\nCommitted {} rows of {} ledgers. With a real broker: ledgertap stream --schema-revision latest --brokers localhost:9092",
+        "\nCommitted {} rows of {} ledgers. With a real broker: ledgertap stream --brokers localhost:9092",
         summary.rows, summary.ledgers
     ))
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ledgertap::sample::{entry, native, usd};
+use ledgertap::ledger::Network;
+use ledgertap::sample::{Chain, LakeWriter, entry, native, usd};
 use ledgertap::tables::TableId;
 use ledgertap::xdr::{LedgerEntry, LedgerEntryData};
 use serde_json::Value;
@@ -85,6 +86,25 @@ fn no_flink_example_reads_a_plain_relation() {
         let read = Vec::from_iter(words.windows(2).filter(|pair| ["FROM", "JOIN", "TABLE"].contains(&pair[0])));
         assert!(!read.is_empty() && read.iter().all(|pair| TableId::named(pair[1]).is_none()), "{query}");
     }
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn one_settings_file_gives_the_ddl_the_topics_that_it_gives_the_stream() {
+    let lake = TestLake::up_to(1);
+    let topics = Topics::new();
+    let testnet = Network::testnet();
+    let mut writer = LakeWriter::with_layout(&lake.path("testnet"), testnet.passphrase(), 1, 64).unwrap();
+    writer.append(Chain::new(1).passphrase(testnet.passphrase()).take(2)).unwrap();
+    let settings = format!("testnet = true\nbrokers = '{}'\ntables = ['ledgers']\n", topics.brokers);
+    std::fs::write(lake.path("settings.toml"), settings).unwrap();
+
+    lake.beside("stream --config settings.toml --source testnet --snapshot=false -s 2 -e 3").ok();
+
+    let ddl = lake.beside("schema flink --config settings.toml").ok().stdout;
+    let named = BTreeSet::from_iter(ddl.split("'topic' = '").skip(1).filter_map(|rest| rest.split('\'').next()));
+    assert_eq!(named, BTreeSet::from(["stellar.testnet.commits", "stellar.testnet.ledgers"]));
+    assert!(named.iter().all(|topic| !topics.leaders(topic).is_empty()));
 }
 
 fn store(lake: &TestLake, words: &str) -> Ledgertap {

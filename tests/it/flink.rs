@@ -15,7 +15,6 @@ use crate::support::registry::real_registry;
 use crate::support::scripts::{bounded, flink};
 
 const LAST: u32 = 14;
-const EVERYTHING: &str = "--tables all,derived --schema-revision latest";
 const WIDEST: i128 = 10i128.pow(38) - 1;
 const DELETED_OFFER: i64 = 9_000;
 
@@ -101,9 +100,9 @@ fn assert_rows(relation: &str, actual: &[Value], json: &Topics) {
     actual.iter().zip(&expected).for_each(|(actual, expected)| assert_eq!(actual, expected, "in {relation}"));
 }
 
-fn json_topics(lake: &TestLake, flags: &str) -> Topics {
+fn json_topics(lake: &TestLake) -> Topics {
     let topics = Topics::new();
-    topics.command(lake, &format!("stream -s 2 -e {LAST} --format json {flags}")).ok();
+    topics.command(lake, &format!("stream -s 2 -e {LAST} --format json")).ok();
     topics
 }
 
@@ -112,7 +111,7 @@ fn json_topics(lake: &TestLake, flags: &str) -> Topics {
 fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
     let lake = lake();
     let topics = Topics::new();
-    let flags = format!("{EVERYTHING} --schema-registry {}", real_registry());
+    let flags = format!("--schema-registry {}", real_registry());
     let stream = || topics.command(&lake, &format!("stream -s 2 -e {LAST} --partitions 2 {flags}"));
     // The first commit is the claim. The second has rows, which the broker keeps though they are aborted.
     drop(stream().paused_at("before-commit:2"));
@@ -127,7 +126,7 @@ fn flink_reads_every_column_of_every_table_once_through_avro_confluent() {
 
     let with_aborted = results.pop().unwrap();
     let results: BTreeMap<_, _> = relations.iter().map(String::as_str).zip(results).collect();
-    let json = json_topics(&lake, EVERYTHING);
+    let json = json_topics(&lake);
     relations.iter().for_each(|relation| assert_rows(relation, &results[relation.as_str()], &json));
     assert!(with_aborted.len() > results["ledgers"].len(), "nothing was aborted");
 
@@ -153,7 +152,7 @@ fn flink_reads_plain_avro_and_json_which_have_the_same_keys() {
     let lake = lake();
     let avro = Topics::new();
     avro.command(&lake, &format!("stream -s 2 -e {LAST}")).ok();
-    let json = json_topics(&lake, "");
+    let json = json_topics(&lake);
     // Between them they have every type. Not `operations`: the `json` format rounds the amounts in its `details`.
     let relations =
         ["transactions", "effects", "token_transfer", "accounts", "offers_current", "commits"].map(String::from);

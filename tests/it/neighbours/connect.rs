@@ -149,7 +149,15 @@ fn postgres_holds_every_table_through_a_removal_a_nul_a_rewind_and_a_new_revisio
         let query = format!("SELECT {columns} FROM information_schema.columns WHERE table_schema = '{schema}'");
         BTreeSet::from_iter(postgres.run("sql", &[&query]).lines().map(str::to_owned))
     };
-    let differences = Vec::from_iter(types("public").symmetric_difference(&types("declared")).cloned());
+    // The sink adds a revision's columns with the first row that has them.
+    let is_new_column = |line: &String| {
+        let [table, name, ..] = Vec::from_iter(line.split('|'))[..] else { panic!("{line}") };
+        let first = TableId::named(table).unwrap().schema().columns(Form::Stream, Revision::FIRST);
+        first.iter().all(|column| !name.starts_with(column.name))
+    };
+    let (made, mut declared) = (types("public"), types("declared"));
+    declared.retain(|line| made.contains(line) || !is_new_column(line));
+    let differences = Vec::from_iter(made.symmetric_difference(&declared));
     assert!(differences.is_empty(), "{differences:#?}");
     let leaver = account("leaver").to_string();
     assert!(accounts_before.contains_key(&leaver) && !accounts.contains_key(&leaver));
