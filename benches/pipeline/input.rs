@@ -16,6 +16,9 @@ use ledgertap::xdr::LedgerHeaderHistoryEntry;
 /// Where each tiled lake begins. It is the start of a file, however many ledgers that holds.
 const FIRST: u32 = 1 << 26;
 
+/// The sample network opens with ledgers that are smaller than its usual ones.
+const OPENING: usize = 8;
+
 /// A few ledgers, to be repeated.
 pub struct Input {
     folder: PathBuf,
@@ -63,7 +66,7 @@ impl Input {
     pub fn sample(transactions: usize, ledgers: usize, folder: PathBuf) -> Result<Self> {
         let root = folder.join("sample");
         if !root.exists() {
-            LakeWriter::create(&root)?.append(Chain::new(0).transactions(transactions).take(ledgers))?;
+            LakeWriter::create(&root)?.append(Chain::new(0).transactions(transactions).skip(OPENING).take(ledgers))?;
         }
         Self::new(&root, folder)
     }

@@ -71,7 +71,7 @@ pub fn today(bench: &Bench) -> Result<()> {
 
 /// Each binary in turn follows so many ledgers of 6,000 transactions, in a folder.
 fn under_load(bench: &Bench, tables: &str, counts: [u32; 2]) -> Result<[Followed; 2]> {
-    let input = Input::sample(bench.size(6_000, 20) as usize, 8, bench.scratch.path().join("load"))?;
+    let input = Input::sample(bench.size(6_000, 20) as usize, 16, bench.scratch.path().join("load"))?;
     let all = input.tiled(bench.size(bench.options.load_ledgers, 8) + 1, 1)?;
     let broker = bench.broker()?;
     let run = |binary, count: u32| {
