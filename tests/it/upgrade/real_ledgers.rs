@@ -1,16 +1,16 @@
 //! Real ledgers of the public network, across an upgrade and beside the last release.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::value::RawValue;
 use tempfile::TempDir;
 
 use super::{everything, history_keys, tables};
+use crate::support::corpus;
 use crate::support::kafka::{Record, Topics};
 use crate::support::process::{Ledgertap, ledgertap};
 use crate::support::released::RELEASES;
-use crate::support::{corpus, json_lines};
 
 /// Stands for a column's name where a table has rows that release 0.2 left out.
 const ADDED_ROWS: &str = "added rows";
@@ -19,10 +19,31 @@ const ADDED_ROWS: &str = "added rows";
 const CORRECTED: &[(&str, &[&str])] = &[
     ("assets", &[ADDED_ROWS]),
     ("balances", &["token", "amount"]),
-    ("commits", &["row_counts"]),
-    ("operations", &["details"]),
+    ("commits", &["row_counts.assets", "row_counts.tokens"]),
+    ("operations", &["details.price"]),
     ("tokens", &[ADDED_ROWS]),
 ];
+
+/// The text of each column, and of each field of a column that is an object, such as `details.price`.
+type Cells = BTreeMap<String, String>;
+
+fn fields(json: &str) -> Option<BTreeMap<String, &RawValue>> {
+    serde_json::from_str(json).ok()
+}
+
+/// A tombstone has none.
+fn cells(record: &str) -> Cells {
+    let mut cells = Cells::new();
+    for (column, value) in fields(fields(record).unwrap()["value"].get()).unwrap_or_default() {
+        match fields(value.get()) {
+            Some(inner) => {
+                cells.extend(inner.iter().map(|(name, value)| (format!("{column}.{name}"), value.to_string())))
+            }
+            None => drop(cells.insert(column, value.to_string())),
+        }
+    }
+    cells
+}
 
 struct Pipeline {
     lake: PathBuf,
@@ -41,12 +62,11 @@ impl Pipeline {
     }
 
     /// Each record of a topic with its decoded value.
-    fn decoded(&self, topic: &str) -> Vec<(Record, Value)> {
+    fn decoded(&self, topic: &str) -> Vec<(Record, Cells)> {
         let tail = ledgertap(&format!("tail {topic} --records")).on(&self.topics).ok();
         let records = self.topics.read(topic);
-        let lines = json_lines(&tail.stdout);
-        assert_eq!(records.len(), lines.len());
-        records.into_iter().zip(lines).map(|(record, mut line)| (record, line["value"].take())).collect()
+        assert_eq!(records.len(), tail.stdout.lines().count());
+        records.into_iter().zip(tail.stdout.lines().map(cells)).collect()
     }
 }
 
@@ -112,15 +132,15 @@ fn corpus_revision_2_is_byte_for_byte_that_of_release_0_2_but_for_the_correction
 
 /// How many records differ in each column. Each of `old` must be in `new` under its ledger and key, and have the same
 /// bytes unless a column differs.
-fn differences(old: Vec<(Record, Value)>, new: Vec<(Record, Value)>) -> BTreeMap<String, usize> {
-    let name = |(record, row): &(Record, Value)| (record.key.clone(), row["ledger_sequence"].as_u64());
+fn differences(old: Vec<(Record, Cells)>, new: Vec<(Record, Cells)>) -> BTreeMap<String, usize> {
+    let name = |(record, row): &(Record, Cells)| (record.key.clone(), row.get("ledger_sequence").cloned());
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     new.into_iter().rev().for_each(|record| by_name.entry(name(&record)).or_default().push(record));
     let mut counts = BTreeMap::new();
     for old in old {
         let new = by_name.get_mut(&name(&old)).and_then(Vec::pop).unwrap_or_else(|| panic!("{} is lost", old.0.key));
-        let columns = old.1.as_object().into_iter().flatten().filter(|(column, value)| new.1[column] != **value);
-        let columns = Vec::from_iter(columns.map(|(column, _)| column.clone()));
+        let columns = old.1.keys().chain(new.1.keys()).filter(|column| old.1.get(*column) != new.1.get(*column));
+        let columns = BTreeSet::from_iter(columns.cloned());
         assert_eq!(old.0.headers, new.0.headers);
         assert!(old.0 == new.0 || !columns.is_empty(), "{} has other bytes for the same values", old.0.key);
         columns.into_iter().for_each(|column| *counts.entry(column).or_default() += 1);
