@@ -26,7 +26,9 @@ def key_of(row: dict[str, Any], names: list[str]) -> tuple[Any, ...]:
 
 
 def compare(database: duckdb.DuckDBPyConnection, views: str, scan: Path) -> int:
-    found = re.search(rf"MACRO {scan.name}_at.*?PARTITION BY (.*?) ORDER", views, re.S)
+    found = re.search(
+        rf"MACRO {scan.name}_at.*?PARTITION BY (.*?) ORDER", views, re.DOTALL
+    )
     assert found, scan.name
     names = re.findall(r"\w+", found[1])
     lines = scan.read_text(encoding="utf-8").split("\n")
