@@ -248,7 +248,7 @@ impl Session for FileSession {
             .take()
             .map_or_else(|| Batch::open(&self.outputs, Content::Ledgers, self.last, &self.tables), Ok)?;
         for rows in ledger.records.tables() {
-            batch.write_table(&rows, self.choose(&rows).as_deref())?;
+            batch.write_table(rows, self.choose(rows).as_deref())?;
         }
         self.batch = Some(batch);
         if self.is_at_limit() {
