@@ -5,8 +5,9 @@
 
 A ledger's rows are spread over partitions, and arrive in any order. Its record in `commits` counts
 them, so the ledger is complete when that many have come. A snapshot's rows belong to no ledger's
-count, and are passed over. Each record is read with the schema that it was written with, so any
-revision will do. The defaults fit docker-compose.yml.
+count, and are left out. A row that is replayed for a watchlist comes after its ledger, and gets a
+line of its own. Each record is read with the schema that it was written with, so any revision will
+do. The defaults fit docker-compose.yml.
 """
 
 import argparse
@@ -24,10 +25,12 @@ from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 Row = dict[str, Any]
+# A row with its topic, and whether a replay wrote it.
+Record = tuple[str, Row, bool]
 
 
-def read(brokers: str, registry: str, topics: list[str]) -> Iterator[tuple[str, Row]]:
-    """Yields each row that a ledger wrote, with its topic, from the beginning and without end."""
+def read(brokers: str, registry: str, topics: list[str]) -> Iterator[Record]:
+    """Yields each row of a ledger, from the beginning and without end."""
     deserialize = AvroDeserializer(
         SchemaRegistryClient({"url": registry}),
         conf={"subject.name.strategy.type": "TOPIC"},
@@ -49,7 +52,8 @@ def read(brokers: str, registry: str, topics: list[str]) -> Iterator[tuple[str, 
                 continue
             if message.error():
                 raise KafkaException(message.error())
-            if ("ledgertap.reason", b"snapshot") in (message.headers() or []):
+            headers = message.headers() or []
+            if ("ledgertap.reason", b"snapshot") in headers:
                 continue
             topic = str(message.topic())
             row = deserialize(
@@ -57,23 +61,24 @@ def read(brokers: str, registry: str, topics: list[str]) -> Iterator[tuple[str, 
             )
             # A tombstone has no value, and is not counted.
             if isinstance(row, dict):
-                yield topic, row
+                yield topic, row, ("ledgertap.reason", b"replay") in headers
     finally:
         consumer.close()
 
 
 def whole_ledgers(
-    records: Iterator[tuple[str, Row]], table: str
+    records: Iterator[Record], table: str
 ) -> Iterator[tuple[int, list[Row]]]:
     """Yields each ledger's number and rows, in order. The table must have one writing pipeline."""
     commits: deque[Row] = deque()
     rows: defaultdict[int, list[Row]] = defaultdict(list)
-    for topic, row in records:
-        if not topic.endswith(".commits"):
+    for topic, row, is_replayed in records:
+        is_commit = topic.endswith(".commits")
+        if is_replayed:
+            if not is_commit:
+                yield row["ledger_sequence"], [row]
+        elif not is_commit:
             rows[row["ledger_sequence"]].append(row)
-        elif row.get("snapshot"):
-            # The end of a snapshot. Revision 1 has no such column.
-            continue
         elif row["undone"]:
             sys.exit(f"ledger {row['ledger_sequence']} was undone: see docs/undo.md")
         elif table in row["row_counts"]:

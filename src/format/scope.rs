@@ -107,7 +107,7 @@ mod tests {
     #[test]
     fn a_large_ledger_that_threads_share_has_the_same_records() {
         let network = Network::new(PASSPHRASE);
-        let batch = LakeWriter::batch_xdr(&[Chain::new(3).transactions(2_500).nth(1).unwrap()]);
+        let batch = LakeWriter::batch_xdr(&[Chain::new(3).transactions(2_500).nth(7).unwrap()]);
         let encoder = Encoder::new(Encoding::Avro(Default::default()), TableId::BUILT_IN.to_vec());
         let checked = Batch::open(&batch).unwrap().next_within(&Scope::WHOLE).unwrap().unwrap();
         let [alone, shared] = [Crew::ALONE, Crew(3)].map(|crew| {

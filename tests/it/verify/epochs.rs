@@ -45,7 +45,7 @@ fn a_subject_from_the_command_line_needs_no_flag() {
     topics.command(&lake, "verify").ok();
 
     let other = events.iter().find(|event| event.json()["contract_id"] != contract).unwrap();
-    let report = report_after(&lake, &copy_of(&topics, &["contract_events"]), "verify", |contents| {
+    let report = report_after(&lake, &copy_of(&topics, &["contract_events", "watchlist"]), "verify", |contents| {
         contents.get_mut("contract_events").unwrap().push(other.clone());
     });
     assert!(report.ends_with(&format!(": 1 unexpected, such as key {}\n", other.key)), "{report}");
