@@ -20,13 +20,13 @@ fn scan(lake: &TestLake, store: &str, table: &str) -> Vec<Value> {
 #[track_caller]
 fn assert_own_lifetimes(lake: &TestLake) {
     let lifetimes = |store| {
-        let pair = |row: Value| (row["key_hash"].to_string(), row["live_until_ledger_seq"].clone());
+        let pair = |row: Value| (row["key_hash"].as_str().unwrap().to_owned(), row["live_until_ledger_seq"].clone());
         BTreeMap::from_iter(scan(lake, store, "ttl").into_iter().map(pair))
     };
     let entries = ["contract_data", "contract_code"].map(|table| scan(lake, "watched", table)).concat();
     let mut expected = lifetimes("whole");
     let all = expected.len();
-    expected.retain(|hash, _| entries.iter().any(|entry| entry["ledger_key_hash"].to_string() == *hash));
+    expected.retain(|hash, _| entries.iter().any(|entry| entry["ledger_key_hash"] == *hash));
     assert!(2 < expected.len() && expected.len() < all, "{} of {all}", expected.len());
     assert_eq!(lifetimes("watched"), expected);
 }
