@@ -334,7 +334,7 @@ CREATE TABLE IF NOT EXISTS `effects` (
   `type_string` STRING NOT NULL COMMENT 'The name of its type, such as `account_credited`.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
-  `index` BIGINT NOT NULL COMMENT 'Its place among the operation''s effects, from 0. The rows that only files have are counted too.',
+  `index` BIGINT NOT NULL COMMENT 'Its place among the operation''s effects, from 0. It has gaps where stellar-etl has a false row.',
   `id` STRING NOT NULL COMMENT '`<operation_id>-<index>`',
   `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
   `token` STRING COMMENT 'The asset of a credit, a debit, a trustline or a claimable balance, as `native` or `CODE:ISSUER`. No value for other effects.',
@@ -343,7 +343,7 @@ CREATE TABLE IF NOT EXISTS `effects` (
   `token_a` STRING COMMENT 'The first asset of the pool in `details`. No value if that has no `liquidity_pool`.',
   `token_b` STRING COMMENT 'That pool''s second asset.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
-) COMMENT 'What each successful operation did, one row for each party and consequence. Fees have no rows. Only files have `offer_created`, `offer_updated` and `offer_removed`, which stellar-etl writes for every trade, true or not.'
+) COMMENT 'What each successful operation did, one row for each party and consequence. Fees have no rows. There is no `offer_created`, `offer_updated` or `offer_removed`, which stellar-etl writes for every trade, true or not.'
 WITH (
   'connector' = 'kafka',
   'scan.startup.mode' = 'earliest-offset',
@@ -368,7 +368,7 @@ CREATE TABLE IF NOT EXISTS `effects_current` (
   `type_string` STRING NOT NULL COMMENT 'The name of its type, such as `account_credited`.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
-  `index` BIGINT NOT NULL COMMENT 'Its place among the operation''s effects, from 0. The rows that only files have are counted too.',
+  `index` BIGINT NOT NULL COMMENT 'Its place among the operation''s effects, from 0. It has gaps where stellar-etl has a false row.',
   `id` STRING NOT NULL COMMENT '`<operation_id>-<index>`',
   `transaction_hash` STRING NOT NULL COMMENT 'The transaction''s hash, in hex.',
   `token` STRING COMMENT 'The asset of a credit, a debit, a trustline or a claimable balance, as `native` or `CODE:ISSUER`. No value for other effects.',
@@ -1270,6 +1270,9 @@ CREATE TABLE IF NOT EXISTS `contract_data` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   `token` STRING COMMENT 'The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract''s instance.',
+  `key_plain` STRING COMMENT 'The key, as plain JSON like that of `contract_calls`. No value if it is void.',
+  `val_plain` STRING COMMENT 'The value, likewise. An instance''s own storage is under `storage`.',
+  `wasm_hash` STRING COMMENT 'The Wasm that the contract runs, in hex: `contract_code_hash` in `contract_code`. No value unless the entry is an instance that names one, or the entry in which an owner keeps it for those that refer to its tag.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each entry of contract storage that a ledger created, changed, restored or removed. The nonces of authorisations are left out.'
 WITH (
@@ -1308,6 +1311,9 @@ CREATE TABLE IF NOT EXISTS `contract_data_current` (
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   `token` STRING COMMENT 'The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract''s instance.',
+  `key_plain` STRING COMMENT 'The key, as plain JSON like that of `contract_calls`. No value if it is void.',
+  `val_plain` STRING COMMENT 'The value, likewise. An instance''s own storage is under `storage`.',
+  `wasm_hash` STRING COMMENT 'The Wasm that the contract runs, in hex: `contract_code_hash` in `contract_code`. No value unless the entry is an instance that names one, or the entry in which an owner keeps it for those that refer to its tag.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND,
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The last row of each key in contract_data, without the keys that were removed.'
@@ -1647,7 +1653,7 @@ CREATE TABLE IF NOT EXISTS `balances` (
   `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
   `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.',
   `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
-  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token. A contract''s balance has the asset that its ledger or the snapshot names, which only a restore under protocol 23 can fail to do.',
   `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal.',
   `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.',
   `authorized` BOOLEAN COMMENT 'Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract''s, have a value.',
@@ -1678,7 +1684,7 @@ CREATE TABLE IF NOT EXISTS `balances_current` (
   `contract_id` STRING NOT NULL COMMENT 'The token''s contract. A classic asset has one whether it is deployed or not. This is what to group by.',
   `holder` STRING NOT NULL COMMENT 'The account (`G…`), contract (`C…`), pool (`L…`) or claimable balance (`B…`) that has it.',
   `holder_type` STRING NOT NULL COMMENT '`account`, `contract`, `liquidity_pool` or `claimable_balance`.',
-  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token.',
+  `token` STRING COMMENT '`native` or `CODE:ISSUER`. No value for a custom token. A contract''s balance has the asset that its ledger or the snapshot names, which only a restore under protocol 23 can fail to do.',
   `amount_raw` STRING NOT NULL COMMENT 'The amount in the token''s smallest unit, in decimal.',
   `amount` DECIMAL(38, 7) COMMENT 'The amount in units. No value where `token` has none, since the decimals are then unknown, or above 38 digits.',
   `authorized` BOOLEAN COMMENT 'Whether the holder may send and receive it. Only trustlines, and balances in the form of an asset contract''s, have a value.',
@@ -1779,6 +1785,8 @@ CREATE TABLE IF NOT EXISTS `contract_calls` (
   `operation_trace_code` STRING COMMENT 'How the operation went, as in `operations`. It can fail after its call has returned.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `named_arguments` STRING COMMENT 'The arguments as an object, by the names in the contract''s spec. No value unless `--decode` names the contract and they fit its spec.',
+  `error_name` STRING COMMENT 'The name of the code in `error`, by the contract that raised it, which may be one that this one called. No value unless `--decode` names that contract, or the transaction shows it to be an asset''s.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each call of a contract''s function, nested and failed ones too, in the order in which they began. Values are plain JSON. Nested calls are known only from diagnostic events, which are outside consensus.'
 WITH (
@@ -1817,6 +1825,8 @@ CREATE TABLE IF NOT EXISTS `contract_calls_current` (
   `operation_trace_code` STRING COMMENT 'How the operation went, as in `operations`. It can fail after its call has returned.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `named_arguments` STRING COMMENT 'The arguments as an object, by the names in the contract''s spec. No value unless `--decode` names the contract and they fit its spec.',
+  `error_name` STRING COMMENT 'The name of the code in `error`, by the contract that raised it, which may be one that this one called. No value unless `--decode` names that contract, or the transaction shows it to be an asset''s.',
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The rows of contract_calls that count: each once, and none that was undone.'
 WITH (

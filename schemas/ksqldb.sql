@@ -483,7 +483,7 @@ CREATE TABLE IF NOT EXISTS `OPERATIONS_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- What each successful operation did, one row for each party and consequence. Fees have no rows. Only files have `offer_created`, `offer_updated` and `offer_removed`, which stellar-etl writes for every trade, true or not.
+-- What each successful operation did, one row for each party and consequence. Fees have no rows. There is no `offer_created`, `offer_updated` or `offer_removed`, which stellar-etl writes for every trade, true or not.
 CREATE SOURCE STREAM IF NOT EXISTS `EFFECTS` (
   -- The record’s key: `id`
   `RECORD_KEY` VARCHAR KEY,
@@ -505,7 +505,7 @@ CREATE SOURCE STREAM IF NOT EXISTS `EFFECTS` (
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
-  -- Its place among the operation’s effects, from 0. The rows that only files have are counted too.
+  -- Its place among the operation’s effects, from 0. It has gaps where stellar-etl has a false row.
   `INDEX` BIGINT,
   -- `<operation_id>-<index>`
   `ID` VARCHAR,
@@ -550,7 +550,7 @@ CREATE TABLE IF NOT EXISTS `EFFECTS_CURRENT` (
   `CLOSED_AT` TIMESTAMP,
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
-  -- Its place among the operation’s effects, from 0. The rows that only files have are counted too.
+  -- Its place among the operation’s effects, from 0. It has gaps where stellar-etl has a false row.
   `INDEX` BIGINT,
   -- `<operation_id>-<index>`
   `ID` VARCHAR,
@@ -733,7 +733,7 @@ CREATE TABLE IF NOT EXISTS `TRADES_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- The assets that payments send and sell offers sell, failed ones too, so it is no register of assets. The stream has a row for each ledger that shows an asset; files have only the first of a run.
+-- In the stream, each asset that any row of a ledger names, in each such ledger, so that every join finds its row. Files have what stellar-etl’s have: the assets that payments send and sell offers sell, once in a run. Failed operations count, so an asset need not exist.
 CREATE SOURCE STREAM IF NOT EXISTS `ASSETS` (
   -- The record’s key: `asset_id`
   `RECORD_KEY` VARCHAR KEY,
@@ -1801,7 +1801,13 @@ CREATE SOURCE STREAM IF NOT EXISTS `CONTRACT_DATA` (
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract’s instance.
-  `TOKEN` VARCHAR
+  `TOKEN` VARCHAR,
+  -- The key, as plain JSON like that of `contract_calls`. No value if it is void.
+  `KEY_PLAIN` VARCHAR,
+  -- The value, likewise. An instance’s own storage is under `storage`.
+  `VAL_PLAIN` VARCHAR,
+  -- The Wasm that the contract runs, in hex: `contract_code_hash` in `contract_code`. No value unless the entry is an instance that names one, or the entry in which an owner keeps it for those that refer to its tag.
+  `WASM_HASH` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.contract_data',
   KEY_FORMAT = 'KAFKA',
@@ -1854,7 +1860,13 @@ CREATE SOURCE TABLE IF NOT EXISTS `CONTRACT_DATA_CURRENT` (
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- The asset whose contract this is: `native` or `CODE:ISSUER`, as in `balances` and a watchlist. No value unless the entry is an asset contract’s instance.
-  `TOKEN` VARCHAR
+  `TOKEN` VARCHAR,
+  -- The key, as plain JSON like that of `contract_calls`. No value if it is void.
+  `KEY_PLAIN` VARCHAR,
+  -- The value, likewise. An instance’s own storage is under `storage`.
+  `VAL_PLAIN` VARCHAR,
+  -- The Wasm that the contract runs, in hex: `contract_code_hash` in `contract_code`. No value unless the entry is an instance that names one, or the entry in which an owner keeps it for those that refer to its tag.
+  `WASM_HASH` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.contract_data',
   KEY_FORMAT = 'KAFKA',
@@ -2321,7 +2333,7 @@ CREATE SOURCE TABLE IF NOT EXISTS `RESTORED_KEY_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- What each holder has of each token: accounts’ lumens, trustlines, pools’ reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row only when one of its values changed. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
+-- What each holder has of each token: accounts’ lumens, trustlines, pools’ reserves, claimable balances, and the persistent `Balance` entries of contracts. There is a row when one of its values changed, or when it is restored. An archived balance still belongs to its holder, so it stays. Pool shares are no token, and are in `trustlines`.
 CREATE SOURCE STREAM IF NOT EXISTS `BALANCES` (
   -- The record’s key: `<contract_id>:<holder>`
   `RECORD_KEY` VARCHAR KEY,
@@ -2331,7 +2343,7 @@ CREATE SOURCE STREAM IF NOT EXISTS `BALANCES` (
   `HOLDER` VARCHAR,
   -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
   `HOLDER_TYPE` VARCHAR,
-  -- `native` or `CODE:ISSUER`. No value for a custom token, or for a contract’s balance of an issued asset, whose entry does not name it: `tokens` does.
+  -- `native` or `CODE:ISSUER`. No value for a custom token. A contract’s balance has the asset that its ledger or the snapshot names, which only a restore under protocol 23 can fail to do.
   `TOKEN` VARCHAR,
   -- The amount in the token’s smallest unit, in decimal.
   `AMOUNT_RAW` VARCHAR,
@@ -2370,7 +2382,7 @@ CREATE SOURCE TABLE IF NOT EXISTS `BALANCES_CURRENT` (
   `HOLDER` VARCHAR,
   -- `account`, `contract`, `liquidity_pool` or `claimable_balance`.
   `HOLDER_TYPE` VARCHAR,
-  -- `native` or `CODE:ISSUER`. No value for a custom token, or for a contract’s balance of an issued asset, whose entry does not name it: `tokens` does.
+  -- `native` or `CODE:ISSUER`. No value for a custom token. A contract’s balance has the asset that its ledger or the snapshot names, which only a restore under protocol 23 can fail to do.
   `TOKEN` VARCHAR,
   -- The amount in the token’s smallest unit, in decimal.
   `AMOUNT_RAW` VARCHAR,
@@ -2398,7 +2410,7 @@ CREATE SOURCE TABLE IF NOT EXISTS `BALANCES_CURRENT` (
   VALUE_FORMAT = 'AVRO'
 );
 
--- Each deployed asset contract, and each contract whose instance has a token’s metadata. There is a row only when one of its values changed. An archived contract stays.
+-- Each deployed asset contract, and each contract whose instance has a token’s metadata. There is a row whenever a ledger writes or restores that instance, which a transfer need not do. An archived contract stays.
 CREATE SOURCE STREAM IF NOT EXISTS `TOKENS` (
   -- The record’s key: `contract_id`
   `RECORD_KEY` VARCHAR KEY,
@@ -2504,7 +2516,11 @@ CREATE SOURCE STREAM IF NOT EXISTS `CONTRACT_CALLS` (
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- When the ledger closed.
-  `CLOSED_AT` TIMESTAMP
+  `CLOSED_AT` TIMESTAMP,
+  -- The arguments as an object, by the names in the contract’s spec. No value unless `--decode` names the contract and they fit its spec.
+  `NAMED_ARGUMENTS` VARCHAR,
+  -- The name of the code in `error`, by the contract that raised it, which may be one that this one called. No value unless `--decode` names that contract, or the transaction shows it to be an asset’s.
+  `ERROR_NAME` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.contract_calls',
   KEY_FORMAT = 'KAFKA',
@@ -2557,7 +2573,11 @@ CREATE TABLE IF NOT EXISTS `CONTRACT_CALLS_CURRENT` (
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- When the ledger closed.
-  `CLOSED_AT` TIMESTAMP
+  `CLOSED_AT` TIMESTAMP,
+  -- The arguments as an object, by the names in the contract’s spec. No value unless `--decode` names the contract and they fit its spec.
+  `NAMED_ARGUMENTS` VARCHAR,
+  -- The name of the code in `error`, by the contract that raised it, which may be one that this one called. No value unless `--decode` names that contract, or the transaction shows it to be an asset’s.
+  `ERROR_NAME` VARCHAR
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.contract_calls',
   KEY_FORMAT = 'KAFKA',

@@ -57,7 +57,10 @@ fn every_revision_equals_its_frozen_copy_to_the_byte() {
                 fs::create_dir_all(&folder).and_then(|()| fs::write(&path, &text)).unwrap();
             }
             // A table is frozen from the revision that was the latest when it came.
-            let Ok(frozen) = fs::read_to_string(&path) else { continue };
+            let Ok(frozen) = fs::read_to_string(&path) else {
+                assert!(revision < Revision::LATEST, "{path:?} is not frozen: run this test with FREEZE=1");
+                continue;
+            };
             assert!(text == frozen, "{path:?} is frozen: a new column needs a new revision");
             compared += 1;
         }
