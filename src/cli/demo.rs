@@ -40,7 +40,10 @@ const SHOWN: [(&str, &str, &[&str]); 4] = [
 /// The sample archive's entries that no ledger touches, and that only a snapshot can bring.
 const EXTRA_ENTRIES: u32 = 1_000;
 
+const SOURCE_HELP: &str = "A lake or an RPC server, as for stream [default: a made-up lake in a temporary folder]";
+
 #[derive(Args)]
+#[command(mut_args = |arg| if arg.get_id() == "source" { arg.help(SOURCE_HELP) } else { arg })]
 pub struct DemoArgs {
     #[command(flatten)]
     source: SourceArgs,

@@ -47,7 +47,7 @@ pub enum ValueFormat {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "State")]
 pub struct StateArgs {
-    /// The folder for sled: each pipeline's cursor, undo journal and embedded store
+    /// The folder for each pipeline's cursor, undo journal and embedded store
     #[arg(long, default_value = STATE_DIR, value_name = "DIR")]
     state_dir: PathBuf,
 }

@@ -9,9 +9,10 @@ use super::pool::Polled;
 use super::setup::Engine;
 use super::workers::{Event, Recipe, Workers};
 use super::writer::Writer;
-use crate::error::{Cause, Phase, Policy};
+use crate::error::{Cause, Phase, Policy, fault};
 use crate::observe::progress::Progress;
 use crate::retry::Retry;
+use crate::state::Format;
 
 /// The ledgers between two tries of a census that has no checkpoint to begin from.
 const CENSUS_EVERY: u32 = 16;
@@ -135,6 +136,10 @@ impl Engine {
                 writer.find_contracts(&pointers, &writer.timeline.code(), true)?;
                 writer.commit_checkpoint().map(|()| Some(Interruption::NewTerms))
             }
+            Ok(None) if self.request.format == Format::Files => fault!(
+                Mismatch, "the contracts that run a followed Wasm are not known: the source does not lead from a checkpoint of the archive to ledger {next}";
+                "check --archive, or start after a checkpoint that the source has"
+            ),
             Ok(None) => {
                 if std::mem::replace(&mut jobs.census_due, next.saturating_add(CENSUS_EVERY)) == 0 {
                     tracing::warn!(

@@ -57,6 +57,14 @@ impl Engine {
             plan.warnings.push(format!("the tables lack entries that only a snapshot can bring: {way}"));
         }
         if plan.timeline.checkpoint.jobs.has_census() && self.archive.is_none() {
+            // A stream can make up for it later, and a file cannot.
+            if self.request.format == Format::Files {
+                let next = plan.timeline.checkpoint.next_ledger();
+                fault!(
+                    Mismatch, "only an archive tells which contracts run a followed Wasm before ledger {next}, and their rows would be missing";
+                    "give --archive, or the contracts' addresses in place of the hash"
+                );
+            }
             plan.warnings.push(
                 "a contract that already runs a followed Wasm is found only once a ledger writes its instance, and has \
                  no rows until then: --snapshot finds them all first"

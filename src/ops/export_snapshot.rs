@@ -100,6 +100,8 @@ pub fn export(
         tables: &encoder.tables,
         provenance: &Provenance::new(&network, encoder.watchlist.as_deref()),
         is_resumed: false,
+        decoder: None,
+        brings_state: false,
     })?;
     let stop = shutdown.child();
     encoder.watchlist = encoder.watchlist.map(|list| census::widened(list, archive, &header, &stop)).transpose()?;

@@ -130,6 +130,34 @@ fn a_later_snapshot_ends_what_was_removed_in_a_gap_before_it() {
 
 #[test]
 #[ignore = "needs Python: run scripts/e2e"]
+fn a_state_that_depends_on_missing_ledgers_is_an_error_until_they_are_exported() {
+    let lake = TestLake::with_archive(30);
+    let command = |words: &str| lake.command(words).words("--archive archive --tables offers");
+    command("export_parquet --snapshot -s 8 -e 10 -o out").ok();
+    command("export_parquet --snapshot -s 24 -e 25 -o out").ok();
+    command("export_parquet -s 28 -e 30 -o out").ok();
+    fs::write(lake.path("views.sql"), lake.beside("schema duckdb out").ok().stdout).unwrap();
+    fs::create_dir(lake.path("none")).unwrap();
+    let ask = |view: &str| {
+        let mut script = python("tests/python/query_duckdb.py").words("views.sql none").in_folder(lake.path(""));
+        script.0.arg(format!("SELECT count(*) FROM offers_{view}"));
+        script.env("PYTHONDONTWRITEBYTECODE", "1").run()
+    };
+
+    ask("at(25)").exited(0);
+    for (view, missing) in
+        [("at(5)", "5 to 6"), ("at(11)", "11 to 22"), ("current", "26 to 27"), ("at(40)", "26 to 27, 31 to 40")]
+    {
+        ask(view).exited(1).said(&[&format!("the files of offers lack ledgers {missing}:")]);
+    }
+
+    command("export_parquet -s 11 -e 27 -o out").ok();
+    command("stream --sink kv --snapshot -s 8 -e 30").ok();
+    assert!(compared(&lake.path(""), "out", &[])["rows"]["offers"].as_u64() > Some(0));
+}
+
+#[test]
+#[ignore = "needs Python: run scripts/e2e"]
 fn an_offer_that_leaves_the_watchlist_is_not_current() {
     use ledgertap::sample::{self, entry, eur, native, op, tx, usd};
 

@@ -226,3 +226,35 @@ fn a_contracts_table_has_its_whole_range_beside_a_snapshot_keeps_its_types_and_g
     assert_eq!(texts(&lake, "out/vault_event_withdraw/8-9-vault_event_withdraw.parquet", "to").len(), 1);
     assert!(lake.beside("schema duckdb out").ok().stdout.contains("VIEW \"vault_event_withdraw\" AS"));
 }
+
+#[test]
+fn a_snapshot_gives_way_to_a_range_that_goes_on_from_an_earlier_one() {
+    let lake = TestLake::with_archive(30);
+    let export = |flags: &str| lake.command(WITH_SNAPSHOT).words(flags);
+    let plain = |flags: &str| lake.command("export_parquet --tables ledgers,accounts -o out").words(flags);
+    export("-s 10 -e 12").ok();
+    export("-s 26 -e 30").ok();
+
+    plain("-s 14 -e 25").run().exited(4).said(&["is a snapshot", "end at ledger 22"]);
+    plain("-s 13 -e 25").ok();
+    assert_eq!(ranges(&lake, "accounts"), ["10-12", "13-25", "26-30", "7-7", "8-9"]);
+
+    fs::remove_dir_all(lake.path("out")).unwrap();
+    export("-s 26 -e 30").ok();
+    export("-s 10 -e 30").ok();
+    assert_eq!(ranges(&lake, "accounts"), ["10-30", "7-7", "8-9"]);
+}
+
+#[test]
+fn a_snapshot_whose_checkpoint_is_inside_a_file_names_a_start_that_works() {
+    let lake = TestLake::with_archive(26);
+    for (first, start) in [(10, 10), (2, 24)] {
+        lake.command(&format!("export_parquet --tables accounts -o out -s {first} -e 16")).ok();
+        let export = |start: u32| lake.command(WITH_SNAPSHOT).words(&format!("-s {start} -e 26")).run();
+
+        export(17).exited(4).said(&["checkpoint 15", &format!("--start-ledger {start},")]);
+
+        export(start).exited(0);
+        fs::remove_dir_all(lake.path("out")).unwrap();
+    }
+}

@@ -84,3 +84,10 @@ fn every_commands_help_ends_with_examples_that_work() {
 fn the_examples_that_name_a_broker_work() {
     assert!(run(Some(&Topics::new())) > 5);
 }
+
+#[test]
+fn the_demo_names_its_own_default_source() {
+    let help = ledgertap("demo --help").ok().stdout;
+
+    assert!(help.contains("made-up") && !help.contains("[default: the public lake"), "{help}");
+}

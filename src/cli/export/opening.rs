@@ -118,6 +118,7 @@ impl Opening<'_> {
         }
         changes.retain(|&from, tables| from < start && !tables.is_empty());
 
+        self.check_room(archive, checkpoint, &unfilled)?;
         self.try_out(self.tables, Ledgers { first: next.unwrap_or(start), last: self.end }, next.is_some())?;
         for (&from, tables) in &changes {
             self.try_out(tables, Ledgers { first: from, last: start - 1 }, false)?;
@@ -158,10 +159,43 @@ impl Opening<'_> {
         bail!("the snapshot is not loaded: {lack}; check --archive, or give a later --start-ledger")
     }
 
+    /// Refuses a snapshot whose ledger is among those of a file of `tables`, and names a start whose snapshot is not.
+    fn check_room(&self, archive: &History, checkpoint: u32, tables: &[TableId]) -> Result<()> {
+        let files = self.run.outputs()?.ranges(tables)?;
+        let around = |at| files.iter().find(|file| file.count() > 1 && file.covers(Ledgers::only(at)));
+        let Some(file) = around(checkpoint) else { return Ok(()) };
+        let way = if self.choose(archive, file.first, false, true).is_ok_and(|at| around(at).is_none()) {
+            format!("give --start-ledger {}, which writes that file again", file.first)
+        } else {
+            let last = files.iter().fold(file.last, |last, file| last.max(file.last));
+            let is_there = |&at: &u32| archive.newest(at..=at, self.run.shutdown).is_ok_and(|found| found.is_some());
+            match (last + 1..=last + CHECKPOINT_LEDGERS).filter(|&at| may_be_checkpoint(at)).find(is_there) {
+                Some(at) => {
+                    format!("give --start-ledger {}, which follows the first checkpoint after the files", at + 1)
+                }
+                None => format!("start after the first checkpoint past ledger {last}, once the archive has it"),
+            }
+        };
+        fault!(
+            Mismatch, "the snapshot would be of checkpoint {checkpoint}, which is inside the output's file of {file}";
+            "{way}, or write to another folder"
+        );
+    }
+
     /// A refusal must come before the first file, and not after the snapshot.
     fn try_out(&self, tables: &[TableId], ledgers: Ledgers, is_resumed: bool) -> Result<()> {
         let (content, batch_size, provenance) = (Content::Ledgers, self.batch_size, &self.run.provenance());
-        self.run.outputs()?.admit(Intent { content, ledgers, batch_size, tables, provenance, is_resumed })
+        let (decoder, brings_state) = (self.run.decoder.as_deref(), true);
+        self.run.outputs()?.admit(Intent {
+            content,
+            ledgers,
+            batch_size,
+            tables,
+            provenance,
+            is_resumed,
+            decoder,
+            brings_state,
+        })
     }
 
     fn write_snapshot(&self, archive: &History, checkpoint: u32, tables: Vec<TableId>) -> Result<()> {

@@ -4,7 +4,6 @@ use anyhow::Result;
 use clap::Args;
 
 use super::run::{Export, RunArgs};
-use crate::cli::archive::ArchiveArgs;
 use crate::cli::decode::DecodeArgs;
 use crate::cli::outputs::{CloudArgs, PARQUET_FOLDER};
 use crate::cli::values::{self, Tables};
@@ -21,8 +20,6 @@ pub struct ParquetArgs {
     options: ParquetOptions,
     #[command(flatten)]
     cloud: CloudArgs,
-    #[command(flatten)]
-    archive: ArchiveArgs,
     #[command(flatten)]
     decode: DecodeArgs,
 }
@@ -65,7 +62,7 @@ impl ParquetArgs {
         let export = Export {
             offered: TableId::BUILT_IN.to_vec(),
             revision: options.schema_revision,
-            snapshot: options.snapshot.then(|| self.archive.clone()),
+            snapshot: options.snapshot,
             decoder: self.decode.read()?,
             ..Export::new("export_parquet", tables, Cut::Every(options.batch_size))
         };

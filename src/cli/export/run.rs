@@ -37,8 +37,8 @@ pub struct Export {
     pub cut: Cut,
     /// Without one, a cursor keeps its own, and a new export takes that of its outputs.
     pub revision: Option<Revision>,
-    /// Where the entries are that the files begin with.
-    pub snapshot: Option<ArchiveArgs>,
+    /// Whether the files begin with every live entry.
+    pub snapshot: bool,
     /// Without one, a cursor keeps its own.
     pub decoder: Option<Arc<Decoder>>,
 }
@@ -51,7 +51,7 @@ impl Export {
             tables,
             cut,
             revision: None,
-            snapshot: None,
+            snapshot: false,
             decoder: None,
         }
     }
@@ -66,6 +66,8 @@ pub struct RunArgs {
     source: SourceArgs,
     #[command(flatten)]
     range: RangeArgs,
+    #[command(flatten)]
+    archive: ArchiveArgs,
     #[command(flatten)]
     options: RunOptions,
 }
@@ -109,7 +111,7 @@ impl RunArgs {
             Cut::Never { .. } if asked.is_bounded() => 1,
             Cut::Never { .. } => fault!(Usage, "--single-file needs an end"; "give --end-ledger or --end-time"),
         };
-        if export.snapshot.is_some() && asked.shard.is_some() {
+        if export.snapshot && asked.shard.is_some() {
             fault!(Usage, "--snapshot is for one process"; "give it to an export of the ledgers before the shards' range");
         }
         let access = self.source.access();
@@ -145,14 +147,14 @@ impl RunArgs {
         };
         let follows_code = watchlist.iter().any(|list| list.code().next().is_some())
             || decoder.is_some_and(|decoder| decoder.code().next().is_some());
-        let census = export.snapshot.as_ref().filter(|_| follows_code);
-        let census = census.map(|archive| (archive, cursor.as_ref().map(|cursor| cursor.folder().to_owned())));
+        let has_census = follows_code && (export.snapshot || self.archive.is_at_hand(network, &self.source)?);
+        let census = has_census.then(|| (&self.archive, cursor.as_ref().map(|cursor| cursor.folder().to_owned())));
         let revision = outputs.revision();
-        let decoder = export.decoder.clone();
+        let decoder = decoder.cloned();
         let run = Run { args: self, source, watchlist, decoder, census, revision, make_outputs, staging, shutdown };
         let has_entries = tables.iter().any(|table| table.has_snapshot());
-        if let Some(archive) = export.snapshot.as_ref().filter(|_| has_entries || !follows_code) {
-            let Some(rest) = opening::write(&run, archive, &tables, range, unit, cursor.as_ref())? else {
+        if export.snapshot && (has_entries || !follows_code) {
+            let Some(rest) = opening::write(&run, &self.archive, &tables, range, unit, cursor.as_ref())? else {
                 return Ok(Summary::default());
             };
             range = rest;
@@ -220,7 +222,7 @@ impl Run<'_> {
         let engine = Engine { startup_timeout: self.args.options.startup_timeout, ..engine };
         let (summary, outcome) = match &self.census {
             None => engine.run(&mut sink),
-            Some((flags, folder)) => with_cache(folder.clone(), "export_parquet-contracts", |cache: &Path| {
+            Some((flags, folder)) => with_cache(folder.clone(), "export-contracts", |cache: &Path| {
                 let archive = Some(flags.open(self.source.network(), &self.args.source.access(), cache)?);
                 Ok(Engine { archive, ..engine }.run(&mut sink))
             })?,

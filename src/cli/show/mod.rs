@@ -19,7 +19,7 @@ use crate::ops::find;
 use crate::ops::show::{Report, Request, is_by_transaction, show};
 use crate::shutdown::Shutdown;
 use crate::source::bounds;
-use crate::tables::{Decoder, TableId, with_declared};
+use crate::tables::{Decoder, Group, TableId, with_declared};
 
 #[derive(Clone, Copy)]
 enum Wanted {
@@ -105,7 +105,11 @@ impl ShowArgs {
     }
 
     fn tables(&self, decoder: Option<&Decoder>) -> Result<Vec<TableId>> {
-        let mut tables = with_declared(&Tables::joined_or(&self.tables, TableId::BUILT_IN), decoder)?;
+        let chosen = Tables::joined_or(&self.tables, TableId::BUILT_IN);
+        let mut tables = with_declared(&chosen, decoder)?;
+        if !self.tables.is_empty() && !self.tables.iter().any(|list| list.groups.contains(&Group::All)) {
+            tables.retain(|table| chosen.contains(table));
+        }
         if self.transaction().is_some() {
             let named = self.tables.iter().flat_map(|list| &list.named).find(|&&table| !is_by_transaction(table));
             let has_none = !tables.iter().any(|&table| is_by_transaction(table));

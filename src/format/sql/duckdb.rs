@@ -44,23 +44,40 @@ fn in_units(schema: &Schema) -> Option<String> {
 }
 
 /// A snapshot has no row for what is gone, so the rows before the last one do not count. A ledger's rows are all in one
-/// file, so their places there tell which of two came last.
+/// file, so their places there tell which of two came last. A ledger that no file has, from that snapshot up to the one
+/// that is asked for, is an error.
 fn state(schema: &Schema, files: &str, scan: &str) -> String {
     let name = schema.name;
     let key = Vec::from_iter(schema.key_columns().into_iter().map(identifier)).join(", ");
     let is_live = if schema.has_column("deleted") { " AND NOT deleted" } else { "" };
+    let newest = u32::MAX;
     format!(
-        "\nCREATE OR REPLACE MACRO {name}_at(ledger) AS TABLE\n\
-         WITH snapshots AS (\n  \
-           SELECT split_part(parse_filename(file_name), '-', 1)::BIGINT AS first_ledger\n  \
-           FROM parquet_kv_metadata({files}) WHERE key = '{SNAPSHOT_KEY}'\n\
-         )\n\
-         SELECT * EXCLUDE (file_row_number)\n\
-         FROM {scan}, file_row_number = true)\n\
-         WHERE ledger_sequence BETWEEN (SELECT coalesce(max(first_ledger), 0) FROM snapshots WHERE first_ledger <= ledger) AND ledger\n\
-         QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY ledger_sequence DESC, file_row_number DESC) = 1{is_live};\n\
-         \nCREATE OR REPLACE VIEW {name}_current AS\nFROM {name}_at({});\n",
-        u32::MAX
+        "
+CREATE OR REPLACE MACRO {name}_at(ledger) AS TABLE
+WITH base AS (
+  SELECT coalesce(max(first_ledger) FILTER (first_ledger <= ledger), 0) AS base_ledger
+  FROM (SELECT split_part(parse_filename(file_name), '-', 1)::BIGINT AS first_ledger
+        FROM parquet_kv_metadata({files}) WHERE key = '{SNAPSHOT_KEY}')
+), files AS (
+  SELECT split_part(parse_filename(file), '-', 1)::BIGINT AS first_ledger, split_part(parse_filename(file), '-', 2)::BIGINT AS last_ledger
+  FROM glob({files})
+), gaps AS (
+  SELECT max(last_ledger) OVER (ORDER BY first_ledger) + 1 AS gap_start,
+         coalesce(lead(first_ledger) OVER (ORDER BY first_ledger) - 1, nullif(ledger, {newest})) AS gap_end FROM files
+  UNION ALL SELECT ledger, min(first_ledger) - 1 FROM files
+), missing AS (
+  SELECT string_agg(gap_start || ' to ' || gap_end, ', ' ORDER BY gap_start) AS ranges
+  FROM gaps, base WHERE gap_start <= gap_end AND gap_start BETWEEN base_ledger AND ledger
+)
+SELECT * EXCLUDE (file_row_number)
+FROM {scan}, file_row_number = true)
+WHERE ledger_sequence BETWEEN (SELECT base_ledger FROM base)
+  AND (SELECT if(ranges IS NULL, ledger, error('the files of {name} lack ledgers ' || ranges || ': export them')) FROM missing)
+QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY ledger_sequence DESC, file_row_number DESC) = 1{is_live};
+
+CREATE OR REPLACE VIEW {name}_current AS
+FROM {name}_at({newest});
+"
     )
 }
 

@@ -1,15 +1,17 @@
 //! Whether a run may write to an output that has files. Nothing here changes anything.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
-use super::holdings::{Content, Holdings, content_of, footer_of};
+use super::holdings::{Content, Holdings, content_of, footer_of, whole_state_through};
 use super::label::{Columns, Label, Provenance, SeriesLabel, column_misfit};
 use super::names::{Ledgers, Naming, Part, Series};
 use super::store::{Store, own};
 use crate::error::fault;
 use crate::objects::Allowed;
 use crate::source::archive::may_be_checkpoint;
-use crate::tables::TableId;
+use crate::tables::{Decoder, TableId};
 
 const ELSEWHERE: &str = "write to another folder";
 
@@ -23,6 +25,9 @@ pub struct Intent<'a> {
     pub provenance: &'a Provenance,
     /// Whether it goes on from a cursor that has counted ledgers.
     pub is_resumed: bool,
+    pub decoder: Option<&'a Decoder>,
+    /// Whether the whole state before its first ledger will be written first.
+    pub brings_state: bool,
 }
 
 impl Intent<'_> {
@@ -51,7 +56,7 @@ pub struct Admission<'a> {
 impl Admission<'_> {
     /// `columns` are those that the run writes of a table.
     pub fn check(&self, columns: &dyn Fn(TableId) -> Columns) -> Result<Admitted> {
-        let Intent { tables, provenance, is_resumed, .. } = self.intent;
+        let Intent { tables, provenance, is_resumed, decoder, .. } = self.intent;
         let series = Vec::from_iter(tables.iter().map(|&table| self.naming.series(table)));
         let mut stored = if let Allowed::Yes(label) = Label::read(self.store)? { label } else { None };
         let mut voids_label = false;
@@ -67,7 +72,10 @@ impl Admission<'_> {
         let mut label = Label::blank(&provenance.network);
         for (&table, series) in tables.iter().zip(series) {
             let known = stored.as_ref().and_then(|label| label.files.get(&series));
-            let files = self.series_label(&series, known, columns(table))?;
+            let mut files = self.series_label(&series, known, columns(table))?;
+            let terms = decoder.map(|decoder| decoder.terms_of(table)).unwrap_or_default();
+            stored.iter().try_for_each(|stored| self.check_terms(&series, stored, &terms))?;
+            files.terms.extend(terms.into_iter().map(|set| label.note_terms(set)));
             self.replaced(&series).try_for_each(|old| self.check_old(old, table, &files))?;
             label.files.insert(series, files);
         }
@@ -109,7 +117,31 @@ impl Admission<'_> {
             Some(known) if known.watchlist == watchlist => known.inherited,
             _ => self.holdings.extent(series).filter(|_| watchlist.is_some()),
         };
-        Ok(SeriesLabel { columns, types, watchlist, inherited })
+        Ok(SeriesLabel { columns, types, watchlist, inherited, terms: Vec::new() })
+    }
+
+    /// Refuses declarations that give fewer rows or values than those of the files.
+    fn check_terms(&self, series: &Series, stored: &Label, terms: &[BTreeSet<String>]) -> Result<()> {
+        let has_files = !self.holdings.has_listed(series) || !self.holdings.files(series).is_empty();
+        let lost = stored.terms_of(series).find(|&term| !terms.iter().any(|set| set.contains(term)));
+        if let Some(lost) = lost.filter(|_| has_files) {
+            fault!(
+                Mismatch, "the files {} were written with a --decode that has {lost}, which this run lacks", self.store.describe(&series.to_string());
+                "give the --decode that they were written with, or {ELSEWHERE}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether an earlier snapshot and the changes since, with the run's, give all that a snapshot in its range has.
+    /// They do not in stellar-etl's form, which has no evictions, nor for a contract that takes a watched Wasm later.
+    fn outdates_snapshots(&self, series: &Series) -> Result<bool> {
+        let Intent { ledgers, provenance, brings_state, .. } = self.intent;
+        if !matches!(self.naming, Naming::ByTable) || provenance.watches_code {
+            return Ok(false);
+        }
+        let through = whole_state_through(self.store, self.holdings.files(series), ledgers.first)?;
+        Ok(brings_state || through.is_some_and(|through| through + 1 == ledgers.first))
     }
 
     /// Refuses to replace a file whose rows the run's files would not all have.
@@ -129,9 +161,9 @@ impl Admission<'_> {
         }
         let may_differ = table.has_snapshot() && old.ledgers.count() == 1 && may_be_checkpoint(old.ledgers.first);
         match (self.intent.content, if may_differ { content_of(self.store, old)? } else { None }) {
-            (Content::Ledgers, Some(Content::Snapshot)) => fault!(
-                Mismatch, "{path} is a snapshot, which this run's files would take the place of";
-                "start at ledger {}, or {ELSEWHERE}", old.ledgers.last.saturating_add(1)
+            (Content::Ledgers, Some(Content::Snapshot)) if !self.outdates_snapshots(&old.series)? => fault!(
+                Mismatch, "{path} is a snapshot, whose entries would be lost if this run's files took its place";
+                "end at ledger {} or start at ledger {}, or {ELSEWHERE}", old.ledgers.first - 1, old.ledgers.last.saturating_add(1)
             ),
             (Content::Snapshot, Some(Content::Ledgers)) => fault!(
                 Mismatch, "{path} has that ledger's changes, which the snapshot would take the place of";

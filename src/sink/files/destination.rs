@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
 use super::admission::{Admission, Admitted, Intent, columns_of};
-use super::holdings::{Content, Holdings, content_of};
+use super::holdings::{Holdings, whole_state_through};
 use super::label::{Columns, Label};
 use super::names::{Ledgers, Naming, OWN_FOLDER, Part, Series};
 use super::output::Output;
@@ -19,7 +19,6 @@ use super::store::{Store, cannot_write, make_folder, names_in, own, remove_file,
 use super::swap;
 use crate::error::fault;
 use crate::objects::{Allowed, Objects};
-use crate::source::archive::may_be_checkpoint;
 use crate::tables::TableId;
 
 /// The owner of the unfinished files of every run that keeps no cursor.
@@ -153,17 +152,12 @@ impl Destination {
     /// The last ledger before `before` up to which a snapshot of `table` is followed by every ledger's changes.
     pub(super) fn whole_state_through(&self, table: TableId, before: u32) -> Result<Option<u32>> {
         let holdings = self.holdings(&[table])?.unwrap_or_default();
-        let mut through = None;
-        for part in holdings.all().filter(|part| part.ledgers.first < before) {
-            let Ledgers { first, last } = part.ledgers;
-            let may_be_snapshot = first == last && may_be_checkpoint(first);
-            if through.is_some_and(|through| through + 1 == first)
-                || (may_be_snapshot && content_of(&self.store, part)? == Some(Content::Snapshot))
-            {
-                through = Some(last);
-            }
-        }
-        Ok(through)
+        whole_state_through(&self.store, holdings.files(&self.naming.series(table)), before)
+    }
+
+    /// The ledgers of each file of `tables`.
+    pub(super) fn ranges(&self, tables: &[TableId]) -> Result<Vec<Ledgers>> {
+        Ok(self.holdings(tables)?.unwrap_or_default().all().map(|part| part.ledgers).collect())
     }
 
     pub(super) fn mend(&self) -> Result<()> {

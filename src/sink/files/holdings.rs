@@ -9,6 +9,7 @@ use super::names::{Ledgers, Part, Series};
 use super::store::Store;
 use crate::format::parquet::Footer;
 use crate::objects::Allowed;
+use crate::source::archive::may_be_checkpoint;
 
 /// Enough of a file's end for most footers, and for the last columns of a line of JSON.
 const TAIL_BYTES: u64 = 64 << 10;
@@ -60,6 +61,21 @@ impl Holdings {
     pub fn extent(&self, series: &Series) -> Option<Ledgers> {
         self.files(series).iter().map(|part| part.ledgers).reduce(Ledgers::joined_with)
     }
+}
+
+/// The last ledger before `before` up to which a snapshot among a series' `files` is followed by every ledger's changes.
+pub fn whole_state_through(store: &Store, files: &[Part], before: u32) -> Result<Option<u32>> {
+    let mut through = None;
+    for part in files.iter().filter(|part| part.ledgers.first < before) {
+        let Ledgers { first, last } = part.ledgers;
+        let may_be_snapshot = first == last && may_be_checkpoint(first);
+        if through.is_some_and(|through| through + 1 == first)
+            || (may_be_snapshot && content_of(store, part)? == Some(Content::Snapshot))
+        {
+            through = Some(last);
+        }
+    }
+    Ok(through)
 }
 
 /// What a file holds. `None` if that does not show: it has no line, is not whole, or may not be read.

@@ -1,6 +1,6 @@
-//! What an output says about its files: their network, their filter and their columns.
+//! What an output says about its files: their network, their filter, their columns and their declarations.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -21,11 +21,13 @@ const NAME: &str = "label.json";
 pub struct Provenance {
     pub(super) network: Network,
     pub(super) watchlist: Option<ListDigest>,
+    pub(super) watches_code: bool,
 }
 
 impl Provenance {
     pub fn new(network: &Network, watchlist: Option<&Watchlist>) -> Self {
-        Self { network: network.clone(), watchlist: watchlist.map(ListDigest::of) }
+        let watches_code = watchlist.is_some_and(|list| list.code().next().is_some());
+        Self { network: network.clone(), watchlist: watchlist.map(ListDigest::of), watches_code }
     }
 }
 
@@ -49,6 +51,9 @@ pub struct Label {
     /// The network's passphrase.
     network: String,
     pub files: BTreeMap<Series, SeriesLabel>,
+    /// Sets of what `--decode` declared, by their digests. Many tables share one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    terms: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,11 +66,28 @@ pub struct SeriesLabel {
     /// Files within these ledgers may have rows that the watchlist leaves out. They are older than it, or than the label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inherited: Option<Ledgers>,
+    /// Which of the label's sets of terms its rows were decoded by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub terms: Vec<String>,
 }
 
 impl Label {
     pub fn blank(network: &Network) -> Self {
-        Self { network: network.passphrase().to_owned(), files: BTreeMap::new() }
+        Self { network: network.passphrase().to_owned(), files: BTreeMap::new(), terms: BTreeMap::new() }
+    }
+
+    /// Takes in a set of terms, and returns its digest.
+    pub fn note_terms(&mut self, set: BTreeSet<String>) -> String {
+        let lines = String::from_iter(set.iter().flat_map(|term| [term.as_str(), "\n"]));
+        let digest = const_hex::encode(&Sha256::digest(lines)[..8]);
+        self.terms.insert(digest.clone(), set);
+        digest
+    }
+
+    /// What the rows of `series` were decoded by.
+    pub fn terms_of(&self, series: &Series) -> impl Iterator<Item = &String> {
+        let digests = self.files.get(series).into_iter().flat_map(|files| &files.terms);
+        digests.filter_map(|digest| self.terms.get(digest)).flatten()
     }
 
     pub fn read(store: &Store) -> Result<Allowed<Option<Self>>> {
@@ -80,6 +102,8 @@ impl Label {
         };
         let mut merged = stored.clone().filter(|_| !is_void).unwrap_or_else(|| self.clone());
         merged.files.extend(self.files.clone());
+        merged.terms.extend(self.terms.clone());
+        merged.terms.retain(|digest, _| merged.files.values().any(|files| files.terms.contains(digest)));
         if stored.as_ref() != Some(&merged) && store.write(NAME, &merged)? == Allowed::No {
             tracing::warn!("{} takes no label, so it cannot refuse another network or filter", store.describe(""));
         }

@@ -236,6 +236,8 @@ impl Session for FileSession {
             tables: &self.tables,
             provenance: &self.provenance,
             is_resumed: checkpoint.ledger.is_some(),
+            decoder: checkpoint.decoder().map(Arc::as_ref),
+            brings_state: false,
         })?;
         self.unwritten.set(Some(checkpoint.next_ledger()));
         Ok(Demand { encoder: self.outputs.encoder(Vec::new()), ..Demand::of(Encoding::Json) })

@@ -109,6 +109,11 @@ impl Outputs {
         self.parquet.as_ref().map_or(Ok(None), |to| to.whole_state_through(table, before))
     }
 
+    /// The ledgers of each Parquet file of `tables`.
+    pub fn ranges(&self, tables: &[TableId]) -> Result<Vec<Ledgers>> {
+        self.parquet.as_ref().map_or(Ok(Vec::new()), |to| to.ranges(tables))
+    }
+
     /// Finishes the replacements of files that killed runs have begun.
     pub fn mend(&self) -> Result<()> {
         self.destinations().try_for_each(Destination::mend)

@@ -9,6 +9,7 @@ mod table;
 #[cfg(test)]
 pub(super) mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -151,7 +152,28 @@ impl Decoder {
         let old: HashMap<_, _> = earlier.groups.iter().flat_map(Decoded::tables).map(|old| (old.id, old)).collect();
         let tables = self.groups.iter().flat_map(Decoded::tables);
         let changed = tables.filter(|new| old.get(&new.id).is_some_and(|old| !new.has_columns_of(old)));
-        Vec::from_iter(std::collections::BTreeSet::from_iter(changed.map(|new| new.id)))
+        Vec::from_iter(BTreeSet::from_iter(changed.map(|new| new.id)))
+    }
+
+    /// What the rows of `table` owe to the declarations, as sets of phrases. Declarations that lack one of the phrases
+    /// give fewer rows or values. An output's label stores them, so their wording is a stored format.
+    pub fn terms_of(&self, table: TableId) -> Vec<BTreeSet<String>> {
+        let mut terms = Vec::new();
+        for (group, decoded) in self.declarations.values().zip(self.groups.iter()) {
+            if table == TableId::CONTRACT_CALLS && group.spec.is_some() {
+                terms.push(decoded.spec.functions.iter().map(|it| format!("the function {:?}", it.name)).collect());
+            } else if decoded.tables().all(|typed| typed.id != table) {
+                continue;
+            }
+            let events = decoded.events.iter().filter(|(_, typed)| typed.id == table);
+            terms.push(
+                events.map(|(it, _)| format!("the topics {:?} and {} more", it.prefix, it.topics.len())).collect(),
+            );
+            let code = group.code.iter().map(|hash| format!("the code {hash}"));
+            terms.push(group.addresses.iter().map(|id| format!("the address {id}")).chain(code).collect());
+        }
+        terms.retain(|set: &BTreeSet<String>| !set.is_empty());
+        terms
     }
 
     fn groups_of(&self, contract: &[u8; 32]) -> impl Iterator<Item = &Decoded> {

@@ -56,7 +56,10 @@ fn the_wasm_comes_from_an_archive_and_an_undeclared_event_is_drafted() {
     assert_eq!(drafted.stdout, fs::read_to_string(lake.path("vault.toml")).unwrap());
     let named = drafted.stdout.replace("topic_1:", "to:").replace("\"value:", "\"amount:");
     write(&lake, "vault.toml", named);
-    let rows = json_lines(&lake.command("show 8 --decode vault.toml --tables vault_event_withdraw").ok().stdout);
+    let show = |flags: &str| json_lines(&lake.command("show 8 --decode vault.toml").words(flags).ok().stdout);
+    let named = show("--tables vault_event_withdraw");
+    assert_eq!(Vec::from_iter(named.iter().map(|row| &row["table"])), ["vault_event_withdraw"]);
+    let rows = show("");
     let of = |table: &str| Vec::from_iter(rows.iter().filter(|row| row["table"] == table).map(|row| &row["fields"]));
     let expected: Value = json!({"to": sample::account("dave").to_string(), "amount": "250000000"});
     assert_eq!((of("vault_event_withdraw"), of("vault_call_withdraw")), (vec![&expected], vec![&expected]));

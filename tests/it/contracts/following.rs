@@ -140,8 +140,8 @@ fn the_contracts_that_exist_at_the_start_come_from_the_archive() {
     write(&lake, "code.toml", by_address.replace("addresses =", "# addresses =").replace("# code =", "code ="));
     let hash = by_address.split_once("code = [\"").unwrap().1.split_once('"').unwrap().0;
     let export = |folder: &str, flags: &str| {
-        let log = lake.command(&format!("export_parquet -s 19 -e 40 --tables ledgers -o {folder} {flags}")).ok().stderr;
-        (rows_in(&lake, &format!("{folder}/token_event_transfer")), log.contains("--snapshot finds them"))
+        lake.command(&format!("export_parquet -s 19 -e 40 --tables ledgers -o {folder} {flags}")).ok();
+        rows_in(&lake, &format!("{folder}/token_event_transfer"))
     };
     let store = |folder: &str, subject: &str| {
         let flags = format!("--state-dir {folder} --watch {subject} --snapshot --archive archive");
@@ -149,10 +149,43 @@ fn the_contracts_that_exist_at_the_start_come_from_the_archive() {
         json_lines(&lake.beside(&format!("kv scan contract_data --state-dir {folder}")).ok().stdout)
     };
 
-    let (transfers, _) = export("by-address", "--decode token.toml");
+    let transfers = export("by-address", "--decode token.toml");
     assert!(transfers > 0);
-    assert_eq!(export("by-code", "--decode code.toml --snapshot --archive archive"), (transfers, false));
-    assert_eq!(export("blind", "--decode code.toml"), (0, true));
+    assert_eq!(export("by-code", "--decode code.toml --snapshot --archive archive"), transfers);
+    assert_eq!(export("by-code", "--decode code.toml --archive archive"), transfers);
+    let blind = lake.command("export_parquet -s 19 -e 40 --tables ledgers -o by-code --decode code.toml");
+    blind.run().exited(4).said(&["give --archive"]);
+    assert_eq!(rows_in(&lake, "by-code/token_event_transfer"), transfers);
+    let events = |flags: &str| lake.command("export_contract_events -s 19 -e 40 -o -").words(flags);
+    let of_token = events(&format!("--watch {token}")).ok().stdout;
+    assert!(!of_token.is_empty() && events(&format!("--watch {hash} --archive archive")).ok().stdout == of_token);
+    events(&format!("--watch {hash}")).run().exited(4).said(&["give --archive"]);
     let entries = store("by-hash", hash);
     assert!(entries.len() > 1 && entries == store("by-contract", &token.to_string()));
+    lake.take(16);
+    events(&format!("--watch {hash} --archive archive")).run().exited(4).said(&["does not lead from a checkpoint"]);
+}
+
+#[test]
+fn an_output_refuses_declarations_that_would_lose_rows_or_names() {
+    let lake = factory_lake();
+    let export = |names: &[&str], prefix: &str| {
+        let addresses = Vec::from_iter(names.iter().map(|name| contract(name).to_string()));
+        let event = format!("[pool.events.swap]\nprefix = ['{prefix}']\ndata = ['amount: u32']");
+        write(&lake, "a.toml", format!("[pool]\naddresses = {addresses:?}\nspec = 'asset'\n{event}"));
+        lake.command("export_parquet -e 8 -o out --tables contract_calls --decode a.toml").run()
+    };
+    let plain = |table: &str| lake.command(&format!("export_parquet -e 8 -o out --tables {table}")).run();
+    plain("contract_calls").exited(0);
+    export(&["new"], "swap").exited(0);
+    export(&["new", "wallet"], "swap").exited(0);
+
+    export(&["new"], "swap").exited(4).said(&[&contract("wallet").to_string()]);
+    export(&["new", "wallet"], "trade").exited(4).said(&["pool_event_swap", "the topics"]);
+    plain("contract_calls").exited(4).said(&["give the --decode"]);
+    plain("ledgers").exited(0);
+
+    assert_eq!(rows_in(&lake, "out/pool_event_swap"), 7);
+    fs::remove_dir_all(lake.path("out/contract_calls")).unwrap();
+    plain("contract_calls").exited(0);
 }
