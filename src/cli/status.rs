@@ -13,7 +13,7 @@ use crate::observe::log::{LogFormat, harmless};
 use crate::observe::progress::left;
 use crate::ops::status::{History, ReplayStatus, SnapshotStatus, Status};
 use crate::shutdown::Shutdown;
-use crate::state::{Coverage, State};
+use crate::state::{Coverage, Runs, State};
 
 #[derive(Args)]
 pub struct StatusArgs {
@@ -103,7 +103,13 @@ fn text(status: &Status) -> String {
         missing.map(|(first, last)| format!("{first} to {last}")).reduce(|all, more| format!("{all}, {more}"));
     let missing = missing.map(|runs| format!("ledgers {runs} could not be replayed: the source no longer had them"));
     let snapshot = status.snapshot.as_ref().map(|snapshot| match *snapshot {
-        SnapshotStatus::Waiting => "waiting for a checkpoint of the archive that the stream has passed".to_owned(),
+        SnapshotStatus::Waiting { due_in_seconds: Some(seconds) } => {
+            let due = humantime::format_duration(std::time::Duration::from_secs(seconds));
+            format!("the next load, for the subjects that joined, is due in {due}")
+        }
+        SnapshotStatus::Waiting { due_in_seconds: None } => {
+            "waiting for a checkpoint of the archive that the stream has passed".to_owned()
+        }
         SnapshotStatus::Loading { checkpoint, rows, done, seconds_left } => {
             format!("loading checkpoint {checkpoint}: {:.0}%, {rows} rows{}", done * 100.0, left(seconds_left))
         }
@@ -132,10 +138,14 @@ fn text(status: &Status) -> String {
 }
 
 fn history_text(History { coverage, held_from }: &History) -> String {
-    let of_set = |Coverage { tables, covered, claimed, missing, .. }: &Coverage| {
-        let runs = [("covered", covered), ("claimed", claimed), ("missing", missing)];
-        let runs = runs.map(|(name, runs)| (name, (!runs.is_empty()).then(|| runs.to_string())));
-        std::iter::once(("history", Some(tables.join(", ")))).chain(runs)
+    let of_set = |Coverage { tables, covered, watched, claimed, missing, .. }: &Coverage| {
+        let shown = |runs: &Runs| (!runs.is_empty()).then(|| runs.to_string());
+        let mut lines = vec![("history", Some(tables.join(", "))), ("covered", shown(covered))];
+        for (pipeline, runs) in watched {
+            lines.push(("covered", Some(format!("{runs}, only for the watchlist of pipeline {pipeline}"))));
+        }
+        lines.extend([("claimed", shown(claimed)), ("missing", shown(missing))]);
+        lines
     };
     let trimmed = held_from.iter().flatten().map(|(table, first)| match first {
         Some(first) => format!("{table} from ledger {first} on: retention has deleted the rows written before"),
@@ -185,6 +195,30 @@ mod tests {
         let silent = shown(400, Some(120), 60);
         assert_eq!(line(&silent, "rate"), None);
         assert!(line(&silent, "writer").unwrap().starts_with("none alive: the last was seen 55 s ago"));
+    }
+
+    #[test]
+    fn a_snapshot_shows_when_its_next_load_is_due_and_no_time_left_without_a_writer() {
+        let snapshot = |load: serde_json::Value, now: i64| {
+            let checkpoint = json!({
+                "version": 3, "id": "0f", "counter": 9, "instance": "1e", "network": "n", "start_ledger": 64,
+                "format": "json", "contracts": [],
+                "tables": {"accounts": {"first_ledger": 64, "partitions": 1, "records": 1, "complete_for": 64}},
+                "epochs": [{"first_ledger": 64, "tables": ["accounts"], "watched": true, "revision": 3, "release": "0.3.0"}],
+                "snapshot": {"reloaded_at": 0}, "jobs": [{"job": "snapshot", "load": load}],
+                "writer": {"at": 5000, "lease_ms": 15000, "tip": 0, "ledgers_per_minute": 0},
+            });
+            let checkpoint = Checkpoint::from_bytes(checkpoint.to_string().as_bytes()).unwrap();
+            let text = text(&Status::new("default".to_owned(), checkpoint, None, now * 1000).unwrap());
+            line(&text, "snapshot").unwrap().to_owned()
+        };
+        let load =
+            json!({"checkpoint": 63, "complete_for": 64, "rows": {"accounts": 7}, "done": 410, "seconds_left": 1});
+
+        assert!(snapshot(json!(null), 90).ends_with("is due in 8m 30s"));
+        assert!(snapshot(json!(null), 600).starts_with("waiting for a checkpoint"));
+        assert_eq!(snapshot(load.clone(), 6), "loading checkpoint 63: 41%, 7 rows, 1s left");
+        assert_eq!(snapshot(load, 60), "loading checkpoint 63: 41%, 7 rows");
     }
 
     #[test]

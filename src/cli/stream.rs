@@ -296,7 +296,10 @@ fn check_whole(engine: &Engine, summary: &Summary) -> Result<()> {
         _ if summary.has_jobs && is_stopped => {
             bail!("stopped early: the range is written, but its snapshot or a change of its watchlist is not")
         }
-        _ if summary.lacks_entries && engine.archive.is_some() => {
+        _ if summary.lacks_entries && engine.archive.is_none() => {
+            bail!("the range is written, but the snapshot is not loaded: give --archive")
+        }
+        _ if summary.lacks_entries => {
             bail!("the range is written, but the snapshot is not loaded: give a later end, or check --archive")
         }
         _ => Ok(()),

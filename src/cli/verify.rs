@@ -132,6 +132,13 @@ fn allowances(report: &Report) -> Vec<String> {
         let (first, last) = ledgers.clone().into_inner();
         lines.push(format!("not compared: ledgers {first} to {last}: the checkpoint no longer has their terms"));
     }
+    for (pipeline, ledgers, tables) in &report.other_lists {
+        let tables = tables.join(",");
+        lines.push(format!("partial: {ledgers} of {tables} have rows only for the watchlist of pipeline {pipeline}"));
+    }
+    for pipeline in &report.unloaded {
+        lines.push(format!("partial: the snapshot of pipeline {pipeline} is unfinished, so its tables lack entries"));
+    }
     if report.snapshot_rows > 0 && report.folded.is_none() {
         tracing::info!("{} rows of snapshots were not compared; --archive does that", report.snapshot_rows);
     }

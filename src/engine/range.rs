@@ -85,6 +85,8 @@ pub struct Range {
     /// Where the user asked to begin, and where a new pipeline begins if they did not.
     pub start: Option<StartLedger>,
     pub default_start: StartLedger,
+    /// Whether `start` was found from a time.
+    pub starts_by_time: bool,
     pub end: Option<u32>,
     /// In place of `end`, a time in Unix seconds that is still to come: the run ends before the first ledger from then on.
     pub until: Option<i64>,
@@ -230,6 +232,7 @@ impl AskedRange {
         let mut range = Range {
             start: first.map(StartLedger::Number).or(self.start),
             default_start,
+            starts_by_time: first.is_some(),
             cut_off_at,
             ..Range::default()
         };

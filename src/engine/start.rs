@@ -12,6 +12,7 @@ use super::plan::{self, FirstSnapshot, Origin, Plan};
 use super::range::StartLedger;
 use super::setup::Engine;
 use crate::error::{Cause, fault};
+use crate::schema::Kind;
 use crate::sink::{Sink, Stored};
 use crate::state::{Checkpoint, Format};
 use crate::tables::TableId;
@@ -50,7 +51,7 @@ impl Engine {
         let mut plan = claimant.plan(sink, &stored, origin)?;
         let checkpoint = &plan.timeline.checkpoint;
         if checkpoint.jobs.has_snapshot() && self.archive.is_none() {
-            let way = "give --snapshot, with --archive as before";
+            let way = "give --archive";
             if checkpoint.awaits_snapshot() {
                 fault!(Mismatch, "the snapshot that the pipeline begins with is unfinished"; "{way}");
             }
@@ -246,11 +247,13 @@ impl Engine {
         if checkpoint.ledger.is_none() {
             tracing::info!("reading {source} from ledger {next}, {end}");
         } else {
-            let overruled = if range.start.is_some() { "; the checkpoint wins over --start-ledger" } else { "" };
+            let flag = if range.starts_by_time { "--start-time" } else { "--start-ledger" };
+            let overruled = range.start.map_or_else(String::new, |_| format!("; the checkpoint wins over {flag}"));
             tracing::info!("resuming {source} from the checkpoint at ledger {next}, {end}{overruled}");
         }
-        if let Some(first) = checkpoint.history_from.filter(|&first| next < first) {
-            tracing::info!("the tables without a snapshot begin at ledger {first}");
+        let has_history = checkpoint.table_ids()?.iter().any(|table| table.kind() == Kind::History);
+        if let Some(first) = checkpoint.history_from.filter(|&first| has_history && next < first) {
+            tracing::info!("the history tables begin at ledger {first}");
         }
         if checkpoint.format != Format::Files {
             let revision = checkpoint.revision();

@@ -158,7 +158,7 @@ impl Checkpoints {
 
     /// What those have of each history table.
     pub fn coverage(&self) -> Vec<Coverage> {
-        Coverage::of(&Vec::from_iter(self.readable().iter().map(|(_, checkpoint)| checkpoint)))
+        Coverage::of(&Vec::from_iter(self.readable().iter().map(|(name, checkpoint)| (name.as_str(), checkpoint))))
     }
 
     pub fn is_empty(&self) -> bool {

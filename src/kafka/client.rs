@@ -157,7 +157,10 @@ impl Client {
                 fault!(Down(Kafka), "a transaction on {topic} never ends; kafka-transactions.sh find-hanging shows it");
             }
             if started.elapsed() > Duration::from_secs(2) && !std::mem::replace(&mut told, true) {
-                tracing::info!("waiting for another pipeline's open transaction on {topic} to end");
+                tracing::info!(
+                    "waiting for an open transaction on {topic} to end; that of a writer which was killed ends when \
+                     its pipeline starts again, or when it times out"
+                );
             }
             self.shutdown.sleep(Duration::from_millis(20))?;
         }

@@ -9,7 +9,7 @@ use super::held::held_from;
 use crate::kafka::{Checkpoints, Client};
 use crate::ledger::{Network, Strkey};
 use crate::schema::{Civil, Revision, Text};
-use crate::state::{Checkpoint, Coverage, Epoch, Format};
+use crate::state::{Checkpoint, Coverage, Epoch, Format, RELOAD_EVERY};
 
 /// A writer that is fewer ledgers behind than this is not catching up, but waiting for the next.
 const AT_TIP: u32 = 3;
@@ -63,7 +63,10 @@ impl History {
     pub fn read(client: &Client, prefix: &str, checkpoints: &Checkpoints) -> Result<Self> {
         let coverage = checkpoints.coverage();
         let pipelines = checkpoints.readable();
-        let written = coverage.iter().filter(|set| !set.covered.is_empty()).flat_map(|set| &set.tables);
+        let written = coverage
+            .iter()
+            .filter(|set| !set.covered.is_empty() || !set.watched.is_empty())
+            .flat_map(|set| &set.tables);
         let tables = written.filter_map(|name| pipelines.iter().find_map(|(_, pipeline)| pipeline.catalog.named(name)));
         let held_from = held_from(client, prefix, &Vec::from_iter(tables));
         client.shutdown.check()?;
@@ -112,7 +115,11 @@ impl ReplayStatus {
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum SnapshotStatus {
     /// For a checkpoint of the archive, or for the stream to catch up.
-    Waiting,
+    Waiting {
+        /// Given during the pause between two loads for subjects that have joined.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        due_in_seconds: Option<u64>,
+    },
     Loading {
         checkpoint: u32,
         rows: u64,
@@ -177,7 +184,7 @@ impl Status {
             ledgers_per_second: rate,
             seconds_left: left.zip(rate).map(|(left, rate)| (f64::from(left) / rate) as u64),
             epochs: checkpoint.epochs.up_to(u32::MAX).map(|(_, epoch)| epoch.clone()).collect(),
-            snapshot: SnapshotStatus::of(&checkpoint),
+            snapshot: SnapshotStatus::of(&checkpoint, living.is_some(), now),
             changes_only: checkpoint.holds_changes_only(),
             history: None,
         })
@@ -185,19 +192,23 @@ impl Status {
 }
 
 impl SnapshotStatus {
-    fn of(checkpoint: &Checkpoint) -> Option<Self> {
+    fn of(checkpoint: &Checkpoint, has_writer: bool, now: i64) -> Option<Self> {
         let snapshot = checkpoint.snapshot.as_ref()?;
         Some(match (checkpoint.jobs.load(), snapshot.loaded) {
             (Some(load), _) => Self::Loading {
                 checkpoint: load.checkpoint,
                 rows: load.rows.values().sum(),
                 done: f64::from(load.done) / 1000.0,
-                seconds_left: load.seconds_left,
+                seconds_left: load.seconds_left.filter(|_| has_writer),
             },
             (None, Some(loaded)) if !checkpoint.jobs.has_snapshot() => {
                 Self::Complete { checkpoint: loaded.checkpoint, ledger: loaded.ledger }
             }
-            (None, _) => Self::Waiting,
+            (None, _) => Self::Waiting {
+                due_in_seconds: checkpoint
+                    .time_to_reload(RELOAD_EVERY, now)
+                    .map(|left| left.as_millis().div_ceil(1000) as u64),
+            },
         })
     }
 }

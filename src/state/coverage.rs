@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::checkpoint::Checkpoint;
 use crate::schema::Kind;
+use crate::tables::TableId;
 
 impl Checkpoint {
     /// Where its history tables begin. Its entry tables may begin earlier, at a snapshot.
@@ -38,6 +39,29 @@ impl Checkpoint {
         })
     }
 
+    /// The ledgers of which it has written to a history table only what its watchlist kept.
+    pub fn watched(&self, table: &str) -> Runs {
+        let mut runs = Runs::default();
+        for (ledgers, _) in self.written().filter(|(_, tables)| tables.contains(table)) {
+            if self.is_narrowed(table, *ledgers.start()) {
+                runs.add(ledgers);
+            }
+        }
+        runs
+    }
+
+    /// Whether a watchlist chooses the rows of `ledger` in `table`, and that is a history table.
+    pub fn is_narrowed(&self, table: &str, ledger: u32) -> bool {
+        self.epochs.at(ledger).is_some_and(|epoch| epoch.watched)
+            && self.is_history(table)
+            && self.catalog.named(table).is_none_or(TableId::has_owners)
+    }
+
+    /// Equal for two pipelines that have the same subjects now, or that both have no watchlist.
+    pub fn list_digest(&self) -> Option<&str> {
+        self.watchlist.as_ref().map(|mark| mark.list_digest.as_str())
+    }
+
     /// A table that this release does not know is a contract's.
     fn is_history(&self, table: &str) -> bool {
         self.catalog.named(table).is_none_or(|table| table.kind() == Kind::History)
@@ -53,7 +77,7 @@ impl Runs {
         self.0.is_empty()
     }
 
-    fn add(&mut self, ledgers: RangeInclusive<u32>) {
+    pub fn add(&mut self, ledgers: RangeInclusive<u32>) {
         self.0.push(ledgers.into_inner());
         self.0.sort_unstable();
         self.0.dedup_by(|later, earlier| {
@@ -75,6 +99,15 @@ impl Runs {
         }
         holes.0.extend(next.zip(range.0.last().map(|run| run.1)).filter(|(next, last)| next <= last));
         holes
+    }
+
+    /// Its ledgers that `other` lacks.
+    fn without(&self, other: &Self) -> Self {
+        if other.is_empty() {
+            return self.clone();
+        }
+        let lacking = other.holes(self);
+        Self(self.0.iter().flat_map(|&(first, last)| lacking.within(first, last).0).collect())
     }
 
     /// Its ledgers from `first` to `last`.
@@ -118,22 +151,26 @@ impl Serialize for Runs {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Coverage {
     pub tables: Vec<String>,
+    /// Written for the whole network.
     pub covered: Runs,
+    /// Written only for a watchlist, by the pipeline whose list it was.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub watched: BTreeMap<String, Runs>,
     /// Reserved, and not written yet.
     pub claimed: Runs,
     /// Neither, though earlier and later ones are, or though they belong to a range of which other shards have begun.
     pub missing: Runs,
-    /// Not written, between what one pipeline has written and what another has. The time for which a pipeline had
-    /// dropped a table is not among them.
+    /// Missing, or not written between what one pipeline has written and what another has. The time for which a
+    /// pipeline had dropped a table is not among them.
     #[serde(skip)]
     pub gaps: Runs,
 }
 
 impl Coverage {
     /// One for each set of tables that have the same ledgers.
-    pub fn of(pipelines: &[&Checkpoint]) -> Vec<Self> {
+    pub fn of(pipelines: &[(&str, &Checkpoint)]) -> Vec<Self> {
         let mut tables = BTreeMap::new();
-        for pipeline in pipelines {
+        for (_, pipeline) in pipelines {
             let names = pipeline.written().flat_map(|(_, tables)| tables).chain(pipeline.tables.keys());
             for name in names.filter(|name| pipeline.is_history(name)) {
                 tables.entry(name).or_insert_with(|| Self::of_table(name, pipelines));
@@ -149,25 +186,35 @@ impl Coverage {
         sets
     }
 
-    fn of_table(table: &str, pipelines: &[&Checkpoint]) -> Self {
+    fn of_table(table: &str, pipelines: &[(&str, &Checkpoint)]) -> Self {
         let mut coverage = Self::default();
-        let [mut taken, mut spanned, mut sharded] = <[Runs; 3]>::default();
-        for pipeline in pipelines {
+        let [mut taken, mut spanned, mut reserved, mut sharded] = <[Runs; 4]>::default();
+        for (_, pipeline) in pipelines {
             let mut first = None;
             for (ledgers, _) in pipeline.written().filter(|(_, tables)| tables.contains(table)) {
                 spanned.add(*first.get_or_insert(*ledgers.start())..=*ledgers.end());
                 taken.add(ledgers.clone());
-                coverage.covered.add(ledgers);
+                if !pipeline.is_narrowed(table, *ledgers.start()) {
+                    coverage.covered.add(ledgers);
+                }
             }
             if pipeline.tables.contains_key(table) {
                 pipeline.all_shards.into_iter().for_each(|(first, last)| sharded.add(first..=last));
                 if let Some(ledgers) = pipeline.claimed() {
+                    reserved.add(first.unwrap_or(*ledgers.start())..=*ledgers.end());
                     taken.add(ledgers.clone());
                     coverage.claimed.add(ledgers);
                 }
             }
         }
-        Self { missing: taken.holes(&sharded), gaps: spanned.holes(&Runs::default()), ..coverage }
+        for &(name, pipeline) in pipelines {
+            let ledgers = pipeline.watched(table).without(&coverage.covered);
+            coverage.watched.extend((!ledgers.is_empty()).then(|| (name.to_owned(), ledgers)));
+        }
+        spanned.0.iter().for_each(|&(first, last)| reserved.add(first..=last));
+        let mut gaps = spanned.holes(&Runs::default());
+        reserved.holes(&sharded).0.into_iter().for_each(|(first, last)| gaps.add(first..=last));
+        Self { missing: taken.holes(&sharded), gaps, ..coverage }
     }
 }
 
@@ -194,6 +241,9 @@ mod tests {
             prop_assert!(runs.0.windows(2).all(|pair| pair[0].1 + 1 < pair[1].0));
             prop_assert_eq!(&ledgers(&runs), &all);
             prop_assert_eq!(ledgers(&runs.holes(&(from..=from + 5).into())), &BTreeSet::from_iter(hull) - &all);
+            let other = Runs::from(from..=from + 5);
+            prop_assert_eq!(ledgers(&runs.without(&other)), &all - &ledgers(&other));
+            prop_assert_eq!(ledgers(&other.without(&runs)), &ledgers(&other) - &all);
         }
     }
 }

@@ -41,6 +41,7 @@ pub use freshness::{Freshness, Verdict};
 pub use jobs::{Load, Pass};
 pub use links::{Code, Link, Links};
 pub use local::Local;
+pub use snapshots::RELOAD_EVERY;
 pub use spans::{Span, SpanChange, Spans};
 pub use timeline::{ListChange, Terms, Timeline};
 

@@ -1,13 +1,30 @@
 //! Which entries a pipeline's tables lack, and the steps of the snapshot that brings them.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::checkpoint::Loaded;
+use super::checkpoint::{Checkpoint, Loaded};
 use super::jobs::{Job, Load};
 use super::timeline::Timeline;
 use crate::tables::TableId;
+
+/// A whole archive is read for however few subjects, so those that join share a load at most this often.
+pub const RELOAD_EVERY: Duration = Duration::from_secs(600);
+
+impl Checkpoint {
+    /// Whether entries can be lacking only because subjects have joined.
+    pub fn is_reload(&self) -> bool {
+        !self.holds_changes_only()
+    }
+
+    /// What is left at `now`, in Unix milliseconds, of the `pause` between two loads for subjects that have joined.
+    pub fn time_to_reload(&self, pause: Duration, now: i64) -> Option<Duration> {
+        let since = Duration::from_millis(self.snapshot.as_ref()?.reloaded_at?.abs_diff(now));
+        (since < pause && self.is_reload()).then(|| pause.saturating_sub(since))
+    }
+}
 
 impl Timeline {
     /// Has the compacted tables hold every entry from now on.

@@ -275,6 +275,24 @@ fn a_stream_waits_for_an_archive_that_has_no_checkpoint_yet() {
 }
 
 #[test]
+fn a_subject_that_joins_soon_after_a_load_is_told_when_the_next_is_due() {
+    let network = Network::sample(0, 17);
+    let pipeline = Pipeline::new(Sink::Kv);
+    let stream = |names: &[&str], flags: &str| {
+        let list = names.iter().map(|name| format!("--watch {}", ledgertap::sample::account(name)));
+        pipeline.stream(&network, &format!("--snapshot --tables accounts {flags} {}", Vec::from_iter(list).join(" ")))
+    };
+    let first = stream(&["alice"], "-s 10 -e 10").ok();
+    assert!(!first.stderr.contains("begin at ledger"), "it has no history table: {}", first.stderr);
+    stream(&["alice", "bob"], "-e 16").ok();
+
+    let mut waiting = stream(&["alice", "bob", "carol"], "").start();
+
+    waiting.wait_for_log("for the subjects that joined, is due in");
+    waiting.stop();
+}
+
+#[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn the_end_marker_comes_before_the_next_ledger_and_history_begins_at_the_start() {
     let network = Network::sample(0, 20);

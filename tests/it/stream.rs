@@ -103,5 +103,6 @@ fn a_stream_with_an_end_fails_until_its_snapshot_is_loaded() {
     let lacking = stream("-e 12 --snapshot --archive archive").run().exited(1).said(&["snapshot is not loaded"]);
 
     assert!(!lacking.stderr.contains("in this run"), "{}", lacking.stderr);
-    stream("-e 16 --snapshot --archive archive").ok();
+    stream("-e 16").run().exited(1).said(&["snapshot is not loaded: give --archive"]);
+    stream("-e 16 --archive archive").ok();
 }

@@ -142,6 +142,8 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
     // What it holds already can only have been overlapped on purpose, and that must not lock it out.
     neighbours.check(checkpoint, stored.checkpoint.as_ref(), request.rewrite || is_held, &mut warnings)?;
     warnings.extend(neighbours.gaps_beside(checkpoint));
+    warnings.extend(neighbours.other_lists_before(checkpoint));
+    warnings.extend(without_entries(checkpoint, &tables, request, &neighbours));
     for &table in gained.iter().filter(|table| stored.occupied.contains(table)) {
         neighbours.check_gap(table, &before, list_change.has_other_subjects(), &mut warnings)?;
     }
@@ -163,6 +165,29 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
         list_change,
         warnings,
         obstacle: None,
+    })
+}
+
+/// The warning for a run that would have entry tables, had it not come upon a pipeline without any, such as a backfill.
+fn without_entries(
+    checkpoint: &Checkpoint,
+    tables: &[TableId],
+    request: &Request,
+    neighbours: &Neighbours,
+) -> Option<String> {
+    let is_expected = |table: TableId| {
+        table.has_snapshot() && !checkpoint.dropped.contains_key(table.name()) && !neighbours.write(table)
+    };
+    let is_surprising = checkpoint.format.is_kafka()
+        && request.tables.listed.is_none()
+        && !tables.iter().any(|table| table.has_snapshot())
+        && request.tables.for_new_pipeline().into_iter().any(is_expected);
+    is_surprising.then(|| {
+        format!(
+            "this run goes on with pipeline {} and its tables, so it has no entry tables and takes no snapshot: \
+             --add-tables entries --snapshot adds them. A backfill and a live stream each need their own --pipeline",
+            request.name
+        )
     })
 }
 
@@ -225,16 +250,25 @@ fn check_fit(stored: &Checkpoint, request: &Request) -> Result<()> {
     }
     let first = stored.start_ledger;
     let next = stored.next_ledger();
+    let start = |asked: u32| match request.range.starts_by_time {
+        true => format!("--start-time, at ledger {asked},"),
+        false => format!("--start-ledger {asked}"),
+    };
+    // Another prefix would split the history.
+    let apart = |ledgers: String| match stored.format.is_kafka() {
+        true => format!("write history tables {ledgers} with another --pipeline"),
+        false => anew.to_owned(),
+    };
     match request.range.start_number() {
         Some(asked) if asked < first => fault!(
             Mismatch,
-            "--start-ledger {asked} is before ledger {first}, where the pipeline began";
-            "leave it out to go on from {next}, or {anew}"
+            "{} is before ledger {first}, where the pipeline began", start(asked);
+            "leave it out to go on from {next}, or {}", apart(format!("up to ledger {}", stored.first_history_ledger() - 1))
         ),
         Some(asked) if asked > next.max(stored.history_from.unwrap_or(0)) => fault!(
             Mismatch,
-            "--start-ledger {asked} would skip ledgers, since the pipeline's next is {next}";
-            "leave it out to go on from there, or {anew}"
+            "{} would skip ledgers, since the pipeline's next is {next}", start(asked);
+            "leave it out to go on from there, or {}", apart(format!("from ledger {asked} on"))
         ),
         _ => Ok(()),
     }

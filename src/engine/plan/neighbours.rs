@@ -141,7 +141,7 @@ impl Neighbours {
 
     /// Warnings of the ledgers that nobody has, between `planned` and the others. Shards start in any order.
     pub fn gaps_beside(&self, planned: &Checkpoint) -> Vec<String> {
-        let all = Vec::from_iter(self.in_use().map(|(_, theirs)| theirs).chain([planned]));
+        let all = Vec::from_iter(self.in_use().chain([("", planned)]));
         let last = planned.claim.and_then(|claim| claim.last_ledger).unwrap_or(u32::MAX);
         let warning = |Coverage { tables, missing, .. }| {
             let missing = missing.next_to(planned.first_history_ledger(), last);
@@ -154,6 +154,37 @@ impl Neighbours {
             })
         };
         Coverage::of(&all).into_iter().filter_map(warning).collect()
+    }
+
+    /// Warnings for a new pipeline, of the ledgers before it that others have only for a watchlist that is not its own.
+    pub fn other_lists_before(&self, planned: &Checkpoint) -> Vec<String> {
+        let warning = |(name, theirs): (&str, &Checkpoint)| {
+            let (mut ledgers, mut tables) = (Runs::default(), BTreeSet::new());
+            let claimed = theirs.claimed().zip(theirs.epochs.last().map(|epoch| &epoch.tables));
+            for (run, their_tables) in theirs.written().chain(claimed) {
+                let run = *run.start()..=planned.first_history_ledger().saturating_sub(1).min(*run.end());
+                for table in their_tables.iter().filter(|table| planned.tables.contains_key(*table)) {
+                    if !run.is_empty() && theirs.is_narrowed(table, *run.start()) {
+                        ledgers.add(run.clone());
+                        tables.insert(table.as_str());
+                    }
+                }
+            }
+            (!ledgers.is_empty()).then(|| {
+                format!(
+                    "pipeline {name} covers {ledgers} of {} only for its watchlist, so whatever else this pipeline \
+                     keeps has no rows there: for a whole history, stream from that start under another --topic-prefix",
+                    Vec::from_iter(tables).join(",")
+                )
+            })
+        };
+        let differs = |(_, theirs): &(&str, &Checkpoint)| theirs.list_digest() != planned.list_digest();
+        self.in_use().filter(|_| planned.ledger.is_none()).filter(differs).filter_map(warning).collect()
+    }
+
+    /// Whether any of them holds `table`.
+    pub fn write(&self, table: TableId) -> bool {
+        self.0.iter().any(|other| other.tables.contains(table.name()))
     }
 
     /// Refuses a claim on what another has. What the pipeline has written is not judged again.
@@ -186,6 +217,16 @@ impl Neighbours {
             }
             let Some((ledgers, shared)) = other.overlap(planned, &history) else { continue };
             let overlap = format!("pipeline {name} covers {} of {shared}{caveat}", Runs::from(ledgers));
+            let their_list = other.checkpoint.as_ref().and_then(Checkpoint::list_digest);
+            let has_other_list = their_list.zip(planned.list_digest()).is_some_and(|(theirs, ours)| theirs != ours);
+            if has_other_list && !other.is_family && !may_rewrite {
+                fault!(
+                    Mismatch,
+                    "{overlap} for another watchlist, so the transactions that involve both lists would stand twice";
+                    "use another --topic-prefix, or add these subjects to the list of {name}, with a --lookback that \
+                     reaches far enough. To have those transactions twice, give --rewrite"
+                );
+            }
             if other.is_family || !may_rewrite {
                 let (same_shards, new_name) = if other.is_family {
                     (", or the same shards as before", " and another --pipeline")

@@ -259,3 +259,45 @@ fn the_spans_of_a_pipeline_that_begins_with_a_snapshot_claim_no_ledger_before_it
     assert_eq!(Vec::from_iter(timeline.spans.iter().map(|span| span.first_ledger)), [100]);
     assert_eq!(timeline.at(64).unwrap().watchlist.unwrap().len(), 1);
 }
+
+#[test]
+fn a_run_that_comes_upon_a_backfill_of_its_own_name_is_told_that_it_has_no_entry_tables() {
+    let backfill = request("default", &[TableId::LEDGERS], 2, Some(20));
+    let stored = after(&Stored::default(), &backfill, 20);
+    let plain = Request::new(Network::testnet(), Format::Avro, TableId::BUILT_IN.to_vec());
+    let mut mended = Request { snapshot: true, ..plain.clone() };
+    mended.tables.add.groups.push(Group::Entries);
+
+    let warnings = plan(&stored, &plain, None).unwrap().warnings;
+
+    assert!(warnings[0].contains("no entry tables") && warnings[0].contains("--add-tables entries --snapshot"));
+    assert!(plan(&stored, &backfill, None).unwrap().warnings.is_empty());
+    let mended = plan(&stored, &mended, None).unwrap();
+    assert!(mended.warnings.is_empty() && mended.timeline.checkpoint.jobs.has_snapshot());
+}
+
+#[test]
+fn ledgers_of_another_watchlist_are_no_history_for_a_new_pipeline() {
+    let tables = [TableId::BALANCE_CHANGES];
+    let stored = beside_one_that_ran(&watching(&request("back", &tables, 2, Some(40)), &[1]), 30);
+    let live = request("a", &tables, 41, None);
+
+    for other in [live.clone(), watching(&live, &[1, 2])] {
+        let warnings = start(&stored, &other).unwrap().warnings;
+        assert!(warnings[0].contains("back covers ledgers 2 to 40 of balance_changes only for its watchlist"));
+    }
+    assert!(start(&stored, &watching(&live, &[1])).unwrap().warnings.is_empty());
+    let overlapping = watching(&request("a", &tables, 2, Some(40)), &[2]);
+    assert_refused(start(&stored, &overlapping), 4, "involve both lists would stand twice");
+}
+
+#[test]
+fn a_start_before_the_pipeline_s_is_sent_to_another_pipeline_under_the_flag_that_was_given() {
+    let stored = after(&Stored::default(), &request("a", &[TableId::LEDGERS], 40, None), 45);
+    let mut earlier = request("a", &[TableId::LEDGERS], 2, Some(39));
+
+    assert_refused(start(&stored, &earlier), 4, "--start-ledger 2 is before ledger 40");
+    assert_refused(start(&stored, &earlier), 4, "up to ledger 39 with another --pipeline");
+    earlier.range.starts_by_time = true;
+    assert_refused(start(&stored, &earlier), 4, "--start-time, at ledger 2, is before");
+}

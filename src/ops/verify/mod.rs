@@ -70,7 +70,14 @@ pub struct Request<'a> {
 /// Compares the topics of a pipeline and its shards with the source, and with the archive if there is one.
 pub fn verify(request: &Request) -> Result<Report> {
     let scope = scope_of(request)?;
-    let mut report = Report { forgotten: scope.forgotten.clone(), gaps: gaps(request), ..Report::default() };
+    let unloaded = scope.parts.iter().filter(|part| part.checkpoint().jobs.has_snapshot());
+    let mut report = Report {
+        forgotten: scope.forgotten.clone(),
+        gaps: request.coverage.iter().filter_map(|set| asked_of(request, set, &set.gaps)).collect(),
+        other_lists: other_lists(request, &scope),
+        unloaded: unloaded.map(|part| part.name.clone()).collect(),
+        ..Report::default()
+    };
     // A pipeline that has only loaded its snapshot has no ledger to compare, and still a state.
     let is_past_the_end = request.first_ledger.is_some()
         && scope.parts.iter().all(|part| part.ledgers.is_empty())
@@ -95,15 +102,26 @@ pub fn verify(request: &Request) -> Result<Report> {
     Ok(report)
 }
 
-fn gaps(request: &Request) -> Vec<(Runs, Vec<String>)> {
+/// Those of `ledgers` and of the set's tables that the request is about, if any are.
+fn asked_of(request: &Request, set: &Coverage, ledgers: &Runs) -> Option<(Runs, Vec<String>)> {
     let is_wanted =
         |name: &&String| request.tables.as_ref().is_none_or(|wanted| wanted.iter().any(|table| table.name() == *name));
-    let of_set = |set: &Coverage| {
-        let gaps = set.gaps.within(request.first_ledger.unwrap_or(0), request.last_ledger.unwrap_or(u32::MAX));
-        let tables = Vec::from_iter(set.tables.iter().filter(is_wanted).cloned());
-        (!gaps.is_empty() && !tables.is_empty()).then_some((gaps, tables))
-    };
-    request.coverage.iter().filter_map(of_set).collect()
+    let ledgers = ledgers.within(request.first_ledger.unwrap_or(0), request.last_ledger.unwrap_or(u32::MAX));
+    let tables = Vec::from_iter(set.tables.iter().filter(is_wanted).cloned());
+    (!ledgers.is_empty() && !tables.is_empty()).then_some((ledgers, tables))
+}
+
+fn other_lists(request: &Request, scope: &Scope) -> Vec<(String, Runs, Vec<String>)> {
+    let list_of = |name: &str| Some(scope.parts.iter().find(|part| part.name == name)?.checkpoint().list_digest());
+    let mut found = Vec::new();
+    for set in &request.coverage {
+        for (name, ledgers) in &set.watched {
+            if list_of(name).zip(list_of(request.pipeline)).is_some_and(|(theirs, ours)| theirs != ours) {
+                found.extend(asked_of(request, set, ledgers).map(|(ledgers, tables)| (name.clone(), ledgers, tables)));
+            }
+        }
+    }
+    found
 }
 
 fn scope_of(request: &Request) -> Result<Scope> {

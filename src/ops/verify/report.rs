@@ -135,8 +135,12 @@ pub struct Report {
     pub allowed: u64,
     pub problems: BTreeMap<(&'static str, Place, Problem), Finding>,
     pub overlaps: Vec<Overlap>,
-    /// The ledgers that no pipeline under the prefix has written to these tables, between others that were.
+    /// The ledgers that no pipeline under the prefix has written to these tables, and that the history needs.
     pub gaps: Vec<(Runs, Vec<String>)>,
+    /// The ledgers of these tables that a pipeline wrote only for its watchlist, which the verified one does not share.
+    pub other_lists: Vec<(String, Runs, Vec<String>)>,
+    /// The pipelines whose entry tables still wait for a snapshot, or for the rest of one.
+    pub unloaded: Vec<String>,
     /// Whether the history topics should have rows, and retention has left none.
     pub is_history_gone: bool,
     pub allowances: BTreeMap<(Allowance, &'static str), Allowed>,

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use super::{LAST, Scene};
 use crate::support::json_lines;
+use crate::support::kafka::Topics;
+use crate::support::lake::TestLake;
 use crate::support::process::Ledgertap;
 
 fn stream(scene: &Scene, flags: &str) -> Ledgertap {
@@ -85,4 +87,38 @@ fn status_shows_what_retention_has_left_and_verify_fails_when_that_is_nothing() 
     scene.command("verify").ok();
     scene.topics.expire("ledgers", ALL);
     scene.command("verify").run().exited(1).said(&["no row of a history table is left to compare"]);
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn ledgers_that_were_written_for_a_watchlist_do_not_pass_as_covered() {
+    let scene = Scene::up_to(9);
+    stream(&scene, &format!("-s 2 -e 6 --pipeline back --watch {}", ledgertap::sample::account("alice"))).ok();
+    let warning = "only for its watchlist";
+
+    assert!(scene.command("check --tables ledgers,operations").ok().stdout.contains(warning));
+    stream(&scene, "-e 9").ok().said(&[warning]);
+
+    let shown = scene.command("status").ok().stdout;
+    let lines = "covered    ledgers 7 to 9\ncovered    ledgers 2 to 6, only for the watchlist of pipeline back\n";
+    assert!(shown.contains(lines), "{shown}");
+    assert!(scene.command("verify").ok().stdout.starts_with("partial: ledgers 2 to 6 of"));
+    assert!(scene.command("verify -s 7").ok().stdout.starts_with("ok:"));
+}
+
+#[test]
+#[ignore = "needs a real broker: run scripts/e2e"]
+fn a_backfill_that_goes_on_as_the_live_stream_is_told_how_to_get_its_entries() {
+    let scene = Scene { lake: TestLake::with_archive(16), topics: Topics::new() };
+    stream(&scene, "-s 2 -e 9").ok();
+    let live = |flags: &str| scene.command(&format!("stream --archive archive {flags}")).run();
+    let advice = "--add-tables entries --snapshot";
+
+    assert!(scene.command("check").ok().stdout.contains(advice));
+    live("-e 10").exited(0).said(&["no entry tables", advice]);
+
+    live(&format!("-e 12 {advice}")).exited(1);
+    assert!(scene.command("verify").ok().stdout.contains("the snapshot of pipeline default is unfinished"));
+    live("-e 16").exited(0);
+    assert!(scene.command("verify").ok().stdout.starts_with("ok:"));
 }

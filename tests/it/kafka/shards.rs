@@ -28,7 +28,7 @@ fn shards_give_one_process_s_rows_though_one_is_killed_and_another_must_wait_for
     [shard(0).start(), shard(3).start()].into_iter().for_each(|running| drop(running.wait().exited(0)));
     drop(shard(1).paused_at("before-commit:2"));
     let mut waiting = shard(2).start();
-    waiting.wait_for_log("waiting for another pipeline's open transaction");
+    waiting.wait_for_log("waiting for an open transaction");
     shard(1).ok();
     waiting.wait().exited(0);
     shard(0).ok().said(&["0 ledgers in this run"]);

@@ -54,6 +54,8 @@ fn verify_covers_the_shards_and_the_stream_that_follows_them_as_one() {
     let shard = |words: &str| topics.command(&lake, &format!("stream -s 2 -e 13 --tables ledgers {words}")).ok();
     let verify = |flags: &str| topics.command(&lake, &format!("verify {flags}")).run();
     shard("--shard 1/2");
+    assert_eq!(verify("").exited(1).stdout, "gap: no pipeline has written ledgers 2 to 7 of ledgers\n");
+    verify("-s 8").exited(0);
     verify("-s 2 -e 13").exited(1).said(&["only ledgers 8 to 13, so ledger 2 of the range is missing"]);
     assert!(verify("-s 2 -e 13 --tables ledgers --shard 1/2").exited(0).stdout.starts_with("ok: 12 records"));
     shard("--shard 0/2");

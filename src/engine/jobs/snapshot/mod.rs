@@ -21,6 +21,7 @@ use crate::engine::writer::Writer;
 use crate::error::{Cause, Phase, Policy};
 use crate::sink::Encoded;
 use crate::source::archive::Archive;
+use crate::state::RELOAD_EVERY;
 use crate::tables::TableId;
 use load::Loading;
 use prepare::Prepared;
@@ -28,8 +29,6 @@ use written::Written;
 
 /// Between two looks for a checkpoint.
 const LOOK_EVERY: Duration = Duration::from_secs(5);
-/// A whole archive is read for however few subjects, so those that join share a load at most this often.
-const RELOAD_EVERY: Duration = Duration::from_secs(600);
 
 enum Stage {
     Due,
@@ -50,6 +49,7 @@ pub(super) struct Loader<'e> {
     /// Why the load that has begun cannot go on with its checkpoint.
     failure: Option<anyhow::Error>,
     has_told: bool,
+    has_told_of_pause: bool,
     may_have_downloads: bool,
 }
 
@@ -103,7 +103,16 @@ impl Runner for Loader<'_> {
 impl<'e> Loader<'e> {
     pub fn new(engine: &'e Engine) -> Self {
         let (rest, written) = (Rest::new(engine), Written::default());
-        Self { engine, rest, stage: Stage::Due, written, failure: None, has_told: false, may_have_downloads: true }
+        Self {
+            engine,
+            rest,
+            stage: Stage::Due,
+            written,
+            failure: None,
+            has_told: false,
+            has_told_of_pause: false,
+            may_have_downloads: true,
+        }
     }
 
     fn begin(&mut self, archive: &Arc<dyn Archive>, writer: &Writer, moment: Moment) -> Result<Step> {
@@ -118,7 +127,10 @@ impl<'e> Loader<'e> {
                 self.may_have_downloads = true;
                 return Ok(Step::Worked);
             }
-            _ if self.must_wait(writer, moment)? => return Ok(Step::Waiting),
+            _ if self.must_wait(writer, moment)? => {
+                self.tell_of_pause(writer, moment);
+                return Ok(Step::Waiting);
+            }
             Some(load) => load.checkpoint + 1,
             None => writer.timeline.lacking_entries()?.into_iter().map(|(_, oldest)| oldest).min().unwrap_or(0),
         };
@@ -131,17 +143,28 @@ impl<'e> Loader<'e> {
         Ok(Step::Worked)
     }
 
+    /// What is left of the pause between two loads. A run that is over makes none.
+    fn pause_left(&self, writer: &Writer, moment: Moment) -> Option<Duration> {
+        let now = chrono::Utc::now().timestamp_millis();
+        writer.checkpoint().time_to_reload(self.engine.tempo.of(RELOAD_EVERY), now).filter(|_| !moment.is_over)
+    }
+
+    fn tell_of_pause(&mut self, writer: &Writer, moment: Moment) {
+        if let Some(left) = self.pause_left(writer, moment).filter(|_| !self.has_told_of_pause) {
+            self.has_told_of_pause = true;
+            let left = humantime::format_duration(Duration::from_secs(left.as_secs() + 1));
+            tracing::info!("the next load of entries, for the subjects that joined, is due in {left}");
+        }
+    }
+
     /// Whether it is too early to choose a checkpoint.
     fn must_wait(&self, writer: &Writer, moment: Moment) -> Result<bool> {
         let checkpoint = writer.checkpoint();
         let mark = checkpoint.snapshot.as_ref().context("no snapshot is wanted")?;
         // A sweep knows a loaded row whose stamp was undone to be no newer than the floor, which a load would raise.
         let is_sweep_first = checkpoint.jobs.sweep_from().is_some_and(|first| first <= mark.newest_stamp);
-        let since_reload =
-            mark.reloaded_at.map(|at| Duration::from_millis(at.abs_diff(chrono::Utc::now().timestamp_millis())));
-        let is_too_soon = since_reload.is_some_and(|since| since < self.engine.tempo.of(RELOAD_EVERY));
         // Before the stream has caught up, a load would only pile up keys to pass over.
-        let is_waiting = !moment.is_caught_up || (is_too_soon && !moment.is_over && is_reload(writer)?);
+        let is_waiting = !moment.is_caught_up || self.pause_left(writer, moment).is_some();
         Ok(is_sweep_first || (is_waiting && checkpoint.jobs.load().is_none()))
     }
 
@@ -154,11 +177,11 @@ impl<'e> Loader<'e> {
                 } else if self.must_wait(writer, moment)? {
                     return Ok(Step::Waiting);
                 }
-                let reloaded_at = is_reload(writer)?.then(|| chrono::Utc::now().timestamp_millis());
+                let reloaded_at = writer.checkpoint().is_reload().then(|| chrono::Utc::now().timestamp_millis());
                 let mark = writer.timeline.checkpoint.snapshot.get_or_insert_default();
                 mark.reloaded_at = reloaded_at.or(mark.reloaded_at);
                 writer.change(|timeline| timeline.begin_snapshot(at, false))??;
-                self.has_told = false;
+                (self.has_told, self.has_told_of_pause) = (false, false);
                 return Ok(Step::Worked);
             }
             (None, Some(error)) => return self.wait_after(error),
@@ -204,11 +227,4 @@ impl<'e> Loader<'e> {
         self.stage = Stage::Due;
         self.written = Written::default();
     }
-}
-
-/// Whether entries are lacking only because subjects have joined.
-fn is_reload(writer: &Writer) -> Result<bool> {
-    let checkpoint = writer.checkpoint();
-    let is_filled = |table: &TableId| !table.has_snapshot() || checkpoint.tables[table.name()].complete_for.is_some();
-    Ok(checkpoint.table_ids()?.iter().all(is_filled))
 }
