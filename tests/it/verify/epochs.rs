@@ -44,7 +44,9 @@ fn a_subject_from_the_command_line_needs_no_flag() {
     topics.command(&lake, &format!("stream -s 2 -e 13 --format json --tables contract_events --watch {contract}")).ok();
     topics.command(&lake, "verify").ok();
 
-    let other = events.iter().find(|event| event.json()["contract_id"] != contract).unwrap();
+    // A transaction that involves the contract is kept whole, with other contracts' events.
+    let kept = topics.read("contract_events");
+    let other = events.iter().find(|event| kept.iter().all(|row| row.key != event.key)).unwrap();
     let report = report_after(&lake, &copy_of(&topics, &["contract_events", "watchlist"]), "verify", |contents| {
         contents.get_mut("contract_events").unwrap().push(other.clone());
     });
