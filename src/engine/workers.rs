@@ -147,7 +147,8 @@ impl Workers {
     /// Hands a ledger's buffers back for another.
     pub fn recycle(&self, ledger: Encoded) {
         let mut spare = self.shared.spare.lock();
-        let kept: usize = spare.iter().map(|ledger| ledger.records.capacity()).sum();
+        let free = spare.iter().filter(|ledger| !ledger.records.is_lent());
+        let kept: usize = free.map(|ledger| ledger.records.capacity()).sum();
         if ledger.records.capacity() <= SPARE_BYTES.max(3 * ledger.records.size()) && kept < self.most_spare_bytes {
             spare.push(ledger);
         }
@@ -155,10 +156,16 @@ impl Workers {
 }
 
 impl Shared {
+    /// The buffers that were used last, of those that the sink has let go.
+    fn take_spare(&self) -> Encoded {
+        let mut spare = self.spare.lock();
+        spare.iter().rposition(|ledger| !ledger.records.is_lent()).map(|at| spare.remove(at)).unwrap_or_default()
+    }
+
     fn transform(&self, ledger: &Undecoded, inflater: &mut Inflater) -> Result<Encoded> {
         let Recipe { encoder, undo_depth, packed } = &self.recipe;
         ledger.decode_within(&encoder.scope(), self.crew, inflater, |meta| {
-            let mut out = self.spare.lock().pop().unwrap_or_default();
+            let mut out = self.take_spare();
             let converted = encoder.encode(&Ledger::new(meta, self.source.network()), &mut out.records);
             converted.with_context(|| format!("cannot convert ledger {} of {}", ledger.sequence, ledger.origin))?;
             out.position = meta.position;

@@ -278,7 +278,7 @@ impl<'e> Sink<'e> {
         let is_sparse = encoder.shows_evictions && table.has_sparse_rows();
         Ok(Self {
             encoder,
-            values: Values::new(&encoder.encoding, take(&mut records.values)),
+            values: Values::new(&encoder.encoding, take(Arc::make_mut(&mut records.values))),
             cells: AvroWriter::new(Form::Files, take(&mut records.cells)),
             records,
             first_position: Toid::ledger(ledger.sequence).0,
@@ -309,7 +309,7 @@ impl<'e> Sink<'e> {
     }
 
     fn swap_buffers(&mut self) {
-        swap(self.values.out(), &mut self.records.values);
+        swap(self.values.out(), Arc::make_mut(&mut self.records.values));
         swap(&mut self.cells.out, &mut self.records.cells);
     }
 

@@ -1,5 +1,7 @@
 //! One ledger's encoded rows.
 
+use std::sync::Arc;
+
 use crate::tables::TableId;
 
 /// What a record says.
@@ -58,7 +60,8 @@ pub struct Records {
 pub struct TableRecords {
     pub table: TableId,
     pub(super) keys: Vec<u8>,
-    pub(super) values: Vec<u8>,
+    /// Shared, so that a sink can go on sending from it after it has taken the ledger.
+    pub(super) values: Arc<Vec<u8>>,
     pub(super) cells: Vec<u8>,
     pub(super) slots: Vec<(RecordKind, Ends)>,
 }
@@ -79,14 +82,23 @@ impl Records {
         self.tables().map(TableRecords::capacity).sum()
     }
 
-    /// Forgets the records, and keeps their buffers for those of `tables`.
+    /// Whether a sink still holds any values.
+    pub fn is_lent(&self) -> bool {
+        self.tables().any(TableRecords::is_lent)
+    }
+
+    /// Forgets the records, and keeps their buffers for those of `tables`, unless they are lent.
     pub(super) fn clear_for(&mut self, tables: &[TableId]) {
         self.tally = Tally::default();
         self.skipped.clear();
-        let empty = || TableRecords { table: tables[0], keys: vec![], values: vec![], cells: vec![], slots: vec![] };
+        let empty =
+            || TableRecords { table: tables[0], keys: vec![], values: Arc::default(), cells: vec![], slots: vec![] };
         self.tables.resize_with(tables.len(), empty);
         for (records, &table) in self.tables.iter_mut().zip(tables) {
             records.table = table;
+            if records.is_lent() {
+                records.values = Arc::default();
+            }
             records.truncate(0);
         }
     }
@@ -114,8 +126,12 @@ impl TableRecords {
     }
 
     /// All values, one after another.
-    pub fn values(&self) -> &[u8] {
+    pub fn values(&self) -> &Arc<Vec<u8>> {
         &self.values
+    }
+
+    fn is_lent(&self) -> bool {
+        Arc::strong_count(&self.values) > 1
     }
 
     fn size(&self) -> usize {
@@ -136,7 +152,7 @@ impl TableRecords {
         let end = self.start_of(count);
         self.slots.truncate(count);
         self.keys.truncate(end.key);
-        self.values.truncate(end.value);
+        Arc::make_mut(&mut self.values).truncate(end.value);
         self.cells.truncate(end.cells);
     }
 }

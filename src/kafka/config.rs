@@ -127,6 +127,13 @@ impl KafkaConfig {
         self.number("transaction.timeout.ms").map(Duration::from_millis)
     }
 
+    /// The bytes that may be lent to the producer's queue. Records for a far broker are copied, so that each one's
+    /// memory is free as soon as it is acknowledged.
+    pub(super) fn most_lent_bytes(&self) -> Result<Option<usize>> {
+        let bytes = usize::try_from(self.number(QUEUE_KBYTES)? << 10)?;
+        Ok(self.distance.unwrap_or_default().is_near().then_some(bytes / 2))
+    }
+
     /// A larger value is compressed from where it lies. That is a little slower, and spares large batches a copy.
     fn most_copied_bytes(&self) -> usize {
         match self.settings.get("compression.type") {
@@ -193,21 +200,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_far_broker_gets_a_longer_linger_and_the_users_own_settings_win() {
+    fn only_a_near_broker_is_lent_values_and_the_users_own_settings_win() {
         let settings = |millis, given: &[(&str, &str)]| {
             let given = given.iter().map(|&(key, value)| (key.to_owned(), value.to_owned()));
             let mut config = KafkaConfig::new(None, given).unwrap();
             config.distance = Some(Distance(Duration::from_millis(millis)));
             let [linger, records] = ["linger.ms", "queue.buffering.max.messages"]
                 .map(|key| config.producer("id").get(key).unwrap().parse::<u32>().unwrap());
-            (linger, records)
+            (config.most_lent_bytes().unwrap(), linger, records)
         };
         let given = [(QUEUE_KBYTES, "131072"), ("linger.ms", "1")];
 
-        assert_eq!(settings(0, &[]), (30, 1 << 16));
-        assert_eq!(settings(5, &[]), (40, 1 << 16));
-        assert_eq!(settings(900, &[]), (70, 1 << 16));
-        assert_eq!(settings(0, &given), (1, 1 << 18));
+        assert_eq!(settings(0, &[]), (Some(16 << 20), 30, 1 << 16));
+        assert_eq!(settings(5, &[]), (None, 40, 1 << 16));
+        assert_eq!(settings(900, &[]), (None, 70, 1 << 16));
+        assert_eq!(settings(0, &given), (Some(64 << 20), 1, 1 << 18));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! How far the brokers are, and what follows for questions to them and for the records that wait for them.
 //!
 //! A connection has five requests in flight, each with one partition's batch. So a far broker needs large batches, and a
-//! queue that never runs empty.
+//! queue that never runs empty. A near one takes a whole queue so quickly that the stream can wait for that.
 
 use std::panic::resume_unwind;
 use std::time::{Duration, Instant};

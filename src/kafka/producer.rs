@@ -3,6 +3,7 @@
 //! It does not try to mend itself. After any error it is dropped, and the next one's `init_transactions` aborts or
 //! completes whatever it left open.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -88,6 +89,8 @@ fn refusal(error: &KafkaError, topic: &str, key: &[u8], size: usize) -> Option<a
 
 pub struct Producer {
     queue: Queue<Reports>,
+    /// The most that may be lent to the queue, unless it is a single ledger. `None` if every value is copied.
+    most_lent_bytes: Option<usize>,
     /// How long a full queue may wait for its batches. One that is tiny, or has a long `linger.ms`, would stall.
     longest_linger: Duration,
     shutdown: Shutdown,
@@ -117,9 +120,11 @@ impl Producer {
         let reports = Reports { diagnosis: Diagnosis::new(config), refused: Mutex::default() };
         let queue = Queue::new(&config.producer(transactional_id), reports, config.bearers()).map_err(cannot_create)?;
         let give_up = config.transaction_timeout()? * 5 / 4;
+        let most_lent_bytes = config.most_lent_bytes()?;
         let longest_linger =
             config.distance.filter(|distance| !distance.is_near()).map_or(Duration::ZERO, Distance::linger);
-        let producer = Self { queue, longest_linger, shutdown: shutdown.clone(), give_up, begun_at: None };
+        let producer =
+            Self { queue, most_lent_bytes, longest_linger, shutdown: shutdown.clone(), give_up, begun_at: None };
         match producer
             .repeat("start transactions", PATIENCE * 2, |timeout| producer.queue.client().init_transactions(timeout))
         {
@@ -132,6 +137,19 @@ impl Producer {
 
     pub fn open(&mut self, topic: String) -> Result<Handle> {
         self.queue.open(topic)
+    }
+
+    /// Before so many more bytes are lent: if that would be too much, waits for the brokers to take all.
+    pub fn make_room_for(&mut self, bytes: usize) -> Result<()> {
+        let Some(most) = self.most_lent_bytes else { return Ok(()) };
+        if self.queue.settle_loans() > most.saturating_sub(bytes) { self.flush() } else { Ok(()) }
+    }
+
+    /// May spare the values that are sent next a copy, if they lie in `buffer`.
+    pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) {
+        if self.most_lent_bytes.is_some() && !buffer.is_empty() {
+            self.queue.lend(buffer.clone());
+        }
     }
 
     /// Adds a record to the transaction, which it begins if need be. Waits while the queue is full.

@@ -1,6 +1,10 @@
 //! librdkafka's queue, entered through its C interface.
 //!
-//! The Rust binding finds each record's topic by its name, and flushes in steps of 100 ms. Here a topic is a handle.
+//! The Rust binding copies each value and finds each topic by its name, which takes a fifth of a stream's CPU time. Here a topic
+//! is a handle, and a value that lies in a lent buffer is sent from there.
+//!
+//! librdkafka may read such a value until its record is delivered or has failed. So buffers are let go only when the
+//! queue is empty, or when the client is destroyed.
 
 use std::ffi::{CString, c_int};
 use std::ptr::{self, NonNull};
@@ -13,6 +17,9 @@ use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::producer::{Producer, ProducerContext, ThreadedProducer};
 
 use super::bearer::{Bearer, Bearers};
+
+/// With this many buffers lent, they are small, and their values are copied.
+const MOST_LOANS: usize = 1024;
 
 /// A topic of the queue that opened it.
 #[derive(Clone, Copy)]
@@ -27,10 +34,11 @@ pub struct Outgoing<'a> {
     pub headers: &'a [(&'a str, &'a str)],
 }
 
-/// Fields are dropped in this order, since a topic must not outlive its client.
+/// Fields are dropped in this order, which the safety of all three needs.
 pub struct Queue<C: ProducerContext + 'static> {
     topics: Vec<OpenTopic>,
     producer: Bearer<ThreadedProducer<C>>,
+    loans: Vec<Arc<Vec<u8>>>,
 }
 
 struct OpenTopic {
@@ -51,7 +59,7 @@ impl Drop for OpenTopic {
 impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
     pub fn new(config: &rdkafka::ClientConfig, context: C, bearers: Option<Arc<Bearers>>) -> KafkaResult<Self> {
         let producer = Bearer::new(config.create_with_context(context)?, bearers);
-        Ok(Self { topics: Vec::new(), producer })
+        Ok(Self { topics: Vec::new(), producer, loans: Vec::new() })
     }
 
     /// The client, for all but sending. It cannot be cloned through this, so it dies with the queue.
@@ -73,20 +81,39 @@ impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
         &self.topics[topic.0].name
     }
 
+    /// Until the next is lent or the loans are settled, values that lie in `buffer` are not copied.
+    pub fn lend(&mut self, buffer: Arc<Vec<u8>>) {
+        if self.loans.len() < MOST_LOANS {
+            self.loans.push(buffer);
+        }
+    }
+
+    /// Lets go of the buffers if the queue is empty. Returns the bytes that are still lent.
+    pub fn settle_loans(&mut self) -> usize {
+        if self.producer.in_flight_count() == 0 {
+            self.loans.clear();
+        }
+        self.loans.iter().map(|buffer| buffer.len()).sum()
+    }
+
     /// Has every record sent without lingering, for up to `wait`. Returns whether all are delivered or have failed.
     pub fn drain(&mut self, wait: Duration) -> bool {
         let wait = wait.as_millis().try_into().unwrap_or(c_int::MAX);
         // SAFETY: the client lives. Its reports are taken by its own thread, so this call only waits.
         unsafe { c::rd_kafka_flush(self.producer.client().native_ptr(), wait) };
+        self.settle_loans();
         self.producer.in_flight_count() == 0
     }
 
     /// `timestamp` is in Unix milliseconds.
     pub fn send(&mut self, record: Outgoing, timestamp: i64) -> KafkaResult<()> {
         let Outgoing { topic, partition, key, value, headers } = record;
+        let is_lent = value.zip(self.loans.last()).is_some_and(|(value, buffer)| lies_in(value, buffer));
+        let flags: c_int = if is_lent { 0 } else { c::RD_KAFKA_MSG_F_COPY };
         let topic = self.topics[topic.0].native.as_ptr();
         let client = self.producer.client().native_ptr();
-        // SAFETY: each field is followed by the C types that rdkafka.h gives for it. All that they point to is copied.
+        // SAFETY: each field is followed by the C types that rdkafka.h gives for it. Keys and headers are always copied.
+        // A value that is not lies in a buffer that its loan keeps alive, and that nobody can change while it is shared.
         // The list of headers is librdkafka's once the record is taken, and otherwise still ours.
         unsafe {
             let list = if headers.is_empty() { ptr::null_mut() } else { c::rd_kafka_headers_new(headers.len()) };
@@ -102,7 +129,7 @@ impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
                 Field::RD_KAFKA_VTYPE_TIMESTAMP, timestamp,
                 Field::RD_KAFKA_VTYPE_KEY, key.as_ptr(), key.len(),
                 Field::RD_KAFKA_VTYPE_VALUE, value.map_or(ptr::null(), <[u8]>::as_ptr), value.map_or(0, <[u8]>::len),
-                Field::RD_KAFKA_VTYPE_MSGFLAGS, c::RD_KAFKA_MSG_F_COPY,
+                Field::RD_KAFKA_VTYPE_MSGFLAGS, flags,
                 Field::RD_KAFKA_VTYPE_HEADERS, list,
                 Field::RD_KAFKA_VTYPE_END,
             );
@@ -117,6 +144,11 @@ impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
     }
 }
 
+fn lies_in(part: &[u8], whole: &[u8]) -> bool {
+    let [part, whole] = [part, whole].map(<[u8]>::as_ptr_range);
+    whole.start <= part.start && part.end <= whole.end
+}
+
 #[cfg(test)]
 mod tests {
     use rdkafka::consumer::{BaseConsumer, Consumer};
@@ -127,7 +159,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_value_is_copied_and_an_empty_one_is_no_tombstone() {
+    fn a_lent_buffer_is_held_until_its_records_are_delivered_and_any_other_value_is_copied() {
         let cluster = MockCluster::new(1).unwrap();
         cluster.create_topic("t", 1, 1).unwrap();
         cluster.broker_down(1).unwrap();
@@ -136,22 +168,33 @@ mod tests {
         let mut queue = Queue::new(&config, DefaultProducerContext, None).unwrap();
         let topic = queue.open("t".to_owned()).unwrap();
 
+        let lent = Arc::new(b"a lent value".to_vec());
         let mut own = b"own".to_vec();
-        for value in [Some(&own[..]), Some(&own[3..]), None] {
+        queue.lend(lent.clone());
+        for value in [Some(&lent[2..6]), Some(&own[..]), Some(&lent[12..]), None] {
             queue.send(Outgoing { topic, partition: 0, key: b"k", value, headers: &[] }, 1).unwrap();
         }
         own.fill(0);
         assert!(!queue.drain(Duration::ZERO));
+        assert_eq!(Arc::strong_count(&lent), 2);
 
         cluster.broker_up(1).unwrap();
         queue.drain(Duration::from_secs(60));
+        assert_eq!(Arc::strong_count(&lent), 1);
 
         let consumer: BaseConsumer = config.set("group.id", "test").create().unwrap();
         let mut assignment = TopicPartitionList::new();
         assignment.add_partition_offset("t", 0, Offset::Offset(0)).unwrap();
         consumer.assign(&assignment).unwrap();
-        for expected in [Some(&b"own"[..]), Some(b""), None] {
+        for expected in [Some(&b"lent"[..]), Some(b"own"), Some(b""), None] {
             assert_eq!(consumer.poll(Duration::from_secs(60)).unwrap().unwrap().payload(), expected);
         }
+    }
+
+    #[test]
+    fn a_value_that_reaches_past_either_end_is_not_in_a_buffer() {
+        let bytes = [0; 8];
+        let found = [2..6, 3..4, 1..4, 4..7, 0..8].map(|part| lies_in(&bytes[part], &bytes[2..6]));
+        assert_eq!(found, [true, true, false, false, false]);
     }
 }

@@ -154,7 +154,9 @@ impl Session for KafkaSession {
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         let sequence = ledger.position.sequence;
         let mut counts = Vec::new();
+        self.producer.make_room_for(ledger.records.size())?;
         for table in ledger.records.tables() {
+            self.producer.lend(table.values());
             let lane = Self::lane(&self.lanes, table.table.name())?;
             for record in table.iter() {
                 let reason = match record.kind {
