@@ -156,7 +156,8 @@ fn a_wrong_secret_ends_the_start_with_the_servers_reason_and_without_its_echo() 
 
     let ended = server.log_in(scene.stream(""), "wrong").run().exited(1);
 
-    let log = ended.said(&[&server.url, "401", "invalid_client", "who is Basic ***"]).stderr;
+    let log = ended.said(&[&server.url, "401", "invalid_client", "who is ***"]).stderr;
+    assert!(!log.contains(&STANDARD.encode_to_string("app:wrong")), "{log}");
     assert!(!log.contains("trying again") && !log.contains('\u{1b}'), "{log}");
 }
 
