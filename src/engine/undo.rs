@@ -116,7 +116,7 @@ impl<'a> Retractor<'a> {
             self.entries.encode(&reversed, &mut entries)
         })?;
         let removed = happened.tables().map(|rows| (rows.table, rows.iter().map(|row| tombstone(row.key)).collect()));
-        let set_back = entries.tables().map(|rows| (rows.table, reversals(&rows, &as_written)));
+        let set_back = entries.tables().map(|rows| (rows.table, reversals(rows, &as_written)));
         Ok(Retraction(removed.chain(set_back).collect()))
     }
 
