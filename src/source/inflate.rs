@@ -35,7 +35,7 @@ impl Inflater {
         self.buffer.clear();
         if self.whole.decompress_to_buffer(file, &mut self.buffer).is_err() {
             let size = measure(file)?;
-            self.buffer = Vec::with_capacity(if size < TRUSTED_BYTES / 2 { size * 2 } else { size });
+            self.buffer = Vec::with_capacity((size * 2).min(TRUSTED_BYTES).max(size));
             self.whole.decompress_to_buffer(file, &mut self.buffer).map_err(|error| damaged(file, &error))?;
         }
         Ok(&self.buffer)

@@ -6,6 +6,13 @@
 //! For Kafka, the payload is the ledger itself, as a batch of one. For the embedded store it is what the ledger
 //! overwrote: for each write, its key's length and bytes, then the same for the earlier row, which is empty if there
 //! was none.
+//!
+//! sled keeps large values in memory whatever its cache. So a large ledger's bundle is of version 2, whose payload is
+//! the file `undo/<ledger, 8 hex digits>` beside the database.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bytes::{Buf, Bytes};
@@ -15,7 +22,11 @@ use crate::ledger::Position;
 
 pub(super) const PREFIX: &str = "xu:";
 const LATE_PREFIX: &str = "xb:";
-const VERSION: u8 = 1;
+const FOLDER: &str = "undo";
+/// The two versions.
+const INLINE: u8 = 1;
+const IN_A_FILE: u8 = 2;
+const MOST_INLINE_BYTES: usize = 512 << 10;
 const POSITION_BYTES: usize = 32 + 8;
 
 /// What it takes to undo one ledger.
@@ -30,7 +41,7 @@ pub struct Bundle {
 
 impl Bundle {
     fn parse(sequence: u32, stored: Bytes) -> Result<Self> {
-        super::refuse_newer("the undo journal", stored.first().map_or(0, |&version| version.into()), VERSION.into())?;
+        super::refuse_newer("the undo journal", stored.first().map_or(0, |&version| version.into()), IN_A_FILE.into())?;
         let position = |sequence, at: usize| {
             let (hash, rest) = stored.get(at..)?.split_first_chunk()?;
             Some(Position { sequence, hash: *hash, closed_at: i64::from_be_bytes(*rest.first_chunk()?) })
@@ -89,9 +100,13 @@ pub(super) fn check((key, stored): (Bytes, Bytes)) -> Result<()> {
 }
 
 pub fn insert(changes: &mut Changes, ledger: Position, parent: Position, payload: &[u8]) {
+    insert_as(INLINE, changes, ledger, parent, payload);
+}
+
+fn insert_as(version: u8, changes: &mut Changes, ledger: Position, parent: Position, payload: &[u8]) {
     let closed_at = ledger.closed_at.to_be_bytes();
     let parent_closed_at = parent.closed_at.to_be_bytes();
-    let bundle = [&[VERSION][..], &ledger.hash, &closed_at, &parent.hash, &parent_closed_at, payload].concat();
+    let bundle = [&[version][..], &ledger.hash, &closed_at, &parent.hash, &parent_closed_at, payload].concat();
     changes.insert(key(PREFIX, ledger.sequence), bundle);
 }
 
@@ -100,15 +115,56 @@ pub fn insert_late_row(changes: &mut Changes, ledger: u32, row_key: &[u8], row: 
     changes.insert([&key(LATE_PREFIX, ledger), row_key].concat(), row);
 }
 
+fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
 impl State {
+    /// Like [`insert`], for a sink whose rows are elsewhere. A large `packed` ledger is written at once, to its file.
+    pub fn keep_ledger(&self, changes: &mut Changes, ledger: Position, parent: Position, packed: &[u8]) -> Result<()> {
+        if packed.len() <= MOST_INLINE_BYTES {
+            insert(changes, ledger, parent, packed);
+            return Ok(());
+        }
+        let (folder, path) = (self.folder().join(FOLDER), self.payload_path(ledger.sequence));
+        let write = || {
+            fs::create_dir_all(&folder)?;
+            let mut file = File::create(&path)?;
+            file.write_all(packed).and_then(|()| file.sync_data())?;
+            File::open(&folder)?.sync_all()
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))?;
+        insert_as(IN_A_FILE, changes, ledger, parent, &[]);
+        Ok(())
+    }
+
+    fn payload_path(&self, sequence: u32) -> PathBuf {
+        self.folder().join(FOLDER).join(format!("{sequence:08x}"))
+    }
+
+    /// `None` also if its file has been pruned.
+    fn bundle(&self, sequence: u32) -> Result<Option<Bundle>> {
+        let Some(stored) = self.get(&key(PREFIX, sequence))? else { return Ok(None) };
+        let bundle = Bundle::parse(sequence, stored.clone())?;
+        if stored[0] != IN_A_FILE {
+            return Ok(Some(bundle));
+        }
+        let path = self.payload_path(sequence);
+        let payload = unless_missing(fs::read(&path)).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(payload.map(|payload| Bundle { payload: payload.into(), ..bundle }))
+    }
+
     /// The bundles that chain back from `top`, newest first. Any others are left over from work that was not committed.
     pub fn bundles(&self, top: Option<Position>) -> Result<Vec<Bundle>> {
         let mut bundles = Vec::new();
         let mut wanted = top;
         while let Some(position) = wanted.take().filter(|position| position.sequence > 0) {
-            let stored = self.get(&key(PREFIX, position.sequence))?;
-            let bundle = stored.map(|stored| Bundle::parse(position.sequence, stored)).transpose()?;
-            if let Some(mut bundle) = bundle.filter(|bundle| bundle.ledger.hash == position.hash) {
+            if let Some(mut bundle) =
+                self.bundle(position.sequence)?.filter(|bundle| bundle.ledger.hash == position.hash)
+            {
                 let prefix = key(LATE_PREFIX, position.sequence);
                 let late =
                     self.scan(&prefix, None).map(|entry| entry.map(|(key, row)| (key.slice(prefix.len()..), row)));
@@ -120,7 +176,8 @@ impl State {
         Ok(bundles)
     }
 
-    /// Adds to `changes` the removal of the bundles that are final, and of those from ledger `next` on.
+    /// Adds to `changes` the removal of the bundles that are final, and of those from ledger `next` on. Their files go
+    /// at once.
     pub fn prune_bundles(&self, final_through: u32, next: u32, changes: &mut Changes) -> Result<()> {
         for prefix in [PREFIX, LATE_PREFIX] {
             for (first, last) in [(0, final_through), (next, u32::MAX)] {
@@ -128,6 +185,17 @@ impl State {
                 self.remove_range(&key(prefix, first), &above_its_rows, changes)?;
             }
         }
-        Ok(())
+        let folder = self.folder().join(FOLDER);
+        let remove_files = || {
+            for file in unless_missing(fs::read_dir(&folder))?.into_iter().flatten() {
+                let file = file?;
+                let sequence = file.file_name().to_str().and_then(|name| u32::from_str_radix(name, 16).ok());
+                if sequence.is_some_and(|sequence| sequence <= final_through || next <= sequence) {
+                    fs::remove_file(file.path())?;
+                }
+            }
+            io::Result::Ok(())
+        };
+        remove_files().with_context(|| format!("cannot prune {}", folder.display()))
     }
 }

@@ -106,6 +106,28 @@ fn version_1_is_read_whole_and_written_as_version_3() {
 }
 
 #[test]
+fn a_large_ledger_is_kept_in_a_file_until_it_is_final_or_undone() {
+    let packed = vec![7; 1 << 20];
+    for (final_through, next) in [(LEDGER.sequence, u32::MAX), (0, LEDGER.sequence)] {
+        let folder = tempfile::tempdir().unwrap();
+        let state = reopened(folder.path(), &[], IfDamaged::Fail).unwrap();
+        let mut changes = Changes::default();
+        state.keep_ledger(&mut changes, LEDGER, PARENT, &packed).unwrap();
+        state.apply(changes).unwrap();
+        state.prune_bundles(PARENT.sequence, LEDGER.sequence + 1, &mut Changes::default()).unwrap();
+
+        assert!(state.get(b"xu:000000ff").unwrap().unwrap().len() < 100);
+        let bundles = state.bundles(Some(LEDGER)).unwrap();
+        assert!(bundles.len() == 1 && bundles[0].parent == PARENT && bundles[0].payload == packed);
+
+        // A crash may come before the database learns of the removal.
+        state.prune_bundles(final_through, next, &mut Changes::default()).unwrap();
+        assert_eq!(folder.path().join("undo").read_dir().unwrap().count(), 0);
+        assert!(state.bundles(Some(LEDGER)).unwrap().is_empty());
+    }
+}
+
+#[test]
 fn a_newer_version_is_refused_and_left_as_it_is() {
     for entry in [("xc", &br#"{"version":4}"#[..]), ("xu:000000ff", &bundle(4))] {
         let folder = tempfile::tempdir().unwrap();

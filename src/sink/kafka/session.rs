@@ -21,7 +21,7 @@ use crate::kafka::{Checkpoints, Client, Decoder, INDEX_HEADER, Reason, Topic};
 use crate::ledger::Position;
 use crate::schema::{Declared, Hex, Revision};
 use crate::sink::{Demand, Encoded, Keyed, OpenScanner, Purpose, Row, Scanner, Session};
-use crate::state::{Changes, Checkpoint, Format, SpanChange, State, journal};
+use crate::state::{Changes, Checkpoint, Format, SpanChange, State};
 use crate::tables::TableId;
 
 const CHECKPOINTS_BETWEEN_READINGS: u32 = 100;
@@ -173,7 +173,7 @@ impl Session for KafkaSession {
         let pipeline = self.target.pipeline.clone();
         self.send_commit(&CommitRow::new(&pipeline, &ledger.position, &counts, false), None)?;
         if let Some(packed) = &ledger.packed {
-            journal::insert(&mut self.bundles, ledger.position, ledger.parent, packed);
+            self.state.keep_ledger(&mut self.bundles, ledger.position, ledger.parent, packed)?;
         }
         self.final_through = ledger.final_through;
         Ok(())
