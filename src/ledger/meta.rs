@@ -6,7 +6,7 @@ use stellar_xdr as xdr;
 use super::Network;
 use super::crew::Crew;
 use super::lists::{Elements, lists_in};
-use super::outline::Witness;
+use super::signed::Witness;
 use super::survey::Survey;
 
 /// A ledger's place in a chain.

@@ -20,6 +20,7 @@ mod outcome;
 mod outline;
 mod pool;
 mod scope;
+mod signed;
 mod skip;
 mod strkey;
 mod survey;

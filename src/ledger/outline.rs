@@ -6,6 +6,7 @@ use stellar_xdr as xdr;
 
 use super::Network;
 use super::meta::{Applied, Raw};
+use super::signed::{Witness, transaction_hash};
 use super::skip::{Flaw, Sieve, Skipped, Skipper, generated as over};
 
 /// A `LedgerCloseMeta` as slices of well-formed XDR.
@@ -54,38 +55,10 @@ pub(super) struct OperationLists<'a> {
     pub events: &'a [u8],
 }
 
-/// Enough to tell a ledger's network, whatever else is decoded of it.
-#[derive(Debug)]
-pub(super) struct Witness<'a> {
-    /// What was signed of one transaction.
-    signed: &'a [u8],
-    /// Each starts with its transaction's hash.
-    results: Vec<&'a [u8]>,
-}
-
-impl Witness<'_> {
-    pub fn is_of(&self, network: &Network) -> bool {
-        let hash = transaction_hash(self.signed, network);
-        self.results.iter().any(|result| result.starts_with(&hash))
-    }
-}
-
 impl EnvelopeBytes<'_> {
     pub fn transaction_hash(&self, network: &Network) -> [u8; 32] {
         transaction_hash(self.signed, network)
     }
-}
-
-/// What is signed is the network's id, then the envelope's XDR up to its signatures.
-///
-/// A v0 envelope is hashed as its v1 equivalent. That has the same bytes: the envelope's zero tag reads as the
-/// source's key type, and its optional time bounds as the first two kinds of precondition.
-pub(super) fn transaction_hash(signed: &[u8], network: &Network) -> [u8; 32] {
-    let mut hasher = Sha256::new_with_prefix(network.id());
-    if signed.starts_with(&(xdr::EnvelopeType::TxV0 as u32).to_be_bytes()) {
-        hasher.update((xdr::EnvelopeType::Tx as u32).to_be_bytes());
-    }
-    hasher.chain_update(signed).finalize().into()
 }
 
 impl<'a> Outline<'a> {

@@ -7,7 +7,7 @@ use stellar_xdr::{TransactionEnvelope as Outer, TransactionMeta as TxMeta, Trans
 
 use super::lists::outer_changes;
 use super::meta::{Applied, Meta, Raw};
-use super::outline::transaction_hash;
+use super::signed::transaction_hash;
 use super::survey::Survey;
 use super::{Network, Strkey, Toid, to_xdr};
 
