@@ -11,13 +11,13 @@
 //! the file `undo/<ledger, 8 hex digits>` beside the database.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bytes::{Buf, Bytes};
 
-use super::{Changes, State};
+use super::{Changes, State, unless_missing};
 use crate::ledger::Position;
 
 pub(super) const PREFIX: &str = "xu:";
@@ -113,13 +113,6 @@ fn insert_as(version: u8, changes: &mut Changes, ledger: Position, parent: Posit
 /// Adds to the [`late_rows`](Bundle::late_rows) of `ledger`.
 pub fn insert_late_row(changes: &mut Changes, ledger: u32, row_key: &[u8], row: &[u8]) {
     changes.insert([&key(LATE_PREFIX, ledger), row_key].concat(), row);
-}
-
-fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some),
-    }
 }
 
 impl State {

@@ -30,6 +30,8 @@ mod spans;
 mod tests;
 mod timeline;
 
+use std::io::{self, ErrorKind};
+
 use anyhow::Result;
 
 use crate::error::fault;
@@ -51,4 +53,12 @@ fn refuse_newer(what: &str, version: u32, known: u32) -> Result<()> {
         fault!(Mismatch, "{what} has format version {version}, and this release reads up to {known}"; "upgrade ledgertap");
     }
     Ok(())
+}
+
+/// Turns the error for a file that is not there into `None`.
+fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }

@@ -14,7 +14,6 @@ mod upgrade;
 
 use std::fmt;
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
 use std::ops::Bound;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -29,7 +28,7 @@ use self::database::Database;
 use self::store::Store;
 use self::tree::Tree;
 use self::upgrade::{SLED, STORE};
-use super::{Checkpoint, journal};
+use super::{Checkpoint, journal, unless_missing};
 use crate::error::Cause;
 
 /// A file for `status` and `check`, which the lock keeps out. No run goes on from it.
@@ -110,11 +109,8 @@ impl State {
     /// The cursor in `folder` as another process may see it, beside one that has the lock. It may be a commit behind.
     pub fn peek(folder: &Path) -> Result<Option<Checkpoint>> {
         let path = folder.join(CURSOR_COPY);
-        match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => anyhow::Ok(read?).and_then(|bytes| Checkpoint::from_bytes(&bytes)).map(Some),
-        }
-        .with_context(|| format!("cannot read {}", path.display()))
+        let read = || unless_missing(fs::read(&path))?.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose();
+        read().with_context(|| format!("cannot read {}", path.display()))
     }
 
     /// Applies `changes`, atomically and durably.

@@ -4,7 +4,6 @@
 //! changed. Afterwards a stub takes sled's place, which earlier releases refuse: without one they would start again.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::ops::Bound;
 use std::path::Path;
 
@@ -15,6 +14,7 @@ use super::layout;
 use super::store::Store;
 use super::tree::{self, Tree};
 use crate::failpoint::failpoint;
+use crate::state::unless_missing;
 
 pub const SLED: &str = "sled";
 pub const STORE: &str = "store";
@@ -81,8 +81,5 @@ pub fn recover(folder: &Path) -> Result<()> {
 }
 
 fn remove(path: &Path) -> Result<()> {
-    match fs::remove_dir_all(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        removed => Ok(removed?),
-    }
+    Ok(unless_missing(fs::remove_dir_all(path)).map(drop)?)
 }
