@@ -50,12 +50,17 @@ impl Objects {
         }))
     }
 
-    /// object_store would ask for each file's metadata, and fail on one odd name.
+    /// object_store would ask for each file's metadata, and fail on one odd name. As in a bucket, a folder that is not
+    /// there has no names: it may be a volume that is being mounted again, or a partition that was just pruned.
     fn list_folder(&self, folder: &str) -> Result<Page> {
         let Location::Folder(root) = &self.0.location else { return Ok(Page::default()) };
         let mut page = Page::default();
         let cannot_list = || format!("cannot list {}", self.describe(folder));
-        for entry in std::fs::read_dir(root.join(folder)).with_context(cannot_list)? {
+        let entries = match std::fs::read_dir(root.join(folder)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(page),
+            entries => entries.with_context(cannot_list)?,
+        };
+        for entry in entries {
             let entry = entry.with_context(cannot_list)?;
             let is_folder =
                 entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()));

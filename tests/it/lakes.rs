@@ -204,6 +204,23 @@ fn an_empty_folder_is_waited_on_until_a_lake_appears_in_it() {
 }
 
 #[test]
+fn a_folder_that_is_away_for_a_while_is_waited_for() {
+    let mut lake = TestLake::up_to(3);
+    let mut export = lake.command("export_ledgers -o - --unbounded-idle-timeout 1s").start();
+    wait_for_row(&mut export, 3);
+
+    fs::rename(lake.root(), lake.path("away")).unwrap();
+    let warnings = |log: String| log.matches("no new ledger").count();
+    let before = warnings(export.log());
+    export.until("two looks at the lake", |run| (warnings(run.log()) > before + 2).then_some(()));
+    fs::rename(lake.path("away"), lake.root()).unwrap();
+    lake.grow_to(4);
+    wait_for_row(&mut export, 4);
+
+    assert_eq!(sequences(&export.stop().stdout), [2, 3, 4]);
+}
+
+#[test]
 fn a_lake_of_eight_ledgers_a_file_is_asked_less_often_and_is_not_late_before_its_time() {
     let lakes = [1, 8].map(|per_file| TestLake::laid_out((per_file, 10), 2, 7));
     let servers = lakes.each_ref().map(|lake| Server::of(lake.path("")));
