@@ -42,8 +42,9 @@ impl Shutdown {
         tokio::spawn(async move {
             let mut next = async || tokio::select! { _ = interrupt.recv() => (), _ = terminate.recv() => () };
             next().await;
-            tracing::info!("stopping; a second signal exits at once");
+            // In this order, whoever reads the line knows that the request is made.
             handle.request();
+            tracing::info!("stopping; a second signal exits at once");
             next().await;
             std::process::exit(status);
         });

@@ -174,8 +174,8 @@ impl Trial<'_> {
                 return None;
             }
             export.signal(Signal::SIGTERM);
-            export.wait_for_log("stopping");
             if export.log().contains("paused at") {
+                export.wait_for_log("stopping");
                 export.say("");
             }
         }
