@@ -1857,6 +1857,7 @@ CREATE TABLE IF NOT EXISTS `call_events` (
   `data` STRING COMMENT 'Its data. No value if that is void.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `event_index` BIGINT COMMENT 'Its place among its transaction''s rows, from 0. With `transaction_id`, it joins a contract''s own tables to this.',
   WATERMARK FOR `closed_at` AS `closed_at` - INTERVAL '5' SECOND
 ) COMMENT 'One row for each event that a contract call emitted and that took effect: `contract_events` without those of fees and classic operations, and with plain JSON values.'
 WITH (
@@ -1889,6 +1890,7 @@ CREATE TABLE IF NOT EXISTS `call_events_current` (
   `data` STRING COMMENT 'Its data. No value if that is void.',
   `ledger_sequence` BIGINT NOT NULL COMMENT 'The ledger''s number.',
   `closed_at` TIMESTAMP(3) NOT NULL COMMENT 'When the ledger closed.',
+  `event_index` BIGINT COMMENT 'Its place among its transaction''s rows, from 0. With `transaction_id`, it joins a contract''s own tables to this.',
   PRIMARY KEY (`record_key`) NOT ENFORCED
 ) COMMENT 'The rows of call_events that count: each once, and none that was undone.'
 WITH (

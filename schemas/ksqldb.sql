@@ -2617,7 +2617,9 @@ CREATE SOURCE STREAM IF NOT EXISTS `CALL_EVENTS` (
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- When the ledger closed.
-  `CLOSED_AT` TIMESTAMP
+  `CLOSED_AT` TIMESTAMP,
+  -- Its place among its transaction’s rows, from 0. With `transaction_id`, it joins a contract’s own tables to this.
+  `EVENT_INDEX` BIGINT
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.call_events',
   KEY_FORMAT = 'KAFKA',
@@ -2658,7 +2660,9 @@ CREATE TABLE IF NOT EXISTS `CALL_EVENTS_CURRENT` (
   -- The ledger’s number.
   `LEDGER_SEQUENCE` BIGINT,
   -- When the ledger closed.
-  `CLOSED_AT` TIMESTAMP
+  `CLOSED_AT` TIMESTAMP,
+  -- Its place among its transaction’s rows, from 0. With `transaction_id`, it joins a contract’s own tables to this.
+  `EVENT_INDEX` BIGINT
 ) WITH (
   KAFKA_TOPIC = 'stellar.pubnet.call_events',
   KEY_FORMAT = 'KAFKA',

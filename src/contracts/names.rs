@@ -63,6 +63,12 @@ pub fn table_part(name: &str) -> String {
     if part.is_empty() { "_".to_owned() } else { part }
 }
 
+/// Whether a declared `prefix` misses events that start with `words` by a letter or two, their case, or a word left out.
+pub fn is_slip_for(prefix: &[String], words: &[String]) -> bool {
+    let is_like = |one, other| strsim::normalized_damerau_levenshtein(&table_part(one), &table_part(other)) >= 0.75;
+    !words.starts_with(prefix) && prefix.iter().all(|typed| words.iter().any(|word| is_like(typed, word)))
+}
+
 /// What the DDL adds to a table's name, for the relation with its rows that count.
 pub const CURRENT: &str = "_current";
 

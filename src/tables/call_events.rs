@@ -46,6 +46,8 @@ table! {
         ledger_sequence: u32,
         /// When the ledger closed.
         closed_at: Time,
+        /// Its place among its transaction's rows, from 0. With `transaction_id`, it joins a contract's own tables to this.
+        event_index: Option<u32> => since(3),
     }
 }
 
@@ -58,8 +60,8 @@ impl Table for CallEvents {
         out.each_transaction(ledger, |out, transaction| {
             let events = transaction
                 .operations()
-                .flat_map(|operation| operation.events().iter().map(move |event| (operation, event)));
-            for (number, (operation, event)) in (transaction.events().len() as u32..).zip(events) {
+                .flat_map(|operation| (0..).zip(operation.events()).map(move |event| (operation, event)));
+            for (number, (operation, (index, event))) in (transaction.events().len() as u32..).zip(events) {
                 if !matches!(operation.body, xdr::OperationBody::InvokeHostFunction(_)) {
                     continue;
                 }
@@ -81,6 +83,7 @@ impl Table for CallEvents {
                     data: plain_column(&mut data, &body.data),
                     ledger_sequence: ledger.position.sequence,
                     closed_at: ledger.closed_at(),
+                    event_index: Some(index),
                 });
             }
             Ok(())

@@ -191,15 +191,33 @@ impl File<'_> {
             let parsed = syntax::parameter(text, spec).with_context(|| format!("{text:?}"))?;
             Ok(format!("{}: {}", parsed.name, syntax::Written(&parsed.ty)))
         };
+        let prefix: Vec<_> = match keys.get("prefix") {
+            None => default_prefix(item.key, spec),
+            given => self.list(given, |topic| Ok(topic.to_owned()))?,
+        };
+        let is_known = spec.events.iter().any(|event| event.prefix.starts_with(&prefix));
+        if let Some(meant) = spec.events.iter().find(|event| !is_known && names::is_slip_for(&prefix, &event.prefix)) {
+            tracing::warn!(
+                "--decode, line {}: no event of the spec starts with {prefix:?}; did you mean {:?}?",
+                toml_text::line_at(self.text, item.at),
+                meant.prefix
+            );
+        }
         Ok(DeclaredEvent {
-            prefix: match keys.get("prefix") {
-                None => vec![item.key.to_owned()],
-                given => self.list(given, |topic| Ok(topic.to_owned()))?,
-            },
+            prefix,
             topics: self.list(keys.get("topics"), parameter)?,
             data: self.list(keys.get("data"), parameter)?,
         })
     }
+}
+
+/// The event's name, unless it replaces one of the spec that is emitted under another, as `Transfer` is as `transfer`.
+fn default_prefix(name: &str, spec: &Spec) -> Vec<String> {
+    let part = names::table_part(name);
+    let parts = names::table_parts(spec.events.iter().map(|event| event.name.as_str()));
+    let replaced = parts.iter().zip(&spec.events).find(|(other, _)| **other == part).map(|(_, event)| &event.prefix);
+    let other = replaced.filter(|prefix| prefix.first().is_some_and(|first| first != name));
+    other.cloned().unwrap_or_else(|| vec![name.to_owned()])
 }
 
 fn address(text: &str) -> Result<xdr::ContractId> {

@@ -5,6 +5,7 @@
 mod errors;
 mod rows;
 mod shape;
+mod slips;
 mod table;
 #[cfg(test)]
 pub(super) mod tests;

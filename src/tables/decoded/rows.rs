@@ -9,7 +9,7 @@ use prometheus_client::metrics::family::Family;
 use stellar_xdr as xdr;
 
 use super::table::{Place, Row, returned};
-use super::{Callable, Decoder, callee, error_name, shape};
+use super::{Callable, Decoder, callee, error_name, shape, slips};
 use crate::contracts::VOID;
 use crate::ledger::{Call, CallOutcome, Ledger, Operation, Transaction};
 use crate::observe::metrics::metric;
@@ -50,17 +50,18 @@ impl DecodedRows {
     }
 
     fn add_events<'a>(&mut self, decoder: &Decoder, ledger: &Ledger<'a>, operation: &Operation<'_, 'a>) {
-        for (number, event) in (operation.transaction.events().len() as u32..).zip(operation.events()) {
+        for (index, event) in (0..).zip(operation.events()) {
             let Some(id) = event.contract_id.as_ref().filter(|_| event.type_ == xdr::ContractEventType::Contract)
             else {
                 continue;
             };
-            self.add_event(decoder, &Place { ledger, operation, contract: &id.0.0, number }, event);
+            let number = operation.transaction.events().len() as u32 + index;
+            self.add_event(decoder, &Place { ledger, operation, contract: &id.0.0, number }, index, event);
         }
     }
 
     /// In each group of its contract, an event goes to the declarations that it fits most closely.
-    fn add_event(&mut self, decoder: &Decoder, place: &Place, event: &xdr::ContractEvent) {
+    fn add_event(&mut self, decoder: &Decoder, place: &Place, index: u32, event: &xdr::ContractEvent) {
         let xdr::ContractEventBody::V0(body) = &event.body;
         let mut has_row = false;
         for group in decoder.groups_of(place.contract) {
@@ -69,7 +70,7 @@ impl DecodedRows {
             let matches: Vec<_> = matches.collect();
             let closest = matches.iter().map(|(found, _)| found.closeness).max();
             for (found, table) in matches.iter().filter(|(found, _)| Some(found.closeness) == closest) {
-                let row = table.row(place, [], None, found.values.iter().copied());
+                let row = table.row(place, [Datum::Long(index.into())], None, found.values.iter().copied());
                 self.0.entry(table.id.name()).or_default().push(row);
                 has_row = true;
             }
@@ -77,8 +78,11 @@ impl DecodedRows {
         if !has_row {
             let declared = decoder.groups_of(place.contract).flat_map(|group| &group.events);
             let meant = declared.filter(|(event, _)| event.after_prefix(&body.topics).is_some());
-            if let Some((_, table)) = meant.max_by_key(|(event, _)| event.prefix.len()) {
-                count_misfit(table.id, TableId::CALL_EVENTS, place);
+            match meant.max_by_key(|(event, _)| event.prefix.len()) {
+                Some((_, table)) => count_misfit(table.id, TableId::CALL_EVENTS, place),
+                None => decoder
+                    .groups_of(place.contract)
+                    .for_each(|it| slips::note(&it.events, place.contract, &body.topics)),
             }
         }
     }

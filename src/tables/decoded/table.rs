@@ -33,6 +33,8 @@ const RESERVED: [&str; 14] = [
 /// The columns of the generic table that every row starts with.
 const HEAD: [&str; 6] =
     ["transaction_id", "transaction_hash", "operation_id", "contract_id", "ledger_sequence", "closed_at"];
+/// The one that an event's row has next.
+const EVENT: [&str; 1] = ["event_index"];
 /// Those that a call's row has next.
 const CALL: [&str; 9] = [
     "call_index",
@@ -97,7 +99,7 @@ impl Typed {
     pub fn of_event(name: String, spec: &Spec, event: &Event) -> Result<Self> {
         let doc = format!("One row for each event {} that fits its declaration. {}", printable(&event.name), event.doc);
         let about = About { name, doc, generic: TableId::CALL_EVENTS, key_doc: "The event's key in `call_events`." };
-        about.table(Shaper::new(spec), &[], None, &Vec::from_iter(event.parameters()))
+        about.table(Shaper::new(spec), &EVENT, None, &Vec::from_iter(event.parameters()))
     }
 
     pub fn of_call(name: String, spec: &Spec, function: &Function) -> Result<Self> {
@@ -108,7 +110,7 @@ impl Typed {
         about.table(Shaper::new(spec), &CALL, Some(returned(function)), &Vec::from_iter(&function.inputs))
     }
 
-    /// `more` are the values of the columns that only calls have, and `result` what a call returned.
+    /// `more` are the values of the columns that only events or only calls have, and `result` what a call returned.
     pub fn row<'v>(
         &self,
         place: &Place,
@@ -192,7 +194,12 @@ impl About {
         let generic = self.generic.schema().columns(Form::Stream, Revision::LATEST);
         let shared = |name: &&str| {
             let column = generic.iter().find(|column| column.name == *name).expect("the generic table has the column");
-            Column::new(column.name, column.ty, column.nullable && *name != "contract_id", column.doc().leak())
+            Column::new(
+                column.name,
+                column.ty,
+                column.nullable && !["contract_id", "event_index"].contains(name),
+                column.doc().leak(),
+            )
         };
         let mut columns: Vec<_> = HEAD.iter().chain(more).map(shared).collect();
         let mut slots = Vec::new();

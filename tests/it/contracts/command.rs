@@ -4,11 +4,11 @@ use std::fs;
 
 use data_encoding::BASE64;
 use ledgertap::sample::spec::spec;
-use ledgertap::sample::{self, token_contract, vault_contract};
-use ledgertap::xdr::{Limits, WriteXdr};
+use ledgertap::sample::{self, event, op, token_contract, tx, val, vault_contract};
+use ledgertap::xdr::{Limits, ScSpecEventDataFormat as Format, WriteXdr};
 use serde_json::{Value, json};
 
-use super::write;
+use super::{lake_of, write};
 use crate::support::json_lines;
 use crate::support::lake::TestLake;
 use crate::support::rpc::{Node, Reply, RpcServer};
@@ -93,6 +93,41 @@ fn the_wasm_comes_from_rpc_and_must_have_the_hash_that_the_instance_names() {
 
     contract("token", false).exited(0).said(&["token_call_approve", "token_event_transfer"]);
     contract("other", true).exited(1).said(&["does not have that hash"]);
+}
+
+#[test]
+fn a_slip_in_an_events_name_or_prefix_is_named_by_the_spec_or_by_the_events_that_it_misses() {
+    let emit = |words: &[&str]| {
+        event::contract(&sample::contract("pool"), words.iter().copied().map(val::symbol), 7u32.into())
+    };
+    let events = [emit(&["supply"]), emit(&["supply"]), emit(&["Pair", "swap"]), emit(&["sync"])];
+    let lake = lake_of([vec![tx("alice").op(op::invoke(sample::contract("pool"), "f", []).events(events))]]);
+    write(&lake, "pool.wasm", spec().event("Supplied", &["supply"], &[], &["n: u32"], Format::SingleValue).wasm());
+    let show = |declared: &str| {
+        write(
+            &lake,
+            "a.toml",
+            format!("[pool]\naddresses = '{}'\n{declared}\ndata = 'amount: u32'", sample::contract("pool")),
+        );
+        let shown = lake.command("show 2 --decode a.toml").ok();
+        (json_lines(&shown.stdout).iter().filter(|row| row["fields"]["amount"] == 7).count(), shown.stderr)
+    };
+
+    for (declared, hint) in [
+        ("[pool.events.suply]", r#"start with ["supply"]. If pool_event_suply is meant"#),
+        ("[pool.events.Supply]", r#"correct its prefix, which is ["Supply"]"#),
+        ("[pool.events.swap]", r#"start with ["Pair", "swap"]"#),
+        ("[pool.events.swap]\nprefix = ['Pair', 'swpa']", r#"start with ["Pair", "swap"]"#),
+        (
+            "spec = 'pool.wasm'\n[pool.events.suply]",
+            r#"line 4: no event of the spec starts with ["suply"]; did you mean ["supply"]?"#,
+        ),
+    ] {
+        let (rows, log) = show(declared);
+        assert!(rows == 0 && log.contains(hint) && log.lines().count() == 1, "{declared}: {log}");
+    }
+    assert_eq!(show("[pool.events.supply]"), (2, String::new()));
+    assert_eq!(show("spec = 'pool.wasm'\n[pool.events.Supplied]"), (2, String::new()));
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn parameters(spec: SpecBuilder, written: &[&str]) -> Vec<String> {
     }
     let decoder = decoder_of(&spec.event("e", &[], &[], written, Format::Vec));
     let columns = decoder.tables()[0].schema().columns(Form::Stream, Revision::LATEST);
-    columns[7..columns.len() - 1].iter().map(column).collect()
+    columns[8..columns.len() - 1].iter().map(column).collect()
 }
 
 #[test]

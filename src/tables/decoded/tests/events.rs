@@ -24,7 +24,9 @@ fn a_declared_event_takes_a_vector_or_a_map_and_keeps_its_key_in_call_events() {
         select(&decoder, &meta, "pool_event_supply", &["from", "paid", "shares", "fields"]),
         json!([[bob, 5, 6, {"from": bob, "paid": "5", "shares": 6}], [bob, -7, 8, {"from": bob, "paid": "-7", "shares": 8}]])
     );
-    let shared = ["record_key", "contract_id", "transaction_id", "transaction_hash", "operation_id", "closed_at"];
+    assert_eq!(select(&decoder, &meta, "pool_event_supply", &["event_index"]), json!([[1], [2]]));
+    let shared =
+        ["record_key", "event_index", "contract_id", "transaction_id", "transaction_hash", "operation_id", "closed_at"];
     let generic = select(&decoder, &meta, "call_events", &shared);
     assert_eq!(select(&decoder, &meta, "pool_event_supply", &shared), json!(generic.as_array().unwrap()[1..]));
 }

@@ -182,7 +182,7 @@ fn any_value_of_any_spec_comes_back_equal_through_avro() {
         assert_eq!(rows.len(), VALUES, "seed {seed}: {written:?}");
         for (row, (_, datum)) in rows.iter().enumerate() {
             let Avro::Record(columns) = reader.read_value(&mut datum.as_slice()).unwrap() else { panic!("no record") };
-            let actual = Vec::from_iter(columns[7..10].iter().map(|(_, value)| read(value)));
+            let actual = Vec::from_iter(columns[8..11].iter().map(|(_, value)| read(value)));
             assert_eq!(actual, Vec::from_iter(of_row(row).map(|(_, read)| read)), "seed {seed}: {written:?}");
         }
     }
