@@ -42,7 +42,7 @@ struct SnapshotOptions {
     #[arg(long, value_parser = values::tables, value_name = "LIST")]
     tables: Vec<Tables>,
 
-    /// An account, asset, contract or pool, or a file of them; may be repeated. Keep only their entries
+    /// An account, asset, contract, pool or Wasm hash, or a file of them; may be repeated. Keep only their entries
     #[arg(long, value_name = "SUBJECT|FILE")]
     watch: Vec<PathBuf>,
 
@@ -110,12 +110,7 @@ pub fn with_cache<T>(state_dir: Option<PathBuf>, name: &str, work: impl FnOnce(&
 
 impl ExportSnapshotArgs {
     pub fn run(&self, shutdown: &Shutdown) -> Result<()> {
-        let state_dir = self.options.state_dir.clone();
-        let outcome = with_cache(state_dir, "export_snapshot-buckets", |cache| self.export(cache, shutdown));
-        match shutdown.is_requested() {
-            true => super::fail_on_stop(outcome, "stopped early: the snapshot is not exported"),
-            false => outcome,
-        }
+        with_cache(self.options.state_dir.clone(), "export_snapshot-buckets", |cache| self.export(cache, shutdown))
     }
 
     fn export(&self, cache: &Path, shutdown: &Shutdown) -> Result<()> {

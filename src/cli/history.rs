@@ -7,9 +7,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::fields::{self, Row, shown};
+use super::print_line;
 use super::range::LookupRangeArgs;
 use super::source::SourceArgs;
-use super::{fail_on_stop, print_line};
 use crate::error::{Fault, fault};
 use crate::observe::progress::suspend;
 use crate::observe::text::printable_json;
@@ -38,13 +38,6 @@ pub struct HistoryArgs {
 
 impl HistoryArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        match self.print(shutdown) {
-            outcome if shutdown.is_requested() => fail_on_stop(outcome, "stopped early: the statement is not whole"),
-            outcome => outcome,
-        }
-    }
-
-    fn print(&self, shutdown: &Shutdown) -> Result<()> {
         let holder = self.holder()?;
         let range = self.range.asked();
         range.check()?;
@@ -72,6 +65,9 @@ impl HistoryArgs {
                 Usage, "{subject} is an asset, and a statement is of one holder";
                 "for all its holders, run: ledgertap export_parquet --tables balance_changes --watch {subject}"
             );
+        }
+        if matches!(subject, Subject::Code(_)) {
+            fault!(Usage, "{subject} is a hash, and a statement is of one holder"; "for a transaction, run: ledgertap show {subject}");
         }
         if text.starts_with(['M', 'm']) {
             tracing::warn!("a muxed address has no balance of its own, so this is the statement of all of {subject}");

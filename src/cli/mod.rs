@@ -35,7 +35,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
@@ -145,9 +145,11 @@ enum Command {
 
 impl Command {
     /// Whether it has an end to reach, so that a script must not go on from it after a signal.
-    fn fails_if_stopped(&self) -> bool {
+    fn has_end(&self) -> bool {
         match self {
-            Self::Check(_) | Self::Verify(_) | Self::Rewind(_) | Self::ExportSnapshot(_) => true,
+            Self::Demo(_) => false,
+            Self::Sample(args) => args.every.is_none() || args.ledgers.is_some(),
+            Self::Tail(args) => !args.follow,
             Self::Stream(args) => args.range.asked().is_bounded(),
             Self::ExportParquet(args) => args.has_end(),
             Self::ExportAll(args) => args.has_end(),
@@ -162,7 +164,7 @@ impl Command {
             | Self::ExportContractEvents(args)
             | Self::ExportDiagnosticEvents(args)
             | Self::ExportTokenTransfer(args) => args.has_end(),
-            _ => false,
+            _ => true,
         }
     }
 }
@@ -193,24 +195,38 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, log_format: LogFormat) -> Result<()> {
-    let shutdown = Shutdown::on_signals(command.fails_if_stopped().into())?;
-    let export = |args: TableArgs, table| args.run(table, log_format, &shutdown);
+    let has_end = command.has_end();
+    let unfinished = match command {
+        Command::Rewind(_) => "stopped before the rewind was known to be done: run it again",
+        _ => "stopped early, before the work was done",
+    };
+    let shutdown = Shutdown::on_signals(has_end.into())?;
+    match dispatch(command, log_format, &shutdown) {
+        Err(error) if has_end && shutdown.is_requested() && Cause::of(&error) == Some(Cause::Stopped) => {
+            bail!(unfinished)
+        }
+        outcome => outcome,
+    }
+}
+
+fn dispatch(command: Command, log_format: LogFormat, shutdown: &Shutdown) -> Result<()> {
+    let export = |args: TableArgs, table| args.run(table, log_format, shutdown);
     match command {
-        Command::Demo(args) => args.run(&shutdown),
-        Command::Stream(args) => args.run(&shutdown),
-        Command::Tail(args) => args.run(&shutdown),
-        Command::Show(args) => args.run(&shutdown),
-        Command::History(args) => args.run(&shutdown),
-        Command::Contract(args) => args.run(&shutdown),
-        Command::Status(args) => args.run(&shutdown),
-        Command::Check(args) => check::run(&args, &shutdown),
-        Command::Verify(args) => verify::run(&args, &shutdown),
-        Command::Rewind(args) => args.run(&shutdown),
+        Command::Demo(args) => args.run(shutdown),
+        Command::Stream(args) => args.run(shutdown),
+        Command::Tail(args) => args.run(shutdown),
+        Command::Show(args) => args.run(shutdown),
+        Command::History(args) => args.run(shutdown),
+        Command::Contract(args) => args.run(shutdown),
+        Command::Status(args) => args.run(shutdown),
+        Command::Check(args) => check::run(&args, shutdown),
+        Command::Verify(args) => verify::run(&args, shutdown),
+        Command::Rewind(args) => args.run(shutdown),
         Command::Kv(command) => command.run(),
-        Command::Schema(args) => args.run(&shutdown),
-        Command::Sample(args) => args.run(&shutdown),
-        Command::ExportParquet(args) => args.run(&shutdown),
-        Command::ExportAll(args) => args.run(log_format, &shutdown),
+        Command::Schema(args) => args.run(shutdown),
+        Command::Sample(args) => args.run(shutdown),
+        Command::ExportParquet(args) => args.run(shutdown),
+        Command::ExportAll(args) => args.run(log_format, shutdown),
         Command::ExportLedgers(args) => export(args, TableId::LEDGERS),
         Command::ExportTransactions(args) => export(args, TableId::TRANSACTIONS),
         Command::ExportLedgerTransaction(args) => export(args, TableId::LEDGER_TRANSACTION),
@@ -221,9 +237,9 @@ fn run(command: Command, log_format: LogFormat) -> Result<()> {
         Command::ExportContractEvents(args) => export(args, TableId::CONTRACT_EVENTS),
         Command::ExportDiagnosticEvents(args) => export(args, TableId::DIAGNOSTIC_EVENTS),
         Command::ExportTokenTransfer(args) => export(args, TableId::TOKEN_TRANSFER),
-        Command::ExportLedgerEntryChanges(args) => args.run(log_format, &shutdown),
-        Command::ExportSnapshot(args) => args.run(&shutdown),
-        Command::GetLedgerRangeFromTimes(args) => args.run(&shutdown),
+        Command::ExportLedgerEntryChanges(args) => args.run(log_format, shutdown),
+        Command::ExportSnapshot(args) => args.run(shutdown),
+        Command::GetLedgerRangeFromTimes(args) => args.run(shutdown),
         Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "ledgertap", &mut script);
@@ -252,9 +268,4 @@ fn report_line(line: impl AsRef<[u8]>) -> Result<()> {
 /// Takes a request to stop for a good end.
 fn allow_stop(outcome: Result<()>) -> Result<()> {
     outcome.or_else(|error| if Cause::of(&error) == Some(Cause::Stopped) { Ok(()) } else { Err(error) })
-}
-
-/// Takes a request to stop for a failure, since a script goes on from status 0.
-fn fail_on_stop<T>(outcome: Result<T>, message: &'static str) -> Result<T> {
-    outcome.map_err(|error| if Cause::of(&error) == Some(Cause::Stopped) { anyhow!(message) } else { error })
 }

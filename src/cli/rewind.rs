@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::stream::{self, StreamArgs};
-use super::{fail_on_stop, report_line, values};
+use super::{report_line, values};
 use crate::ops::rewind::{Rewind, Undone};
 use crate::shutdown::Shutdown;
 use crate::sink::kafka::Target;
@@ -26,10 +26,6 @@ pub struct RewindArgs {
 
 impl RewindArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        fail_on_stop(self.rewind(shutdown), "stopped before the rewind was known to be done: run it again")
-    }
-
-    fn rewind(&self, shutdown: &Shutdown) -> Result<()> {
         let target = self.target(shutdown)?;
         let pipeline = target.as_ref().map_or(&self.stream.kafka.pipeline, |target| &target.pipeline).clone();
         let folder = self.stream.folder(target.as_ref());

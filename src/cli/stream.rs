@@ -249,13 +249,6 @@ impl StreamArgs {
     }
 
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        match self.range.asked().is_bounded() {
-            true => super::fail_on_stop(self.stream(shutdown), "stopped early: the range is not written"),
-            false => self.stream(shutdown),
-        }
-    }
-
-    fn stream(&self, shutdown: &Shutdown) -> Result<()> {
         let watched = self.check_flags(shutdown)?;
         // The probes answer from the first moment, and the store's routes need the store.
         let store = self.is_kv().then(|| Local::open(&self.folder(None), IfDamaged::Fail)).transpose()?;

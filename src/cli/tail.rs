@@ -28,7 +28,7 @@ pub struct TailArgs {
 
     /// At the topic's end, wait for more
     #[arg(short, long)]
-    follow: bool,
+    pub follow: bool,
 
     /// Stop after this many lines
     #[arg(short = 'n', long, value_name = "N")]

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+use super::report_line;
 use super::stream::StreamArgs;
-use super::{fail_on_stop, report_line};
 use crate::error::fault;
 use crate::kafka::Client;
 use crate::observe::log::harmless;
@@ -17,7 +17,7 @@ pub fn run(args: &StreamArgs, shutdown: &Shutdown) -> Result<()> {
     if args.is_kv() {
         fault!(Usage, "verify compares topics with the lake, and --sink kv has none");
     }
-    let report = fail_on_stop(compare(args, shutdown), "stopped before the comparison was complete")?;
+    let report = compare(args, shutdown)?;
     allowances(&report).into_iter().chain(problems(&report)).try_for_each(|line| report_line(harmless(&line)))?;
     match report.wrong() {
         0 if !report.overlaps.is_empty() => bail!("two pipelines or shards overlap"),

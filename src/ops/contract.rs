@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 use stellar_xdr as xdr;
 use stellar_xdr::{ContractExecutable, LedgerEntryData as Data, LedgerEntryType};
@@ -64,10 +64,16 @@ impl Search {
         })
     }
 
-    /// The Wasm that it runs, which has the hash that its instance names.
+    /// The Wasm that it runs, which has the hash that its instance names. An asset's contract has none.
     pub fn wasm(&self) -> Result<Option<&[u8]>> {
-        let Some(Code::Wasm(hash)) = self.code() else { return Ok(None) };
-        let Some(wasm) = self.modules.get(&hash) else { return Ok(None) };
+        let contract = &self.contract;
+        let code = self.code().with_context(|| match self.executable {
+            None => format!("there is no contract {contract} on this network: check the address, and --source"),
+            Some(_) => format!("{contract} runs the code that another contract names, and that entry was not found"),
+        })?;
+        let Code::Wasm(hash) = code else { return Ok(None) };
+        let wasm =
+            self.modules.get(&hash).with_context(|| format!("the Wasm {hash} was not found: give it with --wasm"))?;
         ensure!(Sha256::digest(wasm)[..] == hash.0, "the source's copy of the Wasm {hash} does not have that hash");
         Ok(Some(wasm))
     }
@@ -186,18 +192,5 @@ impl Search {
             }
         }
         archive.clear()
-    }
-
-    /// What it runs, or else what was found nowhere.
-    pub fn check_found(&self) -> Result<Code> {
-        let contract = &self.contract;
-        let code = self.code().with_context(|| match self.executable {
-            None => format!("there is no contract {contract} on this network: check the address, and --source"),
-            Some(_) => format!("{contract} runs the code that another contract names, and that entry was not found"),
-        })?;
-        match &code {
-            Code::Wasm(hash) if self.wasm()?.is_none() => bail!("the Wasm {hash} was not found: give it with --wasm"),
-            _ => Ok(code),
-        }
     }
 }

@@ -8,7 +8,6 @@ use serde::Deserialize;
 use crate::contracts::code::Pointer;
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Meta, Network, Position};
-use crate::schema::{Form, Revision};
 use crate::source::{self, Source};
 use crate::state::Links;
 use crate::tables::{Decoder, TableId};
@@ -35,7 +34,7 @@ pub struct Report {
 
 /// Whether each of a table's rows belongs to one transaction. An entry's row is the net change of a whole ledger.
 pub fn is_by_transaction(table: TableId) -> bool {
-    table.schema().columns(Form::Stream, Revision::LATEST).iter().any(|column| column.name == "transaction_hash")
+    table.schema().has_column("transaction_hash")
 }
 
 pub async fn show(source: &dyn Source, request: &Request) -> Result<Report> {

@@ -4,8 +4,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use ledgertap::sample::{self, Chain, Token, account, native, op, tx};
 use ledgertap::xdr;
+use nix::sys::signal::Signal;
 use serde_json::Value;
 
+use crate::support::http::{Answer, Server};
 use crate::support::json_lines;
 use crate::support::lake::{TestLake, sequences};
 use crate::support::process::{Ledgertap, ledgertap};
@@ -153,8 +155,25 @@ fn history_is_a_holders_balance_changes_of_the_last_day_unless_a_range_is_given(
     let lumens = all.iter().find(|row| row["token"] == "native").unwrap()["contract_id"].as_str().unwrap();
     assert_eq!(history(lumens, "").ok().stdout, "", "a token's contract holds none of it");
     history("native", "").run().exited(2).said(&["is an asset"]);
+    history(&hash_in(&lake, 17), "").run().exited(2).said(&["is a hash", "ledgertap show"]);
     let secret = format!("SA{}", "B".repeat(54));
     assert!(!history(&secret, "").run().exited(2).said(&["secret key"]).stderr.contains(&secret));
+}
+
+#[test]
+fn a_look_up_that_a_signal_stops_has_failed() {
+    let lake = TestLake::up_to(3);
+    let contract = format!("contract {}", sample::token_contract());
+    for words in ["show 3", "get_ledger_range_from_times -s 2026-12-01 -e 2026-12-01", &contract] {
+        let server = Server::of(lake.path(""));
+        server.answer(|_| Answer::Status(503));
+        let mut command = lake.over_http(&server, words).words("--retry-wait 1h").start();
+        command.until("a request", |_| server.requests().first().map(drop));
+
+        command.signal(Signal::SIGTERM);
+
+        command.wait().exited(1).said(&["stopped early"]);
+    }
 }
 
 #[test]

@@ -143,7 +143,8 @@ impl ContractArgs {
             }
             tracing::info!("reading the network's state from its archive; --source rpc+https://… is much quicker");
         }
-        let cache = tempfile::Builder::new().prefix("ledgertap-buckets-").tempdir_in(".")?;
+        let cache = tempfile::Builder::new().prefix("ledgertap-buckets-").tempdir_in(".");
+        let cache = cache.context("cannot make a folder here for the archive's buckets")?;
         let archive = self.archive.history(network.as_ref(), &self.source.access(), cache.path())?;
         search.scan(&archive, source.as_deref(), network, shutdown)
     }
@@ -156,10 +157,7 @@ fn read_wasm(path: &Path) -> Result<Vec<u8>> {
 
 /// The Wasm that the contract runs, unless it is an asset's.
 fn checked_module(search: &Search, given: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
-    let Some(given) = given else {
-        search.check_found()?;
-        return Ok(search.wasm()?.map(<[u8]>::to_vec));
-    };
+    let Some(given) = given else { return Ok(search.wasm()?.map(<[u8]>::to_vec)) };
     let hash = xdr::Hash(Sha256::digest(&given).into());
     match search.code() {
         Some(Code::Asset) => fault!(Usage, "this is an asset's contract, which has no Wasm"; "leave out --wasm"),

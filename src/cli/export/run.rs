@@ -1,6 +1,6 @@
 //! What all exports share: a source, a range, filters and a cursor, and the run itself.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,13 +14,14 @@ use crate::cli::export_snapshot::with_cache;
 use crate::cli::outputs::Staging;
 use crate::cli::range::RangeArgs;
 use crate::cli::source::SourceArgs;
-use crate::cli::{fail_on_stop, values};
+use crate::cli::values;
 use crate::engine::{Engine, Range, Request, StartLedger, Summary, TableChoice};
 use crate::error::{Cause, fault};
 use crate::objects::Access;
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Cut, FileSink, Outputs, Provenance};
+use crate::source::archive::Archive;
 use crate::source::{FIRST_LEDGER, Source};
 use crate::state::{Format, Local};
 use crate::tables::{Decoder, TableId, Tables, with_declared};
@@ -75,7 +76,7 @@ pub struct RunArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Export's filters and cursor")]
 struct RunOptions {
-    /// An account, asset, contract or pool, or a file of them; may be repeated. Keep only their transactions and entries
+    /// An account, asset, contract, pool or Wasm hash, or a file of them; may be repeated. Keep only their transactions and entries
     #[arg(long, value_name = "SUBJECT|FILE")]
     watch: Vec<PathBuf>,
 
@@ -93,16 +94,7 @@ impl RunArgs {
         self.range.asked().is_bounded()
     }
 
-    pub fn run(&self, export: &Export, outputs: MakeOutputs, shutdown: &Shutdown) -> Result<Summary> {
-        match self.export(export, outputs, shutdown) {
-            outcome if self.has_end() && shutdown.is_requested() => {
-                fail_on_stop(outcome, "stopped early: the range is not exported")
-            }
-            outcome => outcome,
-        }
-    }
-
-    fn export(&self, export: &Export, make_outputs: MakeOutputs, shutdown: &Shutdown) -> Result<Summary> {
+    pub fn run(&self, export: &Export, make_outputs: MakeOutputs, shutdown: &Shutdown) -> Result<Summary> {
         let options = &self.options;
         let asked = self.range.asked();
         asked.check()?;
@@ -148,22 +140,35 @@ impl RunArgs {
         let follows_code = watchlist.iter().any(|list| list.code().next().is_some())
             || decoder.is_some_and(|decoder| decoder.code().next().is_some());
         let has_census = follows_code && (export.snapshot || self.archive.is_at_hand(network, &self.source)?);
-        let census = has_census.then(|| (&self.archive, cursor.as_ref().map(|cursor| cursor.folder().to_owned())));
-        let revision = outputs.revision();
-        let decoder = decoder.cloned();
-        let run = Run { args: self, source, watchlist, decoder, census, revision, make_outputs, staging, shutdown };
-        let has_entries = tables.iter().any(|table| table.has_snapshot());
-        if export.snapshot && (has_entries || !follows_code) {
-            let Some(rest) = opening::write(&run, &self.archive, &tables, range, unit, cursor.as_ref())? else {
-                return Ok(Summary::default());
+        let (revision, decoder) = (outputs.revision(), decoder.cloned());
+        let write = |census| {
+            let source = source.clone();
+            let run = Run { args: self, source, watchlist, decoder, census, revision, make_outputs, staging, shutdown };
+            let has_entries = tables.iter().any(|table| table.has_snapshot());
+            if export.snapshot && (has_entries || !follows_code) {
+                let Some(rest) = opening::write(&run, &self.archive, &tables, range, unit, cursor.as_ref())? else {
+                    return Ok(Summary::default());
+                };
+                range = rest;
+            }
+            let choice = TableChoice {
+                offered: export.offered.clone(),
+                listed: Some(export.tables.clone()),
+                ..Default::default()
             };
-            range = rest;
+            let summary =
+                run.write(choice, run.decoder.clone(), range, export.cut, cursor.as_ref().map(Cursor::local))?;
+            cursor.iter().for_each(|cursor| cursor.warn_if_past(range.end));
+            Ok(summary)
+        };
+        if !has_census {
+            return write(None);
         }
-        let choice =
-            TableChoice { offered: export.offered.clone(), listed: Some(export.tables.clone()), ..Default::default() };
-        let summary = run.write(choice, run.decoder.clone(), range, export.cut, cursor.as_ref().map(Cursor::local))?;
-        cursor.iter().for_each(|cursor| cursor.warn_if_past(range.end));
-        Ok(summary)
+        with_cache(cursor.as_ref().map(|cursor| cursor.folder().to_owned()), "export-contracts", |cache| {
+            let archive = self.archive.open(network, &access, cache)?;
+            let summary = write(Some(archive.clone()))?;
+            archive.clear().map(|()| summary)
+        })
     }
 }
 
@@ -173,8 +178,8 @@ pub struct Run<'a> {
     pub source: Arc<dyn Source>,
     pub watchlist: Option<Arc<Watchlist>>,
     pub decoder: Option<Arc<Decoder>>,
-    /// The archive that tells which contracts run a followed Wasm, with the cursor's folder for its downloads.
-    census: Option<(&'a ArchiveArgs, Option<PathBuf>)>,
+    /// The archive that tells which contracts run a followed Wasm.
+    census: Option<Arc<dyn Archive>>,
     revision: Revision,
     make_outputs: MakeOutputs<'a>,
     staging: Staging,
@@ -219,14 +224,9 @@ impl Run<'_> {
         let has_files = !outputs.places().is_empty();
         let mut sink = FileSink::new(outputs, self.provenance(), cut, range.end, cursor, stop.clone())?;
         let engine = Engine::new(self.args.source.reader(self.source.clone()), request, stop.clone());
-        let engine = Engine { startup_timeout: self.args.options.startup_timeout, ..engine };
-        let (summary, outcome) = match &self.census {
-            None => engine.run(&mut sink),
-            Some((flags, folder)) => with_cache(folder.clone(), "export-contracts", |cache: &Path| {
-                let archive = Some(flags.open(self.source.network(), &self.args.source.access(), cache)?);
-                Ok(Engine { archive, ..engine }.run(&mut sink))
-            })?,
-        };
+        let engine =
+            Engine { archive: self.census.clone(), startup_timeout: self.args.options.startup_timeout, ..engine };
+        let (summary, outcome) = engine.run(&mut sink);
         let is_stopped = outcome.as_ref().is_err_and(|error| Cause::of(error) == Some(Cause::Stopped));
         // A signal that came during a wait is like any other. A closed pipe is a good end if the pipe was all there is.
         let is_cut_off = self.shutdown.is_requested() || (is_stopped && !stop.is_requested());

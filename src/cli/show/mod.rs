@@ -59,11 +59,16 @@ impl ShowArgs {
         let is_for_reading = !self.json && std::io::stdout().is_terminal();
         self.check()?;
         let decoder = self.decode.read()?;
+        if decoder.as_ref().is_some_and(|decoder| decoder.code().next().is_some()) {
+            tracing::warn!(
+                "by its code, show knows a contract only if this ledger writes its instance: list it under addresses"
+            );
+        }
         let asked = self.tables(decoder.as_deref())?;
         let transaction = self.transaction();
         let mut tables = asked.clone();
         if is_for_reading && transaction.is_some() {
-            tables.extend(summary::TABLES.iter().filter(|it| asked.iter().all(|table| table.name() != it.name())));
+            tables.extend(summary::TABLES.iter().filter(|table| !asked.contains(table)));
         }
         let reader = self.source.reader(self.source.open_source(false, shutdown)?);
         let request = Request { ledger: self.ledger(&reader, shutdown)?, transaction, tables, decoder };

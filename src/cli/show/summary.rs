@@ -17,7 +17,7 @@ const MOST_MOVEMENTS: usize = 12;
 /// The `report` is of one transaction.
 pub fn write(report: &Report, out: &mut impl Write) -> Result<()> {
     let [transactions, operations, calls, transfers] = TABLES.map(|wanted| {
-        let rows = report.tables.iter().filter(|(table, _)| table.name() == wanted.name()).flat_map(|(_, rows)| rows);
+        let rows = report.tables.iter().filter(|(table, _)| *table == wanted).flat_map(|(_, rows)| rows);
         rows.map(|row| serde_json::from_str(row)).collect::<serde_json::Result<Vec<Row>>>()
     });
     let (transactions, operations, calls, transfers) = (transactions?, operations?, calls?, transfers?);
