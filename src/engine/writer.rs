@@ -128,8 +128,20 @@ impl<'w> Writer<'w> {
             rate,
         };
         writer.store(Session::commit)?;
+        writer.take_up_followed()?;
         WRITER.set(1);
         Ok(writer)
+    }
+
+    /// Follows the contracts that the sink has from other runs. No census finds those that have left their Wasm.
+    fn take_up_followed(&mut self) -> Result<()> {
+        let (next, code) = (self.checkpoint().next_ledger(), self.timeline.code());
+        let known = self.session.followed_before(next).into_iter().filter(|(_, wasm)| code.contains(wasm));
+        let links = self.timeline.spans.links.with_found(next, known);
+        if links.digest() != self.timeline.spans.links.digest() {
+            self.change(|timeline| timeline.follow(links, None))??;
+        }
+        Ok(())
     }
 
     pub fn checkpoint(&self) -> &Checkpoint {

@@ -1,5 +1,7 @@
 //! `export_snapshot`: the entries at an archive's checkpoint, as files.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail};
 use stellar_xdr as xdr;
 
@@ -14,6 +16,7 @@ use crate::sink::files::{Batch, Content, Intent, Ledgers, Outputs, Provenance};
 use crate::source::Source;
 use crate::source::archive::{self, Archive, Chunk, History};
 use crate::tables::TableId;
+use crate::watch::{Subject, Watchlist};
 
 /// Encoded rows that may wait for the files.
 const BUDGET_BYTES: usize = 32 << 20;
@@ -104,7 +107,12 @@ pub fn export(
         brings_state: false,
     })?;
     let stop = shutdown.child();
-    encoder.watchlist = encoder.watchlist.map(|list| census::widened(list, archive, &header, &stop)).transpose()?;
+    if let Some(list) = encoder.watchlist.take() {
+        let followed = outputs.followed_before(checkpoint + 1).filter(|&(_, wasm)| list.lists(&Subject::Code(wasm)));
+        let subjects = list.subjects().iter().cloned().chain(followed.map(|(id, _)| Subject::Contract(id)));
+        encoder.watchlist =
+            Some(census::widened(Arc::new(Watchlist::new(&network, subjects)), archive, &header, &stop)?);
+    }
     let chunks = archive::entries_for(archive, &header, &encoder, None, &stop)?;
     let mut batch = Batch::open(outputs, Content::Snapshot, checkpoint, &encoder.tables)?;
     let worker = |chunk: Chunk| {

@@ -65,6 +65,11 @@ pub trait Session {
     /// Takes the terms that the engine has settled on, and says what it wants for them.
     fn adopt(&mut self, checkpoint: &Checkpoint) -> Result<Demand>;
 
+    /// The contracts that other runs have followed here before `ledger`, each with the Wasm that it was found by.
+    fn followed_before(&self, _ledger: u32) -> Vec<([u8; 32], [u8; 32])> {
+        Vec::new()
+    }
+
     /// Takes the next ledger. It need not be visible or durable yet.
     fn write(&mut self, ledger: &Encoded) -> Result<()>;
 

@@ -138,6 +138,15 @@ impl Links {
         links
     }
 
+    /// These links, and from `ledger` on the contracts that are known to have run a Wasm, whatever they run now.
+    pub fn with_found(&self, ledger: u32, found: impl IntoIterator<Item = ([u8; 32], [u8; 32])>) -> Self {
+        let mut links = self.clone();
+        for (from, to) in found.into_iter().map(|(contract, wasm)| (Node::Contract(contract), Node::Wasm(wasm))) {
+            links.open(Link { from, to, first_ledger: ledger, last_ledger: None, is_from_census: true });
+        }
+        links
+    }
+
     /// As they were before the ledger `next`.
     pub(super) fn before(&self, next: u32) -> Self {
         let kept = self.all.iter().filter(|link| link.first_ledger < next || link.is_from_census);

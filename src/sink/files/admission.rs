@@ -69,7 +69,8 @@ impl Admission<'_> {
             }
             (stored, voids_label) = (None, true);
         }
-        let mut label = Label::blank(&provenance.network);
+        let followed = stored.as_ref().map(|label| label.followed.clone()).unwrap_or_default();
+        let mut label = Label::new(&provenance.network, followed);
         for (&table, series) in tables.iter().zip(series) {
             let known = stored.as_ref().and_then(|label| label.files.get(&series));
             let mut files = self.series_label(&series, known, columns(table))?;

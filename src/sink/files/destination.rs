@@ -208,7 +208,9 @@ impl Destination {
         if let Store::Folder(root) = &self.store {
             admitted.label.files.keys().try_for_each(|series| make_folder(&root.join(series.folder())))?;
         }
-        let is_alone = self.reservation.as_ref().is_some_and(|reservation| reservation.is_alone);
+        // Runs without a cursor name their files alike, so none may begin between the look and the deletions.
+        let _turn = self.reservation.as_ref().map(Reservation::turn);
+        let is_alone = self.reservation.as_ref().map_or(Ok(false), Reservation::is_alone)?;
         let is_litter = |name: &&String| {
             let first = self.naming.first_of_unfinished(name, intent.tables, &self.owner);
             first.is_some_and(|first| is_alone || intent.ledgers.covers(Ledgers::only(first)))
@@ -220,6 +222,17 @@ impl Destination {
             self.store.try_remove(&own(name))?;
         }
         Ok(())
+    }
+
+    /// The contracts and Wasms that its files followed before `ledger`, for a run that was just admitted.
+    pub(super) fn followed_before(&self, ledger: u32) -> impl Iterator<Item = ([u8; 32], [u8; 32])> {
+        let all = self.admitted.iter().flat_map(|admitted| admitted.label.followed.iter());
+        all.filter(move |&(.., first)| first < ledger).map(|(contract, wasm, _)| (contract, wasm))
+    }
+
+    /// Adds to the output's label, unless it is a single file, which has none.
+    pub(super) fn add_to_label(&self, more: &Label) -> Result<()> {
+        if matches!(self.naming, Naming::Single(_)) { Ok(()) } else { self.store_label(more, false) }
     }
 
     fn store_label(&self, label: &Label, is_void: bool) -> Result<()> {
@@ -310,4 +323,41 @@ impl Destination {
 /// Without `.` and a final slash.
 fn absolute(folder: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(folder).with_context(|| cannot_write(folder))?.components().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::Network;
+    use crate::schema::{Form, Revision};
+    use crate::sink::files::{Content, Provenance};
+
+    #[test]
+    fn the_unfinished_file_of_a_shard_that_began_a_moment_later_is_litter_only_once_that_has_died() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut output = Destination::in_folder(folder.path(), Naming::ByTable).unwrap();
+        let intent = Intent {
+            content: Content::Ledgers,
+            ledgers: Ledgers { first: 2, last: 9 },
+            batch_size: 8,
+            tables: &[TableId::TRADES],
+            provenance: &Provenance::new(&Network::pubnet(), None),
+            is_resumed: false,
+            decoder: None,
+            brings_state: false,
+        };
+        output.admit(intent, &|table| Columns::of(table, Form::Stream, Revision::LATEST)).unwrap();
+        let lock = output.workshop.join("other.lock");
+        std::fs::write(&lock, r#"{"series":[],"ledgers":{"first":10,"last":17}}"#).unwrap();
+        let lock = File::open(lock).unwrap();
+        lock.lock().unwrap();
+        let (theirs, _) = output.create(10, TableId::TRADES).unwrap();
+
+        output.begin(intent).unwrap();
+        assert!(theirs.exists());
+
+        lock.unlock().unwrap();
+        output.begin(intent).unwrap();
+        assert!(!theirs.exists());
+    }
 }

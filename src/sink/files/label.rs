@@ -1,4 +1,4 @@
-//! What an output says about its files: their network, their filter, their columns and their declarations.
+//! What an output says about its files: their network, filter, columns, declarations and contracts.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::followed::Followed;
 use super::names::{Ledgers, Series};
 use super::store::Store;
 use crate::ledger::Network;
@@ -54,6 +55,8 @@ pub struct Label {
     /// Sets of what `--decode` declared, by their digests. Many tables share one.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     terms: BTreeMap<String, BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "Followed::is_empty")]
+    pub followed: Followed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,8 +75,9 @@ pub struct SeriesLabel {
 }
 
 impl Label {
-    pub fn blank(network: &Network) -> Self {
-        Self { network: network.passphrase().to_owned(), files: BTreeMap::new(), terms: BTreeMap::new() }
+    /// One that has no series yet.
+    pub fn new(network: &Network, followed: Followed) -> Self {
+        Self { network: network.passphrase().to_owned(), files: BTreeMap::new(), terms: BTreeMap::new(), followed }
     }
 
     /// Takes in a set of terms, and returns its digest.
@@ -94,7 +98,7 @@ impl Label {
         store.read(NAME)
     }
 
-    /// Adds this label's series to the output's label, or takes the place of one that `is_void`.
+    /// Adds this label's series and contracts to the output's label, or takes the place of one that `is_void`.
     pub fn store(&self, store: &Store, is_void: bool) -> Result<()> {
         let stored = match Self::read(store)? {
             Allowed::Yes(stored) => stored,
@@ -102,6 +106,7 @@ impl Label {
         };
         let mut merged = stored.clone().filter(|_| !is_void).unwrap_or_else(|| self.clone());
         merged.files.extend(self.files.clone());
+        merged.followed.merge(&self.followed);
         merged.terms.extend(self.terms.clone());
         merged.terms.retain(|digest, _| merged.files.values().any(|files| files.terms.contains(digest)));
         if stored.as_ref() != Some(&merged) && store.write(NAME, &merged)? == Allowed::No {

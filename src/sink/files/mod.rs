@@ -4,6 +4,7 @@
 //!
 //! - A run whose range cuts through an old file, or whose rows are not like those that the output's label describes,
 //!   is refused before it writes (`admission`).
+//! - A run follows every contract that the output's files follow by its code, so it has all their rows (`followed`).
 //! - Rows are streamed into hidden files. A full batch is synced, and waits for the next ones for as long as an old
 //!   file has both its last ledger and the next. A run that stops meanwhile deletes what waits, and the old file stays.
 //! - Then one write to sled moves the cursor, and lists the names that the files are to get. Giving the names can be
@@ -13,6 +14,7 @@
 mod admission;
 mod batch;
 mod destination;
+mod followed;
 mod holdings;
 mod label;
 mod names;
@@ -41,7 +43,9 @@ pub use batch::Batch;
 use batch::Finished;
 pub use destination::Destination;
 use destination::Pending;
+use followed::Followed;
 pub use holdings::Content;
+use label::Label;
 pub use label::Provenance;
 pub use names::{Ledgers, Naming};
 pub use outputs::Outputs;
@@ -103,6 +107,7 @@ impl FileSink {
             last: 0,
             unwritten: Rc::clone(&unwritten),
             seen: HashSet::new(),
+            found: Followed::default(),
             changes: Changes::default(),
         };
         Ok(Self { session: Some(session), local, unwritten })
@@ -141,6 +146,8 @@ struct FileSession {
     unwritten: Rc<Cell<Option<u32>>>,
     /// The keys of the sightings that were written: stellar-etl's files have each only once.
     seen: HashSet<Vec<u8>>,
+    /// What goes into the labels before the next files are named.
+    found: Followed,
     /// What goes into the state with the next cursor.
     changes: Changes,
 }
@@ -183,6 +190,10 @@ impl FileSession {
         if self.waiting.is_empty() || !self.outputs.may_part_after(self.last) {
             return Ok(());
         }
+        if !self.found.is_empty() {
+            let found = Label::new(&self.provenance.network, std::mem::take(&mut self.found));
+            self.outputs.destinations().try_for_each(|to| to.add_to_label(&found))?;
+        }
         let mut pending = Vec::new();
         for batch in self.waiting.drain(..) {
             pending.extend(batch.keep()?);
@@ -211,6 +222,10 @@ impl FileSession {
             forget_pending(state)?;
         }
         self.seen = state.scan(b"k", None).map(|entry| Ok(entry?.0.to_vec())).collect::<Result<_>>()?;
+        let links = state.spans()?.links;
+        for ((contract, wasm), ledger) in links.found_by(u32::MAX).zip(links.first_ledgers()) {
+            self.found.add(contract, wasm, ledger);
+        }
         self.changes.insert(PLACES, serde_json::to_vec(&self.outputs.places())?);
         Ok(())
     }
@@ -243,6 +258,10 @@ impl Session for FileSession {
         Ok(Demand { encoder: self.outputs.encoder(Vec::new()), ..Demand::of(Encoding::Json) })
     }
 
+    fn followed_before(&self, ledger: u32) -> Vec<([u8; 32], [u8; 32])> {
+        self.outputs.followed_before(ledger).collect()
+    }
+
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         self.last = ledger.position.sequence;
         let mut batch = self
@@ -260,7 +279,16 @@ impl Session for FileSession {
     }
 
     fn write_spans(&mut self, changes: &[SpanChange]) -> Result<()> {
-        changes.iter().filter(|_| self.state.is_some()).for_each(|change| change.add_to(&mut self.changes));
+        for change in changes {
+            if let SpanChange::Link(link) = change
+                && let Some((contract, wasm)) = link.found()
+            {
+                self.found.add(*contract, *wasm, link.first_ledger);
+            }
+            if self.state.is_some() {
+                change.add_to(&mut self.changes);
+            }
+        }
         Ok(())
     }
 

@@ -139,6 +139,11 @@ impl Outputs {
         self.destinations_mut().try_for_each(|to| to.begin(intent))
     }
 
+    /// The contracts that any of them followed before `ledger`, each with its Wasm. Ask just after [`prepare`](Self::prepare).
+    pub fn followed_before(&self, ledger: u32) -> impl Iterator<Item = ([u8; 32], [u8; 32])> {
+        self.destinations().flat_map(move |to| to.followed_before(ledger))
+    }
+
     pub(super) fn destinations(&self) -> impl Iterator<Item = &Destination> {
         self.json.iter().chain(&self.parquet)
     }

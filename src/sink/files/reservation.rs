@@ -33,8 +33,6 @@ pub struct Reservation {
     path: PathBuf,
     file: File,
     work: Work,
-    /// Whether no other process was writing to the output when it was made.
-    pub is_alone: bool,
 }
 
 impl Reservation {
@@ -42,8 +40,7 @@ impl Reservation {
         let folder = root.join(OWN_FOLDER);
         make_folder(&folder)?;
         let _turn = take_turn(&folder);
-        let others = living(&folder)?;
-        for other in others.iter().filter(|other| other.ledgers.overlaps(ledgers)) {
+        for other in living(&folder)?.iter().filter(|other| other.ledgers.overlaps(ledgers)) {
             if let Some(shared) = other.series.iter().find(|theirs| series.contains(theirs)) {
                 fault!(
                     Mismatch, "another export is writing {} to {}/{shared}", other.ledgers, root.display();
@@ -54,8 +51,13 @@ impl Reservation {
         let path = folder.join(format!("{}-{}{ENDING}", *PROCESS, fastrand::u32(..)));
         let file = File::create(&path).with_context(|| cannot_write(&path))?;
         let _ = file.try_lock();
-        let reservation = Self { folder, path, file, work: Work { series, ledgers }, is_alone: others.is_empty() };
+        let reservation = Self { folder, path, file, work: Work { series, ledgers } };
         reservation.store().map(|()| reservation)
+    }
+
+    /// Whether no other process is writing to the output. That holds for as long as the caller has its turn.
+    pub fn is_alone(&self) -> Result<bool> {
+        Ok(living(&self.folder)?.is_empty())
     }
 
     /// Frees the ledgers up to `last`.

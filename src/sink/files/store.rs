@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -119,6 +119,12 @@ impl Store {
     /// Stores a record in [`OWN_FOLDER`], whole and durably.
     pub fn write(&self, name: &str, record: &impl Serialize) -> Result<Allowed<()>> {
         let bytes = encode(record)?;
+        ensure!(
+            bytes.len() as u64 <= RECORD_BYTES,
+            "{} would pass its limit of {} MiB: write to another folder",
+            self.describe(&own(name)),
+            RECORD_BYTES >> 20
+        );
         match self {
             Self::Folder(root) => {
                 let path = root.join(own(name));

@@ -1,16 +1,17 @@
 //! Contracts that are followed by their code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use ledgertap::sample::{Op, contract, entry, event, op, token_contract, tx, val};
+use ledgertap::sample::{ArchiveWriter, Op, contract, entry, event, op, token_contract, tx, val, vault_contract};
 use ledgertap::xdr::{
     ContractExecutable, ContractExecutableExternalRef, Hash, LedgerEntry, ScAddress, ScString, ScVal,
 };
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{lake_of, write};
+use crate::support::http::Server;
 use crate::support::json_lines;
 use crate::support::kafka::{Topics, keys_held_once};
 use crate::support::lake::TestLake;
@@ -130,6 +131,82 @@ fn an_export_that_goes_on_from_its_cursor_knows_its_declarations_and_the_contrac
     export("-s 2 -e 8").ok();
 
     assert_eq!(rows_in(&lake, "out/pool_event_swap"), FOLLOWED.len() as i64);
+}
+
+/// The archive has no checkpoint yet, so a census reads the lake from its start.
+fn with_empty_archive(lake: TestLake) -> TestLake {
+    ArchiveWriter::create(&lake.path("archive"), 64).unwrap();
+    lake
+}
+
+#[test]
+fn a_contract_that_has_left_its_wasm_stays_followed_by_every_later_export_into_the_output() {
+    let by_watch = format!("--watch {POOL} --tables call_events");
+    for (flags, table) in [("--decode pools.toml --tables ledgers", "pool_event_swap"), (&by_watch, "call_events")] {
+        let lake = with_empty_archive(factory_lake());
+        let export = |folder: &str, range: &str| {
+            lake.command(&format!("export_parquet -b 2 --archive archive -o {folder} {flags} {range}")).ok();
+            rows_in(&lake, &format!("{folder}/{table}"))
+        };
+        let all = FOLLOWED.len() as i64;
+        assert_eq!(export("alone", "-s 8 -e 8"), 2, "no archive tells of the one that left");
+
+        assert_eq!([export("again", "-s 2 -e 8"), export("again", "-s 8 -e 8")], [all; 2]);
+        assert_eq!([export("daily", "-s 2 -e 7"), export("daily", "-s 8 -e 8")], [all - 3, all]);
+        assert_eq!([export("daily", "-s 2 -e 3"), export("daily", "-s 4 -e 5")], [all; 2]);
+    }
+}
+
+#[test]
+fn a_cursor_tells_its_output_of_the_contracts_that_it_found_before_a_kill() {
+    let lake = with_empty_archive(factory_lake());
+    let export = |flags: &str| {
+        lake.command(&format!("export_contract_events -b 2 --archive archive -o out --watch {POOL} {flags}"))
+    };
+    drop(export("-s 2 -e 8 --state-dir state").paused_at("after-find:1"));
+    export("-s 2 -e 8 --state-dir state").ok();
+    let whole = lake.files("out");
+
+    export("-s 8 -e 8").ok();
+
+    assert!(whole["8-8-contract_events.txt"].contains(&contract("new").to_string()));
+    assert_eq!(lake.files("out"), whole);
+}
+
+#[test]
+fn a_snapshot_has_the_entries_of_the_contracts_that_its_output_follows() {
+    let lake = TestLake::with_archive(20);
+    let export = || {
+        let flags = format!("--archive archive --checkpoint 15 --tables contract_data --watch {POOL} -o out");
+        lake.command(&format!("export_snapshot {flags}")).ok();
+        json_lines(&lake.files("out")["15-15-contract_data.txt"])
+    };
+    assert!(export().is_empty());
+    let path = lake.path("out/.ledgertap/label.json");
+    let mut label: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let token = token_contract().to_string();
+    label["followed"] = json!({POOL.to_string(): {&token: 15, vault_contract().to_string(): 16}});
+    fs::write(path, label.to_string()).unwrap();
+
+    let rows = export();
+
+    let owners = BTreeSet::from_iter(rows.iter().map(|row| row["contract_id"].as_str().unwrap()));
+    assert_eq!(owners, [token.as_str()].into());
+}
+
+#[test]
+fn an_export_deletes_the_buckets_that_it_downloaded_to_find_its_contracts() {
+    let lake = TestLake::with_archive(20);
+    let server = Server::of(lake.path(""));
+
+    lake.command(&format!(
+        "export_ledgers -s 19 -e 20 -o out --watch {POOL} --archive http://{}/archive",
+        server.address
+    ))
+    .ok();
+
+    assert!(server.requests().iter().any(|request| request.path.contains("bucket-")));
+    assert_eq!(lake.names(""), ["archive", "lake", "out"]);
 }
 
 #[test]
