@@ -61,7 +61,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         prefix: &target.prefix,
         pipeline: &target.pipeline,
         timelines: &|| target.timelines(&client),
-        coverage: target.read_checkpoints(&client)?.coverage(),
+        coverage: target.settled_checkpoints(&client)?.coverage(),
         first_ledger: range.start_number(),
         last_ledger: range.end,
         required: choice

@@ -81,10 +81,10 @@ impl KafkaSink {
         self.local.checkpoint().or_else(|error| if self.local.held().is_ok() { Err(error) } else { Ok(None) })
     }
 
-    /// Why Kafka seems to have lost the checkpoint, if it does.
-    fn loss(&self) -> Result<Option<(String, String)>> {
+    /// Why Kafka seems to have lost the checkpoint, if it does. `local` must be from before the topic was read.
+    fn loss(&self, local: Option<&Checkpoint>) -> Result<Option<(String, String)>> {
         let topic = self.target.topic(Topic::Checkpoint);
-        if let Some(local) = self.local_checkpoint()?.filter(|local| local.ledger.is_some()) {
+        if let Some(local) = local.filter(|local| local.ledger.is_some()) {
             let lack = match self.checkpoints.get(&self.target.pipeline)? {
                 None => "has no record of it",
                 Some(stored) if stored.id != local.id => "has the record of another pipeline with that name",
@@ -148,13 +148,14 @@ impl KafkaSink {
 
 impl Sink for KafkaSink {
     fn inspect(&mut self, interest: &Interest) -> Result<Stored> {
+        let local = self.local_checkpoint()?;
         if interest.settled { self.checkpoints.settle(&self.client) } else { self.checkpoints.refresh(&self.client) }?;
-        // What seems to be lost may only be hidden behind an open transaction.
-        if self.loss()?.is_some() {
+        // What seems to be lost may only be hidden behind an open transaction, or have been written since the reading.
+        if self.loss(local.as_ref())?.is_some() {
             self.checkpoints.settle(&self.client)?;
-        }
-        if let Some((loss, way)) = self.loss()? {
-            fault!(Mismatch, "{loss}"; "{way}");
+            if let Some((loss, way)) = self.loss(local.as_ref())? {
+                fault!(Mismatch, "{loss}"; "{way}");
+            }
         }
         let mut checkpoint = self.checkpoints.get(&self.target.pipeline)?;
         let mut spans = Spans::default();

@@ -47,6 +47,12 @@ impl Target {
         checkpoints.refresh(client).map(|()| checkpoints)
     }
 
+    /// All that was committed to it before this call.
+    pub fn settled_checkpoints(&self, client: &Client) -> Result<Checkpoints> {
+        let mut checkpoints = Checkpoints::new(self.topic(Topic::Checkpoint));
+        checkpoints.settle(client).map(|()| checkpoints)
+    }
+
     /// The names and checkpoints of the pipeline and of its shards, of which there must be one. Where the default
     /// pipeline is meant and there is none, those of all the others.
     pub fn with_shards(&self, checkpoints: &Checkpoints) -> Result<Vec<(String, Checkpoint)>> {
@@ -80,7 +86,7 @@ impl Target {
 
     /// The pipelines that `verify` compares, each with its watchlist's spans.
     pub fn timelines(&self, client: &Client) -> Result<Vec<(String, Timeline)>> {
-        let mut checkpoints = self.read_checkpoints(client)?;
+        let mut checkpoints = self.settled_checkpoints(client)?;
         let mut timelines = Vec::new();
         for name in self.compared(&checkpoints)? {
             let (checkpoint, spans) = match checkpoints.get(&name)? {

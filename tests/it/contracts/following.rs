@@ -93,6 +93,7 @@ fn a_factorys_new_pool_is_followed_from_its_first_event_across_a_kill_and_a_rewi
 
         // The pool is then known, and its ledger is not written.
         drop(stream(flags).paused_at("after-find:1"));
+        topics.settle("commits");
         assert_eq!((found(&topics).len(), topics.committed().last()), (1, Some(&3)));
         drop(stream("").paused_at("before-commit:2"));
         stream("").ok();

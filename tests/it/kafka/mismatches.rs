@@ -6,6 +6,7 @@ use ledgertap::sample::{Chain, LakeWriter};
 use nix::sys::signal::Signal;
 
 use super::{LAST, Scene, TABLES};
+use crate::support::kafka::assert_same;
 
 #[test]
 #[ignore = "needs a real broker: run scripts/e2e"]
@@ -126,7 +127,9 @@ fn a_topic_that_is_widened_under_a_running_stream_stops_it_and_no_key_moves_mean
     stream.say("");
 
     stream.wait().exited(4).said(&["accounts had 1 partitions and now has 3"]);
-    scene.assert_undisturbed();
+    let undisturbed = Scene::up_to(*scene.topics.committed().last().unwrap());
+    undisturbed.catch_up("");
+    assert_same(&scene.contents(), &undisturbed.contents());
     assert!(scene.topics.read("accounts").iter().all(|record| record.partition == 0));
 }
 

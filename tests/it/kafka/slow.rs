@@ -12,7 +12,7 @@ fn transactions_shrink_to_what_the_link_delivers_and_a_ledger_that_cannot_fit_na
     let link = Throttle::start(600);
     let mut scene = Scene::on(&cluster, 4);
     let stream = |scene: &Scene, flags: &str| {
-        let words = format!("stream -s 2 -X transaction.timeout.ms=4000 -X compression.type=none {flags}");
+        let words = format!("stream -s 2 -X transaction.timeout.ms=4000 -X compression.type=none --lease 1h {flags}");
         scene.command(&words).flag("--brokers", &link.address)
     };
     let mut starved = stream(&scene, "").start();

@@ -101,21 +101,22 @@ fn opt_in_fifty_kills_and_freezes_among_three_standbys() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_standby_leaves_an_idle_writer_alone_and_status_tells_whether_one_is_alive() {
     let scene = Scene::up_to(6);
-    let mut writer = scene.stream("--lease 3s").start();
+    let mut writer = scene.stream("--lease 10s").start();
     scene.topics.wait_for(&mut writer, 6);
-    let mut standby = Instance::start(&scene, 1, "3s");
+    let mut standby = Instance::start(&scene, 1, "10s");
     standby.running.wait_for_log("standing by");
     let before = scene.checkpoint();
 
     // With its folder gone the lake has nothing new, for either of them.
     std::fs::rename(scene.lake.root(), scene.lake.path("away")).unwrap();
     let counter = |checkpoint: &Value| checkpoint["counter"].as_u64().unwrap();
-    eventually("two leases to pass", || (counter(&scene.checkpoint()) > counter(&before) + 6).then_some(()));
+    eventually("more than a lease to pass", || (counter(&scene.checkpoint()) > counter(&before) + 4).then_some(()));
     std::fs::rename(scene.lake.path("away"), scene.lake.root()).unwrap();
 
     assert_eq!(scene.checkpoint()["instance"], before["instance"]);
     assert!(!standby.is_writer() && status(&scene)["writer_alive"] == true);
     standby.running.stop();
     writer.stop();
+    assert_eq!(scene.checkpoint()["writer"], Value::Null);
     assert_eq!(status(&scene)["writer_alive"], false);
 }

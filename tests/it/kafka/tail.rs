@@ -146,5 +146,7 @@ fn undone_rows_are_left_out_and_a_follower_is_told_what_was_taken_back() {
     scene.topics.delete("commits");
     assert_eq!(scene.sorted("operations"), all);
     let told = |line: &str| line.split_once("was undone: ")?.1.split(' ').next()?.parse::<usize>().ok();
-    assert_eq!(follower.stop().stderr.lines().filter_map(told).sum::<usize>(), all.len() - kept.len());
+    let sum = |log: &str| log.lines().filter_map(told).sum::<usize>();
+    follower.until("word of every row", |tail| (sum(&tail.log()) >= all.len() - kept.len()).then_some(()));
+    assert_eq!(sum(&follower.stop().stderr), all.len() - kept.len());
 }

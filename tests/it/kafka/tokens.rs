@@ -107,7 +107,7 @@ fn over(listener: &str, command: Ledgertap) -> Ledgertap {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_stream_and_a_tail_outlive_their_tokens_and_an_outage_of_the_token_server() {
     let mut scene = Scene::up_to(4);
-    let server = TokenServer::start(6);
+    let server = TokenServer::start(12);
     let mut stream = server.log_in(scene.stream(""), SECRET).start();
     scene.advance(&mut stream, 5);
     let mut tail = server.log_in(scene.command("tail commits --follow"), SECRET).start();

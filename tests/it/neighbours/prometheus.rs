@@ -22,7 +22,8 @@ fn prometheus_answers_every_query_of_the_dashboard_and_has_no_alert_for_a_standb
     };
     let (mut writer, writer_address) = start("a");
     topics.wait_for(&mut writer, 20);
-    let (_standby, standby_address) = start("b");
+    let (mut standby, standby_address) = start("b");
+    standby.wait_for_log("standing by");
     let prometheus = OwnServer::start("prometheus", 52, &[&writer_address, &standby_address]);
     let api = format!("http://127.0.0.1:{}/api/v1", prometheus.port);
     let answer = |query: &str| {

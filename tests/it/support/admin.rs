@@ -107,11 +107,13 @@ impl Topics {
             }
         }
         producer.flush(DEADLINE).unwrap();
+        contents.keys().for_each(|suffix| drop(self.settle(suffix)));
     }
 
     /// Writes a record outside any transaction.
     pub fn put(&self, suffix: &str, key: &str, value: &str) {
         let producer: FutureProducer = ClientConfig::new().set("bootstrap.servers", &self.brokers).create().unwrap();
         block_on(producer.send(FutureRecord::to(&self.name(suffix)).key(key).payload(value), DEADLINE)).unwrap();
+        self.settle(suffix);
     }
 }

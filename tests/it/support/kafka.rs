@@ -7,6 +7,7 @@ use ledgertap::tables::TableId;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaError;
 use rdkafka::message::Headers;
+use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
 use super::lake::TestLake;
@@ -80,30 +81,37 @@ impl Topics {
         lake.command(words).on(self)
     }
 
-    /// The first and end offsets of each partition; `None` if the topic is missing, or the broker does not answer.
-    fn offsets(consumer: &BaseConsumer, topic: &str) -> Option<Vec<(i64, i64)>> {
-        let metadata = consumer.fetch_metadata(Some(topic), Duration::from_secs(1)).ok()?;
-        let partitions = metadata.topics().first().filter(|found| found.error().is_none())?.partitions().len() as i32;
-        (0..partitions)
-            .map(|partition| consumer.fetch_watermarks(topic, partition, Duration::from_secs(1)).ok())
-            .collect()
+    /// The first and end offsets of each partition, once the broker answers. A missing topic has none.
+    fn offsets(consumer: &BaseConsumer, topic: &str) -> Vec<(i64, i64)> {
+        const TRY: Duration = Duration::from_secs(5);
+        eventually(&format!("the offsets of {topic}"), || {
+            let metadata = consumer.fetch_metadata(Some(topic), TRY).ok()?;
+            let found = metadata.topics().first()?;
+            if found.error().is_some_and(|error| error != RDKafkaRespErr::RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
+                return None;
+            }
+            found.partitions().iter().map(|each| consumer.fetch_watermarks(topic, each.id(), TRY).ok()).collect()
+        })
     }
 
-    /// A topic's committed records, once no transaction that is open now hides any.
-    pub fn read(&self, suffix: &str) -> Vec<Record> {
+    /// Waits until no transaction that is open now hides any record of a topic, and returns its offsets. One that is
+    /// committed stays open for a moment, and for another in each topic.
+    pub fn settle(&self, suffix: &str) -> Vec<(i64, i64)> {
         let topic = self.name(suffix);
-        let marks = eventually(&topic, || Self::offsets(&self.uncommitted, &topic));
+        let marks = eventually(&topic, || Some(Self::offsets(&self.uncommitted, &topic)).filter(|it| !it.is_empty()));
         let is_settled = |stable: &Vec<(i64, i64)>| stable.iter().zip(&marks).all(|(stable, mark)| stable.1 >= mark.1);
-        self.fetch(
-            &topic,
-            &eventually("open transactions to end", || Self::offsets(&self.consumer, &topic).filter(is_settled)),
-        )
+        eventually("open transactions to end", || Some(Self::offsets(&self.consumer, &topic)).filter(is_settled))
+    }
+
+    /// A topic's committed records, once it has [settled](Self::settle).
+    pub fn read(&self, suffix: &str) -> Vec<Record> {
+        self.fetch(&self.name(suffix), &self.settle(suffix))
     }
 
     /// The records that can be read right now. A missing topic has none.
     pub fn peek(&self, suffix: &str) -> Vec<Record> {
         let topic = self.name(suffix);
-        Self::offsets(&self.consumer, &topic).map_or_else(Vec::new, |offsets| self.fetch(&topic, &offsets))
+        self.fetch(&topic, &Self::offsets(&self.consumer, &topic))
     }
 
     fn fetch(&self, topic: &str, offsets: &[(i64, i64)]) -> Vec<Record> {
@@ -153,12 +161,13 @@ impl Topics {
         commits.map(|record| record.key.split(':').nth(1).unwrap().parse().unwrap()).collect()
     }
 
-    /// Waits until `ledger` is the last that `stream` has committed.
+    /// Waits until `ledger` is the last that `stream` has committed, and other commands can see that.
     #[track_caller]
     pub fn wait_for(&self, stream: &mut Running, ledger: u32) {
         stream.until(&format!("the commit of ledger {ledger}"), |_| {
             (self.committed().last() == Some(&ledger)).then_some(())
         });
+        self.settle("checkpoint");
     }
 }
 
