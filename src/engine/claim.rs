@@ -23,6 +23,12 @@ use crate::schema::Kind;
 use crate::sink::{Interest, Session, Sink, Stored};
 use crate::state::Checkpoint;
 
+/// `plan` as the sink has completed it, unless that refuses it.
+pub(super) fn admitted(mut plan: Plan, sink: &mut dyn Sink, stored: &Stored) -> Result<Plan> {
+    plan.warnings.extend(sink.admit(&mut plan.timeline.checkpoint, stored.checkpoint.as_ref())?);
+    Ok(plan)
+}
+
 impl Claimant {
     /// What is stored, unless it is a rival's claim.
     pub fn inspect(&self, sink: &mut dyn Sink, settled: bool) -> Result<Stored> {
@@ -42,9 +48,7 @@ impl Claimant {
 
     /// The plan for what was inspected, if the sink admits it.
     pub fn plan(&self, sink: &mut dyn Sink, stored: &Stored, origin: Option<Origin>) -> Result<Plan> {
-        let mut plan = plan::plan(stored, &self.request, origin)?;
-        plan.warnings.extend(sink.admit(&mut plan.timeline.checkpoint, stored.checkpoint.as_ref())?);
-        Ok(plan)
+        admitted(plan::plan(stored, &self.request, origin)?, sink, stored)
     }
 
     /// Steps 2 to 5, for the plan of step 1.

@@ -50,12 +50,9 @@ impl Engine {
                 Interruption::Done => break Ok(()),
                 Interruption::NewTerms => continue,
                 Interruption::Source(error) => error,
-                Interruption::Astray => match self.compare_chains(writer, &mut jobs)? {
+                Interruption::Astray | Interruption::Unlinked => match self.compare_chains(writer, &mut jobs)? {
                     Some(error) => error,
-                    None => continue,
-                },
-                Interruption::Unlinked => match self.compare_chains(writer, &mut jobs)? {
-                    Some(error) => error,
+                    None if matches!(ended, Interruption::Astray) => continue,
                     // The first source has not turned, so the one that is serving is wrong.
                     None if self.reader.source.authority().is_some() && next == writer.checkpoint().next_ledger() => {
                         self.reader.unlinked(next)

@@ -58,14 +58,14 @@ impl Request {
     }
 
     /// Under which a pipeline goes on exactly as it is.
-    pub fn keeping(name: &str, checkpoint: &Checkpoint) -> Result<Self> {
+    pub fn keeping(name: &str, checkpoint: &Checkpoint) -> Self {
         // Format 1 has no claim, and a shard or a stream of that time is not made to reach further than it has come.
         let end = checkpoint.claim.map_or(Some(checkpoint.last_ledger()), |claim| claim.last_ledger);
-        Ok(Self {
+        Self {
             name: name.to_owned(),
             range: Range { end, shard: checkpoint.shard, ..Range::default() },
             ..Self::new(Network::new(&checkpoint.network), checkpoint.format, Vec::new())
-        })
+        }
     }
 }
 

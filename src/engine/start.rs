@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::census::FIRST_CHECKPOINT;
 use super::chain::Links;
+use super::claim::admitted;
 use super::claimant::Claimant;
 use super::fork::SourceLinks;
-use super::plan::{self, FirstSnapshot, Origin, Plan};
+use super::plan::{self, FirstSnapshot, Origin, Outlook, Plan};
 use super::range::StartLedger;
 use super::setup::Engine;
 use crate::error::{Cause, fault};
@@ -47,8 +48,8 @@ impl Engine {
 
     pub(super) fn plan(&self, sink: &mut dyn Sink, claimant: &Claimant) -> Result<Plan> {
         let stored = claimant.inspect(sink, false)?;
-        let origin = plan::is_new(&stored).then(|| self.origin(&stored)).transpose()?;
-        let mut plan = claimant.plan(sink, &stored, origin)?;
+        let plan = plan::plan_asking(&stored, &claimant.request, |outlook| self.origin(outlook, &stored))?;
+        let mut plan = admitted(plan, sink, &stored)?;
         let checkpoint = &plan.timeline.checkpoint;
         if checkpoint.jobs.has_snapshot() && self.archive.is_none() {
             let way = "give --archive";
@@ -68,7 +69,7 @@ impl Engine {
             }
             plan.warnings.push(
                 "a contract that already runs a followed Wasm is found only once a ledger writes its instance, and has \
-                 no rows until then: --snapshot finds them all first"
+                 no rows until then: give --archive to find them all first"
                     .to_owned(),
             );
         }
@@ -129,17 +130,12 @@ impl Engine {
         }
     }
 
-    fn origin(&self, stored: &Stored) -> Result<Origin> {
-        let first_ledger = self.first_ledger(stored)?;
-        let bare = Origin { first_ledger, snapshot: FirstSnapshot::None };
-        let request = &self.request;
-        let has_entries = request.tables.for_new_pipeline().iter().any(|table| table.has_snapshot());
-        let snapshot = if request.snapshot && has_entries {
-            self.first_snapshot(first_ledger)?
-        } else if !request.snapshot_by_default || !plan::plan(stored, request, Some(bare))?.has_use_for_snapshot() {
-            FirstSnapshot::None
-        } else {
-            self.default_snapshot(first_ledger, stored)?
+    fn origin(&self, outlook: Outlook, stored: &Stored) -> Result<Origin> {
+        let first_ledger = self.first_ledger(outlook)?;
+        let snapshot = match outlook.has_use_for_snapshot {
+            true if self.request.snapshot => self.first_snapshot(first_ledger)?,
+            true if self.request.snapshot_by_default => self.default_snapshot(first_ledger, stored)?,
+            _ => FirstSnapshot::None,
         };
         Ok(Origin { first_ledger, snapshot })
     }
@@ -189,12 +185,11 @@ impl Engine {
 
     /// Without a start, it is the ledger after the other pipelines'. What an earlier run has chosen stands unless this
     /// one asks for another; `latest` does so only if the source lacks that ledger, so that a restart skips none.
-    fn first_ledger(&self, stored: &Stored) -> Result<u32> {
+    fn first_ledger(&self, Outlook { chosen, after_others, .. }: Outlook) -> Result<u32> {
         let range = &self.request.range;
         range.check_not_cut_off(&*self.reader.source)?;
         let is_open = range.start.is_none() && range.default_start == StartLedger::Latest;
-        let after_others = plan::after_the_others(stored, &self.request).filter(|_| is_open);
-        let first = match (plan::chosen_start(stored, &self.request).max(after_others), range.start) {
+        let first = match (chosen.max(after_others.filter(|_| is_open)), range.start) {
             (Some(chosen), None) => return Ok(chosen),
             (Some(chosen), Some(StartLedger::Latest)) if self.shutdown.block_on(self.reader.source.has(chosen))? => {
                 return Ok(chosen);

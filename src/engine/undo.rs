@@ -104,7 +104,7 @@ impl<'a> Retractor<'a> {
         let mut happened = Records::default();
         let mut entries = Records::default();
         let mut as_written = Records::default();
-        let undecoded = Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.clone());
+        let undecoded = Undecoded::packed(sequence, "the undo journal".into(), bundle.payload.read()?);
         undecoded.decode(&mut Inflater::new()?, |meta| {
             let ledger = Ledger::new(meta, &network);
             of_epoch.encode(&ledger, &mut happened)?;
@@ -173,6 +173,7 @@ mod tests {
     use crate::sample::{self, LakeWriter, PASSPHRASE, entry, op, tx};
     use crate::schema::Revision;
     use crate::state::Spans;
+    use crate::state::journal::Payload;
     use crate::watch::Watchlist;
 
     fn at(sequence: u32) -> Position {
@@ -191,7 +192,7 @@ mod tests {
     #[test]
     fn an_entry_that_the_list_excludes_is_removed_unless_a_sweep_has_done_that() {
         let meta = sample::ledger(8).tx(tx("alice").op(op::create_account("new", 1).creates(entry::account("new"))));
-        let payload = zstd::bulk::compress(&LakeWriter::batch_xdr(&[meta.build()]), 1).unwrap().into();
+        let payload = Payload::Inline(zstd::bulk::compress(&LakeWriter::batch_xdr(&[meta.build()]), 1).unwrap().into());
         let bundle = Bundle { ledger: at(8), parent: at(7), payload, late_rows: Vec::new() };
         let removes_new = |timeline: &Timeline| {
             let retraction = Retractor::new(timeline, Encoding::Json).unwrap().retract(&bundle, at(7)).unwrap();

@@ -51,7 +51,7 @@ impl Rewind<'_> {
 
     /// Claims the pipeline, and takes the ledgers back in one transaction.
     pub fn run(&mut self, patience: Duration, shutdown: &Shutdown) -> Result<()> {
-        let mut claimant = Claimant::new(Request::keeping(self.pipeline, &self.timeline()?.checkpoint)?, DEFAULT_LEASE);
+        let mut claimant = Claimant::new(Request::keeping(self.pipeline, &self.timeline()?.checkpoint), DEFAULT_LEASE);
         Retry::new(shutdown).at_start(patience, || {
             shutdown.check()?;
             let stored = claimant.inspect(self.sink, false)?;

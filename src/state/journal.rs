@@ -34,9 +34,25 @@ const POSITION_BYTES: usize = 32 + 8;
 pub struct Bundle {
     pub ledger: Position,
     pub parent: Position,
-    pub payload: Bytes,
+    pub payload: Payload,
     /// Keys that the ledger found without a row, only because a snapshot had not come to them yet, with that row.
     pub late_rows: Vec<(Bytes, Bytes)>,
+}
+
+/// A file is read only when its ledger is undone.
+#[derive(Clone, Debug)]
+pub enum Payload {
+    Inline(Bytes),
+    File(PathBuf),
+}
+
+impl Payload {
+    pub fn read(&self) -> Result<Bytes> {
+        match self {
+            Self::Inline(bytes) => Ok(bytes.clone()),
+            Self::File(path) => Ok(fs::read(path).with_context(|| format!("cannot read {}", path.display()))?.into()),
+        }
+    }
 }
 
 impl Bundle {
@@ -49,7 +65,12 @@ impl Bundle {
         let positions = position(sequence, 1).zip(position(sequence.saturating_sub(1), 1 + POSITION_BYTES));
         let (ledger, parent) =
             positions.with_context(|| format!("the undo bundle of ledger {sequence} is not whole"))?;
-        Ok(Self { ledger, parent, payload: stored.slice(1 + 2 * POSITION_BYTES..), late_rows: Vec::new() })
+        Ok(Self {
+            ledger,
+            parent,
+            payload: Payload::Inline(stored.slice(1 + 2 * POSITION_BYTES..)),
+            late_rows: Vec::new(),
+        })
     }
 
     /// For the embedded store: each key with the row to put back, in the order in which to do it.
@@ -59,7 +80,7 @@ impl Bundle {
             (length <= payload.len()).then(|| payload.split_to(length))
         }
         let damaged = || format!("the undo bundle of ledger {} is damaged", self.ledger.sequence);
-        let mut payload = Bytes::from(zstd::decode_all(&*self.payload).with_context(damaged)?);
+        let mut payload = Bytes::from(zstd::decode_all(&*self.payload.read()?).with_context(damaged)?);
         let mut writes = Vec::new();
         while !payload.is_empty() {
             let key = part(&mut payload).with_context(damaged)?;
@@ -146,8 +167,8 @@ impl State {
             return Ok(Some(bundle));
         }
         let path = self.payload_path(sequence);
-        let payload = unless_missing(fs::read(&path)).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(payload.map(|payload| Bundle { payload: payload.into(), ..bundle }))
+        let is_there = path.try_exists().with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(is_there.then_some(Bundle { payload: Payload::File(path), ..bundle }))
     }
 
     /// The bundles that chain back from `top`, newest first. Any others are left over from work that was not committed.

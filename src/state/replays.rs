@@ -41,8 +41,7 @@ impl Timeline {
 
     /// The first ledger that a replay can be for. Earlier ones are in no history table, or are there whole.
     pub fn first_replayable(&self) -> u32 {
-        let first_of_history = self.checkpoint.history_from.unwrap_or(self.checkpoint.start_ledger);
-        self.first_watched().unwrap_or(u32::MAX).max(first_of_history)
+        self.first_watched().unwrap_or(u32::MAX).max(self.checkpoint.first_history_ledger())
     }
 
     /// The subjects whose history `ledger` has by now.

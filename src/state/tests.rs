@@ -96,8 +96,9 @@ fn version_1_is_read_whole_and_written_as_version_3() {
     assert_eq!(String::from_utf8(checkpoint.to_bytes()).unwrap(), fields + epochs);
 
     let bundles = store.bundles(checkpoint.ledger).unwrap();
-    let read: Vec<_> = bundles.iter().map(|bundle| (bundle.ledger, bundle.parent, &bundle.payload[..])).collect();
-    assert_eq!(read, [(LEDGER, PARENT, &b"payload"[..])]);
+    let read: Vec<_> =
+        bundles.iter().map(|bundle| (bundle.ledger, bundle.parent, bundle.payload.read().unwrap())).collect();
+    assert_eq!(read, [(LEDGER, PARENT, "payload".into())]);
 
     let mut batch = Changes::default();
     journal::insert(&mut batch, Position { sequence: 256, ..LEDGER }, PARENT, b"payload");
@@ -118,7 +119,7 @@ fn a_large_ledger_is_kept_in_a_file_until_it_is_final_or_undone() {
 
         assert!(state.get(b"xu:000000ff").unwrap().unwrap().len() < 100);
         let bundles = state.bundles(Some(LEDGER)).unwrap();
-        assert!(bundles.len() == 1 && bundles[0].parent == PARENT && bundles[0].payload == packed);
+        assert!(bundles.len() == 1 && bundles[0].parent == PARENT && bundles[0].payload.read().unwrap() == packed);
 
         // A crash may come before the database learns of the removal.
         state.prune_bundles(final_through, next, &mut Changes::default()).unwrap();

@@ -163,6 +163,7 @@ impl Watchlist {
 
     /// Whether a subject owns the entry, can claim it, or is its asset. Entries without an owner are all kept.
     ///
+    /// The tables' declared owners say the same of rows, at the cost of encoding them; a test holds the two together.
     /// Only for an offer can the answer change while the entry lives, since an update may give it other assets.
     pub fn keeps_entry(&self, entry: &xdr::LedgerEntry) -> bool {
         let owner = |account: &xdr::AccountId| self.has_address(account.into());

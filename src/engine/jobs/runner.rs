@@ -81,8 +81,8 @@ impl<'e> Rest<'e> {
     }
 
     /// A job never stops a stream: it says why it cannot go on, and tries again later. Only a run with an end fails.
-    pub fn after(&mut self, error: anyhow::Error) -> Result<Step> {
-        if self.engine.request.range.end.is_some() {
+    pub fn after(&mut self, error: anyhow::Error, moment: Moment) -> Result<Step> {
+        if self.engine.request.range.end.is_some() || moment.is_over {
             return Err(error);
         }
         let pause = self.next_pause;

@@ -90,7 +90,9 @@ impl Runner for Sweeper<'_> {
                 self.scan = None;
                 writer.track(None);
                 if let Err(error) = outcome {
-                    return self.rest.after(error.context("cannot remove the entries that the watchlist excludes"));
+                    return self
+                        .rest
+                        .after(error.context("cannot remove the entries that the watchlist excludes"), moment);
                 }
                 self.rest.begin(Duration::ZERO);
                 writer.timeline.checkpoint.jobs.swept_mut().map(|swept| swept.insert(table.name().to_owned()));

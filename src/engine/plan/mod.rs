@@ -55,48 +55,63 @@ pub struct Plan {
     pub obstacle: Option<String>,
 }
 
-/// The first ledger that an earlier run chose for a pipeline that has written nothing.
-pub fn chosen_start(stored: &Stored, request: &Request) -> Option<u32> {
-    let earlier = stored.checkpoint.as_ref().filter(|old| old.network == request.network.passphrase())?;
-    Some(earlier.history_from.unwrap_or(earlier.start_ledger))
+/// What bears on the [`Origin`] of a pipeline that has written nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Outlook {
+    /// The first ledger that an earlier run chose.
+    pub chosen: Option<u32>,
+    /// The ledger after all that the other pipelines have written or claimed of its history tables.
+    pub after_others: Option<u32>,
+    pub has_use_for_snapshot: bool,
 }
 
-/// The ledger after all that the other pipelines have written or claimed of a new one's history tables.
-pub fn after_the_others(stored: &Stored, request: &Request) -> Option<u32> {
-    let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut Vec::new());
-    let next = neighbours.reach(&request.tables.for_new_pipeline())?.checked_add(1)?;
-    (!request.rewrite && request.range.end.is_none_or(|end| next <= end)).then_some(next)
-}
-
-impl Plan {
-    pub fn has_use_for_snapshot(&self) -> bool {
-        let checkpoint = &self.timeline.checkpoint;
-        checkpoint.holds_changes_only() && checkpoint.revision() >= SNAPSHOT_REVISION
-    }
-}
-
-/// Whether [`plan`] needs an [`Origin`].
-pub fn is_new(stored: &Stored) -> bool {
+fn is_new(stored: &Stored) -> bool {
     stored.checkpoint.as_ref().is_none_or(|checkpoint| checkpoint.ledger.is_none())
 }
 
+/// For a pipeline that has written something, or whose `origin` an earlier plan has found.
 pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Result<Plan> {
+    plan_asking(stored, request, |_| match origin {
+        Some(origin) => Ok(origin),
+        None => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
+    })
+}
+
+/// `find_origin` is asked only if the pipeline has written nothing.
+pub fn plan_asking(
+    stored: &Stored,
+    request: &Request,
+    find_origin: impl FnOnce(Outlook) -> Result<Origin>,
+) -> Result<Plan> {
     let mut warnings = Vec::new();
     let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut warnings);
     let current = stored.checkpoint.as_ref().map_or(Ok(Vec::new()), Checkpoint::table_ids)?;
-    let mut timeline = match (&stored.checkpoint, origin) {
-        (Some(checkpoint), _) if !is_new(stored) => {
+    let mut timeline = match &stored.checkpoint {
+        Some(checkpoint) if !is_new(stored) => {
             check_fit(checkpoint, request)?;
             Timeline { checkpoint: checkpoint.clone(), spans: stored.spans.clone() }
         }
-        (unused, Some(origin)) => {
-            Timeline { checkpoint: fresh(unused.as_ref(), request, origin), spans: Spans::default() }
-        }
-        (_, None) => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
+        unused => Timeline { checkpoint: fresh(unused.as_ref(), request), spans: Spans::default() },
     };
     let (decoder, declared) = declared::choose(stored, request)?;
     let tables = choose_tables(&timeline.checkpoint, &current, declared, request)?;
     let revision = choose_revision(stored, request, &neighbours, &mut warnings)?;
+    let has_entries = tables.iter().any(|table| table.has_snapshot());
+    let outlook = || {
+        let earlier = stored.checkpoint.as_ref().filter(|old| old.network == request.network.passphrase());
+        let next = neighbours.reach(&request.tables.for_new_pipeline()).and_then(|last| last.checked_add(1));
+        Outlook {
+            chosen: earlier.map(Checkpoint::first_history_ledger),
+            after_others: next.filter(|&next| !request.rewrite && request.range.end.is_none_or(|end| next <= end)),
+            has_use_for_snapshot: has_entries && revision >= SNAPSHOT_REVISION,
+        }
+    };
+    let origin = is_new(stored).then(|| find_origin(outlook())).transpose()?;
+    if let Some(Origin { first_ledger, snapshot }) = origin {
+        let start_ledger = if let FirstSnapshot::At(at) = snapshot { at + 1 } else { first_ledger };
+        timeline.checkpoint.start_ledger = start_ledger;
+        timeline.checkpoint.history_from = (start_ledger < first_ledger).then_some(first_ledger);
+    }
     let before = timeline.checkpoint.clone();
     decoder.iter().for_each(|decoder| timeline.declare(decoder));
     timeline.set_tables(&tables, revision)?;
@@ -114,20 +129,12 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
             "list their addresses in place of the Wasm's hash, or leave out --shard"
         );
     }
-    let has_entries = tables.iter().any(|table| table.has_snapshot());
     // Without a table to fill, the archive still tells which contracts run the code.
-    if request.snapshot && (has_entries || !follows_code) {
-        if !has_entries {
-            fault!(
-                Usage,
-                "--snapshot fills the tables of ledger entries, and none is among {}",
-                TableId::list(&tables)
-            );
-        }
-        timeline.want_snapshot()?;
+    if request.snapshot && !has_entries && !follows_code {
+        fault!(Usage, "--snapshot fills the tables of ledger entries, and none is among {}", TableId::list(&tables));
     }
-    let first_snapshot = origin.filter(|_| is_new(stored)).map_or(FirstSnapshot::None, |origin| origin.snapshot);
-    if first_snapshot != FirstSnapshot::None {
+    let first_snapshot = origin.map_or(FirstSnapshot::None, |origin| origin.snapshot);
+    if (request.snapshot && has_entries) || first_snapshot != FirstSnapshot::None {
         timeline.want_snapshot()?;
     }
     if let FirstSnapshot::At(at) = first_snapshot {
@@ -191,15 +198,13 @@ fn without_entries(
     })
 }
 
-/// Nothing was written under an earlier run's terms, so a mistake in them can still be mended.
-fn fresh(unused: Option<&Checkpoint>, request: &Request, origin: Origin) -> Checkpoint {
-    let start_ledger = if let FirstSnapshot::At(at) = origin.snapshot { at + 1 } else { origin.first_ledger };
-    let mut checkpoint = Checkpoint::new(request.network.passphrase(), request.format, start_ledger);
+/// Its start is yet to be set. Nothing was written under an earlier run's terms, so a mistake in them can still be mended.
+fn fresh(unused: Option<&Checkpoint>, request: &Request) -> Checkpoint {
+    let mut checkpoint = Checkpoint::new(request.network.passphrase(), request.format, 0);
     if let Some(unused) = unused {
         checkpoint.id.clone_from(&unused.id);
         checkpoint.counter = unused.counter;
     }
-    checkpoint.history_from = (start_ledger < origin.first_ledger).then_some(origin.first_ledger);
     checkpoint.shard = request.range.shard;
     checkpoint.all_shards = request.range.all_shards;
     checkpoint

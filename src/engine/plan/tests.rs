@@ -89,10 +89,18 @@ fn a_new_pipeline_follows_those_that_share_a_history_table_and_is_warned_of_a_ga
     shard.range.all_shards = Some((10, 29));
     let stored = beside_one_that_ran(&shard, 12);
     let live = |tables: &[TableId]| request("a", tables, 40, None);
+    let after_the_others = |request: &Request| {
+        let mut found = None;
+        let _ = plan_asking(&stored, request, |outlook| {
+            found = Some(outlook.after_others);
+            anyhow::bail!("it has been asked")
+        });
+        found.unwrap()
+    };
 
-    assert_eq!(after_the_others(&stored, &live(&[TableId::LEDGERS, TableId::TRADES])), Some(30));
-    assert_eq!(after_the_others(&stored, &live(&[TableId::TRADES])), None);
-    assert_eq!(after_the_others(&stored, &request("a", &[TableId::LEDGERS], 2, Some(29))), None);
+    assert_eq!(after_the_others(&live(&[TableId::LEDGERS, TableId::TRADES])), Some(30));
+    assert_eq!(after_the_others(&live(&[TableId::TRADES])), None);
+    assert_eq!(after_the_others(&request("a", &[TableId::LEDGERS], 2, Some(29))), None);
     assert!(start(&stored, &live(&[TableId::LEDGERS])).unwrap().warnings[0].contains("ledgers 20 to 39 of ledgers"));
 }
 

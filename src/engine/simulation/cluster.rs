@@ -10,7 +10,7 @@ use crate::error::fault;
 use crate::format::Encoding;
 use crate::ledger::Position;
 use crate::sink::{Demand, Encoded, Interest, Keyed, OpenScanner, Purpose, Row, Scanner, Session, Sink, Stored};
-use crate::state::journal::Bundle;
+use crate::state::journal::{Bundle, Payload};
 use crate::state::{Checkpoint, Span, SpanChange};
 use crate::tables::TableId;
 use crate::watch::{Subject, Watchlist};
@@ -157,8 +157,12 @@ impl Session for Transaction {
             counts: BTreeMap::new(),
             subjects: None,
         });
-        let bundle =
-            |payload| Bundle { ledger: ledger.position, parent: ledger.parent, payload, late_rows: Vec::new() };
+        let bundle = |payload| Bundle {
+            ledger: ledger.position,
+            parent: ledger.parent,
+            payload: Payload::Inline(payload),
+            late_rows: Vec::new(),
+        };
         self.bundles.extend(ledger.packed.clone().map(bundle));
         Ok(())
     }

@@ -41,8 +41,7 @@ impl<'r> Reader<'r> {
 
     /// The first and the end offset of each partition, as they are now. A topic that does not exist has none.
     pub fn offsets(&self) -> Result<Vec<(i64, i64)>> {
-        let client = self.request.client;
-        client.all_offsets(&self.name)
+        self.request.client.all_offsets(&self.name)
     }
 
     /// Calls `visit` with every record that was committed before this call, and perhaps with some later ones.

@@ -2,13 +2,18 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::format::RecordKind;
 use crate::tables::TableId;
+
+/// The same on every thread.
+pub fn hash(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
@@ -46,7 +51,7 @@ pub struct Record<'a> {
 
 impl Record<'_> {
     pub fn hash(&self) -> u64 {
-        foldhash::quality::FixedState::default().hash_one((&self.key, self.role, &self.value))
+        hash((&self.key, self.role, &self.value))
     }
 
     /// About the memory that it takes when it is owned.

@@ -4,14 +4,13 @@
 //! wrote a row decides only its `position`, so those are compared as a set.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::actual::Reader;
 use super::expected::{self, Expected};
-use super::record::Role;
+use super::record::{Role, hash};
 use super::report::{Allowance, Place, Problem, Report};
 use super::row::{Row, Rows};
 use super::scope::{Part, Scope};
@@ -41,10 +40,6 @@ struct Digest {
 /// The columns of a table without `position`.
 fn columns(table: TableId) -> Vec<Column> {
     table.schema().columns(Form::Stream, Revision::LATEST).split_off(1)
-}
-
-fn hash(value: impl std::hash::Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 impl Digest {
@@ -180,7 +175,7 @@ fn add_actual(request: &Request, scope: &Scope, table: TableId, notes: &mut Spil
             (Role::Retraction, _) => Note::Retraction,
             // The checkpoint does not say which replays a table has had before it was dropped.
             (Role::Replay, Some(value)) if scope.mark_since(topic, actual.ledger).is_some() => {
-                Note::Actual(Digest::of(actual.ledger, &rows.read(value).or_else(|_| Row::parse(b"{}"))?, &columns))
+                Note::Actual(Digest::of(actual.ledger, &rows.read(value).unwrap_or_default(), &columns))
             }
             _ => return Ok(()),
         };

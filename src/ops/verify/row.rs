@@ -34,7 +34,7 @@ impl Rows {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Row(BTreeMap<String, Box<RawValue>>);
 
 impl Row {

@@ -1,7 +1,6 @@
 //! Notes on more keys than memory holds, gathered by key through a temporary file.
 
 use std::fs::File;
-use std::hash::BuildHasher;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 
@@ -9,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::record::hash;
 use crate::shutdown::Shutdown;
 use crate::tables::TableId;
 
@@ -37,12 +37,11 @@ impl<T: Serialize + DeserializeOwned> Spill<T> {
     }
 
     pub fn push(&mut self, table: TableId, key: &[u8], note: &T) -> Result<()> {
-        let hash = foldhash::quality::FixedState::default().hash_one(key);
         let place = self.tables.iter().position(|&known| known == table).unwrap_or_else(|| {
             self.tables.push(table);
             self.tables.len() - 1
         });
-        let bucket = &mut self.buckets[hash as usize % BUCKETS];
+        let bucket = &mut self.buckets[hash(key) as usize % BUCKETS];
         postcard::to_io(&(place, key, note), &mut bucket.buffer)?;
         if bucket.buffer.len() < BUFFER_BYTES {
             return Ok(());

@@ -24,6 +24,7 @@ use crate::shutdown::RUNTIME;
 use layout::EXTENSIONS;
 pub(crate) use layout::{Layout, Span};
 pub(crate) use manifest::Manifest;
+pub(crate) use rhythm::NETWORK_PACE;
 use rhythm::Rhythm;
 
 /// A lake of ledgers.

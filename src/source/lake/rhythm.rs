@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// The time between two ledgers on the public networks.
-const NETWORK_PACE: Duration = Duration::from_secs(5);
+pub const NETWORK_PACE: Duration = Duration::from_secs(5);
 /// The pause between requests where nothing better is known. The window gets no more than this would make in all.
 pub const POLL: Duration = Duration::from_millis(250);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(25);

@@ -5,9 +5,12 @@ pub mod slow;
 use stellar_xdr::{Asset, ClaimPredicate, LedgerEntry, ScVal};
 
 use super::{Subject, Watchlist};
-use crate::ledger::{Network, Strkey};
+use crate::format::{Encoder, Encoding, Records};
+use crate::ledger::{Network, Position, Strkey};
 use crate::sample::{self, Tx, asset_contract, atom, entry, eur, event, muxed, native, op, pool_id, tx, usd, val};
+use crate::sink::Row;
 use crate::tables::tests::view_on;
+use crate::tables::{Owners, Snapshot, TableId, keeps_stored};
 
 fn network() -> Network {
     Network::new(sample::PASSPHRASE)
@@ -81,7 +84,7 @@ fn only_diagnostics_reveal_a_nested_callee_that_leaves_no_trace() {
 }
 
 #[test]
-fn an_entry_is_kept_for_its_owner_its_claimants_and_its_assets() {
+fn an_entry_and_its_stored_rows_are_kept_for_its_owner_its_claimants_and_its_assets() {
     let [dollars, euros] = [usd(), eur()].map(spellings);
     let pool = Subject::Pool(pool_id(&eur(), &usd()).0.0);
     let claimant = entry::claimant("bob", ClaimPredicate::Unconditional);
@@ -109,10 +112,26 @@ fn an_entry_is_kept_for_its_owner_its_claimants_and_its_assets() {
     let all =
         [&[account("alice"), account("bob"), contract("vault"), pool][..], &dollars, &euros, &spellings(native())];
 
+    let mut unjudged = TableId::BUILT_IN.to_vec();
+    unjudged.retain(|table| matches!(table.profile().owners, Owners::Entry(_) | Owners::ChangingEntry(_)));
+    let encoder = Encoder::new(Encoding::Json, unjudged.clone());
+
     for (entry, keepers) in cases {
+        let (network, live) = (&network(), std::slice::from_ref(&entry));
+        let (stamp, deployed) = (Position::default(), &live.iter().collect());
+        let snapshot = Snapshot { network, stamp, live, archived: &[], deployed, lifetime_keys: &[] };
+        let mut records = Records::default();
+        encoder.encode_entries(&snapshot, &mut records).unwrap();
         for subject in all.concat() {
-            assert_eq!(list_of(&subject).keeps_entry(&entry), keepers.contains(&subject), "{subject} and {entry:?}");
+            let (list, is_kept) = (list_of(&subject), keepers.contains(&subject));
+            assert_eq!(list.keeps_entry(&entry), is_kept, "{subject} and {entry:?}");
+            for Row { table, value, .. } in Row::all(&records) {
+                let row = serde_json::from_slice(value.unwrap()).unwrap();
+                assert_eq!(keeps_stored(&list, table, &row), is_kept, "{subject} and {table}'s {row}");
+                unjudged.retain(|other| *other != table);
+            }
         }
     }
+    assert_eq!(unjudged, [], "these tables declare owners, and have no case");
     assert!(list_of(&account("bob")).keeps_entry(&entry::contract_code("wasm").into()));
 }

@@ -83,7 +83,7 @@ impl<'e> Replayer<'e> {
                 self.stage = Stage::Due;
                 match found {
                     Ok(newcomers_from) => begin(writer, newcomers_from)?,
-                    Err(error) => return self.fail(error),
+                    Err(error) => return self.fail(error, moment),
                 }
             }
             Stage::Reading(feed) => match feed.poll() {
@@ -94,7 +94,7 @@ impl<'e> Replayer<'e> {
                     match outcome {
                         Ok(Some(gap)) => self.skip(writer, gap)?,
                         Ok(None) => self.end(writer)?,
-                        Err(error) => return self.fail(error),
+                        Err(error) => return self.fail(error, moment),
                     }
                 }
             },
@@ -102,8 +102,8 @@ impl<'e> Replayer<'e> {
         Ok(Step::Worked)
     }
 
-    fn fail(&mut self, error: anyhow::Error) -> Result<Step> {
-        self.rest.after(error.context("cannot replay the history of the subjects that joined"))
+    fn fail(&mut self, error: anyhow::Error, moment: Moment) -> Result<Step> {
+        self.rest.after(error.context("cannot replay the history of the subjects that joined"), moment)
     }
 
     fn skip(&self, writer: &mut Writer, Gap { first, resume }: Gap) -> Result<()> {

@@ -13,11 +13,10 @@ use crate::engine::writer::Writer;
 use crate::error::{Cause, fault};
 use crate::format::{Encoder, Records};
 use crate::shutdown::Shutdown;
+use crate::source::lake::NETWORK_PACE;
 use crate::source::{self, Prefetch, Source};
 use crate::state::Timeline;
 
-/// How far apart ledgers are taken to have closed, where the source no longer has them.
-const USUAL_CLOSE_MILLIS: i64 = 5_000;
 /// A lake that is being rewritten lacks a ledger for a moment. These are the pauses before each look.
 const LOOKS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(500), Duration::from_millis(1500)];
 
@@ -33,13 +32,15 @@ pub(super) fn find_start(engine: &Engine, timeline: &Timeline) -> Result<Pool<u3
     let since = timeline.checkpoint.jobs.replay_since();
     let last = timeline.checkpoint.ledger.unwrap_or_default();
     let mut low = timeline.first_replayable();
+    // How far apart ledgers are taken to have closed, where the source no longer has them.
+    let pace = NETWORK_PACE.as_millis() as i64;
     Pool::once(move |stop| {
         let Some(since) = since else { return Ok(u32::MAX) };
-        let (mut high, mut high_closed_at) = (last.sequence + 1, last.closed_at + USUAL_CLOSE_MILLIS);
+        let (mut high, mut high_closed_at) = (last.sequence + 1, last.closed_at + pace);
         while low < high {
             let middle = low.midpoint(high);
             let found = stop.block_on(source::inspect(&*source, middle, |meta| meta.position.closed_at))?;
-            match found.unwrap_or(high_closed_at - i64::from(high - middle) * USUAL_CLOSE_MILLIS) {
+            match found.unwrap_or(high_closed_at - i64::from(high - middle) * pace) {
                 closed_at if closed_at >= since => (high, high_closed_at) = (middle, closed_at),
                 _ => low = middle + 1,
             }

@@ -74,7 +74,7 @@ impl Runner for Loader<'_> {
             Stage::Due => return self.begin(archive, writer, moment),
             Stage::Choosing(choice, up_to) => match (choice.poll(Duration::ZERO), *up_to) {
                 (Polled::Ready(Ok(found)), up_to) => return self.choose(found, up_to, writer, moment),
-                (Polled::Ready(Err(error)), _) => return self.wait_after(error),
+                (Polled::Ready(Err(error)), _) => return self.wait_after(error, moment),
                 (Polled::Pending | Polled::End, _) => return Ok(Step::Waiting),
             },
             Stage::Preparing(preparation) => match preparation.poll(Duration::ZERO) {
@@ -83,12 +83,12 @@ impl Runner for Loader<'_> {
                     let stop = preparation.take_stop();
                     self.stage = Stage::Loading(Box::new(Loading::start(self.engine, writer, position, chunks, stop)?));
                 }
-                Polled::Ready(Err(error)) => return self.fail(error, writer),
+                Polled::Ready(Err(error)) => return self.fail(error, writer, moment),
                 Polled::Pending | Polled::End => return Ok(Step::Waiting),
             },
             Stage::Loading(loading) => match loading.step(writer, &self.written)? {
                 Polled::Ready(Ok(())) => {}
-                Polled::Ready(Err(error)) => return self.fail(error, writer),
+                Polled::Ready(Err(error)) => return self.fail(error, writer, moment),
                 Polled::Pending => return Ok(Step::Reading),
                 Polled::End => {
                     self.put_down();
@@ -184,7 +184,7 @@ impl<'e> Loader<'e> {
                 (self.has_told, self.has_told_of_pause) = (false, false);
                 return Ok(Step::Worked);
             }
-            (None, Some(error)) => return self.wait_after(error),
+            (None, Some(error)) => return self.wait_after(error, moment),
             (None, None) => {}
         }
         let lacking = writer.timeline.lacking_entries()?;
@@ -204,11 +204,11 @@ impl<'e> Loader<'e> {
     }
 
     /// A load in the background looks for a newer checkpoint. One that comes first has no other, and no stream to spare.
-    fn fail(&mut self, error: anyhow::Error, writer: &Writer) -> Result<Step> {
+    fn fail(&mut self, error: anyhow::Error, writer: &Writer, moment: Moment) -> Result<Step> {
         let may_pass =
             matches!(Policy::of(&error, Phase::Running), Policy::Retry(_)) || Cause::of(&error) == Some(Cause::NotYet);
         match writer.checkpoint().awaits_snapshot() {
-            true if may_pass => self.wait_after(error),
+            true if may_pass => self.wait_after(error, moment),
             true => Err(error.context("cannot load the snapshot")),
             false => {
                 self.put_down();
@@ -218,9 +218,9 @@ impl<'e> Loader<'e> {
         }
     }
 
-    fn wait_after(&mut self, error: anyhow::Error) -> Result<Step> {
+    fn wait_after(&mut self, error: anyhow::Error, moment: Moment) -> Result<Step> {
         self.put_down();
-        self.rest.after(error.context("cannot load the snapshot"))
+        self.rest.after(error.context("cannot load the snapshot"), moment)
     }
 
     fn put_down(&mut self) {

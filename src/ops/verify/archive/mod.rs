@@ -220,8 +220,7 @@ impl<'p> Plan<'p> {
             let Ok(actual) = actual else { return Ok(()) };
             let role = actual.record.role;
             // A value that cannot be read is a row that has no columns.
-            let row = actual.record.value.as_deref().map(|value| rows.read(value).or_else(|_| Row::parse(b"{}")));
-            let row = row.transpose()?;
+            let row = actual.record.value.as_deref().map(|value| rows.read(value).unwrap_or_default());
             let number = |column| row.as_ref().and_then(|row| row.get::<u32>(column));
             let holds_from = match role {
                 // Its entry has not changed since its snapshot's checkpoint, which is at most the last one's.

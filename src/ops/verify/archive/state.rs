@@ -1,10 +1,10 @@
 //! An entry's state, short enough to keep for every key.
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, Hash};
 
 use serde::{Deserialize, Serialize};
 
+use super::super::record::hash;
 use super::super::row::Row;
 use crate::schema::{Column, Form, Revision};
 use crate::tables::TableId;
@@ -60,8 +60,4 @@ impl StateColumns {
             .map(|(column, _)| column.name.to_owned())
             .collect()
     }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
 }
