@@ -25,10 +25,10 @@ means that the form lacks the column.
 
 | Kind | Rows | Topic |
 |---|---|---|
-| History | Things that happened. Each key is written once | Kept for the broker's retention |
+| History | Things that happened. Each key is written once | Kept for good, or for the [cluster's retention](kafka.md#topics) |
 | Entry | Changes of ledger entries. A key's last row is its state; a tombstone follows a `deleted` row | Compacted |
 | Sighting | Things that never change. A key repeats | Compacted |
-| Progress | One for each ledger that is committed or undone | Kept for the broker's retention |
+| Progress | One for each ledger that is committed or undone | Kept for good |
 
 The tables that are not in files are the group `derived`.
 

@@ -211,6 +211,21 @@ fn an_end_time_in_the_future_is_waited_for_and_a_stream_writes_meanwhile() {
 }
 
 #[test]
+fn a_job_that_still_fails_when_the_end_time_has_come_fails_the_run() {
+    let mut lake = TestLake::with_archive(10);
+    std::fs::remove_dir_all(lake.path("archive/bucket")).unwrap();
+    let end = now() + HOUR;
+    let until = format!("--end-time {}", humantime::format_rfc3339(UNIX_EPOCH + std::time::Duration::from_secs(end)));
+    let mut stream = lake.command("stream --sink kv -s 9 --tables accounts --archive archive").words(&until).start();
+    stream.wait_for_log("cannot load the snapshot");
+
+    let mut chain = lake.after(10).clone();
+    close_at(&mut lake, &mut chain, [end]);
+
+    stream.wait().exited(1).said(&["error: cannot load the snapshot"]);
+}
+
+#[test]
 fn the_manuals_look_ups_work_on_the_sample_lake_and_print_what_it_says() {
     let page = text_of("docs/looking-up.md");
     let folder = tempfile::tempdir().unwrap();
