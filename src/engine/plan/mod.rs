@@ -146,8 +146,7 @@ pub fn plan_asking(
     let checkpoint = &timeline.checkpoint;
     let gained: Vec<_> = tables.iter().copied().filter(|table| !before.tables.contains_key(table.name())).collect();
     let is_held = holds(stored.checkpoint.as_ref(), checkpoint);
-    // What it holds already can only have been overlapped on purpose, and that must not lock it out.
-    neighbours.check(checkpoint, stored.checkpoint.as_ref(), request.rewrite || is_held, &mut warnings)?;
+    neighbours.check(checkpoint, stored.checkpoint.as_ref(), is_held, request.rewrite, &mut warnings)?;
     warnings.extend(neighbours.gaps_beside(checkpoint));
     warnings.extend(neighbours.other_lists_before(checkpoint));
     warnings.extend(without_entries(checkpoint, &tables, request, &neighbours));

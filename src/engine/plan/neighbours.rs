@@ -187,14 +187,17 @@ impl Neighbours {
         self.0.iter().any(|other| other.tables.contains(table.name()))
     }
 
-    /// Refuses a claim on what another has. What the pipeline has written is not judged again.
+    /// Refuses a claim on what another has. What the pipeline has written is not judged again. What it
+    /// `has_claimed` before can only have been overlapped on purpose, or by a bid that has lost and was never withdrawn.
     pub fn check(
         &self,
         planned: &Checkpoint,
         stored: Option<&Checkpoint>,
-        may_rewrite: bool,
+        has_claimed: bool,
+        rewrite: bool,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
+        let may_rewrite = rewrite || has_claimed;
         if planned.ledger.is_none() {
             self.check_prefix(planned)?;
         }
@@ -215,7 +218,8 @@ impl Neighbours {
                      --drop-tables"
                 );
             }
-            let Some((ledgers, shared)) = other.overlap(planned, &history) else { continue };
+            let has_lost = has_claimed && other.checkpoint.as_ref().is_some_and(|theirs| theirs.bid.is_some());
+            let Some((ledgers, shared)) = other.overlap(planned, &history).filter(|_| !has_lost) else { continue };
             let overlap = format!("pipeline {name} covers {} of {shared}{caveat}", Runs::from(ledgers));
             let their_list = other.checkpoint.as_ref().and_then(Checkpoint::list_digest);
             let has_other_list = their_list.zip(planned.list_digest()).is_some_and(|(theirs, ours)| theirs != ours);

@@ -130,6 +130,18 @@ fn of_two_bids_the_later_yields() {
 }
 
 #[test]
+fn a_shard_that_died_before_it_could_withdraw_its_bid_does_not_lock_the_winner_out() {
+    let winner = request("a-shard-0-of-2", &[TableId::LEDGERS], 10, Some(19));
+    let loser = request("a-shard-0-of-4", &[TableId::LEDGERS], 10, Some(14));
+    let bid = start(&Stored::default(), &loser).unwrap().bid.unwrap();
+
+    let neighbours = beside(&loser.name, bid.to_bytes()).neighbours;
+    let stored = Stored { neighbours, ..after(&Stored::default(), &winner, 12) };
+
+    assert_eq!(start(&stored, &winner).unwrap().warnings, [""; 0]);
+}
+
+#[test]
 fn a_prefix_has_one_format_and_one_network() {
     let stored = beside_one_that_ran(&request("a", &[TableId::LEDGERS], 10, Some(19)), 19);
     let other = request("b", &[TableId::TRADES], 10, None);
