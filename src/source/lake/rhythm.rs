@@ -13,6 +13,7 @@ pub const NETWORK_PACE: Duration = Duration::from_secs(5);
 /// The pause between requests where nothing better is known. The window gets no more than this would make in all.
 pub const POLL: Duration = Duration::from_millis(250);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
+const FOLDER_PAUSE: Duration = Duration::from_millis(20);
 /// However many ledgers a file has, one that is due is asked for this often.
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// A lake that is this late has stopped, and is asked less often.
@@ -24,7 +25,7 @@ const GAPS: usize = 8;
 #[derive(Debug)]
 pub struct Rhythm {
     ledgers_per_file: u32,
-    /// A look into a folder costs next to nothing, so there the window gets as many as can help.
+    /// A look into a folder costs next to nothing, so there it is made often, whatever the rhythm.
     is_folder: bool,
     last_arrival: Option<Instant>,
     gaps: VecDeque<Duration>,
@@ -68,8 +69,10 @@ impl Rhythm {
         let longest_pause = POLL.saturating_mul(self.ledgers_per_file).min(LONGEST_PAUSE);
         let mut gaps = Vec::from(self.gaps.clone());
         gaps.sort();
-        let longest_in_window = if self.is_folder { SHORTEST_PAUSE } else { longest_pause };
-        let window = Window::around(&gaps, longest_in_window).filter(|_| self.last_arrival.is_some());
+        let window = match self.is_folder {
+            true => Some(Window { opens: Duration::ZERO, closes: 2 * NETWORK_PACE, pause: FOLDER_PAUSE }),
+            false => Window::around(&gaps, longest_pause).filter(|_| self.last_arrival.is_some()),
+        };
         // With the network's pace among them, one long outage is not taken for the rhythm.
         gaps.push(NETWORK_PACE.saturating_mul(self.ledgers_per_file));
         gaps.sort();
@@ -154,7 +157,13 @@ mod tests {
 
             let even_requests = 1.0 + (least + most) as f64 / 2.0 / POLL.as_millis() as f64;
             assert!(delay <= POLL.as_millis() / 4 && requests <= even_requests, "{least}: {delay} ms, {requests}");
-            assert!(follow(Rhythm::new(1, true), uneven(least, most)).0 < SHORTEST_PAUSE.as_millis());
+        }
+    }
+
+    #[test]
+    fn a_folder_has_no_rhythm_to_learn() {
+        for gap in [7, 350, 610, 5_001] {
+            assert!(follow(Rhythm::new(1, true), [gap]).0 < FOLDER_PAUSE.as_millis());
         }
     }
 

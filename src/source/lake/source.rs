@@ -11,10 +11,14 @@ use super::rhythm::POLL;
 use super::{Lake, Span};
 use crate::error::fault;
 use crate::ledger::Network;
+use crate::objects::Location;
 use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::source::inflate::{Unfinished, measure};
 use crate::source::outlet::Outlet;
 use crate::source::{Delivery, Prefetch, Source, Undecoded, public};
+
+/// A folder has no slow answers to ride out, and files that wait only take memory.
+const FILES_AHEAD_IN_A_FOLDER: usize = 8;
 
 impl Source for Lake {
     fn name(&self) -> String {
@@ -65,7 +69,12 @@ impl Source for Lake {
     }
 
     fn read(&self, first: u32, end: Option<u32>, prefetch: Prefetch) -> mpsc::Receiver<Result<Delivery>> {
-        Outlet::spawn(prefetch.files, |outlet| Reader::new(self.clone(), first, end, prefetch, outlet).run())
+        let files = if matches!(self.0.objects.location(), Location::Folder(_)) {
+            prefetch.files.min(FILES_AHEAD_IN_A_FOLDER)
+        } else {
+            prefetch.files
+        };
+        Outlet::spawn(files, |outlet| Reader::new(self.clone(), first, end, prefetch, outlet).run())
     }
 
     fn check_not_replaced(&self) -> BoxFuture<'_, Result<()>> {
