@@ -211,7 +211,7 @@ mod tests {
         };
         let given = [(QUEUE_KBYTES, "131072"), ("linger.ms", "1")];
 
-        assert_eq!(settings(0, &[]), (Some(16 << 20), 30, 1 << 16));
+        assert_eq!(settings(0, &[]), (Some(16 << 20), 150, 1 << 16));
         assert_eq!(settings(5, &[]), (None, 40, 1 << 16));
         assert_eq!(settings(900, &[]), (None, 70, 1 << 16));
         assert_eq!(settings(0, &given), (Some(64 << 20), 1, 1 << 18));

@@ -40,9 +40,9 @@ impl Distance {
     }
 
     /// librdkafka spins while a partition's next batch is due and its last is in flight, so this outlasts a round trip.
-    /// A commit does not wait for it.
+    /// A near broker needs no batch on its way early, and fewer batches are cheaper. A commit does not wait for it.
     pub fn linger(self) -> Duration {
-        Duration::from_millis(30) + 2 * self.0.min(FARTHEST)
+        if self.is_near() { Duration::from_millis(150) } else { Duration::from_millis(30) + 2 * self.0.min(FARTHEST) }
     }
 }
 

@@ -30,6 +30,11 @@ const UNWELL: Duration = Duration::from_secs(5);
 /// How often a full queue is looked at.
 const STEP: Duration = Duration::from_millis(1);
 
+/// A topic's batches gain nothing from more, and memory that is used again sooner is cheaper.
+const LENT_BYTES_A_TOPIC: usize = 1 << 20;
+/// Copying less is cheaper than keeping all of its ledger's buffers from their next use.
+const LEAST_LOAN_BYTES: usize = 32 << 10;
+
 struct Reports {
     diagnosis: Diagnosis,
     /// The largest record that a broker refused for what it is, with its size.
@@ -142,12 +147,13 @@ impl Producer {
     /// Before so many more bytes are lent: if that would be too much, waits for the brokers to take all.
     pub fn make_room_for(&mut self, bytes: usize) -> Result<()> {
         let Some(most) = self.most_lent_bytes else { return Ok(()) };
+        let most = most.min(LENT_BYTES_A_TOPIC * self.queue.topics());
         if self.queue.settle_loans() > most.saturating_sub(bytes) { self.flush() } else { Ok(()) }
     }
 
     /// May spare the values that are sent next a copy, if they lie in `buffer`.
     pub fn lend(&mut self, buffer: &Arc<Vec<u8>>) {
-        if self.most_lent_bytes.is_some() && !buffer.is_empty() {
+        if self.most_lent_bytes.is_some() && buffer.len() >= LEAST_LOAN_BYTES {
             self.queue.lend(buffer.clone());
         }
     }

@@ -77,6 +77,11 @@ impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
         Ok(Handle(self.topics.len() - 1))
     }
 
+    /// How many are open.
+    pub fn topics(&self) -> usize {
+        self.topics.len()
+    }
+
     pub fn name(&self, topic: Handle) -> &str {
         &self.topics[topic.0].name
     }
