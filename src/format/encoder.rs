@@ -132,6 +132,9 @@ impl Encoder {
         if crew != Crew::ALONE {
             // The tables that were largest before go first, so that the threads end together.
             work.sort_by_key(|(table, _)| Reverse(table.capacity()));
+        } else {
+            // Entries are read while building has left them in the cache, and the bulky tables flush it last.
+            work.sort_by_key(|(table, _)| (table.table.kind() == Kind::History, table.table.profile().is_bulky));
         }
         crew.for_each(work, |(table, outcome)| {
             *outcome = Sink::new(self, table, ledger).and_then(|sink| sink.fill(rows))

@@ -1,20 +1,24 @@
-use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 
-use foldhash::HashMap;
 use stellar_xdr as xdr;
 
+use super::recent::Recent;
 use super::{Network, Strkey, hash_xdr};
 
-/// Several times the assets of a busy ledger.
-const MOST_CONTRACTS: usize = 3_000;
-
-/// A network's id, and an asset.
-type AssetOn = ([u8; 32], xdr::Asset);
+/// An asset or a hash as whole words, which hash and compare quickest.
+pub(crate) type Words = (u128, u128, u128);
 
 thread_local! {
-    /// Ledger after ledger names the same assets.
-    static CONTRACTS: RefCell<HashMap<AssetOn, [u8; 32]>> = RefCell::default();
+    static IDS: Recent<Words, i64> = Recent::default();
+    /// By the network's tag too.
+    static CONTRACTS: Recent<(u128, Words), [u8; 32]> = Recent::default();
+    /// By the network's tag and the contract: the name that it was proved to have, and that asset.
+    static NAMED: Recent<Words, (Box<[u8]>, xdr::Asset)> = Recent::default();
+}
+
+fn words(first: u128, key: &[u8; 32]) -> Words {
+    let halves = key.as_chunks().0;
+    (first, u128::from_ne_bytes(halves[0]), u128::from_ne_bytes(halves[1]))
 }
 
 /// A classic asset, whichever XDR union it came in.
@@ -28,16 +32,9 @@ pub enum Asset<'a> {
     Alphanum12(&'a [u8; 12], &'a [u8; 32]),
 }
 
-/// In whole words, since tables look assets up thousands of times in a ledger.
 impl Hash for Asset<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let (code, issuer): (&[u8], _) = match *self {
-            Self::Native => return state.write_u8(0),
-            Self::Alphanum4(code, issuer) => (code, issuer),
-            Self::Alphanum12(code, issuer) => (code, issuer),
-        };
-        code.as_chunks().0.iter().for_each(|&word| state.write_u32(u32::from_ne_bytes(word)));
-        issuer.as_chunks().0.iter().for_each(|&half| state.write_u128(u128::from_ne_bytes(half)));
+        self.to_words().hash(state);
     }
 }
 
@@ -71,24 +68,32 @@ impl<'a> Asset<'a> {
 
     /// stellar-etl's asset id: BigQuery's `FARM_FINGERPRINT` of code, issuer and type.
     pub fn id(self) -> i64 {
-        let mut text = Vec::with_capacity(96);
-        text.extend_from_slice(self.code().unwrap_or_default());
-        if let Some(issuer) = self.issuer() {
-            issuer.write(&mut text);
-        }
-        text.extend_from_slice(self.type_name().as_bytes());
-        farmhash::fingerprint64(&text).cast_signed()
+        let work_out = || {
+            let mut text = self.code().unwrap_or_default().to_vec();
+            self.issuer().into_iter().for_each(|issuer| issuer.write(&mut text));
+            text.extend_from_slice(self.type_name().as_bytes());
+            farmhash::fingerprint64(&text).cast_signed()
+        };
+        IDS.with(|known| known.get_or(self.to_words(), work_out))
     }
 
     /// The id of the asset's contract, deployed or not.
     pub fn contract_id(self, network: &Network) -> [u8; 32] {
-        CONTRACTS.with_borrow_mut(|known| {
-            if known.len() == MOST_CONTRACTS {
-                known.clear();
-            }
-            let work_out = || network.contract_id(xdr::ContractIdPreimage::Asset(self.to_xdr()));
-            *known.entry((*network.id(), self.to_xdr())).or_insert_with(work_out)
-        })
+        let work_out = || network.contract_id(xdr::ContractIdPreimage::Asset(self.to_xdr()));
+        CONTRACTS.with(|known| known.get_or((network.tag(), self.to_words()), work_out))
+    }
+
+    /// Equal only for equal assets.
+    #[inline]
+    pub(crate) fn to_words(self) -> Words {
+        let with_code = |kind: u128, code: &[[u8; 4]]| {
+            code.iter().fold(kind, |word, part| word << 32 | u128::from(u32::from_ne_bytes(*part)))
+        };
+        match self {
+            Self::Native => (0, 0, 0),
+            Self::Alphanum4(code, issuer) => words(with_code(1, code.as_chunks().0), issuer),
+            Self::Alphanum12(code, issuer) => words(with_code(2, code.as_chunks().0), issuer),
+        }
     }
 
     /// The asset as XDR has it.
@@ -123,6 +128,18 @@ pub fn credit_asset(code: &[u8], issuer: &[u8; 32]) -> Option<xdr::Asset> {
         Asset::Alphanum12(&padded, issuer)
     };
     Some(asset.to_xdr())
+}
+
+/// The asset that `name` names, if `contract` really is that asset's. Any contract can claim any name.
+pub(super) fn of_contract(contract: &[u8; 32], name: &[u8], network: &Network) -> Option<xdr::Asset> {
+    let key = words(network.tag(), contract);
+    NAMED.with(|known| {
+        known.find(&key, |(proved, asset)| (**proved == *name).then(|| asset.clone())).or_else(|| {
+            let asset = parse(name).filter(|asset| Asset::from(asset).contract_id(network) == *contract)?;
+            known.keep(key, (name.into(), asset.clone()));
+            Some(asset)
+        })
+    })
 }
 
 /// Reads `native` or `CODE:ISSUER`.
@@ -172,24 +189,6 @@ impl<'a> From<&'a xdr::ChangeTrustAsset> for Holding<'a> {
     }
 }
 
-/// What takes a hash to work out about an asset. A ledger names the same few assets thousands of times.
-#[derive(Default)]
-pub(super) struct AssetCache<'a> {
-    ids: HashMap<Asset<'a>, i64>,
-    named: HashMap<(&'a [u8; 32], &'a [u8]), Option<xdr::Asset>>,
-}
-
-impl<'a> AssetCache<'a> {
-    pub fn id(&mut self, asset: Asset<'a>) -> i64 {
-        *self.ids.entry(asset).or_insert_with(|| asset.id())
-    }
-
-    pub fn of_contract(&mut self, contract: &'a [u8; 32], name: &'a [u8], network: &Network) -> Option<xdr::Asset> {
-        let verify = || parse(name).filter(|asset| Asset::from(asset).contract_id(network) == *contract);
-        self.named.entry((contract, name)).or_insert_with(verify).clone()
-    }
-}
-
 /// The account with this key.
 pub fn account_id(key: &[u8; 32]) -> xdr::AccountId {
     xdr::AccountId(xdr::PublicKey::PublicKeyTypeEd25519(xdr::Uint256(*key)))
@@ -218,5 +217,35 @@ impl<'a> From<&'a xdr::Asset> for Asset<'a> {
             xdr::Asset::CreditAlphanum4(asset) => asset.into(),
             xdr::Asset::CreditAlphanum12(asset) => asset.into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sample::{asset, usd};
+    use crate::schema::Text;
+
+    #[test]
+    fn a_name_that_was_proved_once_proves_no_other_name_and_nothing_on_another_network() {
+        let (network, other) = (Network::new("one"), Network::new("other"));
+        let [name, lie] = [usd(), asset("EUR", "mallory")].map(|asset| Asset::from(&asset).to_text());
+        let contract = Asset::from(&usd()).contract_id(&network);
+
+        for _ in 0..2 {
+            assert_eq!(of_contract(&contract, name.as_bytes(), &network), Some(usd()));
+            assert_eq!(of_contract(&contract, lie.as_bytes(), &network), None);
+            assert_eq!(of_contract(&contract, name.as_bytes(), &other), None);
+            assert_ne!(Asset::from(&usd()).contract_id(&other), contract);
+        }
+    }
+
+    #[test]
+    fn a_short_and_a_long_code_of_the_same_letters_are_different_assets() {
+        let [short, long] =
+            [Asset::Alphanum4(b"USD\0", &[1; 32]), Asset::Alphanum12(b"USD\0\0\0\0\0\0\0\0\0", &[1; 32])];
+        let network = Network::new("one");
+
+        assert!(short.id() != long.id() && short.contract_id(&network) != long.contract_id(&network));
     }
 }

@@ -144,14 +144,40 @@ fn is_of(element: &Element, entry: &xdr::LedgerEntry) -> bool {
     if entry_type(element) != entry.data.discriminant() {
         return false;
     }
-    let Some(own) = image(element) else { return key_of(element) == entry.to_key() };
-    match (&own.data, &entry.data) {
+    image(element).map_or_else(|| key_of(element) == entry.to_key(), |own| is_same_entry(own, entry))
+}
+
+/// Whether two images have the same key.
+pub(super) fn is_same_entry(one: &xdr::LedgerEntry, other: &xdr::LedgerEntry) -> bool {
+    match (&one.data, &other.data) {
+        (Data::Account(a), Data::Account(b)) => a.account_id == b.account_id,
         // Its `EntryKey` is the only one that allocates.
         (Data::ContractData(a), Data::ContractData(b)) => {
             (&a.contract, a.durability, &a.key) == (&b.contract, b.durability, &b.key)
         }
-        _ => EntryKey::from(own) == EntryKey::from(entry),
+        _ => EntryKey::from(one) == EntryKey::from(other),
     }
+}
+
+/// The start of an entry's key as a number. Where those of two entries differ, they sort as their [`EntryKey`]s do.
+pub(super) fn rough_order(entry: &xdr::LedgerEntry) -> u64 {
+    let start: &[u8; 32] = match &entry.data {
+        Data::Account(xdr::AccountEntry { account_id: owner, .. })
+        | Data::Trustline(xdr::TrustLineEntry { account_id: owner, .. })
+        | Data::Offer(xdr::OfferEntry { seller_id: owner, .. })
+        | Data::Data(xdr::DataEntry { account_id: owner, .. }) => Strkey::from(owner).key(),
+        Data::ClaimableBalance(balance) => Strkey::from(&balance.balance_id).key(),
+        Data::LiquidityPool(pool) => &pool.liquidity_pool_id.0.0,
+        Data::ContractData(data) => match &data.contract {
+            xdr::ScAddress::Account(_) => &[0; 32],
+            xdr::ScAddress::Contract(id) => &id.0.0,
+            _ => &[u8::MAX; 32],
+        },
+        Data::ContractCode(code) => &code.hash.0,
+        Data::ConfigSetting(_) => &[0; 32],
+        Data::Ttl(ttl) => &ttl.key_hash.0,
+    };
+    (entry.data.discriminant() as u64) << 56 | u64::from_be_bytes(start.as_chunks().0[0]) >> 8
 }
 
 fn image(element: &Element) -> Option<&xdr::LedgerEntry> {

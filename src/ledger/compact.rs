@@ -1,14 +1,12 @@
 //! Folds all that a ledger did to an entry into one net change.
 
-use std::collections::hash_map::Entry;
-
 use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
-use super::change::{Change, ChangeKind, EntryKey, is_in_place, paired};
+use super::change::{Change, ChangeKind, EntryKey, is_in_place, is_same_entry, paired, rough_order};
 use super::meta::Meta;
 
-const USUAL_ENTRIES_OF_A_TRANSACTION: usize = 4;
+const USUAL_CHANGES_OF_A_TRANSACTION: usize = 8;
 
 /// The net change of one entry in one ledger.
 #[derive(Clone, Debug)]
@@ -77,8 +75,11 @@ fn live_until(entry: &xdr::LedgerEntry) -> Option<u32> {
 pub(super) fn net_changes<'a>(meta: &'a Meta<'a>) -> Result<Vec<NetChange<'a>>> {
     let mut upgrades = meta.upgrades.iter().map(|upgrade| upgrade.changes.as_slice());
     let are_in_place = meta.applied.iter().all(|applied| applied.survey.are_in_place) && upgrades.all(is_in_place);
-    let changes = lists(meta).flat_map(|list| paired(list, are_in_place || is_in_place(list)));
-    compact(changes, meta.applied.len()).context("cannot read its entry changes")
+    let mut changes = Vec::with_capacity(meta.applied.len() * USUAL_CHANGES_OF_A_TRANSACTION);
+    let mut all = lists(meta).flat_map(|list| paired(list, are_in_place || is_in_place(list)));
+    all.try_for_each(|change| change.map(|change| changes.push((rough_order(change.entry), change))))
+        .context("cannot read its entry changes")?;
+    Ok(compact(changes))
 }
 
 /// Every list of changes that took effect, in the order in which they were made.
@@ -102,20 +103,25 @@ pub(super) fn restorations<'a>(meta: &'a Meta<'a>) -> foldhash::HashMap<EntryKey
     first
 }
 
-fn compact<'a>(changes: impl Iterator<Item = Result<Change<'a>>>, transactions: usize) -> Result<Vec<NetChange<'a>>> {
-    let mut net = foldhash::HashMap::<EntryKey, NetChange>::default();
-    net.reserve(transactions * USUAL_ENTRIES_OF_A_TRANSACTION);
-    for change in changes {
-        let change = change?;
-        match net.entry(change.entry.into()) {
-            Entry::Vacant(slot) => drop(slot.insert(NetChange::first(change))),
-            Entry::Occupied(mut slot) => match slot.get().clone().then(change) {
-                Some(folded) => drop(slot.insert(folded)),
-                None => drop(slot.remove()),
-            },
+/// `changes` come with their entries' rough order. Both sorts are stable, so an entry's changes stay in their own.
+fn compact(mut changes: Vec<(u64, Change<'_>)>) -> Vec<NetChange<'_>> {
+    changes.sort_by_key(|(order, _)| *order);
+    let mut net = Vec::with_capacity(changes.len());
+    let is_same = |a: &(u64, Change), b: &(u64, Change)| is_same_entry(a.1.entry, b.1.entry);
+    for alike in changes.chunk_by_mut(|a, b| a.0 == b.0) {
+        if alike.iter().skip(1).all(|change| is_same(change, &alike[0])) {
+            net.extend(fold(alike));
+        } else {
+            alike.sort_by_cached_key(|(_, change)| EntryKey::from(change.entry));
+            net.extend(alike.chunk_by(is_same).filter_map(fold));
         }
     }
-    let mut sorted: Vec<_> = net.into_iter().collect();
-    sorted.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
-    Ok(sorted.into_iter().map(|(_, change)| change).collect())
+    net
+}
+
+fn fold<'a>(of_one_entry: &[(u64, Change<'a>)]) -> Option<NetChange<'a>> {
+    of_one_entry.iter().fold(None, |net: Option<NetChange>, &(_, change)| match net {
+        Some(net) => net.then(change),
+        None => Some(NetChange::first(change)),
+    })
 }

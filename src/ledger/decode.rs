@@ -113,6 +113,11 @@ impl<'a> Checked<'a> {
     pub fn visit<T>(&self, crew: Crew, visit: impl FnOnce(&Meta) -> T) -> T {
         let crew = crew.for_ledger(self.outline.whole.len());
         let _turn = crew.take_turn();
+        #[cfg(feature = "program")]
+        let pages = super::pages::Pages::for_ledger(self.outline.whole.len());
+        #[cfg(feature = "program")]
+        let meta = pages.fill(|| self.build_with(crew));
+        #[cfg(not(feature = "program"))]
         let meta = self.build_with(crew);
         let outcome = visit(&meta);
         crew.free(meta.applied);

@@ -18,7 +18,10 @@ mod network;
 mod operation;
 mod outcome;
 mod outline;
+#[cfg(feature = "program")]
+mod pages;
 mod pool;
+mod recent;
 mod scope;
 mod signed;
 mod skip;
@@ -30,7 +33,7 @@ mod transaction;
 mod view;
 
 pub use asset::{Asset, Holding};
-pub(crate) use asset::{account_id, credit_asset};
+pub(crate) use asset::{Words, account_id, credit_asset};
 pub(crate) use calls::{Call, Outcome as CallOutcome};
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use codec::{Whole, write_xdr};

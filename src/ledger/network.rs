@@ -52,6 +52,11 @@ impl Network {
         &self.id
     }
 
+    /// Half of the id, which is enough to tell networks apart.
+    pub(super) fn tag(&self) -> u128 {
+        u128::from_ne_bytes(self.id.as_chunks().0[0])
+    }
+
     /// `pubnet`, `testnet`, `futurenet` or `sample`; for any other network, `net-` and eight hex digits of its id.
     pub fn name(&self) -> String {
         match NAMES.iter().find(|(passphrase, _)| *passphrase == self.passphrase) {

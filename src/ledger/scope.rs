@@ -87,22 +87,25 @@ impl Needs {
     }
 }
 
-/// A transaction's envelope and its outcome lie apart, and the sieve may have caught only one of them.
+/// A transaction's envelope and its outcome lie apart, and the sieve may have caught only one of them. Only a hash links
+/// the two, so the envelopes that it did not catch are hashed only while a caught outcome lacks its own.
 fn catch_other_halves(outline: &mut Outline, network: &Network) {
-    let hashes: Vec<_> = outline.envelopes.iter().map(|envelope| envelope.transaction_hash(network)).collect();
-    let mut caught = foldhash::HashMap::<&[u8], bool>::with_capacity_and_hasher(hashes.len(), Default::default());
-    for (hash, envelope) in hashes.iter().zip(&outline.envelopes) {
-        *caught.entry(hash).or_default() |= envelope.is_caught;
-    }
+    let caught = outline.envelopes.iter().filter(|envelope| envelope.is_caught);
+    let hashes = foldhash::HashSet::from_iter(caught.map(|envelope| envelope.transaction_hash(network)));
+    let mut alone = foldhash::HashSet::default();
     for applied in &mut outline.applied {
-        // A result without an envelope stays, so that pairing the transactions reports it.
-        applied.is_caught = caught.get_mut(&applied.result[..32]).is_none_or(|is_caught| {
-            *is_caught |= applied.is_caught;
-            *is_caught
-        });
+        let hash = &applied.result[..32];
+        if hashes.contains(hash) {
+            applied.is_caught = true;
+        } else if applied.is_caught {
+            alone.insert(hash);
+        }
     }
-    for (hash, envelope) in hashes.iter().zip(&mut outline.envelopes) {
-        envelope.is_caught = caught[hash.as_slice()];
+    for envelope in outline.envelopes.iter_mut().filter(|envelope| !envelope.is_caught) {
+        if alone.is_empty() {
+            break;
+        }
+        envelope.is_caught = alone.remove(&envelope.transaction_hash(network)[..]);
     }
 }
 

@@ -79,8 +79,23 @@ impl<'a> Strkey<'a> {
         self.muxed_id().map(|_| self)
     }
 
+    /// The length of the text form, for the kinds that nearly all addresses are of.
+    #[inline]
+    pub(crate) fn usual_length(self) -> Option<usize> {
+        matches!(self, Self::Account(_) | Self::Contract(_)).then_some(KEY_LETTERS)
+    }
+
     /// Appends the text form.
+    #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Account(key) => write_key(b'G', key, out),
+            Self::Contract(id) => write_key(b'C', id, out),
+            _ => self.write_any(out),
+        }
+    }
+
+    fn write_any(self, out: &mut Vec<u8>) {
         match self {
             Self::Account(key) => write_key(b'G', key, out),
             Self::Muxed(key, id) => Self::write_parts(b'M', &[key, &id.to_be_bytes()], out),
@@ -116,16 +131,17 @@ impl<'a> Strkey<'a> {
 
 /// Appends the strkey whose whole payload is `key`.
 fn write_key(letter: u8, key: &[u8; 32], out: &mut Vec<u8>) {
-    RECENT.with_borrow_mut(|recent| {
-        // Vanity addresses share their first and last bytes.
-        let (known, text) = &mut recent[usize::from(key[16])];
-        if known == key && text[0] == letter {
-            return out.extend_from_slice(text);
-        }
+    #[inline(never)]
+    fn write_anew(letter: u8, key: &[u8; 32], place: &mut Written, out: &mut Vec<u8>) {
         let start = out.len();
         Strkey::write_parts(letter, &[key], out);
-        *known = *key;
-        text.copy_from_slice(&out[start..]);
+        place.0 = *key;
+        place.1.copy_from_slice(&out[start..]);
+    }
+    // Vanity addresses share their first and last bytes.
+    RECENT.with_borrow_mut(|recent| match &mut recent[usize::from(key[16])] {
+        (known, text) if known == key && text[0] == letter => out.extend_from_slice(text),
+        place => write_anew(letter, key, place, out),
     });
 }
 

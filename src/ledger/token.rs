@@ -3,7 +3,7 @@
 use stellar_xdr as xdr;
 use stellar_xdr::ScVal;
 
-use super::{Ledger, Memo, Operation, Strkey};
+use super::{Ledger, Memo, Operation, Strkey, asset};
 
 /// How value moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl<'a> Ledger<'a> {
         self.meta.call_events().filter_map(|event| {
             let xdr::ContractEventBody::V0(body) = &event.body;
             let ScVal::String(name) = body.topics.last()? else { return None };
-            self.asset_of_contract(&event.contract_id.as_ref()?.0.0, name)
+            asset::of_contract(&event.contract_id.as_ref()?.0.0, name, self.network)
         })
     }
 
@@ -107,7 +107,8 @@ impl<'a> Ledger<'a> {
             _ => return None,
         };
         let (amount, to_memo) = amount_and_memo(&body.data)?;
-        let asset = if let [ScVal::String(name)] = rest { self.asset_of_contract(contract, name) } else { None };
+        let asset =
+            if let [ScVal::String(name)] = rest { asset::of_contract(contract, name, self.network) } else { None };
         let from = from.map(Strkey::from);
         let to = to.map(Strkey::from);
         Some(TokenEvent { action, from, to, amount, to_memo, contract: *contract, asset })

@@ -3,10 +3,9 @@
 use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, bail};
-use parking_lot::Mutex;
 use stellar_xdr as xdr;
 
-use super::asset::{Asset, AssetCache};
+use super::asset::Asset;
 use super::change::{Change, EntryKey, paired};
 use super::compact::{self, NetChange};
 use super::meta::{Meta, Position};
@@ -25,7 +24,6 @@ pub struct Ledger<'a> {
     transactions: OnceLock<Result<Vec<Transaction<'a>>>>,
     entry_changes: OnceLock<Result<Vec<NetChange<'a>>>>,
     restorations: OnceLock<foldhash::HashMap<EntryKey<'a>, &'a xdr::LedgerEntry>>,
-    assets: Mutex<AssetCache<'a>>,
 }
 
 impl<'a> Ledger<'a> {
@@ -39,7 +37,6 @@ impl<'a> Ledger<'a> {
             transactions: OnceLock::new(),
             entry_changes: OnceLock::new(),
             restorations: OnceLock::new(),
-            assets: Mutex::default(),
         }
     }
 
@@ -106,19 +103,9 @@ impl<'a> Ledger<'a> {
         if self.reversed { &[] } else { &self.meta.evicted_keys }
     }
 
-    /// [`Asset::id`], remembered.
-    pub fn asset_id(&self, asset: Asset<'a>) -> i64 {
-        self.assets.lock().id(asset)
-    }
-
     /// [`Asset::contract_id`] on this ledger's network.
     pub fn asset_contract(&self, asset: Asset<'a>) -> [u8; 32] {
         asset.contract_id(self.network)
-    }
-
-    /// The asset that `name` names, if `contract` really is that asset's. Any contract can claim any name.
-    pub(super) fn asset_of_contract(&self, contract: &'a [u8; 32], name: &'a [u8]) -> Option<xdr::Asset> {
-        self.assets.lock().of_contract(contract, name, self.network)
     }
 }
 

@@ -24,7 +24,7 @@ pub use revision::{Revision, UnknownRevision};
 pub(crate) use text::{AmountText, Base64, Civil};
 pub use text::{Digits, Hex, Lossy, Text};
 pub(crate) use value::Counts;
-pub use value::{Amount, Bytes, Json, List, Time, Value, WideAmount, Writer};
+pub use value::{Amount, Bytes, Json, List, Pieces, Time, Value, WideAmount, Writer};
 
 /// How rows are presented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -98,6 +98,29 @@ impl<T, V: Value> Value for List<'_, T, V> {
     }
 }
 
+/// A list of byte strings that lie one after another in `whole`.
+#[derive(Clone, Copy, Debug)]
+pub struct Pieces<'a> {
+    pub(crate) whole: &'a [u8],
+    /// Where each begins, and where the last ends.
+    pub(crate) bounds: &'a [usize],
+}
+
+impl<'a> Pieces<'a> {
+    /// The items.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Bytes<'a>> {
+        self.bounds.windows(2).map(move |bounds| Bytes(&self.whole[bounds[0]..bounds[1]]))
+    }
+}
+
+impl Value for Pieces<'_> {
+    const TYPE: Type = Type::List(&Type::Bytes);
+
+    fn write(&self, out: &mut impl Writer) {
+        out.list(self.iter());
+    }
+}
+
 impl<V: Value> Value for Option<V> {
     const TYPE: Type = V::TYPE;
     const NULLABLE: bool = true;

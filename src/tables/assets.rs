@@ -5,7 +5,7 @@ use stellar_xdr::OperationBody as Body;
 
 use super::entries::named;
 use super::{Out, Owners, Profile, Table};
-use crate::ledger::{Asset, Envelope, Holding, Ledger, Needs, Strkey};
+use crate::ledger::{Asset, Envelope, Holding, Ledger, Needs, Strkey, Words};
 use crate::schema::{Digits, Form, Lossy, Time, table};
 
 table! {
@@ -73,12 +73,12 @@ impl Table for Assets {
 /// The assets that have their row in one ledger.
 struct Sighted<'l, 'a> {
     ledger: &'l Ledger<'a>,
-    seen: HashSet<xdr::Asset>,
+    seen: HashSet<Words>,
 }
 
 impl Sighted<'_, '_> {
     fn push(&mut self, asset: Asset, out: &mut Out<Assets>) {
-        if self.seen.insert(asset.to_xdr()) {
+        if self.seen.insert(asset.to_words()) {
             out.push(&AssetRow {
                 asset_code: asset.code_text(),
                 asset_issuer: asset.issuer(),

@@ -5,9 +5,9 @@ use stellar_xdr as xdr;
 use stellar_xdr::TransactionEventStage as Stage;
 
 use super::scval::{write_json, write_json_array};
-use super::{EnumName, Numbered, Out, Profile, SnakeName, Table, Varies, Xdr};
+use super::{EnumName, Numbered, Out, Profile, Table, Varies};
 use crate::ledger::{Ledger, Needs, Strkey, Toid, Transaction, event_name, write_xdr};
-use crate::schema::{Bytes, Form, Hex, Json, JsonWriter, List, Lossy, Time, columns, table};
+use crate::schema::{Bytes, Form, Hex, Json, JsonWriter, Lossy, Pieces, Time, columns, table};
 
 table! {
     /// One row for each event of a transaction or an operation, as far as the meta was made with them. As in
@@ -63,11 +63,11 @@ columns! {
         /// `ContractEventType`, then `System`, `Contract` or `Diagnostic`.
         type_string: EnumName,
         /// Its topics, each an XDR `SCVal`.
-        topics: List<'a, xdr::ScVal, Xdr<'a, xdr::ScVal>>,
+        topics: Pieces<'a>,
         /// Its topics, as one array of SEP-51 JSON.
         topics_decoded: Json<'a>,
         /// Its data, as an XDR `SCVal`.
-        data: Xdr<'a, xdr::ScVal>,
+        data: Bytes<'a>,
         /// Its data, as SEP-51 JSON.
         data_decoded: Json<'a>,
         /// The whole event, always wrapped as an XDR `DiagnosticEvent`.
@@ -75,10 +75,10 @@ columns! {
         /// Its first topic, such as `transfer`. No value if that is not a symbol.
         event_name: Option<Lossy<'a>> => stream_only(),
         /// The type of the operation that it came from, such as `payment`. No value if it is the whole transaction's.
-        operation_type: Option<SnakeName> => stream_only(),
+        operation_type: Option<&'a str> => stream_only(),
         /// When a transaction's own event happened: `before_all_txs`, `after_tx` or `after_all_txs`. No value for other
         /// events.
-        stage: Option<SnakeName> => stream_only(),
+        stage: Option<&'a str> => stream_only(),
     }
 }
 
@@ -141,7 +141,7 @@ struct Listed<'a> {
     event: &'a xdr::ContractEvent,
     in_successful_call: bool,
     operation_id: Option<Toid>,
-    operation_type: Option<SnakeName>,
+    operation_type: Option<&'a str>,
     stage: Option<Stage>,
 }
 
@@ -187,9 +187,31 @@ struct Buffers {
     topics: JsonWriter,
     data: JsonWriter,
     whole: Vec<u8>,
+    /// Where in `whole` each topic begins, and then the data.
+    bounds: Vec<usize>,
 }
 
 impl Buffers {
+    /// Writes the event as a `DiagnosticEvent`, which has the XDR of its topics and ends with that of its data. Returns
+    /// where the data begins.
+    fn write_whole(&mut self, listed: &Listed) -> usize {
+        let xdr::ContractEvent { ext: ext @ xdr::ExtensionPoint::V0, contract_id, type_, body } = listed.event;
+        let xdr::ContractEventBody::V0(xdr::ContractEventV0 { topics, data }) = body;
+        let Self { whole, bounds, .. } = self;
+        whole.clear();
+        let head = [listed.in_successful_call.into(), ext.discriminant(), contract_id.is_some().into()];
+        whole.extend_from_slice(head.map(i32::to_be_bytes).as_flattened());
+        contract_id.iter().for_each(|id| whole.extend_from_slice(&id.0.0));
+        let rest = [*type_ as i32, body.discriminant(), topics.len() as i32];
+        whole.extend_from_slice(rest.map(i32::to_be_bytes).as_flattened());
+        bounds.clear();
+        for value in topics.iter().chain([data]) {
+            bounds.push(whole.len());
+            write_xdr(value, whole);
+        }
+        bounds[topics.len()]
+    }
+
     fn columns<'a>(
         &'a mut self,
         ledger: &Ledger,
@@ -198,9 +220,7 @@ impl Buffers {
     ) -> EventColumns<'a> {
         let event = listed.event;
         let xdr::ContractEventBody::V0(body) = &event.body;
-        self.whole.clear();
-        write_xdr(&listed.in_successful_call, &mut self.whole);
-        write_xdr(event, &mut self.whole);
+        let data_start = self.write_whole(listed);
         EventColumns {
             transaction_hash: Hex(transaction.hash),
             transaction_id: transaction.id,
@@ -212,14 +232,18 @@ impl Buffers {
             contract_id: listed.contract(),
             type_code: event.type_ as i32,
             type_string: EnumName("ContractEventType", event.type_.name()),
-            topics: List(&body.topics, Xdr),
+            topics: Pieces { whole: &self.whole, bounds: &self.bounds },
             topics_decoded: self.topics.build(|json| write_json_array(json, body.topics.iter())).0,
-            data: Xdr(&body.data),
+            data: Bytes(&self.whole[data_start..]),
             data_decoded: self.data.build(|json| write_json(json, &body.data)).0,
             contract_event_xdr: Bytes(&self.whole),
             event_name: event_name(event).map(Lossy),
             operation_type: listed.operation_type,
-            stage: listed.stage.map(|stage| SnakeName(stage.name())),
+            stage: listed.stage.map(|stage| match stage {
+                Stage::BeforeAllTxs => "before_all_txs",
+                Stage::AfterTx => "after_tx",
+                Stage::AfterAllTxs => "after_all_txs",
+            }),
         }
     }
 }

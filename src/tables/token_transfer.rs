@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::movements::{self, Cause, Step};
 use super::transactions::{MEMO_TYPE, memo_type};
-use super::{EnumName, Numbered, Out, Profile, SnakeName, Table};
+use super::{EnumName, Numbered, Out, Profile, Table};
 use crate::ledger::{Asset, Ledger, Memo, Needs, Operation, Strkey, Toid, TokenEvent};
 use crate::schema::{Bytes, Digits, Hex, Lossy, Text, Time, WideAmount, table};
 
@@ -55,7 +55,7 @@ table! {
         /// The receiver's muxed id or else the transaction's id memo, in decimal. No value if neither applies.
         to_muxed_id: Option<Digits<u64>>,
         /// The operation's type, such as `payment`. No value for a fee.
-        operation_type: Option<SnakeName> => stream_only(),
+        operation_type: Option<&'a str> => stream_only(),
         /// Why the value moved: `payment` (also a new account's funds and a path payment's delivery), `trade`, `pool`,
         /// `claimable_balance`, `merge`, `clawback`, `inflation`, `contract`, `fee`, or `reconciliation` for lumens
         /// that a bug made or destroyed before protocol 8.

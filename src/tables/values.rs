@@ -1,5 +1,7 @@
 //! How a ledger's own types show as column values.
 
+use std::sync::OnceLock;
+
 use stellar_xdr as xdr;
 use stellar_xdr::WriteXdr;
 
@@ -15,8 +17,10 @@ impl Ledger<'_> {
 
 impl Operation<'_, '_> {
     /// The value of `type_string` in `operations`, and of every `operation_type` column.
-    pub fn type_name(&self) -> SnakeName {
-        SnakeName(self.body.name())
+    pub fn type_name(&self) -> &'static str {
+        const TYPES: usize = xdr::OperationType::VARIANTS.len();
+        static NAMES: [OnceLock<String>; TYPES] = [const { OnceLock::new() }; TYPES];
+        NAMES[self.body.discriminant() as usize].get_or_init(|| SnakeName(self.body.name()).to_text())
     }
 }
 
@@ -33,6 +37,11 @@ impl Text for Strkey<'_> {
     #[inline]
     fn write_text(&self, out: &mut Vec<u8>) {
         Strkey::write(*self, out);
+    }
+
+    #[inline]
+    fn known_length(&self) -> Option<usize> {
+        self.usual_length()
     }
 }
 

@@ -36,6 +36,19 @@ impl AvroWriter {
         self.out.pop();
     }
 
+    /// Seven bits a byte, and the top bit set in all but the last. `number` needs two or more. A row has several
+    /// ids and times of six to nine bytes, so they are spread in words and not in a loop.
+    fn wide_varint(&mut self, number: u64) {
+        const TOP_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
+        let width = (u64::BITS - number.leading_zeros()).div_ceil(7) as usize;
+        let halves = number & 0xfff_ffff | (number >> 28 & 0xfff_ffff) << 32;
+        let quarters = halves & 0x0000_3fff_0000_3fff | (halves & 0x0fff_c000_0fff_c000) << 2;
+        let low = quarters & 0x007f_007f_007f_007f | (quarters & 0x3f80_3f80_3f80_3f80) << 1;
+        let high = number >> 56 & 0x7f | number >> 63 << 8;
+        let groups = u128::from(high) << 64 | u128::from(low);
+        self.append_prefix((groups | TOP_BITS >> (8 * (17 - width))).to_le_bytes(), width);
+    }
+
     /// The shortest two's complement that holds `value`.
     fn decimal(&mut self, value: i128) {
         let sign_bits = if value < 0 { value.leading_ones() } else { value.leading_zeros() };
@@ -85,13 +98,12 @@ impl Writer for AvroWriter {
         self.out.push(value.into());
     }
 
+    #[inline]
     fn long(&mut self, value: i64) {
-        let mut rest = ((value << 1) ^ (value >> 63)).cast_unsigned();
-        while rest >= 0x80 {
-            self.out.push(rest as u8 | 0x80);
-            rest >>= 7;
+        match ((value << 1) ^ (value >> 63)).cast_unsigned() {
+            zigzag @ ..0x80 => self.out.push(zigzag as u8),
+            zigzag => self.wide_varint(zigzag),
         }
-        self.out.push(rest as u8);
     }
 
     fn unsigned(&mut self, value: u64) {

@@ -1,12 +1,12 @@
 //! Posts one step's movements to the balances that its entries show, and accounts for any difference.
 
 use anyhow::Result;
-use ethnum::I256;
+use ethnum::{I256, U256};
 
 use super::kind::{Kind, Side};
 use super::quantity::Quantity;
 use crate::ledger::{Asset, Change, ChangeKind, Ledger, Strkey, TokenEvent};
-use crate::tables::entries::holdings::{Token, balances_in};
+use crate::tables::entries::holdings::{Token, balance_in, places_in};
 use crate::tables::movements::Cause;
 
 /// One line in the books of one holder and token.
@@ -51,14 +51,16 @@ pub(super) struct Books<'l, 'a> {
     books: Vec<Book<'a>>,
 }
 
-fn order<'k>(holder: Strkey<'k>, contract: &'k [u8; 32]) -> impl Ord + use<'k> {
+fn order(holder: Strkey, contract: &[u8; 32]) -> impl Ord + use<> {
     // A token can keep balances under a muxed address, or under one of another kind with the same key.
-    let kind = [
+    let kind = (
         matches!(holder.unmuxed(), Strkey::Account(_)),
         matches!(holder, Strkey::Pool(_)),
         matches!(holder, Strkey::Balance(_)),
-    ];
-    (holder.key(), contract, kind, holder.muxed_id())
+    );
+    // Numbers compare as their bytes do, without a call.
+    let numbers = |bytes: &[u8; 32]| U256::from_be_bytes(*bytes);
+    (numbers(holder.key()), numbers(contract), kind, holder.muxed_id())
 }
 
 impl<'l, 'a> Books<'l, 'a> {
@@ -67,20 +69,22 @@ impl<'l, 'a> Books<'l, 'a> {
     }
 
     /// Begins a step that made these changes.
-    pub fn open(&mut self, changes: impl Iterator<Item = Result<Change<'a>>>) -> Result<()> {
+    pub fn open(&mut self, mut changes: impl Iterator<Item = Result<Change<'a>>>) -> Result<()> {
         self.shown.clear();
-        for change in changes {
-            let change = change?;
-            let is_restored = change.kind == ChangeKind::Restored;
-            let images = [if is_restored { change.after } else { change.before }, change.after];
-            let [before, after] = images.map(|image| image.map(balances_in).unwrap_or_default());
-            for (before, after) in before.iter().zip(&after) {
-                let Some(balance) = after.as_ref().or(before.as_ref()) else { continue };
-                let [before, after] = [before, after].map(|image| image.as_ref().map_or(0, |image| image.amount));
+        changes.try_for_each(|change| change.map(|change| self.note(&change)))
+    }
+
+    fn note(&mut self, change: &Change<'a>) {
+        let is_restored = change.kind == ChangeKind::Restored;
+        for place in places_in(change.entry) {
+            let opening = balance_in(if is_restored { change.after } else { change.before }, place);
+            let closing = balance_in(change.after, place);
+            let before = opening.as_ref().map_or(0, |balance| balance.amount);
+            let after = closing.as_ref().map_or(0, |balance| balance.amount);
+            if let Some(balance) = closing.as_ref().or(opening.as_ref()) {
                 self.shown.push(Shown { holder: balance.holder, token: balance.token, before, after, is_restored });
             }
         }
-        Ok(())
     }
 
     /// Ends the step, and hands `write` its postings in order. What no movement explains is credited first and debited
@@ -95,10 +99,13 @@ impl<'l, 'a> Books<'l, 'a> {
             return;
         }
         self.sort_books();
-        let sides = movements.flat_map(|(event, cause)| Side::both(event, cause));
-        let mut lines: Vec<_> = sides.map(|side| Line { book: self.find(&side), side, is_repair: false }).collect();
-        for line in &lines {
-            line.book.into_iter().for_each(|book| self.books[book].unexplained -= line.side.amount());
+        let mut lines = Vec::with_capacity(2 * movements.size_hint().0);
+        for (event, cause) in movements {
+            for side in Side::both(event, cause).into_iter().flatten() {
+                let book = self.find(&side);
+                book.into_iter().for_each(|book| self.books[book].unexplained -= side.amount());
+                lines.push(Line { side, book, is_repair: false });
+            }
         }
         self.find_repairs(&mut lines);
 
@@ -143,7 +150,7 @@ impl<'l, 'a> Books<'l, 'a> {
                 is_restored: shown.is_restored,
             }
         }));
-        self.books.sort_by(|a, b| order(a.holder, &a.contract).cmp(&order(b.holder, &b.contract)));
+        self.books.sort_by_key(|book| order(book.holder, &book.contract));
         self.books.dedup_by(|later, first| {
             let is_same = (later.holder, later.contract) == (first.holder, first.contract);
             if is_same {

@@ -18,13 +18,15 @@ pub(super) struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// The sender's side and then the receiver's, as far as they hold the token.
-    pub fn both(event: &'a TokenEvent<'a>, cause: Cause) -> impl Iterator<Item = Self> {
+    #[inline]
+    pub fn both(event: &'a TokenEvent<'a>, cause: Cause) -> [Option<Self>; 2] {
         let issuer = event.asset.as_ref().and_then(|asset| Asset::from(asset).issuer());
-        let [from, to] = [event.from, event.to].map(|party| party.map(Strkey::unmuxed));
-        [(from, to, false), (to, from, true)].into_iter().filter_map(move |(holder, counterparty, is_receiver)| {
+        let (from, to) = (event.from.map(Strkey::unmuxed), event.to.map(Strkey::unmuxed));
+        let side = |holder: Option<Strkey<'a>>, counterparty, is_receiver| {
             let holder = holder.filter(|&holder| Some(holder) != issuer)?;
             Some(Self { event, cause, holder, counterparty, is_receiver })
-        })
+        };
+        [side(from, to, false), side(to, from, true)]
     }
 
     pub fn amount(&self) -> I256 {

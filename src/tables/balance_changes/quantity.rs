@@ -23,9 +23,9 @@ impl Text for Quantity {
     const PLAIN: bool = true;
 
     fn write_text(&self, out: &mut Vec<u8>) {
-        match self.to_i128() {
-            Some(amount) => Digits(amount).write_text(out),
-            None => self.0.to_string().as_str().write_text(out),
+        match i64::try_from(self.0) {
+            Ok(amount) => Digits(amount).write_text(out),
+            Err(_) => self.0.to_string().as_str().write_text(out),
         }
     }
 }

@@ -1,4 +1,11 @@
+use std::sync::OnceLock;
+
+use crate::schema::Text;
 use crate::tables::SnakeName;
+
+fn snake(known: &'static OnceLock<String>, name: &'static str) -> &'static str {
+    known.get_or_init(|| SnakeName(name).to_text())
+}
 
 macro_rules! effects {
     ($($name:ident = $number:literal,)+) => {
@@ -12,10 +19,13 @@ macro_rules! effects {
             #[cfg(test)]
             pub const ALL: &[Self] = &[$(Self::$name),+];
 
-            pub fn name(self) -> SnakeName {
-                SnakeName(match self {
-                    $(Self::$name => stringify!($name),)+
-                })
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$name => {
+                        static NAME: OnceLock<String> = OnceLock::new();
+                        snake(&NAME, stringify!($name))
+                    })+
+                }
             }
         }
     };

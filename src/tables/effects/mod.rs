@@ -14,7 +14,7 @@ mod trust;
 use anyhow::{Context, Result};
 use stellar_xdr::OperationBody as Body;
 
-use super::{Numbered, Out, Profile, SnakeName, Table};
+use super::{Numbered, Out, Profile, Table};
 use crate::ledger::{Ledger, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonObject, JsonWriter, Time, table};
 pub(super) use kind::Effect;
@@ -40,7 +40,7 @@ table! {
         /// The number of its type, as Horizon has it.
         type_code: i32 => named("type"),
         /// The name of its type, such as `account_credited`.
-        type_string: SnakeName,
+        type_string: &'a str,
         /// When the ledger closed.
         closed_at: Time,
         /// The ledger's number.

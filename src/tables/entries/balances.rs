@@ -1,7 +1,7 @@
 use anyhow::Result;
 use stellar_xdr::LedgerEntryType as Of;
 
-use super::holdings::{Balance, Token, balances_in, holder_type};
+use super::holdings::{Balance, Token, balance_in, holder_type, places_in};
 use super::{Buffers, EntryState, EntryTable, View};
 use crate::ledger::{Asset, ChangeKind, Ledger, NetChange, Strkey};
 use crate::schema::{Amount, Digits, WideAmount, table};
@@ -59,10 +59,11 @@ impl EntryTable for Balances {
         if let Some(balance) = restored(change, view)? {
             return push(&balance, EntryState::new(view, change), view, out);
         }
-        let images = [change.before, (change.kind != ChangeKind::Removed).then_some(change.entry)];
-        let [before, after] = images.map(|image| image.map(balances_in).unwrap_or_default());
-        for pair in before.iter().zip(&after).filter(|(before, after)| before != after) {
-            match (pair, change.before) {
+        let left = (change.kind != ChangeKind::Removed).then_some(change.entry);
+        for place in places_in(change.entry) {
+            let (before, after) = (balance_in(change.before, place), balance_in(left, place));
+            match ((&before, &after), change.before) {
+                _ if before == after => {}
                 ((_, Some(balance)), _) => push(balance, EntryState::new(view, change), view, out)?,
                 ((Some(gone), None), Some(entry)) => {
                     push(gone, EntryState::showing(view, ChangeKind::Removed, entry), view, out)?;
@@ -116,14 +117,14 @@ fn restored<'a>(change: &NetChange<'a>, view: &View<'_, 'a>) -> Result<Option<Ba
     if change.kind != ChangeKind::Restored && !is_undo {
         return Ok(None);
     }
-    let [Some(mut balance), _] = balances_in(change.entry) else { return Ok(None) };
+    let Some(mut balance) = balance_in(Some(change.entry), 0) else { return Ok(None) };
     // A row without its asset's name would replace one that has it, for a value that cannot have changed.
     let lacks_name = balance.authorized.is_some() && asset_of(&balance, view)?.is_none();
     if lacks_name && ledger.applied_protocol() != FAULTY_ARCHIVAL {
         return Ok(None);
     }
     if is_undo {
-        let [closing, _] = change.before.map(balances_in).unwrap_or_default();
+        let closing = balance_in(change.before, 0);
         balance.amount = before_repair(ledger, &balance, closing.map_or(0, |closing| closing.amount));
     }
     Ok(Some(balance))

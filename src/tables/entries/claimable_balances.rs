@@ -62,7 +62,7 @@ impl EntryTable for ClaimableBalances {
             asset_type: asset.type_name(),
             asset_code: asset.code_text(),
             asset_issuer: asset.issuer(),
-            asset_id: view.asset_id(asset),
+            asset_id: asset.id(),
             asset_amount: Amount(balance.amount),
             sponsor: entry::sponsor(change.entry),
             flags: entry::balance_flags(balance),

@@ -57,10 +57,6 @@ impl<'l, 'a> View<'l, 'a> {
         }
     }
 
-    pub fn asset_id(&self, asset: Asset<'a>) -> i64 {
-        self.ledger().map_or_else(|| asset.id(), |ledger| ledger.asset_id(asset))
-    }
-
     pub fn asset_contract(&self, asset: Asset<'a>) -> [u8; 32] {
         asset.contract_id(self.network)
     }

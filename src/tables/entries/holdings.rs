@@ -34,9 +34,19 @@ impl<'a> Balance<'a> {
     }
 }
 
-/// Only a pool has two.
-pub fn balances_in(entry: &xdr::LedgerEntry) -> [Option<Balance<'_>>; 2] {
-    let only = match &entry.data {
+/// The places at which an entry can have a balance. Only a pool has two.
+pub fn places_in(entry: &xdr::LedgerEntry) -> std::ops::Range<usize> {
+    match entry.data {
+        Data::Account(_) | Data::Trustline(_) | Data::ClaimableBalance(_) | Data::ContractData(_) => 0..1,
+        Data::LiquidityPool(_) => 0..2,
+        Data::Offer(_) | Data::Data(_) | Data::ContractCode(_) | Data::ConfigSetting(_) | Data::Ttl(_) => 0..0,
+    }
+}
+
+/// The balance at one of [`places_in`]. Callers read few of its fields, and inlining spares them the others.
+#[inline(always)]
+pub fn balance_in(entry: Option<&xdr::LedgerEntry>, place: usize) -> Option<Balance<'_>> {
+    match &entry?.data {
         Data::Account(account) => {
             let liabilities = entry::extensions(account).0.map(|ext| &ext.liabilities);
             Some(Balance::classic(Asset::Native, (&account.account_id).into(), account.balance).owing(liabilities))
@@ -47,16 +57,16 @@ pub fn balances_in(entry: &xdr::LedgerEntry) -> [Option<Balance<'_>>; 2] {
         }
         Data::LiquidityPool(pool) => {
             let xdr::LiquidityPoolEntryBody::LiquidityPoolConstantProduct(state) = &pool.body;
-            let holder = Strkey::Pool(&pool.liquidity_pool_id.0.0);
             let reserves = [(&state.params.asset_a, state.reserve_a), (&state.params.asset_b, state.reserve_b)];
-            return reserves.map(|(asset, reserve)| Some(Balance::classic(asset.into(), holder, reserve)));
+            let (asset, reserve) = reserves[place];
+            Some(Balance::classic(asset.into(), Strkey::Pool(&pool.liquidity_pool_id.0.0), reserve))
         }
         Data::ContractData(data) => in_storage(data),
         Data::Offer(_) | Data::Data(_) | Data::ContractCode(_) | Data::ConfigSetting(_) | Data::Ttl(_) => None,
-    };
-    [only, None]
+    }
 }
 
+#[inline]
 fn in_trustline(line: &xdr::TrustLineEntry) -> Option<Balance<'_>> {
     let Holding::Asset(asset) = Holding::from(&line.asset) else { return None };
     let liabilities = match &line.ext {

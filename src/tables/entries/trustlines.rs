@@ -79,7 +79,7 @@ impl EntryTable for Trustlines {
             asset_type: asset.map_or("pool_share", Asset::type_name),
             asset_code: asset.and_then(Asset::code_text),
             asset_issuer: asset.and_then(Asset::issuer),
-            asset_id: asset.map_or_else(shares_id, |asset| view.asset_id(asset)),
+            asset_id: asset.map_or_else(shares_id, Asset::id),
             liquidity_pool_id: pool.map(Hex),
             liquidity_pool_id_strkey: pool.map(Strkey::Pool),
             balance: Amount(line.balance),

@@ -15,7 +15,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::{OperationBody as Body, OperationResultTr as Outcome};
 
 use super::nested::{account_keys, asset_keys};
-use super::{EnumName, Out, Profile, SnakeName, Table};
+use super::{EnumName, Out, Profile, Table};
 use crate::ledger::{Asset, Ledger, Needs, Operation, Strkey, Toid};
 use crate::schema::{Digits, Form, Hex, Json, JsonObject, JsonWriter, Lossy, Text, Time, table};
 pub use tokens::OperationTokens;
@@ -35,7 +35,7 @@ table! {
         /// The number of its XDR `OperationType`.
         type_code: i32 => named("type"),
         /// The name of that type, such as `path_payment_strict_send`.
-        type_string: SnakeName,
+        type_string: &'a str,
         /// What was asked for, as an object whose keys depend on the type.
         details: Json<'a> => twin("details_json"),
         /// The id of its transaction.
@@ -161,7 +161,7 @@ impl<'a> Details<'_, '_, 'a> {
     fn asset(&mut self, prefix: &str, asset: impl Into<Asset<'a>>) {
         let asset = asset.into();
         asset_keys(self.object, prefix, asset);
-        self.object.field((prefix, "asset_id"), self.ledger.asset_id(asset));
+        self.object.field((prefix, "asset_id"), asset.id());
     }
 
     /// Adds the numbers and the names of the bits in `mask`, if it has any. `names` starts at bit 1.

@@ -9,12 +9,18 @@ use super::*;
 use crate::ledger::ChangeKind::{self, Created, Removed, Restored, Updated};
 use crate::sample::{change, contract, entry, ledger, native, op, tx, usd, val};
 
-const KEYS: usize = 10;
+const KEYS: usize = 14;
 
-/// Entries of which several sort differently as XDR than as Rust values. An entry's date tells its versions apart.
+/// Entries of which several sort differently as XDR than as Rust values, or only by their keys' last
+/// bytes. An entry's date tells its versions apart.
 fn version_of(key: usize, version: u32) -> LedgerEntry {
     let stored = |key| entry::contract_data(&contract("c"), key, ScVal::Void).into();
+    let ending_in = |last| crate::ledger::account_id(&std::array::from_fn(|at| if at == 31 { last } else { 7 }));
     let entries: [LedgerEntry; KEYS] = [
+        entry::account(ending_in(2)).into(),
+        entry::account(ending_in(1)).into(),
+        entry::trustline("alice", &usd()).into(),
+        entry::contract_data(&contract("d"), ScVal::Void, ScVal::Void).into(),
         entry::account("alice").into(),
         entry::account("bob").into(),
         entry::offer("alice", -1, &usd(), &native(), 1, (1, 1)).into(),
