@@ -79,7 +79,7 @@ fn probe(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
         ),
     };
     if has_sink {
-        report.topics(&client, &target, &topics, !args.options.watch.is_empty())?;
+        report.topics(&client, &target, &topics)?;
     }
     if let Some(source) = source.filter(|_| !topics.contains(&Topic::Watchlist)) {
         report.volume(&*source, &topics, target.topics.keeps_history, shutdown)?;

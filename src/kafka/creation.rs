@@ -91,7 +91,7 @@ pub struct TopicOptions {
 
 impl TopicOptions {
     /// The settings that `topic` gets whatever the cluster says: its `cleanup.policy`, and the user's.
-    pub fn required(&self, topic: Topic) -> Settings {
+    fn required(&self, topic: Topic) -> Settings {
         let policy = if topic.is_compacted() { "compact" } else { "delete" };
         let given = || self.settings.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         let suits = |key: &str| !key.contains(':') && (topic != Topic::Checkpoint || FOR_CHECKPOINT.contains(&key));
@@ -214,17 +214,6 @@ impl Client {
         }
         let made = if dry_run { &[][..] } else { &plans };
         side_by_side(made, |plan| self.await_topic(&plan.bare.name)).into_iter().collect()
-    }
-
-    /// The limits of age and size that a new topic for lasting history would get, as far as a dry run can tell.
-    pub fn best_retention(&self, prefix: &str) -> Settings {
-        let bare = Plan::new(&format!("{prefix}.trial"), Topic::Commits, &TopicOptions::default()).bare;
-        let best = |preference: &Preference| {
-            let is_refused = |value| matches!(self.refusal_of(&with(bare.clone(), preference, value)), Ok(Some(_)));
-            let value = preference.values.iter().find(|&&value| !is_refused(value))?;
-            Some((preference.key.to_owned(), value.to_string()))
-        };
-        [&ANY_AGE, &ANY_SIZE].into_iter().filter_map(best).collect()
     }
 
     /// `bare` with the first of `choices` that the cluster takes for it, and so for the `others` that are like it.

@@ -151,7 +151,7 @@ impl Report {
     }
 
     /// Whether the missing ones can be made, and the others keep their rows and take large ones.
-    pub fn topics(&mut self, client: &Client, target: &Target, topics: &[Topic], has_list: bool) -> Result<bool> {
+    pub fn topics(&mut self, client: &Client, target: &Target, topics: &[Topic]) -> Result<bool> {
         let mut warnings = Vec::new();
         let mut probe = || {
             let mut present = Vec::new();
@@ -168,7 +168,7 @@ impl Report {
             let policies = Policies::of(client, target, &present)?;
             warnings.extend(small_messages(target, &policies));
             warnings.extend(single_copies(client, target, &present)?);
-            warnings.extend(policies.judge(target, stored.as_ref(), has_list)?);
+            warnings.extend(policies.judge(target, stored.as_ref())?);
             Ok(format!("{} exist under {}, and {} can be made", present.len(), target.prefix, missing.len()))
         };
         let outcome = probe();

@@ -168,10 +168,11 @@ impl Sink for KafkaSink {
 
     fn admit(&mut self, planned: &mut Checkpoint, stored: Option<&Checkpoint>) -> Result<Vec<String>> {
         let topics = Target::topics_of(planned)?;
+        self.target.topics.keeps_history |= planned.watchlist.is_some() || self.continues_another(planned);
         self.missing = self.check_topics(&topics, planned, stored)?;
         let present: Vec<_> = topics.into_iter().filter(|topic| !self.missing.contains(topic)).collect();
         let policies = self.policies.take().map_or_else(|| Policies::of(&self.client, &self.target, &present), Ok)?;
-        self.policies.insert(policies).judge(&self.target, stored, planned.watchlist.is_some())
+        self.policies.insert(policies).judge(&self.target, stored)
     }
 
     fn journal(&self, top: Option<Position>) -> Result<Vec<Bundle>> {
@@ -186,9 +187,7 @@ impl Sink for KafkaSink {
     fn claim(&mut self, planned: &Checkpoint) -> Result<Box<dyn Session>> {
         let state = self.local.held()?;
         let encoding = self.target.register_schemas(planned, &self.client.shutdown)?;
-        let mut options = self.target.topics.clone();
-        options.keeps_history |= planned.watchlist.is_some() || self.continues_another(planned);
-        self.client.create_topics(&self.target.prefix, &self.missing, &options, false)?;
+        self.client.create_topics(&self.target.prefix, &self.missing, &self.target.topics, false)?;
         // The checkpoint's topic has no say, since a commit sends it one record.
         let batched = Target::topics_of(planned)?.into_iter().filter(|&topic| topic != Topic::Checkpoint);
         let names = Vec::from_iter(batched.map(|topic| self.target.topic(topic)));

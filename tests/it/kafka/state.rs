@@ -97,11 +97,10 @@ fn a_full_disk_stops_the_stream_and_with_room_again_nothing_is_lost() {
 #[ignore = "needs a real broker: run scripts/e2e"]
 fn a_stream_from_the_latest_that_died_before_its_first_ledger_keeps_that_start() {
     let mut scene = Scene::up_to(5);
-    let stream = "stream -s latest --tables ledgers --topic-config retention.ms=-1";
-    drop(scene.command(stream).paused_at("before-commit:2"));
+    drop(scene.command("stream -s latest --tables ledgers").paused_at("before-commit:2"));
     scene.lake.grow_to(8);
 
-    scene.command(stream).words("-e 8").ok();
+    scene.command("stream -s latest -e 8 --tables ledgers").ok();
 
     assert_eq!(scene.topics.committed(), [5, 6, 7, 8]);
 }

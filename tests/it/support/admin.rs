@@ -51,11 +51,9 @@ impl Topics {
         eventually("the broker to show the change", || (self.partitions(suffix) == count).then_some(()));
     }
 
-    /// It keeps its records for good, unless `settings` say otherwise.
     pub fn create(&self, suffix: &str, partitions: usize, settings: &[(&str, &str)]) {
         let name = self.name(suffix);
         let topic = NewTopic::new(&name, partitions as i32, TopicReplication::Fixed(-1));
-        let settings = BTreeMap::from_iter([("retention.ms", "-1")].into_iter().chain(settings.iter().copied()));
         let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
         block_on(self.admin().create_topics([&topic], &AdminOptions::new())).unwrap().remove(0).unwrap();
         self.await_partitions(suffix, partitions);

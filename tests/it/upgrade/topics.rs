@@ -100,8 +100,6 @@ fn shards_that_the_first_release_began_are_finished_and_their_overlap_is_found()
     let mixed = Topics::new();
     let whole = Topics::new();
     shard(&mixed, "0/2").released("0.1").ok();
-    shard(&mixed, "1/2").run().exited(4).said(&["for topic in ledgers commits; do", "retention.ms=-1"]);
-    ["ledgers", "commits"].into_iter().for_each(|topic| mixed.alter(topic, "retention.ms", "-1"));
     shard(&mixed, "1/2").ok();
     ["0/2", "1/2"].into_iter().for_each(|part| drop(shard(&whole, part).released("0.1").ok()));
     assert_same(&mixed.contents_of(&["ledgers", "commits"]), &whole.contents_of(&["ledgers", "commits"]));
