@@ -30,7 +30,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    fn form(&self) -> Form {
+    pub(super) fn form(&self) -> Form {
         match self {
             Self::JsonLines(_) => Form::Files,
             Self::Json | Self::Avro(_) => Form::Stream,

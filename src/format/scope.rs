@@ -2,7 +2,7 @@
 
 use super::Encoder;
 use crate::ledger::{Needs, Scope};
-use crate::schema::Kind;
+use crate::schema::{Form, Kind};
 use crate::tables::TableId;
 
 impl Encoder {
@@ -27,9 +27,13 @@ impl Encoder {
         if table.has_lifetimes() && self.watchlist.is_some() {
             return Needs { set: true, ..table.profile().needs };
         }
+        // stellar-etl's files have only what the envelopes name.
+        if table.kind() == Kind::Sighting && self.encoding.form() == Form::Files {
+            return Needs { set: true, ..Needs::NOTHING };
+        }
         let is_by_owner = self.watchlist.as_ref().is_some_and(|watchlist| watchlist.has_only_owners());
         match table.kind() == Kind::Entry && table.has_owners() && is_by_owner {
-            true => Needs { changes: true, ..Needs::NOTHING },
+            true => Needs { changes: true, fees: true, ..Needs::NOTHING },
             false => table.profile().needs,
         }
     }

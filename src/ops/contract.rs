@@ -125,7 +125,7 @@ impl Search {
     ) -> Result<()> {
         let (oldest, newest) = shutdown.block_on(source::bounds(source))?;
         let first = newest.saturating_sub(count - 1).max(oldest);
-        let scope = Scope { needs: Needs { transactions: true, all_changes: true, ..Needs::NOTHING }, sieve: None };
+        let scope = Scope { needs: Needs { events: true, all_changes: true, ..Needs::TRANSACTIONS }, sieve: None };
         let mut inflater = Inflater::new()?;
         let mut entries = Vec::new();
         let mut task = Task::new("looking through recent ledgers");

@@ -3,7 +3,7 @@ use stellar_xdr as xdr;
 
 use super::plain::{PlainText, plain_column, text, write_plain_array};
 use super::{EnumName, Numbered, Out, Profile, Table, Varies};
-use crate::ledger::{Ledger, Strkey, Toid};
+use crate::ledger::{Ledger, Needs, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonWriter, Lossy, Time, table};
 
 table! {
@@ -52,7 +52,11 @@ table! {
 }
 
 impl Table for CallEvents {
-    const PROFILE: Profile = Profile { varies: Some(Varies::FeeEvents), ..Profile::HISTORY.derived((0, 2)) };
+    const PROFILE: Profile = Profile {
+        needs: Needs { events: true, ..Needs::TRANSACTIONS },
+        varies: Some(Varies::FeeEvents),
+        ..Profile::HISTORY.derived((0, 2))
+    };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut topics = JsonWriter::default();

@@ -5,7 +5,7 @@ use super::decoded::error_name;
 use super::plain::{plain_column, write_plain_array};
 use super::scval::write_error;
 use super::{Numbered, Out, Profile, SnakeName, Table, TraceCode, Varies};
-use crate::ledger::{CallOutcome, Ledger, Operation, Strkey, Toid};
+use crate::ledger::{CallOutcome, Ledger, Needs, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonWriter, Lossy, Time, table};
 
 table! {
@@ -70,7 +70,11 @@ table! {
 }
 
 impl Table for ContractCalls {
-    const PROFILE: Profile = Profile { varies: Some(Varies::Traces), ..Profile::HISTORY.derived((0, 2)) };
+    const PROFILE: Profile = Profile {
+        needs: Needs { diagnostics: true, ..Needs::TRANSACTIONS },
+        varies: Some(Varies::Traces),
+        ..Profile::HISTORY.derived((0, 2))
+    };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut arguments = JsonWriter::default();

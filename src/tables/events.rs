@@ -84,7 +84,7 @@ columns! {
 
 impl Table for ContractEvents {
     const PROFILE: Profile = Profile {
-        needs: Needs { diagnostics: true, transactions: true, ..Needs::NOTHING },
+        needs: Needs { events: true, diagnostics: true, ..Needs::TRANSACTIONS },
         varies: Some(Varies::ClassicEvents),
         ..Profile::HISTORY
     };
@@ -119,7 +119,7 @@ impl Table for ContractEvents {
 
 impl Table for DiagnosticEvents {
     const PROFILE: Profile = Profile {
-        needs: Needs { diagnostics: true, transactions: true, ..Needs::NOTHING },
+        needs: Needs { diagnostics: true, ..Needs::TRANSACTIONS },
         varies: Some(Varies::Diagnostics),
         is_bulky: true,
         ..Profile::HISTORY

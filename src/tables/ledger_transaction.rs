@@ -34,11 +34,7 @@ table! {
 }
 
 impl Table for LedgerTransaction {
-    const PROFILE: Profile = Profile {
-        needs: Needs { changes: true, transactions: true, ..Needs::NOTHING },
-        is_bulky: true,
-        ..Profile::HISTORY
-    };
+    const PROFILE: Profile = Profile { needs: Needs::TRANSACTIONS, is_bulky: true, ..Profile::HISTORY };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.each_transaction(ledger, |out, transaction| {

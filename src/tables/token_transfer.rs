@@ -82,7 +82,7 @@ table! {
 }
 
 impl Table for TokenTransfer {
-    const PROFILE: Profile = Profile { needs: Needs { transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+    const PROFILE: Profile = Profile { needs: Needs { events: true, ..Needs::TRANSACTIONS }, ..Profile::HISTORY };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.attempt(|out| {

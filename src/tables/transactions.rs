@@ -111,8 +111,7 @@ table! {
 }
 
 impl Table for Transactions {
-    const PROFILE: Profile =
-        Profile { needs: Needs { changes: true, transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+    const PROFILE: Profile = Profile { needs: Needs { fees: true, ..Needs::TRANSACTIONS }, ..Profile::HISTORY };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         out.each_transaction(ledger, |out, transaction| {

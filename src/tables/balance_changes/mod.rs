@@ -83,7 +83,7 @@ table! {
 impl Table for BalanceChanges {
     const PROFILE: Profile = Profile {
         owners: Owners::Row(&[Owner::Address("contract_id"), Owner::Address("holder")]),
-        needs: Needs { transactions: true, changes: true, ..Needs::NOTHING },
+        needs: Needs { events: true, changes: true, fees: true, ..Needs::TRANSACTIONS },
         ..Profile::HISTORY.derived((0, 3))
     };
 

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use stellar_xdr::OperationBody as Body;
 
 use super::{Numbered, Out, Profile, Table};
-use crate::ledger::{Ledger, Operation, Strkey, Toid};
+use crate::ledger::{Ledger, Needs, Operation, Strkey, Toid};
 use crate::schema::{Hex, Json, JsonObject, JsonWriter, Time, table};
 pub(super) use kind::Effect;
 pub use tokens::EffectTokens;
@@ -56,7 +56,7 @@ table! {
 }
 
 impl Table for Effects {
-    const PROFILE: Profile = Profile::HISTORY;
+    const PROFILE: Profile = Profile { needs: Needs { changes: true, ..Needs::TRANSACTIONS }, ..Profile::HISTORY };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut json = JsonWriter::default();

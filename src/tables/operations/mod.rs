@@ -65,8 +65,7 @@ table! {
 }
 
 impl Table for Operations {
-    const PROFILE: Profile =
-        Profile { needs: Needs { changes: true, transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY };
+    const PROFILE: Profile = Profile { needs: Needs { changes: true, ..Needs::TRANSACTIONS }, ..Profile::HISTORY };
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let mut json = JsonWriter::default();

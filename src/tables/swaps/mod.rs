@@ -83,8 +83,7 @@ table! {
 }
 
 impl Table for Swaps {
-    const PROFILE: Profile =
-        Profile { needs: Needs { transactions: true, ..Needs::NOTHING }, ..Profile::HISTORY }.derived((0, 3));
+    const PROFILE: Profile = Profile { needs: Needs::TRANSACTIONS, ..Profile::HISTORY }.derived((0, 3));
 
     fn rows(ledger: &Ledger, out: &mut Out<Self>) -> Result<()> {
         let successful = out.transactions(ledger)?.filter(|transaction| transaction.successful);
