@@ -10,7 +10,7 @@ use super::source::SourceArgs;
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::{Access, Location};
-use crate::source::archive::{Archive, History, default_roots};
+use crate::source::archive::{Archive, HistoryArchive, default_roots};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Archive")]
@@ -45,9 +45,9 @@ impl ArchiveArgs {
     }
 
     /// Without a `network`, an archive of any is taken, and the default is pubnet's.
-    pub fn history(&self, network: Option<&Network>, access: &Access, default_cache: &Path) -> Result<History> {
+    pub fn history(&self, network: Option<&Network>, access: &Access, default_cache: &Path) -> Result<HistoryArchive> {
         let roots = self.roots(network.unwrap_or(&Network::pubnet()))?;
-        Ok(History::new(roots, network, access, self.archive_cache.as_deref().unwrap_or(default_cache)))
+        Ok(HistoryArchive::new(roots, network, access, self.archive_cache.as_deref().unwrap_or(default_cache)))
     }
 
     fn roots(&self, network: &Network) -> Result<Vec<Location>> {

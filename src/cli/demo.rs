@@ -168,16 +168,16 @@ fn stream(engine: &Engine, scratch: &Path, shutdown: &Shutdown) -> Result<()> {
 }
 
 /// A row's columns, each as its JSON text.
-type Row = BTreeMap<String, Box<RawValue>>;
+type DemoRow = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
+enum RowSource {
     Ledger(u32),
     Snapshot,
 }
 
-impl Origin {
-    fn of(ledger: u32, row: &Row) -> Self {
+impl RowSource {
+    fn of(ledger: u32, row: &DemoRow) -> Self {
         let has = |column: &str, value: &str| row.get(column).is_some_and(|found| found.get() == value);
         if has("snapshot", "true") || has("ledger_entry_change", "3") { Self::Snapshot } else { Self::Ledger(ledger) }
     }
@@ -190,7 +190,7 @@ struct Screen<'a> {
     tables: &'a [TableId],
     offsets: BTreeMap<&'static str, i64>,
     /// The line to show for each origin and table.
-    lines: BTreeMap<(Origin, &'static str), String>,
+    lines: BTreeMap<(RowSource, &'static str), String>,
     ledgers: u32,
     has_snapshot: bool,
 }
@@ -208,7 +208,7 @@ impl<'a> Screen<'a> {
         })
     }
 
-    fn new_rows(&mut self, topic: Topic) -> Result<Vec<(u32, Row)>> {
+    fn new_rows(&mut self, topic: Topic) -> Result<Vec<(u32, DemoRow)>> {
         let name = self.target.topic(topic);
         let decoder = kafka::Decoder::new(topic, None);
         let (first, end) = self.client.offsets(&name, 1)?[0];
@@ -237,7 +237,7 @@ impl<'a> Screen<'a> {
                 let line = cells.collect::<Vec<_>>().join(" ");
                 // A custom token's amount is not in units.
                 if line.contains(wanted) && line.contains("amount=") {
-                    self.lines.entry((Origin::of(ledger, &row), table)).or_insert(line);
+                    self.lines.entry((RowSource::of(ledger, &row), table)).or_insert(line);
                 }
             }
         }
@@ -245,10 +245,12 @@ impl<'a> Screen<'a> {
             let counts: BTreeMap<String, u64> = serde_json::from_str(commit["row_counts"].get())?;
             let rows: u64 = counts.values().sum();
             let tables = counts.values().filter(|&&count| count > 0).count();
-            let origin = Origin::of(ledger, &commit);
+            let origin = RowSource::of(ledger, &commit);
             let title = match origin {
-                Origin::Ledger(_) => format!("ledger {ledger}, closed {}", commit["closed_at"].get().trim_matches('"')),
-                Origin::Snapshot => format!("snapshot of a history archive, complete as of ledger {ledger}"),
+                RowSource::Ledger(_) => {
+                    format!("ledger {ledger}, closed {}", commit["closed_at"].get().trim_matches('"'))
+                }
+                RowSource::Snapshot => format!("snapshot of a history archive, complete as of ledger {ledger}"),
             };
             print_line(format!("\n{title}: {rows} rows in {tables} tables"))?;
             for (table, ..) in SHOWN {
@@ -257,8 +259,8 @@ impl<'a> Screen<'a> {
                     .map_or(Ok(()), |line| print_line(format!("  {table:<20} {line}")))?;
             }
             match origin {
-                Origin::Ledger(_) => self.ledgers += 1,
-                Origin::Snapshot => self.has_snapshot = true,
+                RowSource::Ledger(_) => self.ledgers += 1,
+                RowSource::Snapshot => self.has_snapshot = true,
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use clap::Args;
 
-use super::fields::{self, Row, shown};
+use super::fields::{self, ShownRow, shown};
 use super::print_line;
 use super::range::LookupRangeArgs;
 use super::source::SourceArgs;
@@ -85,7 +85,7 @@ struct Table {
 
 impl Table {
     /// The row's line, after the headings if it is the first.
-    fn add(&mut self, row: &Row) -> String {
+    fn add(&mut self, row: &ShownRow) -> String {
         let headings = if self.balances.is_empty() { line(HEADINGS.map(str::to_owned)) + "\n" } else { String::new() };
         let text = |column| shown(row, column).unwrap_or_default();
         let (token, balance) = (fields::token(row), fields::amount(row, "balance"));

@@ -69,7 +69,7 @@ fn frequency(text: &str) -> Result<u32, &'static str> {
 
 /// All that the chain depends on. It is kept in the lake, so that a later run can replay it and go on.
 #[derive(Serialize, Deserialize)]
-struct Recipe {
+struct ChainSettings {
     version: u32,
     seed: u64,
     start_ledger: u32,
@@ -91,7 +91,7 @@ struct ArchiveRecipe {
     base: Vec<BucketHash>,
 }
 
-impl Recipe {
+impl ChainSettings {
     fn save(&self, folder: &Path, lake: &LakeWriter) -> Result<()> {
         lake.publish(&folder.join(RECIPE), &serde_json::to_vec(self)?)
     }
@@ -119,7 +119,7 @@ impl SampleArgs {
         tracing::info!("writing ledgers of the sample network to {}, from {first} on", self.folder.display());
         let mut chain =
             Chain::new(recipe.seed).starting_at(recipe.start_ledger).transactions(recipe.transactions.into());
-        let mut close = |recipe: &Recipe, ledger| {
+        let mut close = |recipe: &ChainSettings, ledger| {
             recipe.close_time(ledger).into_iter().for_each(|time| chain.close_next_at(time));
             if let Some(archive) = recipe.archive.as_ref().filter(|archive| archive.first_ledger == ledger) {
                 chain.keep_buckets(Buckets::on_base(&archive.base));
@@ -153,7 +153,7 @@ impl SampleArgs {
     fn open_archive(
         &self,
         folder: &Path,
-        recipe: &mut Recipe,
+        recipe: &mut ChainSettings,
         first: u32,
         shutdown: &Shutdown,
     ) -> Result<ArchiveWriter> {
@@ -179,15 +179,15 @@ impl SampleArgs {
         Ok(archive)
     }
 
-    fn lake(&self, recipe: &Recipe) -> Result<LakeWriter> {
+    fn lake(&self, recipe: &ChainSettings) -> Result<LakeWriter> {
         let per_folder = Layout::default().batches_per_partition;
         LakeWriter::with_layout(&self.folder, PASSPHRASE, recipe.ledgers_per_file, per_folder)
     }
 
-    fn recipe(&self) -> Result<Recipe> {
+    fn recipe(&self) -> Result<ChainSettings> {
         let path = self.folder.join(RECIPE);
         if let Ok(stored) = std::fs::read(&path) {
-            let recipe: Recipe =
+            let recipe: ChainSettings =
                 serde_json::from_slice(&stored).with_context(|| format!("cannot read {}", path.display()))?;
             ensure!(recipe.version <= VERSION, "{} is from a newer release: upgrade ledgertap", path.display());
             let has_checkpoints = recipe.archive.as_ref().is_none_or(|archive| archive.checkpoint_every > 0);
@@ -202,7 +202,7 @@ impl SampleArgs {
             bail!("{} is not empty, and is no sample lake: give a new folder", self.folder.display());
         }
         let Self { seed, start_ledger, transactions, ledgers_per_file, .. } = *self;
-        Ok(Recipe {
+        Ok(ChainSettings {
             version: 1,
             seed,
             start_ledger,

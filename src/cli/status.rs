@@ -11,7 +11,7 @@ use super::stream::{SinkKind, StateArgs};
 use crate::kafka::Client;
 use crate::observe::log::{LogFormat, harmless};
 use crate::observe::progress::left;
-use crate::ops::status::{History, ReplayStatus, SnapshotStatus, Status};
+use crate::ops::status::{PrefixHistory, ReplayStatus, SnapshotStatus, Status};
 use crate::shutdown::Shutdown;
 use crate::state::{Coverage, Runs, State};
 
@@ -44,7 +44,7 @@ impl StatusArgs {
                 let target = self.kafka.target(|| self.source.network(shutdown))?;
                 let client = Client::new(&target.config, shutdown)?;
                 let checkpoints = target.read_checkpoints(&client)?;
-                (target.with_shards(&checkpoints)?, Some(History::read(&client, &target.prefix, &checkpoints)?))
+                (target.with_shards(&checkpoints)?, Some(PrefixHistory::read(&client, &target.prefix, &checkpoints)?))
             }
             SinkKind::Kv => {
                 let folder = self.state.kv_folder(&self.kafka.pipeline);
@@ -137,7 +137,7 @@ fn text(status: &Status) -> String {
     laid_out(lines)
 }
 
-fn history_text(History { coverage, held_from }: &History) -> String {
+fn history_text(PrefixHistory { coverage, held_from }: &PrefixHistory) -> String {
     let of_set = |Coverage { tables, covered, watched, claimed, missing, .. }: &Coverage| {
         let shown = |runs: &Runs| (!runs.is_empty()).then(|| runs.to_string());
         let mut lines = vec![("history", Some(tables.join(", "))), ("covered", shown(covered))];

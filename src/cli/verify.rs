@@ -9,7 +9,7 @@ use super::stream::StreamArgs;
 use crate::error::fault;
 use crate::kafka::Client;
 use crate::observe::log::harmless;
-use crate::ops::verify::{self, Allowance, Folded, Place, Report, Request};
+use crate::ops::verify::{self, Allowance, Folded, Place, Report, VerifyRequest};
 use crate::shutdown::Shutdown;
 use crate::tables::TableId;
 
@@ -54,7 +54,7 @@ fn compare(args: &StreamArgs, shutdown: &Shutdown) -> Result<Report> {
     let reader = args.source.reader(source.clone());
     let mut wanted = choice.for_new_pipeline();
     wanted.extend(args.decode.read()?.iter().flat_map(|decoder| decoder.tables()));
-    verify::verify(&Request {
+    verify::verify(&VerifyRequest {
         source: &*source,
         archive: archive.as_deref(),
         client: &client,

@@ -15,8 +15,8 @@
 use anyhow::Result;
 
 use super::claimant::Claimant;
-use super::plan::{self, Origin, Plan};
-use super::writer::Writer;
+use super::plan::{self, Beginning, Plan};
+use super::writer::SinkWriter;
 use crate::error::{Cause, fault};
 use crate::failpoint::failpoint;
 use crate::schema::Kind;
@@ -47,12 +47,12 @@ impl Claimant {
     }
 
     /// The plan for what was inspected, if the sink admits it.
-    pub fn plan(&self, sink: &mut dyn Sink, stored: &Stored, origin: Option<Origin>) -> Result<Plan> {
+    pub fn plan(&self, sink: &mut dyn Sink, stored: &Stored, origin: Option<Beginning>) -> Result<Plan> {
         admitted(plan::plan(stored, &self.request, origin)?, sink, stored)
     }
 
     /// Steps 2 to 5, for the plan of step 1.
-    pub fn claim<'w>(&'w mut self, sink: &'w mut dyn Sink, preview: &Plan) -> Result<Writer<'w>> {
+    pub fn claim<'w>(&'w mut self, sink: &'w mut dyn Sink, preview: &Plan) -> Result<SinkWriter<'w>> {
         let mut session = sink.claim(&preview.timeline.checkpoint)?;
         let stored = self.inspect(sink, true)?;
         let mut plan = self.plan(sink, &stored, preview.origin)?;
@@ -68,7 +68,7 @@ impl Claimant {
             plan.timeline.checkpoint.counter = self.bid(sink, &mut *session, bid, stored, &plan)?;
         }
         let change = plan.list_change;
-        let writer = Writer::claim(self, sink, session, plan)?;
+        let writer = SinkWriter::claim(self, sink, session, plan)?;
         writer.announce_list(change);
         Ok(writer)
     }

@@ -8,7 +8,7 @@ use super::lookout::Lookout;
 use super::pool::Polled;
 use super::setup::Engine;
 use super::workers::{Event, Recipe, Workers};
-use super::writer::Writer;
+use super::writer::SinkWriter;
 use crate::error::{Cause, Phase, Policy, fault};
 use crate::observe::progress::Progress;
 use crate::retry::Retry;
@@ -32,7 +32,7 @@ enum Interruption {
 
 impl Engine {
     /// Returns when the run is over. Unless the error is the sink's, all before it is committed and the lease given up.
-    pub(super) fn follow(&self, writer: &mut Writer, retry: &mut Retry) -> Result<()> {
+    pub(super) fn follow(&self, writer: &mut SinkWriter, retry: &mut Retry) -> Result<()> {
         let mut jobs = Runners::new(self);
         let mut lookout = Lookout::new(self);
         let mut progress = Progress::new(writer.checkpoint().next_ledger(), self.request.range.end);
@@ -72,7 +72,7 @@ impl Engine {
     }
 
     /// Undoes what a fork has made void. Returns the source's error, if there is one.
-    fn compare_chains<'e>(&'e self, writer: &mut Writer, jobs: &mut Runners<'e>) -> Result<Option<anyhow::Error>> {
+    fn compare_chains<'e>(&'e self, writer: &mut SinkWriter, jobs: &mut Runners<'e>) -> Result<Option<anyhow::Error>> {
         let checkpoint = writer.checkpoint().clone();
         let doubt = writer.attend(&self.shutdown, |stop| {
             if self.reader.prefetch.track_tip {
@@ -99,7 +99,7 @@ impl Engine {
 
     /// Returns when the source is worth another try, and says whether it was down meanwhile. The inner error ends the
     /// run; a run with an end waits for no source.
-    fn await_source(&self, error: anyhow::Error, writer: &mut Writer, retry: &mut Retry) -> Result<Result<bool>> {
+    fn await_source(&self, error: anyhow::Error, writer: &mut SinkWriter, retry: &mut Retry) -> Result<Result<bool>> {
         if matches!(Cause::of(&error), Some(Cause::Mismatch | Cause::Stopped)) {
             return Ok(Err(error));
         }
@@ -117,12 +117,12 @@ impl Engine {
     }
 
     /// Returns whether the file had another list, which is then in force.
-    fn take_new_list(&self, writer: &mut Writer) -> Result<bool> {
+    fn take_new_list(&self, writer: &mut SinkWriter) -> Result<bool> {
         self.changed_list().map_or(Ok(false), |list| writer.watch(list))
     }
 
     /// Takes the census if it is due, and tells how that ends the reading.
-    fn take_census(&self, writer: &mut Writer, jobs: &mut Runners) -> Result<Option<Interruption>> {
+    fn take_census(&self, writer: &mut SinkWriter, jobs: &mut Runners) -> Result<Option<Interruption>> {
         let next = writer.checkpoint().next_ledger();
         let is_due = writer.checkpoint().jobs.has_census() && jobs.census_due <= next;
         let Some(archive) = self.archive.as_deref().filter(|_| is_due) else { return Ok(None) };
@@ -155,7 +155,7 @@ impl Engine {
     /// One reading of the source. An error ends the session.
     fn read(
         &self,
-        writer: &mut Writer,
+        writer: &mut SinkWriter,
         jobs: &mut Runners,
         lookout: &mut Lookout,
         progress: &mut Progress,

@@ -9,7 +9,7 @@ use super::chain::Links;
 use super::claim::admitted;
 use super::claimant::Claimant;
 use super::fork::SourceLinks;
-use super::plan::{self, FirstSnapshot, Origin, Outlook, Plan};
+use super::plan::{self, Beginning, FirstSnapshot, Outlook, Plan};
 use super::range::StartLedger;
 use super::setup::Engine;
 use crate::error::{Cause, fault};
@@ -130,14 +130,14 @@ impl Engine {
         }
     }
 
-    fn origin(&self, outlook: Outlook, stored: &Stored) -> Result<Origin> {
+    fn origin(&self, outlook: Outlook, stored: &Stored) -> Result<Beginning> {
         let first_ledger = self.first_ledger(outlook)?;
         let snapshot = match outlook.has_use_for_snapshot {
             true if self.request.snapshot => self.first_snapshot(first_ledger)?,
             true if self.request.snapshot_by_default => self.default_snapshot(first_ledger, stored)?,
             _ => FirstSnapshot::None,
         };
-        Ok(Origin { first_ledger, snapshot })
+        Ok(Beginning { first_ledger, snapshot })
     }
 
     /// A snapshot that nobody asked for keeps no live stream from starting.

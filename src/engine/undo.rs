@@ -9,7 +9,7 @@ use crate::error::fault;
 use crate::format::{Encoder, Encoding, RecordKind, Records, TableRecords};
 use crate::ledger::{Ledger, Position, on_deep_stack};
 use crate::schema::Kind;
-use crate::sink::Row;
+use crate::sink::KeyedRow;
 use crate::source::{Inflater, Undecoded};
 use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, Format, Freshness, Timeline, Verdict, row_key};
@@ -23,9 +23,9 @@ type Reversal = (Bytes, Option<Bytes>);
 pub struct Retraction(Vec<(TableId, Vec<Reversal>)>);
 
 impl Retraction {
-    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+    pub fn rows(&self) -> impl Iterator<Item = KeyedRow<'_>> {
         self.0.iter().flat_map(|(table, rows)| {
-            rows.iter().map(|(key, value)| Row { table: *table, key, value: value.as_deref() })
+            rows.iter().map(|(key, value)| KeyedRow { table: *table, key, value: value.as_deref() })
         })
     }
 
@@ -152,7 +152,7 @@ fn tombstone(key: &[u8]) -> Reversal {
 
 /// A reversed ledger's `rows`, and a tombstone for each other key that their table has in `as_written`.
 fn reversals(rows: &TableRecords, as_written: &Records) -> Vec<Reversal> {
-    let written = Row::all(as_written).filter(|row| row.table == rows.table);
+    let written = KeyedRow::all(as_written).filter(|row| row.table == rows.table);
     let mut excluded: BTreeSet<_> = written.map(|row| row.key).collect();
     let mut reversals = Vec::new();
     for record in rows.iter() {

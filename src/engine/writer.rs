@@ -17,7 +17,7 @@ use crate::format::Encoder;
 use crate::ledger::Position;
 use crate::observe::metrics::{METRICS, metric};
 use crate::shutdown::Shutdown;
-use crate::sink::{Demand, Encoded, Keyed, Purpose, Row, Session, Sink};
+use crate::sink::{Demand, Encoded, Keyed, KeyedRow, Purpose, Session, Sink};
 use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, Code, Life, ListChange, Terms, Timeline, declarations};
 use crate::tables::TableId;
@@ -35,7 +35,7 @@ const SIGNS_PER_LEASE: u32 = 3;
 const RATE_WINDOW: Duration = Duration::from_secs(3);
 
 /// After any error it must be dropped.
-pub struct Writer<'w> {
+pub struct SinkWriter<'w> {
     /// As the next commit will have it.
     pub timeline: Timeline,
     pub demand: Demand,
@@ -98,7 +98,7 @@ pub(super) fn life(lease: Duration) -> Life {
     }
 }
 
-impl<'w> Writer<'w> {
+impl<'w> SinkWriter<'w> {
     /// Commits `plan` as this process's claim.
     pub(super) fn claim(
         claimant: &'w mut Claimant,
@@ -167,11 +167,11 @@ impl<'w> Writer<'w> {
         self.tracked = table.map(|table| (table, Default::default()));
     }
 
-    pub fn has_tracked(&self, row: Row) -> bool {
+    pub fn has_tracked(&self, row: KeyedRow) -> bool {
         self.tracked.as_ref().is_some_and(|(_, keys)| !keys.is_empty() && keys.contains(&KeyHash::of(row)))
     }
 
-    fn note_keys<'r>(&mut self, rows: impl Iterator<Item = Row<'r>>) {
+    fn note_keys<'r>(&mut self, rows: impl Iterator<Item = KeyedRow<'r>>) {
         if let Some((table, keys)) = &mut self.tracked {
             keys.extend(rows.filter(|row| row.table == *table).map(KeyHash::of));
         }
@@ -196,7 +196,7 @@ impl<'w> Writer<'w> {
             tracing::error!("skipped input of ledger {}: {reason}", ledger.position.sequence);
         }
         self.session.write(ledger)?;
-        self.note_keys(Row::all(&ledger.records));
+        self.note_keys(KeyedRow::all(&ledger.records));
         let checkpoint = &mut self.timeline.checkpoint;
         ledger.records.tables().for_each(|rows| checkpoint.count(rows.table, rows.iter().len()));
         checkpoint.advance(ledger.position);
@@ -208,7 +208,7 @@ impl<'w> Writer<'w> {
     }
 
     /// Writes records that belong to no new ledger. Even without any, the next commit stores the checkpoint.
-    pub fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()> {
+    pub fn put(&mut self, rows: &[KeyedRow], purpose: Purpose, ledger: u32) -> Result<()> {
         self.transaction();
         for rows in rows.chunk_by(|a, b| a.table == b.table) {
             let value_bytes = rows.iter().filter_map(|row| row.value).map(<[u8]>::len).sum();

@@ -114,12 +114,12 @@ impl Encoder {
         records: &mut Records,
         ledger: Position,
         crew: Crew,
-        extract: impl Fn(TableId, &Filter, &mut Sink) -> Result<()> + Sync,
+        extract: impl Fn(TableId, &Filter, &mut TableEncoder) -> Result<()> + Sync,
     ) -> Result<()> {
         records.clear_for(&self.tables);
         let filter = self.filter(self.watchlist.as_deref());
         let earlier = self.beyond.as_deref().map(|list| self.filter(Some(list)));
-        let rows = |sink: &mut Sink| {
+        let rows = |sink: &mut TableEncoder| {
             if let Some(earlier) = &earlier {
                 sink.earlier.is_listing = true;
                 extract(sink.records.table, earlier, sink)?;
@@ -137,7 +137,7 @@ impl Encoder {
             work.sort_by_key(|(table, _)| (table.table.kind() == Kind::History, table.table.profile().is_bulky));
         }
         crew.for_each(work, |(table, outcome)| {
-            *outcome = Sink::new(self, table, ledger).and_then(|sink| sink.fill(rows))
+            *outcome = TableEncoder::new(self, table, ledger).and_then(|sink| sink.fill(rows))
         });
         for outcome in outcomes {
             let (tally, skipped) = outcome?;
@@ -257,7 +257,7 @@ impl Earlier {
 }
 
 /// Encodes one table's rows. The writers have its buffers meanwhile.
-struct Sink<'e> {
+struct TableEncoder<'e> {
     encoder: &'e Encoder,
     records: &'e mut TableRecords,
     values: Values,
@@ -275,7 +275,7 @@ struct Sink<'e> {
     skipped: Vec<String>,
 }
 
-impl<'e> Sink<'e> {
+impl<'e> TableEncoder<'e> {
     fn new(encoder: &'e Encoder, records: &'e mut TableRecords, ledger: Position) -> Result<Self> {
         let table = records.table;
         let is_sparse = encoder.shows_evictions && table.has_sparse_rows();
@@ -332,7 +332,7 @@ impl<'e> Sink<'e> {
     }
 }
 
-impl RowSink for Sink<'_> {
+impl RowSink for TableEncoder<'_> {
     fn form(&self) -> Form {
         self.encoder.encoding.form()
     }

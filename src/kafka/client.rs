@@ -10,7 +10,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
 use super::config::{KafkaConfig, cannot_create};
 use super::diagnosis::Diagnosis;
-use super::native::admin::Request;
+use super::native::admin::AdminCall;
 use super::native::bearer::Bearer;
 use crate::error::fault;
 use crate::shutdown::Shutdown;
@@ -69,7 +69,7 @@ impl Client {
     }
 
     /// Waits for the answer to an admin request.
-    pub(super) fn answer<T>(&self, doing: &str, request: &Request<T>) -> Result<Vec<T>> {
+    pub(super) fn answer<T>(&self, doing: &str, request: &AdminCall<T>) -> Result<Vec<T>> {
         loop {
             let code = match request.poll(SLICE) {
                 Some(Ok(answers)) => return Ok(answers),

@@ -12,7 +12,7 @@ use crate::contracts::code::{self, Reference};
 use crate::ledger::{Crew, Ledger, Needs, Network, Scope, Strkey};
 use crate::observe::progress::Task;
 use crate::shutdown::Shutdown;
-use crate::source::archive::{Archive, History, Scan};
+use crate::source::archive::{Archive, HistoryArchive, Scan};
 use crate::source::{self, Delivery, Inflater, Prefetch, Source};
 
 /// A busy contract has shown its shapes by then.
@@ -175,7 +175,7 @@ impl Search {
     /// Reads the archive's newest checkpoint, as far as is needed.
     pub fn scan(
         &mut self,
-        archive: &History,
+        archive: &HistoryArchive,
         source: Option<&dyn Source>,
         network: Option<Network>,
         shutdown: &Shutdown,

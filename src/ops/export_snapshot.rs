@@ -14,7 +14,7 @@ use crate::schema::Form;
 use crate::shutdown::Shutdown;
 use crate::sink::files::{Batch, Content, Intent, Ledgers, Outputs, Provenance};
 use crate::source::Source;
-use crate::source::archive::{self, Archive, Chunk, History};
+use crate::source::archive::{self, Archive, Chunk, HistoryArchive};
 use crate::tables::TableId;
 use crate::watch::{Subject, Watchlist};
 
@@ -35,7 +35,7 @@ pub struct Chosen {
 /// Without a source the archive's own header is taken, and without a `network` the one that the archive names. If
 /// it names none, `tables` must have no value that depends on it.
 pub fn choose(
-    archive: &History,
+    archive: &HistoryArchive,
     source: Option<&dyn Source>,
     network: Option<Network>,
     asked: Option<u32>,

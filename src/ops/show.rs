@@ -14,7 +14,7 @@ use crate::tables::{Decoder, TableId};
 
 /// What to show.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct ShowRequest {
     pub ledger: u32,
     /// A transaction's hash, or that of the one inside a fee bump.
     pub transaction: Option<[u8; 32]>,
@@ -37,7 +37,7 @@ pub fn is_by_transaction(table: TableId) -> bool {
     table.schema().has_column("transaction_hash")
 }
 
-pub async fn show(source: &dyn Source, request: &Request) -> Result<Report> {
+pub async fn show(source: &dyn Source, request: &ShowRequest) -> Result<Report> {
     match source::inspect(source, request.ledger, |meta| report(meta, source.network(), request)).await? {
         Some(report) => report,
         None => Err(why_missing(source, request.ledger).await),
@@ -54,7 +54,7 @@ async fn why_missing(source: &dyn Source, ledger: u32) -> anyhow::Error {
     }
 }
 
-fn report(meta: &Meta, network: &Network, request: &Request) -> Result<Report> {
+fn report(meta: &Meta, network: &Network, request: &ShowRequest) -> Result<Report> {
     let ledger = Ledger::new(meta, network);
     let transaction = request.transaction.map(|hash| outer_hash(&ledger, hash)).transpose()?;
     let wanted = transaction.map(const_hex::encode);

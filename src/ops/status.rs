@@ -41,7 +41,7 @@ pub struct Status {
     /// Whether an entry table lacks the entries that have not changed since its first ledger.
     pub changes_only: bool,
     /// In Kafka, that of the whole prefix.
-    pub history: Option<History>,
+    pub history: Option<PrefixHistory>,
     /// Whether a writer has shown life within its lease, by this machine's clock. Null if the writer's release shows none.
     pub writer_alive: Option<bool>,
     pub writer_seen_seconds_ago: Option<i64>,
@@ -53,13 +53,13 @@ pub struct Status {
 
 /// What all the pipelines under a prefix have put into its history topics, and what is left of that.
 #[derive(Clone, Serialize)]
-pub struct History {
+pub struct PrefixHistory {
     pub coverage: Vec<Coverage>,
     /// See [`held_from`]. Null if the topics cannot be read.
     pub held_from: Option<BTreeMap<String, Option<u32>>>,
 }
 
-impl History {
+impl PrefixHistory {
     pub fn read(client: &Client, prefix: &str, checkpoints: &Checkpoints) -> Result<Self> {
         let coverage = checkpoints.coverage();
         let pipelines = checkpoints.readable();

@@ -105,13 +105,13 @@ pub trait Session {
 /// Writes that belong to no new ledger: undo, snapshots, sweeps and replays.
 pub trait Keyed {
     /// Adds rows and tombstones to the open transaction. `ledger` is the one that `purpose` is about.
-    fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()>;
+    fn put(&mut self, rows: &[KeyedRow], purpose: Purpose, ledger: u32) -> Result<()>;
 
     /// Tells readers that `ledger` is undone, or that a snapshot or a replay is whole as of it, with the records of each table.
     fn mark(&mut self, purpose: Purpose, ledger: &Position, counts: &[(&str, u32)]) -> Result<()>;
 
     /// Takes a snapshot's row that is passed over because `ledger` has written its key, in case that is undone.
-    fn pass_over(&mut self, _row: Row<'_>, _ledger: u32) {}
+    fn pass_over(&mut self, _row: KeyedRow<'_>, _ledger: u32) {}
 
     /// What opens a reader of what is committed, on another thread.
     fn scanner(&self) -> OpenScanner;
@@ -121,18 +121,18 @@ pub type OpenScanner = Box<dyn FnOnce(&Shutdown) -> Result<Box<dyn Scanner>> + S
 
 pub trait Scanner: Send {
     /// Calls `visit` with the committed records of a table, each key's in order, and their values as JSON.
-    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()>;
+    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(KeyedRow<'_>) -> Result<()>) -> Result<()>;
 }
 
 /// A key of a table with its value, or with none for a tombstone.
 #[derive(Clone, Copy, Debug)]
-pub struct Row<'a> {
+pub struct KeyedRow<'a> {
     pub table: TableId,
     pub key: &'a [u8],
     pub value: Option<&'a [u8]>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> KeyedRow<'a> {
     /// Every record, table by table.
     pub fn all(records: &'a Records) -> impl Iterator<Item = Self> {
         records.tables().flat_map(|rows| {

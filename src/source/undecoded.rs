@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::Inflater;
-use super::lake::Span;
+use super::lake::FileRange;
 use crate::error::{Cause, Fault};
 use crate::ledger::{Batch, Crew, Meta, Scope};
 
@@ -72,8 +72,8 @@ impl Undecoded {
 
     fn open<'a>(&'a self, inflater: &'a mut Inflater) -> Result<Batch<'a>> {
         let batch = Batch::open(self.xdr(inflater)?)?;
-        let held = Span { first: batch.first, last: batch.last };
-        ensure!(held == Span { first: self.sequence, last: self.sequence }, "it holds {held} instead");
+        let held = FileRange { first: batch.first, last: batch.last };
+        ensure!(held == FileRange { first: self.sequence, last: self.sequence }, "it holds {held} instead");
         Ok(batch)
     }
 

@@ -68,7 +68,7 @@ pub struct TableMark {
 
 /// The ledgers that a pipeline has reserved for its tables, from its next one on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Claim {
+pub struct ClaimedRange {
     /// `None` for a run without an end.
     pub last_ledger: Option<u32>,
 }
@@ -175,7 +175,7 @@ pub struct Checkpoint {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped: BTreeMap<String, u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub claim: Option<Claim>,
+    pub claim: Option<ClaimedRange>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bid: Option<Bid>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -35,7 +35,7 @@ use std::io::{self, ErrorKind};
 use anyhow::Result;
 
 use crate::error::fault;
-pub use checkpoint::{Bid, Checkpoint, Claim, Format, Life, TableMark, random_id};
+pub use checkpoint::{Bid, Checkpoint, ClaimedRange, Format, Life, TableMark, random_id};
 pub use coverage::{Coverage, Runs};
 pub use db::{Changes, IfDamaged, Locked, State, row_key};
 pub use epochs::{Epoch, RELEASE};

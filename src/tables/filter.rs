@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use stellar_xdr as xdr;
 
 use super::TableId;
-use super::decoded::{DecodedRows, Decoder, Row};
+use super::decoded::{DecodedRow, DecodedRows, Decoder};
 use super::profile::Owners;
 use crate::ledger::{Ledger, Strkey, Transaction, hash_xdr};
 use crate::watch::Watchlist;
@@ -66,7 +66,7 @@ impl<'f> TableFilter<'f> {
     }
 
     /// The rows of a declared contract's table.
-    pub fn decoded_rows(self, ledger: &Ledger, table: &str) -> Result<&'f [Row]> {
+    pub fn decoded_rows(self, ledger: &Ledger, table: &str) -> Result<&'f [DecodedRow]> {
         let (decoder, decoded) = self.decoder.zip(self.decoded).context("its declaration is not in force")?;
         let transactions = self.transactions(ledger)?;
         Ok(decoded.get_or_init(|| DecodedRows::of(decoder, ledger, transactions)).of_table(table))

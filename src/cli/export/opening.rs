@@ -17,7 +17,7 @@ use crate::error::fault;
 use crate::ops::export_snapshot;
 use crate::sink::files::{Content, Cut, Intent, Ledgers};
 use crate::source::FIRST_LEDGER;
-use crate::source::archive::{Archive, History, may_be_checkpoint};
+use crate::source::archive::{Archive, HistoryArchive, may_be_checkpoint};
 use crate::tables::TableId;
 
 /// The most ledgers from one checkpoint to the next.
@@ -104,7 +104,7 @@ impl Opening<'_> {
     }
 
     /// Returns the ledger from which all tables go on together. `next` is that of a cursor that has begun at `first`.
-    fn fill(&self, archive: &History, first: u32, may_move: bool, next: Option<u32>) -> Result<u32> {
+    fn fill(&self, archive: &HistoryArchive, first: u32, may_move: bool, next: Option<u32>) -> Result<u32> {
         let checkpoint = self.choose(archive, first, may_move, next.is_some())?;
         let start = first.max(checkpoint + 1);
         let mut changes = BTreeMap::<_, Vec<_>>::new();
@@ -135,7 +135,7 @@ impl Opening<'_> {
     }
 
     /// The last checkpoint before `first` that the source can go on from; or else `first`, or if it `may_move` the next.
-    fn choose(&self, archive: &History, first: u32, may_move: bool, has_begun: bool) -> Result<u32> {
+    fn choose(&self, archive: &HistoryArchive, first: u32, may_move: bool, has_begun: bool) -> Result<u32> {
         let Run { source, shutdown, .. } = self.run;
         let lack = match archive.newest(0..=first - 1, shutdown)? {
             Some(at) if at + 1 == first || shutdown.block_on(source.has(at + 1))? => return Ok(at),
@@ -160,7 +160,7 @@ impl Opening<'_> {
     }
 
     /// Refuses a snapshot whose ledger is among those of a file of `tables`, and names a start whose snapshot is not.
-    fn check_room(&self, archive: &History, checkpoint: u32, tables: &[TableId]) -> Result<()> {
+    fn check_room(&self, archive: &HistoryArchive, checkpoint: u32, tables: &[TableId]) -> Result<()> {
         let files = self.run.outputs()?.ranges(tables)?;
         let around = |at| files.iter().find(|file| file.count() > 1 && file.covers(Ledgers::only(at)));
         let Some(file) = around(checkpoint) else { return Ok(()) };
@@ -198,7 +198,7 @@ impl Opening<'_> {
         })
     }
 
-    fn write_snapshot(&self, archive: &History, checkpoint: u32, tables: Vec<TableId>) -> Result<()> {
+    fn write_snapshot(&self, archive: &HistoryArchive, checkpoint: u32, tables: Vec<TableId>) -> Result<()> {
         let Run { source, shutdown, .. } = self.run;
         let network = Some(source.network().clone());
         let chosen = export_snapshot::choose(archive, Some(&**source), network, Some(checkpoint), &tables, shutdown)?;

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use crate::cli::fields::{Row, shown};
+use crate::cli::fields::{ShownRow, shown};
 use crate::ops::show::Report;
 use crate::schema::{Civil, Column, Form, Revision, Text, Type};
 use crate::tables::{EntryState, TableId};
@@ -38,7 +38,7 @@ pub fn write(report: &Report, asked: &[TableId], left_out: &[TableId], out: &mut
             !IMPLIED.contains(&column.name) && !is_said
         });
         for (index, row) in rows.iter().enumerate() {
-            let row: Row = serde_json::from_str(row)?;
+            let row: ShownRow = serde_json::from_str(row)?;
             match table.schema().has_column("parent_index") {
                 true => write_call(&row, report.transaction.is_none(), out)?,
                 false => write_row(&row, &columns, index == 0, out)?,
@@ -51,7 +51,7 @@ pub fn write(report: &Report, asked: &[TableId], left_out: &[TableId], out: &mut
     Ok(())
 }
 
-fn write_row(row: &Row, columns: &[Column], is_first: bool, out: &mut impl Write) -> Result<()> {
+fn write_row(row: &ShownRow, columns: &[Column], is_first: bool, out: &mut impl Write) -> Result<()> {
     if !is_first {
         writeln!(out)?;
     }
@@ -73,7 +73,7 @@ fn write_row(row: &Row, columns: &[Column], is_first: bool, out: &mut impl Write
 }
 
 /// A call is one line, indented under the call that made it.
-fn write_call(row: &Row, names_transaction: bool, out: &mut impl Write) -> Result<()> {
+fn write_call(row: &ShownRow, names_transaction: bool, out: &mut impl Write) -> Result<()> {
     let text = |name| shown(row, name).unwrap_or_default();
     if text("call_index") == "0" {
         let transaction = if names_transaction { format!(" in {}", text("transaction_hash")) } else { String::new() };

@@ -16,7 +16,7 @@ use crate::engine::Reader;
 use crate::error::{fault, stdout_error};
 use crate::observe::text::printable_json;
 use crate::ops::find;
-use crate::ops::show::{Report, Request, is_by_transaction, show};
+use crate::ops::show::{Report, ShowRequest, is_by_transaction, show};
 use crate::shutdown::Shutdown;
 use crate::source::bounds;
 use crate::tables::{Decoder, Group, TableId, with_declared};
@@ -71,7 +71,7 @@ impl ShowArgs {
             tables.extend(summary::TABLES.iter().filter(|table| !asked.contains(table)));
         }
         let reader = self.source.reader(self.source.open_source(false, shutdown)?);
-        let request = Request { ledger: self.ledger(&reader, shutdown)?, transaction, tables, decoder };
+        let request = ShowRequest { ledger: self.ledger(&reader, shutdown)?, transaction, tables, decoder };
         let report = shutdown.block_on(show(&*reader.source, &request))?;
 
         let mut out = BufWriter::new(std::io::stdout().lock());

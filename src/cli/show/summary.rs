@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use crate::cli::fields::{self, Row, shown};
+use crate::cli::fields::{self, ShownRow, shown};
 use crate::ops::show::Report;
 use crate::schema::{AmountText, Text};
 use crate::tables::TableId;
@@ -18,7 +18,7 @@ const MOST_MOVEMENTS: usize = 12;
 pub fn write(report: &Report, out: &mut impl Write) -> Result<()> {
     let [transactions, operations, calls, transfers] = TABLES.map(|wanted| {
         let rows = report.tables.iter().filter(|(table, _)| *table == wanted).flat_map(|(_, rows)| rows);
-        rows.map(|row| serde_json::from_str(row)).collect::<serde_json::Result<Vec<Row>>>()
+        rows.map(|row| serde_json::from_str(row)).collect::<serde_json::Result<Vec<ShownRow>>>()
     });
     let (transactions, operations, calls, transfers) = (transactions?, operations?, calls?, transfers?);
     let Some(transaction) = transactions.first() else { return Ok(()) };
@@ -47,7 +47,7 @@ fn bare(code: &str) -> &str {
     code.split_once("ResultCode").map_or(code, |(_, bare)| bare)
 }
 
-fn failed_operations(operations: &[Row]) -> impl Iterator<Item = String> {
+fn failed_operations(operations: &[ShownRow]) -> impl Iterator<Item = String> {
     (1..).zip(operations).filter_map(|(number, operation)| {
         let code = shown(operation, "operation_trace_code").or_else(|| shown(operation, "operation_result_code"))?;
         let kind = shown(operation, "type_string")?;
@@ -56,7 +56,7 @@ fn failed_operations(operations: &[Row]) -> impl Iterator<Item = String> {
 }
 
 /// The call in which the outermost one's error arose. A failure that its caller caught is not the cause.
-fn failed_call(calls: &[Row]) -> Option<String> {
+fn failed_call(calls: &[ShownRow]) -> Option<String> {
     let mut culprit = calls.first().filter(|call| shown(call, "error").is_some())?;
     loop {
         let last_child = calls.iter().rfind(|call| shown(call, "parent_index") == shown(culprit, "call_index"));
@@ -65,7 +65,7 @@ fn failed_call(calls: &[Row]) -> Option<String> {
             None => break,
         }
     }
-    let describe = |call: &Row| {
+    let describe = |call: &ShownRow| {
         let error = shown(call, "error_name").or_else(|| shown(call, "error"))?;
         let message = shown(call, "error_message").map(|message| format!(": {message}")).unwrap_or_default();
         Some(format!("{}.{} failed with {error}{message}", shown(call, "contract_id")?, shown(call, "function_name")?))
@@ -76,8 +76,8 @@ fn failed_call(calls: &[Row]) -> Option<String> {
     }
 }
 
-fn movements(transfers: &[Row]) -> Vec<String> {
-    let describe = |row: &Row| {
+fn movements(transfers: &[ShownRow]) -> Vec<String> {
+    let describe = |row: &ShownRow| {
         let topic = shown(row, "event_topic").filter(|topic| topic != "fee")?;
         let mut line = format!("{} {}", fields::amount(row, "amount")?, fields::token(row));
         line.extend(["from", "to"].map(|side| Some(format!(" {side} {}", shown(row, side)?))).into_iter().flatten());

@@ -13,7 +13,7 @@ mod sweep;
 use anyhow::Result;
 
 use super::setup::Engine;
-use super::writer::Writer;
+use super::writer::SinkWriter;
 use crate::sink::Encoded;
 pub(super) use runner::Step;
 use runner::{Moment, Runner};
@@ -45,7 +45,7 @@ impl<'e> Runners<'e> {
     }
 
     /// Does a little of each job, and tells of the busiest. `is_over` says that no further ledger will come.
-    pub fn step(&mut self, writer: &mut Writer, is_over: bool) -> Result<Step> {
+    pub fn step(&mut self, writer: &mut SinkWriter, is_over: bool) -> Result<Step> {
         let moment = Moment { is_caught_up: self.is_caught_up, is_over };
         self.all.iter_mut().try_fold(Step::Idle, |busiest, runner| Ok(busiest.max(runner.step(writer, moment)?)))
     }

@@ -8,7 +8,7 @@ use prometheus_client::metrics::counter::Counter;
 
 use crate::engine::pool::{Polled, Pool, TICK};
 use crate::engine::setup::Engine;
-use crate::engine::writer::Writer;
+use crate::engine::writer::SinkWriter;
 use crate::error::Fault;
 use crate::observe::metrics::metric;
 use crate::shutdown::Shutdown;
@@ -22,7 +22,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 pub(super) trait Runner {
     /// Does a little of the oldest job of its kind, without waiting. An error ends the session.
-    fn step(&mut self, writer: &mut Writer, moment: Moment) -> Result<Step>;
+    fn step(&mut self, writer: &mut SinkWriter, moment: Moment) -> Result<Step>;
 
     /// Takes note of a ledger that was written.
     fn note(&mut self, _ledger: &Encoded) {}

@@ -10,10 +10,10 @@ use anyhow::Result;
 
 use super::runner::{Fed, Feed, Moment, Rest, Runner, Step};
 use crate::engine::setup::Engine;
-use crate::engine::writer::Writer;
+use crate::engine::writer::SinkWriter;
 use crate::failpoint::failpoint;
 use crate::schema::Kind;
-use crate::sink::{Purpose, Row, Scanner};
+use crate::sink::{KeyedRow, Purpose, Scanner};
 use crate::state::{Freshness, Verdict};
 use crate::tables::{Owners, TableId};
 
@@ -36,7 +36,7 @@ impl<'e> Sweeper<'e> {
     }
 
     /// Begins to read the next table, or ends the job.
-    fn go_on(&mut self, writer: &mut Writer, first_ledger: u32) -> Result<()> {
+    fn go_on(&mut self, writer: &mut SinkWriter, first_ledger: u32) -> Result<()> {
         let mut tables = writer.checkpoint().table_ids()?;
         let swept = writer.timeline.checkpoint.jobs.swept_mut().cloned().unwrap_or_default();
         tables.retain(|table| {
@@ -61,7 +61,7 @@ impl<'e> Sweeper<'e> {
 }
 
 impl Runner for Sweeper<'_> {
-    fn step(&mut self, writer: &mut Writer, moment: Moment) -> Result<Step> {
+    fn step(&mut self, writer: &mut SinkWriter, moment: Moment) -> Result<Step> {
         let Some(first_ledger) = writer.checkpoint().jobs.sweep_from() else { return Ok(Step::Idle) };
         let Some((table, feed)) = &mut self.scan else {
             return if self.rest.is_on(moment) {
@@ -74,14 +74,16 @@ impl Runner for Sweeper<'_> {
         match feed.poll() {
             Fed::Pending => return Ok(Step::Reading),
             Fed::Item(keys) => {
-                let mut rows = Vec::from_iter(keys.iter().map(|key| Row { table, key, value: None }));
+                let mut rows = Vec::from_iter(keys.iter().map(|key| KeyedRow { table, key, value: None }));
                 rows.retain(|&row| !writer.has_tracked(row));
                 self.removed += rows.len();
                 let mut of_lifetimes = writer.checkpoint().table_ids()?;
                 of_lifetimes.retain(|other| other.profile().owners == Owners::Lifetime(table.name()));
                 let entries = rows.clone();
                 rows.extend(
-                    of_lifetimes.into_iter().flat_map(|table| entries.iter().map(move |&row| Row { table, ..row })),
+                    of_lifetimes
+                        .into_iter()
+                        .flat_map(|table| entries.iter().map(move |&row| KeyedRow { table, ..row })),
                 );
                 writer.put(&rows, Purpose::Sweep, writer.checkpoint().next_ledger())?;
                 failpoint("mid-sweep")?;
@@ -117,7 +119,7 @@ fn find_stale(
     };
     let mut excluded = BTreeSet::new();
     let mut stale = BTreeSet::new();
-    scanner.scan(table, &mut |Row { key, value, .. }| {
+    scanner.scan(table, &mut |KeyedRow { key, value, .. }| {
         stale.remove(key);
         excluded.remove(key);
         match value.map(|json| freshness.judge(table, json)).transpose()? {

@@ -14,7 +14,7 @@ use crate::error::fault;
 use crate::ledger::Strkey;
 use crate::schema::Revision;
 use crate::sink::Stored;
-use crate::state::{Bid, Checkpoint, Claim, Format, ListChange, SpanChange, Spans, Timeline};
+use crate::state::{Bid, Checkpoint, ClaimedRange, Format, ListChange, SpanChange, Spans, Timeline};
 use crate::tables::{Decoder, TableId};
 use neighbours::Neighbours;
 
@@ -23,7 +23,7 @@ const SNAPSHOT_REVISION: Revision = Revision::SECOND;
 
 /// Where a pipeline that has written nothing begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin {
+pub struct Beginning {
     pub first_ledger: u32,
     pub snapshot: FirstSnapshot,
 }
@@ -48,14 +48,14 @@ pub struct Plan {
     pub declarations: Option<Arc<Decoder>>,
     /// What to store before that, if the claim takes anything that another pipeline could be taking too.
     pub bid: Option<Checkpoint>,
-    pub origin: Option<Origin>,
+    pub origin: Option<Beginning>,
     pub list_change: ListChange,
     pub warnings: Vec<String>,
     /// Why the run would get no further than waiting, until somebody mends the source.
     pub obstacle: Option<String>,
 }
 
-/// What bears on the [`Origin`] of a pipeline that has written nothing.
+/// What bears on the [`Beginning`] of a pipeline that has written nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Outlook {
     /// The first ledger that an earlier run chose.
@@ -70,7 +70,7 @@ fn is_new(stored: &Stored) -> bool {
 }
 
 /// For a pipeline that has written something, or whose `origin` an earlier plan has found.
-pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Result<Plan> {
+pub fn plan(stored: &Stored, request: &Request, origin: Option<Beginning>) -> Result<Plan> {
     plan_asking(stored, request, |_| match origin {
         Some(origin) => Ok(origin),
         None => fault!(Down(Kafka), "the pipeline's checkpoint changed while it was starting"),
@@ -81,7 +81,7 @@ pub fn plan(stored: &Stored, request: &Request, origin: Option<Origin>) -> Resul
 pub fn plan_asking(
     stored: &Stored,
     request: &Request,
-    find_origin: impl FnOnce(Outlook) -> Result<Origin>,
+    find_origin: impl FnOnce(Outlook) -> Result<Beginning>,
 ) -> Result<Plan> {
     let mut warnings = Vec::new();
     let neighbours = Neighbours::read(&stored.neighbours, &request.name, &mut warnings);
@@ -107,7 +107,7 @@ pub fn plan_asking(
         }
     };
     let origin = is_new(stored).then(|| find_origin(outlook())).transpose()?;
-    if let Some(Origin { first_ledger, snapshot }) = origin {
+    if let Some(Beginning { first_ledger, snapshot }) = origin {
         let start_ledger = if let FirstSnapshot::At(at) = snapshot { at + 1 } else { first_ledger };
         timeline.checkpoint.start_ledger = start_ledger;
         timeline.checkpoint.history_from = (start_ledger < first_ledger).then_some(first_ledger);
@@ -140,7 +140,7 @@ pub fn plan_asking(
     if let FirstSnapshot::At(at) = first_snapshot {
         timeline.begin_snapshot(at, request.snapshot)?;
     }
-    timeline.checkpoint.claim = Some(Claim { last_ledger: request.range.end });
+    timeline.checkpoint.claim = Some(ClaimedRange { last_ledger: request.range.end });
     timeline.checkpoint.bid = None;
 
     let checkpoint = &timeline.checkpoint;

@@ -18,7 +18,7 @@ fn start(stored: &Stored, request: &Request) -> Result<Plan> {
     plan(
         stored,
         request,
-        Some(Origin { first_ledger: request.range.start_number().unwrap(), snapshot: FirstSnapshot::None }),
+        Some(Beginning { first_ledger: request.range.start_number().unwrap(), snapshot: FirstSnapshot::None }),
     )
 }
 
@@ -229,7 +229,8 @@ fn a_new_pipeline_with_a_snapshot_streams_entries_from_the_checkpoint_and_histor
     let asked = Request { snapshot: true, ..request("a", &[TableId::LEDGERS, TableId::ACCOUNTS], 70, None) };
 
     let planned =
-        plan(&Stored::default(), &asked, Some(Origin { first_ledger: 70, snapshot: FirstSnapshot::At(63) })).unwrap();
+        plan(&Stored::default(), &asked, Some(Beginning { first_ledger: 70, snapshot: FirstSnapshot::At(63) }))
+            .unwrap();
 
     let checkpoint = planned.timeline.checkpoint;
     assert!(checkpoint.awaits_snapshot() && checkpoint.next_ledger() == 64);
@@ -273,7 +274,7 @@ fn a_group_gives_an_earlier_release_s_pipeline_no_table_that_the_same_flags_did_
 fn the_spans_of_a_pipeline_that_begins_with_a_snapshot_claim_no_ledger_before_its_history() {
     let asked = Request { snapshot: true, ..request("a", &[TableId::TRADES, TableId::ACCOUNTS], 100, None) };
 
-    let origin = Origin { first_ledger: 100, snapshot: FirstSnapshot::At(63) };
+    let origin = Beginning { first_ledger: 100, snapshot: FirstSnapshot::At(63) };
     let timeline = plan(&Stored::default(), &watching(&asked, &[1]), Some(origin)).unwrap().timeline;
 
     assert_eq!(Vec::from_iter(timeline.spans.iter().map(|span| span.first_ledger)), [100]);

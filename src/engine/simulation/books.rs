@@ -13,7 +13,7 @@ use crate::tables::TableId;
 
 /// A row of `balance_changes` or of `balances`.
 #[derive(Debug, Deserialize)]
-struct Row {
+struct BookRow {
     contract_id: String,
     holder: String,
     token: Option<String>,
@@ -23,7 +23,7 @@ struct Row {
 }
 
 /// The rows that count, by their keys.
-type Rows = BTreeMap<Vec<u8>, Row>;
+type Rows = BTreeMap<Vec<u8>, BookRow>;
 
 fn check(changes: &Rows, balances: &Rows) -> Result<()> {
     let mut in_order = Vec::from_iter(changes.values());

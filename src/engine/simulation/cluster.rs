@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::error::fault;
 use crate::format::Encoding;
 use crate::ledger::Position;
-use crate::sink::{Demand, Encoded, Interest, Keyed, OpenScanner, Purpose, Row, Scanner, Session, Sink, Stored};
+use crate::sink::{Demand, Encoded, Interest, Keyed, KeyedRow, OpenScanner, Purpose, Scanner, Session, Sink, Stored};
 use crate::state::journal::{Bundle, Payload};
 use crate::state::{Checkpoint, Span, SpanChange};
 use crate::tables::TableId;
@@ -139,7 +139,7 @@ struct Transaction {
 }
 
 impl Transaction {
-    fn push(&mut self, Row { table, key, value }: Row, purpose: Option<Purpose>) {
+    fn push(&mut self, KeyedRow { table, key, value }: KeyedRow, purpose: Option<Purpose>) {
         self.log.push(Entry::Record { table, key: key.to_vec(), value: value.map(<[u8]>::to_vec), purpose });
     }
 }
@@ -150,7 +150,7 @@ impl Session for Transaction {
     }
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
-        Row::all(&ledger.records).for_each(|row| self.push(row, None));
+        KeyedRow::all(&ledger.records).for_each(|row| self.push(row, None));
         self.log.push(Entry::Commit {
             ledger: ledger.position,
             purpose: None,
@@ -208,7 +208,7 @@ impl Session for Transaction {
 }
 
 impl Keyed for Transaction {
-    fn put(&mut self, rows: &[Row], purpose: Purpose, _: u32) -> Result<()> {
+    fn put(&mut self, rows: &[KeyedRow], purpose: Purpose, _: u32) -> Result<()> {
         rows.iter().for_each(|&row| self.push(row, Some(purpose)));
         Ok(())
     }
@@ -226,11 +226,11 @@ impl Keyed for Transaction {
 }
 
 impl Scanner for Cluster {
-    fn scan(&mut self, wanted: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+    fn scan(&mut self, wanted: TableId, visit: &mut dyn FnMut(KeyedRow<'_>) -> Result<()>) -> Result<()> {
         self.0.lock().scans += 1;
         self.log().iter().try_for_each(|entry| match entry {
             Entry::Record { table, key, value, .. } if *table == wanted => {
-                visit(Row { table: wanted, key, value: value.as_deref() })
+                visit(KeyedRow { table: wanted, key, value: value.as_deref() })
             }
             _ => Ok(()),
         })

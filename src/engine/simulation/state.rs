@@ -9,7 +9,7 @@ use super::network;
 use super::source::{Node, built};
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Ledger, Position};
-use crate::sink::Row;
+use crate::sink::KeyedRow;
 use crate::source::Inflater;
 use crate::tables::{Snapshot, TableId};
 use crate::watch::Watchlist;
@@ -22,7 +22,7 @@ pub fn text(key: &[u8]) -> String {
 }
 
 fn fold_into(fold: &mut Fold, records: &Records) {
-    for Row { table, key, value } in Row::all(records) {
+    for KeyedRow { table, key, value } in KeyedRow::all(records) {
         match value {
             Some(value) => fold.insert((table, text(key)), value.to_vec()),
             None => fold.remove(&(table, text(key))),

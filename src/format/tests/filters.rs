@@ -16,7 +16,7 @@ use crate::objects::{Access, Location};
 use crate::sample::{self, Chain, PASSPHRASE, contract, entry, eur, native, usd, val};
 use crate::schema::{Kind, Revision};
 use crate::shutdown::Shutdown;
-use crate::source::archive::{Archive, History, Scan};
+use crate::source::archive::{Archive, HistoryArchive, Scan};
 use crate::tables::Snapshot;
 use crate::tables::tests::{seeded, view_on};
 use crate::tables::{Owners, TableId, keeps_stored};
@@ -209,7 +209,7 @@ fn only_balances_and_tokens_read_the_hot_archive() {
 fn corpus_a_snapshot_has_all_lumens_and_names_each_asset_in_a_contract() {
     let corpus = PathBuf::from(std::env::var("E2E_CORPUS").expect("E2E_CORPUS is not set"));
     let root = Location::Folder(corpus.join("../archives/testnet-p22/archive"));
-    let archive = History::new(vec![root], None, &Access::default(), Path::new("unused"));
+    let archive = HistoryArchive::new(vec![root], None, &Access::default(), Path::new("unused"));
     let running = Shutdown::default();
     let header = archive.header(6463, &running).unwrap().header;
     let scan = Scan { types: TableId::BALANCES.profile().entry_types.to_vec(), archived: true, after: None };

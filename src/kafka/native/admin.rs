@@ -39,13 +39,13 @@ pub struct Refusal {
 }
 
 /// A request that is on its way, whose answer has a `T` for each item, in their order.
-pub struct Request<'c, T> {
+pub struct AdminCall<'c, T> {
     answers: Owned<c::rd_kafka_queue_t>,
     read: unsafe fn(*mut c::rd_kafka_event_t) -> Vec<T>,
     client: PhantomData<&'c ()>,
 }
 
-impl<'c, T> Request<'c, T> {
+impl<'c, T> AdminCall<'c, T> {
     /// A request that is still to be sent, and its options.
     fn new<C: ClientContext>(
         client: &'c Client<C>,
@@ -86,8 +86,8 @@ pub fn create_topics<'c, C: ClientContext>(
     topics: &[NewTopic],
     dry_run: bool,
     timeout: Duration,
-) -> Result<Request<'c, Option<Refusal>>> {
-    let (request, options) = Request::new(client, Operation::RD_KAFKA_ADMIN_OP_CREATETOPICS, timeout, read_refusals)?;
+) -> Result<AdminCall<'c, Option<Refusal>>> {
+    let (request, options) = AdminCall::new(client, Operation::RD_KAFKA_ADMIN_OP_CREATETOPICS, timeout, read_refusals)?;
     let topics = topics.iter().map(new_topic).collect::<Result<Vec<_>>>()?;
     let mut list = Vec::from_iter(topics.iter().map(Owned::as_ptr));
     let mut complaint = Complaint::new();
@@ -142,9 +142,9 @@ pub fn describe<'c, C: ClientContext>(
     client: &'c Client<C>,
     resources: &[Resource],
     timeout: Duration,
-) -> Result<Request<'c, BTreeMap<String, String>>> {
+) -> Result<AdminCall<'c, BTreeMap<String, String>>> {
     let (request, options) =
-        Request::new(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, timeout, read_settings)?;
+        AdminCall::new(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, timeout, read_settings)?;
     let resources = resources.iter().map(new_resource).collect::<Result<Vec<_>>>()?;
     let mut list = Vec::from_iter(resources.iter().map(Owned::as_ptr));
     let answers = request.answers.as_ptr();
@@ -186,8 +186,8 @@ pub fn topic_ids<'c, C: ClientContext>(
     client: &'c Client<C>,
     topics: &[String],
     timeout: Duration,
-) -> Result<Request<'c, Option<String>>> {
-    let (request, options) = Request::new(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout, read_ids)?;
+) -> Result<AdminCall<'c, Option<String>>> {
+    let (request, options) = AdminCall::new(client, Operation::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout, read_ids)?;
     let names = topics.iter().map(|name| CString::new(name.as_str())).collect::<Result<Vec<_>, _>>()?;
     let mut list = Vec::from_iter(names.iter().map(|name| name.as_ptr()));
     // SAFETY: the collection is new and copies the names. It and the options outlive the call, which copies them.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use rdkafka::Message;
 use rdkafka::message::BorrowedMessage;
 
-use super::Request;
+use super::VerifyRequest;
 use super::record::{Commit, Record, Role};
 use super::scope::Scope;
 use crate::kafka::{Decoder, LEDGER_HEADER, REASON_HEADER, Reason, Topic, header};
@@ -25,16 +25,16 @@ pub struct Actual<'a> {
 /// The key of a record that names no ledger.
 pub type Unreadable<'a> = &'a [u8];
 
-pub struct Reader<'r> {
-    request: &'r Request<'r>,
+pub struct TopicReader<'r> {
+    request: &'r VerifyRequest<'r>,
     scope: &'r Scope,
     topic: Topic,
     name: String,
     decoder: Decoder,
 }
 
-impl<'r> Reader<'r> {
-    pub fn new(request: &'r Request<'r>, scope: &'r Scope, topic: Topic) -> Self {
+impl<'r> TopicReader<'r> {
+    pub fn new(request: &'r VerifyRequest<'r>, scope: &'r Scope, topic: Topic) -> Self {
         let decoder = Decoder::new(topic, Some(scope.format()));
         Self { request, scope, topic, name: topic.name(request.prefix), decoder }
     }

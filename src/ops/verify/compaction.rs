@@ -10,12 +10,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Request;
-use super::actual::Reader;
+use super::VerifyRequest;
+use super::actual::TopicReader;
 use super::earlier::{Absent, Unwritten};
-use super::record::{Record, Role, Stored};
+use super::record::{ActualRecord, Record, Role};
 use super::report::{Place, Problem, Report};
-use super::row::{Row, Rows};
+use super::row::{JsonRow, Rows};
 use super::scope::Scope;
 use super::spill::Spill;
 use super::survey::Survey;
@@ -104,7 +104,7 @@ impl Doubts {
         self.notes.push(table, key, note)
     }
 
-    pub fn add_missing(&mut self, scope: &Scope, absent: &Absent, row: impl FnOnce() -> Option<Row>) -> Result<()> {
+    pub fn add_missing(&mut self, scope: &Scope, absent: &Absent, row: impl FnOnce() -> Option<JsonRow>) -> Result<()> {
         let &Absent { table, ledger, key, is_tombstone, is_key_there } = absent;
         let sweeps = self.sweeps_of(scope, table, ledger);
         let may_be_swept = sweeps.and_then(|sweeps| Some(sweeps.may_remove(table, ledger, &row()?))) == Some(true);
@@ -117,7 +117,7 @@ impl Doubts {
     }
 
     /// Returns whether the tombstone can be a sweep's at all.
-    pub fn add_sweep(&mut self, scope: &Scope, table: TableId, ledger: u32, stored: &Stored) -> Result<bool> {
+    pub fn add_sweep(&mut self, scope: &Scope, table: TableId, ledger: u32, stored: &ActualRecord) -> Result<bool> {
         if table.kind() != Kind::Entry || self.sweeps_of(scope, table, ledger).is_none() {
             return Ok(false);
         }
@@ -125,7 +125,13 @@ impl Doubts {
         self.add(table, &stored.record.key, &Note::Sweep { ledger, offset: stored.offset }).map(|()| true)
     }
 
-    pub fn settle(mut self, request: &Request, scope: &Scope, survey: &Survey, report: &mut Report) -> Result<()> {
+    pub fn settle(
+        mut self,
+        request: &VerifyRequest,
+        scope: &Scope,
+        survey: &Survey,
+        report: &mut Report,
+    ) -> Result<()> {
         if self.tables.is_empty() {
             return Ok(());
         }
@@ -144,11 +150,11 @@ impl Doubts {
         self.notes.for_each_key(request.shutdown, |table, key, notes| judge.key(table, key, &notes, report))
     }
 
-    fn add_present(&mut self, request: &Request, scope: &Scope, table: TableId) -> Result<()> {
+    fn add_present(&mut self, request: &VerifyRequest, scope: &Scope, table: TableId) -> Result<()> {
         let rows = Rows::new(table, scope.format());
         let writer = scope.parts.iter().position(|part| part.checkpoint().tables.contains_key(table.name()));
         let sweeps = writer.and_then(|part| self.sweeps[part].as_ref()).filter(|_| self.with_sweeps.contains(&table));
-        Reader::new(request, scope, Topic::Table(table)).read_all(|actual| {
+        TopicReader::new(request, scope, Topic::Table(table)).read_all(|actual| {
             let Ok(actual) = actual else { return Ok(()) };
             let Record { key, role, value } = &actual.record;
             let is_watched = sweeps.zip(value.as_deref()).is_some_and(|(sweeps, value)| {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::Request;
-use super::actual::Reader;
+use super::VerifyRequest;
+use super::actual::TopicReader;
 use super::compaction::Doubts;
 use super::expected::{self, Expected};
 use super::ledger::{Comparison, Derived};
-use super::record::Stored;
+use super::record::ActualRecord;
 use super::report::Report;
 use super::scope::Scope;
 use super::survey::{Retention, Survey, Suspect};
@@ -23,7 +23,7 @@ const SHORT_GAP: u32 = 16;
 
 /// Returns what is left for the third round.
 pub fn compare(
-    request: &Request,
+    request: &VerifyRequest,
     scope: &Scope,
     survey: &Survey,
     mut suspects: BTreeMap<u32, Suspect>,
@@ -44,14 +44,14 @@ pub fn compare(
 }
 
 fn compare_chunk(
-    request: &Request,
+    request: &VerifyRequest,
     scope: &Scope,
     survey: &Survey,
     chunk: &BTreeMap<u32, Vec<Topic>>,
     report: &mut Report,
     doubts: &mut Doubts,
 ) -> Result<()> {
-    let mut actual = HashMap::<u32, HashMap<&str, Vec<Stored>>>::default();
+    let mut actual = HashMap::<u32, HashMap<&str, Vec<ActualRecord>>>::default();
     let mut retentions = HashMap::<&str, Retention>::default();
     for topic in scope.topics() {
         let ledgers =
@@ -59,13 +59,13 @@ fn compare_chunk(
         if ledgers.is_empty() {
             continue;
         }
-        let reader = Reader::new(request, scope, topic);
+        let reader = TopicReader::new(request, scope, topic);
         let mut records = Vec::new();
         reader.read(
             |partition| survey.of(topic).extent(&ledgers, partition),
             |found| {
                 if found.is_compared && ledgers.binary_search(&found.ledger).is_ok() {
-                    let stored = Stored { record: found.record.to_owned(), offset: found.offset };
+                    let stored = ActualRecord { record: found.record.to_owned(), offset: found.offset };
                     records.push((found.ledger, found.partition, stored));
                 }
             },

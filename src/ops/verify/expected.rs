@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Request;
+use super::VerifyRequest;
 use super::record::{Commit, Record, Role};
 use super::scope::{Run, Scope};
 use crate::engine::pool;
@@ -58,7 +58,7 @@ impl Expected<'_> {
 
 /// Calls `visit`, in order, with what `work` makes of each ledger of the scope that is `within`.
 pub fn derive<T: Send>(
-    request: &Request,
+    request: &VerifyRequest,
     scope: &Scope,
     within: RangeInclusive<u32>,
     work: impl Fn(Expected) -> Result<T> + Sync,
@@ -114,7 +114,7 @@ pub fn derive<T: Send>(
     Ok(())
 }
 
-fn read(request: &Request, first: u32, last: u32, stop: &Shutdown) -> impl Iterator<Item = Result<Undecoded>> {
+fn read(request: &VerifyRequest, first: u32, last: u32, stop: &Shutdown) -> impl Iterator<Item = Result<Undecoded>> {
     let mut deliveries = request.source.read(first, Some(last), request.prefetch);
     let next = move || stop.block_on(async { deliveries.recv().await.transpose() }).transpose();
     std::iter::from_fn(next).filter_map(|delivery| match delivery {

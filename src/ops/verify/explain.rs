@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::report::Allowance;
-use super::row::Row;
+use super::row::JsonRow;
 use super::{earlier, exporters};
 use crate::tables::TableId;
 
@@ -11,7 +11,7 @@ use crate::tables::TableId;
 pub type Explanation = Vec<(Allowance, BTreeSet<String>)>;
 
 /// What accounts for all that differs between a table's two rows. `earlier` is the release that wrote the actual one.
-pub fn explain_row(table: TableId, earlier: Option<&str>, expected: &Row, actual: &Row) -> Option<Explanation> {
+pub fn explain_row(table: TableId, earlier: Option<&str>, expected: &JsonRow, actual: &JsonRow) -> Option<Explanation> {
     let mut explanation = BTreeMap::<Allowance, BTreeSet<String>>::new();
     let mut rest = BTreeSet::new();
     for column in expected.differing(actual) {
@@ -31,8 +31,8 @@ pub fn explain_row(table: TableId, earlier: Option<&str>, expected: &Row, actual
 /// table's name, and its expected and its actual count.
 pub fn explain_commit(
     explain_count: impl Fn(&str, u32, u32) -> Option<Allowance>,
-    expected: &Row,
-    actual: &Row,
+    expected: &JsonRow,
+    actual: &JsonRow,
 ) -> Option<Explanation> {
     let columns = expected.differing(actual);
     let [expected, actual]: [BTreeMap<String, u32>; 2] = [expected.get("row_counts")?, actual.get("row_counts")?];

@@ -10,9 +10,9 @@ use super::compaction::{Doubts, Leftover};
 use super::earlier::{Absent, Counts};
 use super::explain::{Explanation, explain_commit, explain_row};
 use super::exporters;
-use super::record::{Commit, Record, Role, Stored};
+use super::record::{ActualRecord, Commit, Record, Role};
 use super::report::{Allowance, Change, Place, Problem, Report};
-use super::row::{Row, Rows};
+use super::row::{JsonRow, Rows};
 use super::scope::Scope;
 use super::survey::{Retention, Survey};
 use crate::kafka::Topic;
@@ -30,12 +30,12 @@ pub struct Derived {
 #[derive(Default)]
 struct Versions {
     expected: Vec<Record<'static>>,
-    actual: Vec<Stored>,
+    actual: Vec<ActualRecord>,
 }
 
 type Keys = BTreeMap<Vec<u8>, Versions>;
 
-fn by_key(expected: Option<Vec<Record<'static>>>, actual: Option<Vec<Stored>>) -> Keys {
+fn by_key(expected: Option<Vec<Record<'static>>>, actual: Option<Vec<ActualRecord>>) -> Keys {
     let mut keys = Keys::new();
     for record in expected.into_iter().flatten() {
         keys.entry(record.key.to_vec()).or_default().expected.push(record);
@@ -65,7 +65,12 @@ fn committed_rows(commits: &Keys, table: TableId) -> Option<usize> {
 }
 
 impl Comparison<'_> {
-    pub fn run(mut self, topics: &[Topic], mut derived: Derived, mut actual: HashMap<&str, Vec<Stored>>) -> Result<()> {
+    pub fn run(
+        mut self,
+        topics: &[Topic],
+        mut derived: Derived,
+        mut actual: HashMap<&str, Vec<ActualRecord>>,
+    ) -> Result<()> {
         let (scope, survey, ledger) = (self.scope, self.survey, self.ledger);
         let mut keys_of = |topic: Topic| by_key(derived.records.remove(topic.suffix()), actual.remove(topic.suffix()));
         let commits = keys_of(Topic::Commits);
@@ -88,7 +93,7 @@ impl Comparison<'_> {
                     .extend(self.is_held(table, counts).then(|| (table, Allowance::earlier(release, Change::Count))));
                 retired = (!counts.has_surplus()).then(|| Allowance::earlier(release, Change::Retired));
             }
-            let explain = |expected: &Row, actual: &Row| explain_row(table, earlier, expected, actual);
+            let explain = |expected: &JsonRow, actual: &JsonRow| explain_row(table, earlier, expected, actual);
             self.compare(topic, keys, |value| rows.read(value), explain, retired.as_ref())?;
         }
         let explain_count = |name: &str, expected: u32, actual: u32| {
@@ -104,8 +109,8 @@ impl Comparison<'_> {
             let variation = exporters::of_rows(table).filter(|_| is_gone);
             variation.map(Allowance::Exporter).or(earlier.map(|release| Allowance::earlier(release, Change::Count)))
         };
-        let explain = |expected: &Row, actual: &Row| explain_commit(explain_count, expected, actual);
-        self.compare(Topic::Commits, commits, Row::parse, explain, None)
+        let explain = |expected: &JsonRow, actual: &JsonRow| explain_commit(explain_count, expected, actual);
+        self.compare(Topic::Commits, commits, JsonRow::parse, explain, None)
     }
 
     fn count(&self, table: TableId, keys: &Keys, commits: &Keys) -> Counts {
@@ -165,8 +170,8 @@ impl Comparison<'_> {
         &mut self,
         topic: Topic,
         keys: Keys,
-        read: impl Fn(&[u8]) -> Result<Row>,
-        explain: impl Fn(&Row, &Row) -> Option<Explanation>,
+        read: impl Fn(&[u8]) -> Result<JsonRow>,
+        explain: impl Fn(&JsonRow, &JsonRow) -> Option<Explanation>,
         retired: Option<&Allowance>,
     ) -> Result<()> {
         let row_of = |record: &Record| read(record.value.as_deref()?).ok();
@@ -223,7 +228,7 @@ impl Comparison<'_> {
     }
 
     /// An undo takes back neither sightings nor evictions, nor entries that the watchlist has come to exclude.
-    fn may_survive_undo(&self, topic: Topic, record: &Record, row_of: impl Fn(&Record) -> Option<Row>) -> bool {
+    fn may_survive_undo(&self, topic: Topic, record: &Record, row_of: impl Fn(&Record) -> Option<JsonRow>) -> bool {
         let Topic::Table(table) = topic else { return false };
         let may_be_excluded = || {
             self.doubts.sweeps_of(self.scope, table, self.ledger).is_some_and(|sweeps| {
@@ -249,7 +254,7 @@ impl Comparison<'_> {
     fn leftover(
         &mut self,
         topic: Topic,
-        stored: &Stored,
+        stored: &ActualRecord,
         problem: Problem,
         columns: BTreeSet<String>,
         is_expected: bool,
@@ -270,7 +275,7 @@ impl Comparison<'_> {
         topic: Topic,
         record: &Record,
         is_key_there: bool,
-        row: impl FnOnce() -> Option<Row>,
+        row: impl FnOnce() -> Option<JsonRow>,
     ) -> Result<()> {
         let (ledger, key) = (self.ledger, &*record.key);
         if self.retentions[topic.suffix()].may_have_removed(self.scope, ledger, key) {

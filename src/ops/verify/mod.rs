@@ -47,7 +47,7 @@ use crate::tables::TableId;
 /// Reads a pipeline and its shards as they stand, each with its name.
 pub type Timelines<'a> = &'a (dyn Fn() -> Result<Vec<(String, Timeline)>> + Sync);
 
-pub struct Request<'a> {
+pub struct VerifyRequest<'a> {
     pub source: &'a dyn Source,
     pub archive: Option<&'a dyn Archive>,
     pub client: &'a Client,
@@ -68,7 +68,7 @@ pub struct Request<'a> {
 }
 
 /// Compares the topics of a pipeline and its shards with the source, and with the archive if there is one.
-pub fn verify(request: &Request) -> Result<Report> {
+pub fn verify(request: &VerifyRequest) -> Result<Report> {
     let scope = scope_of(request)?;
     let unloaded = scope.parts.iter().filter(|part| part.checkpoint().jobs.has_snapshot());
     let mut report = Report {
@@ -103,7 +103,7 @@ pub fn verify(request: &Request) -> Result<Report> {
 }
 
 /// Those of `ledgers` and of the set's tables that the request is about, if any are.
-fn asked_of(request: &Request, set: &Coverage, ledgers: &Runs) -> Option<(Runs, Vec<String>)> {
+fn asked_of(request: &VerifyRequest, set: &Coverage, ledgers: &Runs) -> Option<(Runs, Vec<String>)> {
     let is_wanted =
         |name: &&String| request.tables.as_ref().is_none_or(|wanted| wanted.iter().any(|table| table.name() == *name));
     let ledgers = ledgers.within(request.first_ledger.unwrap_or(0), request.last_ledger.unwrap_or(u32::MAX));
@@ -111,7 +111,7 @@ fn asked_of(request: &Request, set: &Coverage, ledgers: &Runs) -> Option<(Runs, 
     (!ledgers.is_empty() && !tables.is_empty()).then_some((ledgers, tables))
 }
 
-fn other_lists(request: &Request, scope: &Scope) -> Vec<(String, Runs, Vec<String>)> {
+fn other_lists(request: &VerifyRequest, scope: &Scope) -> Vec<(String, Runs, Vec<String>)> {
     let list_of = |name: &str| Some(scope.parts.iter().find(|part| part.name == name)?.checkpoint().list_digest());
     let mut found = Vec::new();
     for set in &request.coverage {
@@ -124,7 +124,7 @@ fn other_lists(request: &Request, scope: &Scope) -> Vec<(String, Runs, Vec<Strin
     found
 }
 
-fn scope_of(request: &Request) -> Result<Scope> {
+fn scope_of(request: &VerifyRequest) -> Result<Scope> {
     let named = request.pipeline;
     let pipelines = (request.timelines)()?;
     let passphrase = request.source.network().passphrase();

@@ -66,7 +66,7 @@ impl Record<'_> {
 }
 
 /// An actual record.
-pub struct Stored {
+pub struct ActualRecord {
     pub record: Record<'static>,
     pub offset: i64,
 }

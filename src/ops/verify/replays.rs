@@ -8,14 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::actual::Reader;
+use super::actual::TopicReader;
 use super::expected::{self, Expected};
 use super::record::{Role, hash};
 use super::report::{Allowance, Place, Problem, Report};
-use super::row::{Row, Rows};
+use super::row::{JsonRow, Rows};
 use super::scope::{Part, Scope};
 use super::spill::Spill;
-use super::{Request, exporters};
+use super::{VerifyRequest, exporters};
 use crate::format::{Encoder, Encoding, Records};
 use crate::kafka::{Topic, partition_of};
 use crate::schema::{Column, Form, Revision};
@@ -43,7 +43,7 @@ fn columns(table: TableId) -> Vec<Column> {
 }
 
 impl Digest {
-    fn of(ledger: u32, row: &Row, columns: &[Column]) -> Self {
+    fn of(ledger: u32, row: &JsonRow, columns: &[Column]) -> Self {
         let has = |column: &&Column| column.revision() == Revision::FIRST || row.canonical(column.name).is_some();
         let columns = columns.iter().take_while(has).map(|column| hash(row.canonical(column.name)) as u32).collect();
         Self { ledger, position: hash(row.get::<i64>("position")), columns }
@@ -58,7 +58,7 @@ impl Digest {
     }
 }
 
-pub fn compare(request: &Request, scope: &Scope, report: &mut Report) -> Result<()> {
+pub fn compare(request: &VerifyRequest, scope: &Scope, report: &mut Report) -> Result<()> {
     let mut notes = Spill::new();
     let mut has_any = report.has_replayed_rows;
     for part in &scope.parts {
@@ -127,7 +127,7 @@ pub fn compare(request: &Request, scope: &Scope, report: &mut Report) -> Result<
 }
 
 /// Returns whether any of the compared ledgers was replayed.
-fn add_expected(request: &Request, scope: &Scope, part: &Part, notes: &mut Spill<Note>) -> Result<bool> {
+fn add_expected(request: &VerifyRequest, scope: &Scope, part: &Part, notes: &mut Spill<Note>) -> Result<bool> {
     let timeline = &part.timeline;
     let has_replayed = timeline.spans.iter().any(|span| span.first_ledger < span.joined);
     let mut runs = timeline.runs_up_to(*part.ledgers.end());
@@ -149,7 +149,7 @@ fn add_expected(request: &Request, scope: &Scope, part: &Part, notes: &mut Spill
             for table in records.tables() {
                 let columns = columns(table.table);
                 for record in table.iter() {
-                    let row = Row::parse(record.value.unwrap_or_default())?;
+                    let row = JsonRow::parse(record.value.unwrap_or_default())?;
                     let digest = Digest::of(expected.ledger.position.sequence, &row, &columns);
                     rows.push((table.table, record.key.to_vec(), Note::Expected(digest)));
                 }
@@ -165,10 +165,10 @@ fn add_expected(request: &Request, scope: &Scope, part: &Part, notes: &mut Spill
 }
 
 /// Returns each partition's first offset after the reading.
-fn add_actual(request: &Request, scope: &Scope, table: TableId, notes: &mut Spill<Note>) -> Result<Vec<i64>> {
+fn add_actual(request: &VerifyRequest, scope: &Scope, table: TableId, notes: &mut Spill<Note>) -> Result<Vec<i64>> {
     let topic = Topic::Table(table);
     let (rows, columns) = (Rows::new(table, scope.format()), columns(table));
-    let reader = Reader::new(request, scope, topic);
+    let reader = TopicReader::new(request, scope, topic);
     reader.read_all(|actual| {
         let Ok(actual) = actual else { return Ok(()) };
         let note = match (actual.record.role, actual.record.value.as_deref()) {
@@ -185,7 +185,7 @@ fn add_actual(request: &Request, scope: &Scope, table: TableId, notes: &mut Spil
 }
 
 /// Whether a replay can have written more since the comparison began.
-fn has_moved_on(request: &Request, scope: &Scope) -> Result<bool> {
+fn has_moved_on(request: &VerifyRequest, scope: &Scope) -> Result<bool> {
     Ok((request.timelines)()?.iter().any(|(name, now)| {
         let mut before = scope.parts.iter().filter(|part| part.name == *name).map(|part| &part.timeline);
         before.any(|before| before.spans != now.spans || before.checkpoint.jobs.pass() != now.checkpoint.jobs.pass())

@@ -26,18 +26,18 @@ impl Rows {
         Self { columns: (format != Format::Json).then(|| table.schema().columns(Form::Stream, Revision::LATEST)) }
     }
 
-    pub fn read(&self, value: &[u8]) -> Result<Row> {
+    pub fn read(&self, value: &[u8]) -> Result<JsonRow> {
         match &self.columns {
-            Some(columns) => Row::parse(&Datum(value).into_json(columns)?),
-            None => Row::parse(value),
+            Some(columns) => JsonRow::parse(&Datum(value).into_json(columns)?),
+            None => JsonRow::parse(value),
         }
     }
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Row(BTreeMap<String, Box<RawValue>>);
+pub struct JsonRow(BTreeMap<String, Box<RawValue>>);
 
-impl Row {
+impl JsonRow {
     pub fn parse(json: &[u8]) -> Result<Self> {
         Ok(Self(serde_json::from_slice(json)?))
     }
@@ -106,7 +106,7 @@ mod tests {
     use super::*;
 
     fn differing(one: &str, other: &str) -> Vec<String> {
-        Vec::from_iter(Row::parse(one.as_bytes()).unwrap().differing(&Row::parse(other.as_bytes()).unwrap()))
+        Vec::from_iter(JsonRow::parse(one.as_bytes()).unwrap().differing(&JsonRow::parse(other.as_bytes()).unwrap()))
     }
 
     #[test]

@@ -85,10 +85,10 @@ pub fn tables(parts: &[Part]) -> Result<BTreeSet<TableId>> {
 /// Ledgers that were all written by the same parts, under the same terms.
 pub struct Run {
     pub ledgers: RangeInclusive<u32>,
-    pub writers: Vec<Writer>,
+    pub writers: Vec<Author>,
 }
 
-pub struct Writer {
+pub struct Author {
     /// Its index in [`Scope::parts`].
     pub part: usize,
     /// The compared tables that it wrote.
@@ -98,7 +98,7 @@ pub struct Writer {
 impl Run {
     /// The first part that wrote the ledgers to `topic`.
     pub fn writer_of(&self, topic: Topic) -> Option<usize> {
-        let wrote = |writer: &&Writer| !matches!(topic, Topic::Table(table) if !writer.tables.contains(&table));
+        let wrote = |writer: &&Author| !matches!(topic, Topic::Table(table) if !writer.tables.contains(&table));
         self.writers.iter().find(wrote).map(|writer| writer.part)
     }
 }
@@ -131,7 +131,7 @@ impl Scope {
                 }
                 let mut written = part.checkpoint().tables_at(first)?;
                 written.retain(|table| tables.contains(table));
-                writers.push(Writer { part: index, tables: written });
+                writers.push(Author { part: index, tables: written });
             }
             runs.extend((!writers.is_empty()).then(|| Run { ledgers: first..=next - 1, writers }));
         }

@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::Request;
-use super::actual::{Actual, Reader};
+use super::VerifyRequest;
+use super::actual::{Actual, TopicReader};
 use super::commits::CommitLog;
 use super::expected::{self, Expected};
 use super::record::{Record, Role};
@@ -56,7 +56,7 @@ impl TopicSurvey {
     }
 
     /// What retention has removed by now. Asked after a reading, it covers all that the reading was too late for.
-    pub fn retention(&self, scope: &Scope, reader: &Reader) -> Result<Retention> {
+    pub fn retention(&self, scope: &Scope, reader: &TopicReader) -> Result<Retention> {
         let starts: Vec<_> = reader.offsets()?.into_iter().map(|(first, _)| first).collect();
         let mut first_left = HashMap::default();
         for (&(ledger, partition), &(first, last)) in &self.extents {
@@ -134,13 +134,13 @@ pub struct Survey {
 
 impl Survey {
     /// Reads both sides whole, and returns the ledgers that need a closer look.
-    pub fn take(request: &Request, scope: &Scope, report: &mut Report) -> Result<(Self, BTreeMap<u32, Suspect>)> {
+    pub fn take(request: &VerifyRequest, scope: &Scope, report: &mut Report) -> Result<(Self, BTreeMap<u32, Suspect>)> {
         let mut survey = Self::new(request, scope)?;
         survey.add_expected(request, scope)?;
         failpoint("verify-derived")?;
         let mut suspects = BTreeMap::new();
         for topic in scope.topics() {
-            let reader = Reader::new(request, scope, topic);
+            let reader = TopicReader::new(request, scope, topic);
             reader.read_all(|actual| match actual {
                 Ok(actual) => survey.add_actual(scope, topic, &actual, report),
                 Err(key) => {
@@ -168,7 +168,7 @@ impl Survey {
         Ok((survey, suspects))
     }
 
-    fn new(request: &Request, scope: &Scope) -> Result<Self> {
+    fn new(request: &VerifyRequest, scope: &Scope) -> Result<Self> {
         let names: Vec<_> = scope.topics().map(|topic| topic.name(request.prefix)).collect();
         let topics = scope.topics().zip(request.client.topic_settings(&names)?).map(|(topic, settings)| {
             let is_compacted =
@@ -196,7 +196,7 @@ impl Survey {
         self.topics.get_mut(topic.suffix()).expect("every topic of the scope is surveyed")
     }
 
-    fn add_expected(&mut self, request: &Request, scope: &Scope) -> Result<()> {
+    fn add_expected(&mut self, request: &VerifyRequest, scope: &Scope) -> Result<()> {
         let sum_up = |mut expected: Expected| {
             let mut sums: Vec<(Topic, u32, u64)> = Vec::new();
             expected.for_each(|topic, record: Record| match sums.last_mut().filter(|(last, ..)| *last == topic) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::row::Row;
+use super::row::JsonRow;
 use crate::state::Timeline;
 use crate::tables::{TableId, keeps_stored};
 use crate::watch::Watchlist;
@@ -28,7 +28,7 @@ impl Sweeps {
     }
 
     /// Whether a list after `ledger` can have excluded the row.
-    pub fn may_remove(&self, table: TableId, ledger: u32, row: &Row) -> bool {
+    pub fn may_remove(&self, table: TableId, ledger: u32, row: &JsonRow) -> bool {
         let row = row.to_value();
         let keeps = |list: &Watchlist| keeps_stored(list, table, &row);
         table.has_owners()

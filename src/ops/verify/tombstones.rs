@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Request;
+use super::VerifyRequest;
 use super::commits::CommitLog;
 use super::expected::{self, Expected};
 use super::scope::{Part, Scope};
@@ -21,7 +21,7 @@ pub struct Later {
 
 impl Later {
     pub fn after(
-        request: &Request,
+        request: &VerifyRequest,
         scope: &Scope,
         tables: Vec<TableId>,
         ledger: impl Fn(&Part) -> Option<u32>,
@@ -40,7 +40,7 @@ impl Later {
     }
 
     /// Calls `visit` with the table and the key of each of their tombstones.
-    pub fn for_each(&self, request: &Request, mut visit: impl FnMut(TableId, &[u8]) -> Result<()>) -> Result<()> {
+    pub fn for_each(&self, request: &VerifyRequest, mut visit: impl FnMut(TableId, &[u8]) -> Result<()>) -> Result<()> {
         let work = |mut expected: Expected| {
             let mut keys = Vec::new();
             expected.for_each(|topic, record| {
@@ -74,7 +74,7 @@ impl Forked {
 /// Calls `visit` with the table, the key and the ledger of each tombstone that an undone ledger can have left on a key
 /// that had a row before it: it evicted the entry, or it restored one, which its undo removes.
 pub fn of_undone(
-    request: &Request,
+    request: &VerifyRequest,
     commits: &CommitLog,
     tables: &[TableId],
     mut visit: impl FnMut(TableId, &[u8], u32) -> Result<()>,

@@ -20,7 +20,7 @@ use crate::kafka::record::SPAN_HEADER;
 use crate::kafka::{Checkpoints, Client, Decoder, INDEX_HEADER, Reason, Topic};
 use crate::ledger::Position;
 use crate::schema::{Declared, Hex, Revision};
-use crate::sink::{Demand, Encoded, Keyed, OpenScanner, Purpose, Row, Scanner, Session};
+use crate::sink::{Demand, Encoded, Keyed, KeyedRow, OpenScanner, Purpose, Scanner, Session};
 use crate::state::{Changes, Checkpoint, Format, SpanChange, State};
 use crate::tables::TableId;
 
@@ -255,7 +255,7 @@ fn reason(purpose: Purpose) -> Reason {
 }
 
 impl Keyed for KafkaSession {
-    fn put(&mut self, rows: &[Row], purpose: Purpose, ledger: u32) -> Result<()> {
+    fn put(&mut self, rows: &[KeyedRow], purpose: Purpose, ledger: u32) -> Result<()> {
         for rows in rows.chunk_by(|a, b| a.table == b.table) {
             let table = rows[0].table;
             if !self.lanes.contains_key(table.name()) {
@@ -292,13 +292,17 @@ struct TopicScanner {
 }
 
 impl Scanner for TopicScanner {
-    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(KeyedRow<'_>) -> Result<()>) -> Result<()> {
         let topic = Topic::Table(table).name(&self.prefix);
         let decoder = Decoder::new(Topic::Table(table), None);
         self.client.await_open_transactions(&topic)?;
         self.client.read_all(&topic, false, |message| {
             if let Some(message) = message {
-                visit(Row { table, key: message.key().unwrap_or_default(), value: decoder.json(message)?.as_deref() })?;
+                visit(KeyedRow {
+                    table,
+                    key: message.key().unwrap_or_default(),
+                    value: decoder.json(message)?.as_deref(),
+                })?;
             }
             Ok(ControlFlow::Continue(()))
         })

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Demand, Encoded, Interest, Keyed, OpenScanner, Purpose, Row, Scanner, Session, Sink, Stored};
+use super::{Demand, Encoded, Interest, Keyed, KeyedRow, OpenScanner, Purpose, Scanner, Session, Sink, Stored};
 use crate::failpoint::failpoint;
 use crate::format::Encoding;
 use crate::ledger::Position;
@@ -79,7 +79,7 @@ impl Session for KvSession {
 
     fn write(&mut self, ledger: &Encoded) -> Result<()> {
         let mut overwritten = ledger.is_live().then(Overwritten::default);
-        for row in Row::all(&ledger.records) {
+        for row in KeyedRow::all(&ledger.records) {
             let key = row_key(row.table.name(), row.key);
             if let Some(overwritten) = &mut overwritten {
                 let earlier = self.changes.get(&key).map_or_else(|| self.state.get(&key), |row| Ok(row.cloned()))?;
@@ -127,7 +127,7 @@ impl Session for KvSession {
 }
 
 impl Keyed for KvSession {
-    fn put(&mut self, rows: &[Row], purpose: Purpose, _: u32) -> Result<()> {
+    fn put(&mut self, rows: &[KeyedRow], purpose: Purpose, _: u32) -> Result<()> {
         rows.iter().for_each(|row| self.set(row_key(row.table.name(), row.key), row.value));
         self.has_rows |= purpose == Purpose::Snapshot;
         Ok(())
@@ -137,7 +137,7 @@ impl Keyed for KvSession {
         Ok(())
     }
 
-    fn pass_over(&mut self, row: Row<'_>, ledger: u32) {
+    fn pass_over(&mut self, row: KeyedRow<'_>, ledger: u32) {
         if let Some(value) = row.value.filter(|_| ledger > self.final_through) {
             journal::insert_late_row(&mut self.changes, ledger, &row_key(row.table.name(), row.key), value);
         }
@@ -152,12 +152,12 @@ impl Keyed for KvSession {
 struct StoreScanner(Arc<State>, Shutdown);
 
 impl Scanner for StoreScanner {
-    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+    fn scan(&mut self, table: TableId, visit: &mut dyn FnMut(KeyedRow<'_>) -> Result<()>) -> Result<()> {
         let prefix = row_key(table.name(), b"");
         self.0.scan(&prefix, None).try_for_each(|entry| {
             self.1.check()?;
             let (key, value) = entry?;
-            visit(Row { table, key: &key[prefix.len()..], value: Some(&value) })
+            visit(KeyedRow { table, key: &key[prefix.len()..], value: Some(&value) })
         })
     }
 }

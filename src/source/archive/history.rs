@@ -45,13 +45,13 @@ pub fn may_be_checkpoint(ledger: u32) -> bool {
 }
 
 /// One or more archives of the same network.
-pub struct History {
+pub struct HistoryArchive {
     mirrors: Mirrors,
     network: Option<Network>,
     cache: Cache,
 }
 
-impl History {
+impl HistoryArchive {
     /// Connects to nothing yet. With a `network`, an archive that names another is refused.
     pub fn new(roots: Vec<Location>, network: Option<&Network>, access: &Access, cache: &Path) -> Self {
         Self { mirrors: Mirrors::new(roots, access), network: network.cloned(), cache: Cache::new(cache) }
@@ -126,7 +126,7 @@ impl History {
     }
 }
 
-impl Archive for History {
+impl Archive for HistoryArchive {
     fn newest(&self, within: RangeInclusive<u32>, shutdown: &Shutdown) -> Result<Option<u32>> {
         let mut best = None;
         self.mirrors.ask(shutdown, |objects| {

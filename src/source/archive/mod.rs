@@ -25,7 +25,7 @@ use crate::error::{Cause, fault};
 use crate::ledger::{Network, Position};
 use crate::shutdown::Shutdown;
 use crate::tables::{DeployedAssets, Snapshot, TableId};
-pub use history::{History, default_roots, may_be_checkpoint};
+pub use history::{HistoryArchive, default_roots, may_be_checkpoint};
 pub use lifetimes::entries_for;
 
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.

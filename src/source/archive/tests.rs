@@ -17,16 +17,16 @@ use crate::sample::{
     ArchiveWriter, Chain, PASSPHRASE, asset_contract, contract, entry, eur, header_of, ledger, token_contract, usd, val,
 };
 
-fn open(roots: &[&Path], network: Option<&Network>) -> History {
+fn open(roots: &[&Path], network: Option<&Network>) -> HistoryArchive {
     let roots = roots.iter().map(|root| Location::Folder(root.into())).collect();
-    History::new(roots, network, &Access::default(), Path::new("unused"))
+    HistoryArchive::new(roots, network, &Access::default(), Path::new("unused"))
 }
 
 fn everything() -> Scan {
     Scan { types: LedgerEntryType::VARIANTS.to_vec(), archived: true, after: None }
 }
 
-fn chunks(archive: &History, header: &LedgerHeader, scan: &Scan) -> Result<Vec<Chunk>> {
+fn chunks(archive: &HistoryArchive, header: &LedgerHeader, scan: &Scan) -> Result<Vec<Chunk>> {
     archive.entries(header, scan, &Shutdown::default())?.collect()
 }
 

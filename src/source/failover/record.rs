@@ -8,7 +8,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 
 use crate::observe::metrics::metric;
-use crate::source::lake::Span;
+use crate::source::lake::FileRange;
 
 metric!(IN_USE: Family<[(&'static str, String); 2], Gauge> = "source_in_use", "1 for the source that serves, else 0");
 metric!(SWITCHES: Counter = "source_switches", "Times that another source took over");
@@ -30,7 +30,7 @@ pub fn show_in_use(rank: usize, name: &str, is_in_use: bool) {
 pub struct Record {
     pub in_use: usize,
     /// The newest first.
-    served: VecDeque<(Span, usize)>,
+    served: VecDeque<(FileRange, usize)>,
     switches: VecDeque<(u32, usize)>,
     bad_copies: Vec<BadCopy>,
 }
@@ -46,7 +46,7 @@ impl Record {
     pub fn serve(&mut self, ledger: u32, rank: usize) {
         match self.served.front_mut() {
             Some((span, by)) if *by == rank && span.last.checked_add(1) == Some(ledger) => span.last = ledger,
-            _ => self.served.push_front((Span { first: ledger, last: ledger }, rank)),
+            _ => self.served.push_front((FileRange { first: ledger, last: ledger }, rank)),
         }
         self.served.truncate(REMEMBERED);
     }

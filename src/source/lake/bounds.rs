@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Lake;
-use super::layout::Span;
+use super::layout::FileRange;
 use crate::error::{Cause, Fault, Service, fault};
 use crate::source::{FIRST_LEDGER, Source, lookup};
 
@@ -14,7 +14,7 @@ const PROBE_CEILING: u32 = 1 << 27;
 
 enum Listed {
     /// The batches on a folder's first page, and whether that is all of them.
-    Batches(Vec<Span>, bool),
+    Batches(Vec<FileRange>, bool),
     Nothing,
     Forbidden,
 }
@@ -106,11 +106,13 @@ impl Lake {
         let mut folders = Vec::new();
         let mut token = None;
         if self.0.layout.batches_per_partition == 1 {
-            folders.push((Span { first: 0, last: 0 }, String::new()));
+            folders.push((FileRange { first: 0, last: 0 }, String::new()));
         } else {
             loop {
                 let Some(page) = self.0.objects.list("", token).await? else { return Ok(Listed::Forbidden) };
-                folders.extend(page.folders.into_iter().filter_map(|name| Some((Span::of_folder(&name)?, name + "/"))));
+                folders.extend(
+                    page.folders.into_iter().filter_map(|name| Some((FileRange::of_folder(&name)?, name + "/"))),
+                );
                 token = page.next;
                 if token.is_none() || (newest && folders.len() > 1) {
                     break;
@@ -123,7 +125,7 @@ impl Lake {
         }
         for (_, folder) in folders {
             let Some(page) = self.0.objects.list(&folder, None).await? else { return Ok(Listed::Forbidden) };
-            let batches: Vec<_> = page.files.iter().filter_map(|name| Span::of_file(name)).collect();
+            let batches: Vec<_> = page.files.iter().filter_map(|name| FileRange::of_file(name)).collect();
             if !batches.is_empty() {
                 return Ok(Listed::Batches(batches, page.next.is_none()));
             }

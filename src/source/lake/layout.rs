@@ -9,12 +9,12 @@ pub const EXTENSIONS: [&str; 2] = [".xdr.zst", ".xdr.zstd"];
 
 /// The ledgers from `first` to `last`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
+pub struct FileRange {
     pub first: u32,
     pub last: u32,
 }
 
-impl Span {
+impl FileRange {
     fn aligned(ledger: u32, size: u64) -> Self {
         let first = u64::from(ledger) / size * size;
         Self { first: first as u32, last: (first + size - 1).try_into().unwrap_or(u32::MAX) }
@@ -45,7 +45,7 @@ impl Span {
     }
 }
 
-impl fmt::Display for Span {
+impl fmt::Display for FileRange {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self { first, last } if first == last => write!(f, "ledger {first}"),
@@ -69,8 +69,8 @@ impl Default for Layout {
 
 impl Layout {
     /// The ledgers that share a file with `ledger`.
-    pub fn batch(self, ledger: u32) -> Span {
-        Span::aligned(ledger, self.ledgers_per_batch.into())
+    pub fn batch(self, ledger: u32) -> FileRange {
+        FileRange::aligned(ledger, self.ledgers_per_batch.into())
     }
 
     /// The keys, less their extension, that the file of `ledger` may have.
@@ -80,10 +80,10 @@ impl Layout {
         let batch = self.batch(ledger);
         let folder = match u64::from(self.batches_per_partition) {
             1 => String::new(),
-            batches => Span::aligned(ledger, batches * u64::from(self.ledgers_per_batch)).name() + "/",
+            batches => FileRange::aligned(ledger, batches * u64::from(self.ledgers_per_batch)).name() + "/",
         };
-        let from_two =
-            (batch.first < FIRST_LEDGER && batch.last >= FIRST_LEDGER).then_some(Span { first: FIRST_LEDGER, ..batch });
+        let from_two = (batch.first < FIRST_LEDGER && batch.last >= FIRST_LEDGER)
+            .then_some(FileRange { first: FIRST_LEDGER, ..batch });
         [batch].into_iter().chain(from_two).map(move |span| format!("{folder}{}", span.name()))
     }
 
@@ -115,7 +115,7 @@ mod tests {
         for name in
             ["README.md", "FFFFFFFD--2.xdr.zst.tmp", "FFFFFFFD--3.xdr.zst", "FFFFFFFD--2-1.xdr.zst", "--.xdr.zst"]
         {
-            assert_eq!(Span::of_file(name), None, "{name}");
+            assert_eq!(FileRange::of_file(name), None, "{name}");
         }
     }
 
@@ -129,10 +129,10 @@ mod tests {
             let layout = Layout { ledgers_per_batch, batches_per_partition };
             let key = layout.key(ledger);
             let (folder, file) = key.rsplit_once('/').map_or((None, key.as_str()), |(folder, file)| (Some(folder), file));
-            let batch = Span::of_file(file).unwrap();
+            let batch = FileRange::of_file(file).unwrap();
             prop_assert!(batch.first <= ledger && ledger <= batch.last && batch.first.is_multiple_of(ledgers_per_batch));
             if let Some(folder) = folder {
-                let partition = Span::of_folder(folder).unwrap();
+                let partition = FileRange::of_folder(folder).unwrap();
                 prop_assert!(partition.first <= batch.first && batch.last <= partition.last);
             }
             prop_assert!(layout.key(ledger.saturating_add(later)) <= key);

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::layout::{Layout, Span};
+use super::layout::{FileRange, Layout};
 use crate::ledger::Network;
 use crate::objects::{Location, Objects};
 use crate::source::FIRST_LEDGER;
@@ -33,17 +33,17 @@ impl Manifest {
         {
             return Ok(Some(manifest));
         }
-        if let Some(batch) = page.files.iter().filter_map(|name| Span::of_file(name)).max() {
+        if let Some(batch) = page.files.iter().filter_map(|name| FileRange::of_file(name)).max() {
             return Ok(Some(Self::inferred(batch, None)));
         }
-        for (name, partition) in page.folders.iter().filter_map(|name| Some((name, Span::of_folder(name)?))) {
+        for (name, partition) in page.folders.iter().filter_map(|name| Some((name, FileRange::of_folder(name)?))) {
             let files = objects.list(&format!("{name}/"), None).await?.unwrap_or_default().files;
-            if let Some(batch) = files.iter().filter_map(|name| Span::of_file(name)).max() {
+            if let Some(batch) = files.iter().filter_map(|name| FileRange::of_file(name)).max() {
                 return Ok(Some(Self::inferred(batch, Some(partition))));
             }
         }
         let is_stray =
-            |name: &String| !name.starts_with('.') && name != "lost+found" && Span::of_folder(name).is_none();
+            |name: &String| !name.starts_with('.') && name != "lost+found" && FileRange::of_folder(name).is_none();
         if matches!(objects.location(), Location::Folder(_)) && !page.folders.iter().chain(&page.files).any(is_stray) {
             return Ok(None);
         }
@@ -62,7 +62,7 @@ impl Manifest {
         manifest.with_context(|| format!("cannot read {}", objects.describe(Self::KEY)))
     }
 
-    fn inferred(batch: Span, partition: Option<Span>) -> Self {
+    fn inferred(batch: FileRange, partition: Option<FileRange>) -> Self {
         let from_two = batch.first == FIRST_LEDGER && batch.len() > 2;
         let size = batch.len() + if from_two { u64::from(FIRST_LEDGER) } else { 0 };
         let batches = partition.map_or(1, |partition| (partition.len() / size).max(1));
@@ -118,8 +118,8 @@ async fn lakes_below(objects: &Objects) -> Result<Vec<String>> {
         let Some(folder) = queue.pop_front() else { break };
         // A folder that cannot be read is no reason to hide the others.
         let page = objects.list(&folder, None).await.ok().flatten().unwrap_or_default();
-        let has_files = page.files.iter().any(|name| name == Manifest::KEY || Span::of_file(name).is_some());
-        if has_files || page.folders.iter().any(|name| Span::of_folder(name).is_some()) {
+        let has_files = page.files.iter().any(|name| name == Manifest::KEY || FileRange::of_file(name).is_some());
+        if has_files || page.folders.iter().any(|name| FileRange::of_folder(name).is_some()) {
             lakes.extend(folder.strip_suffix('/').map(|folder| objects.describe(folder)));
         } else if folder.matches('/').count() < SEARCH_DEPTH {
             queue.extend(page.folders.iter().map(|name| format!("{folder}{name}/")));

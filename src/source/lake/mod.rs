@@ -22,7 +22,7 @@ use crate::ledger::{Ledger, Network, on_deep_stack};
 use crate::objects::{Access, Location, Objects};
 use crate::shutdown::RUNTIME;
 use layout::EXTENSIONS;
-pub(crate) use layout::{Layout, Span};
+pub(crate) use layout::{FileRange, Layout};
 pub(crate) use manifest::Manifest;
 pub(crate) use rhythm::NETWORK_PACE;
 use rhythm::Rhythm;
@@ -51,7 +51,7 @@ pub(crate) struct File {
     pub name: String,
     pub bytes: Bytes,
     /// The ledgers that its name promises.
-    pub span: Span,
+    pub span: FileRange,
 }
 
 impl Lake {

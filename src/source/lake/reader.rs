@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio::time::Instant;
 
-use super::{File, Lake, Span};
+use super::{File, FileRange, Lake};
 use crate::objects::NoRoom;
 use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, Task};
@@ -46,7 +46,7 @@ impl Drop for Share {
 /// A download made ahead of its turn. It fails with [`NoRoom`] as soon as its size shows that it must wait for that.
 type Download = Task<Result<(Option<File>, Share)>>;
 
-pub struct Reader {
+pub struct LakeReader {
     lake: Lake,
     end: Option<u32>,
     prefetch: Prefetch,
@@ -58,7 +58,7 @@ pub struct Reader {
     at_tip: bool,
 }
 
-impl Reader {
+impl LakeReader {
     pub fn new(lake: Lake, first: u32, end: Option<u32>, prefetch: Prefetch, outlet: Outlet) -> Self {
         let unrequested = Some(first).filter(|&first| end.is_none_or(|end| first <= end));
         let downloads = VecDeque::new();
@@ -94,7 +94,7 @@ impl Reader {
                 _tip_search = Some(Task::spawn(async move { lake.newest(None).await }));
             }
             let last = file.span.last;
-            let mut ledgers = file.split(Span { first: ledger, last: self.end.unwrap_or(u32::MAX) })?;
+            let mut ledgers = file.split(FileRange { first: ledger, last: self.end.unwrap_or(u32::MAX) })?;
             while let Some(ledger) = ledgers.recv().await.transpose()? {
                 let at_tip = awaited && ledger.sequence == last;
                 self.outlet.deliver(ledger, at_tip).await;

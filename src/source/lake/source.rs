@@ -6,9 +6,9 @@ use anyhow::Result;
 use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 
-use super::reader::Reader;
+use super::reader::LakeReader;
 use super::rhythm::POLL;
-use super::{Lake, Span};
+use super::{FileRange, Lake};
 use crate::error::fault;
 use crate::ledger::Network;
 use crate::objects::Location;
@@ -53,7 +53,7 @@ impl Source for Lake {
         Box::pin(async move {
             match self.file(ledger).await? {
                 Some(file) if file.span.len() == 1 || ledger >= file.first_held() => {
-                    file.split(Span { first: ledger, last: ledger })?.recv().await.transpose()
+                    file.split(FileRange { first: ledger, last: ledger })?.recv().await.transpose()
                 }
                 _ => Ok(None),
             }
@@ -74,7 +74,7 @@ impl Source for Lake {
         } else {
             prefetch.files
         };
-        Outlet::spawn(files, |outlet| Reader::new(self.clone(), first, end, prefetch, outlet).run())
+        Outlet::spawn(files, |outlet| LakeReader::new(self.clone(), first, end, prefetch, outlet).run())
     }
 
     fn check_not_replaced(&self) -> BoxFuture<'_, Result<()>> {

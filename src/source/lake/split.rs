@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use tokio::sync::mpsc;
 
-use super::{File, Span};
+use super::{File, FileRange};
 use crate::ledger::{Batch, MAX_LEDGER_BYTES, STACK_BYTES, meta_length};
 use crate::source::Undecoded;
 use crate::source::inflate::measure;
@@ -17,13 +17,13 @@ const HEADER_BYTES: usize = 12;
 
 impl File {
     /// Its ledgers within `wanted`. The channel closes after them, or after an error.
-    pub(super) fn split(self, wanted: Span) -> Result<mpsc::Receiver<Result<Undecoded>>> {
+    pub(super) fn split(self, wanted: FileRange) -> Result<mpsc::Receiver<Result<Undecoded>>> {
         let (sender, receiver) = mpsc::channel(1);
         if self.span.len() == 1 {
             let _ = sender.try_send(Ok(Undecoded::packed(self.span.first, self.name.into(), self.bytes)));
             return Ok(receiver);
         }
-        let wanted = Span { first: wanted.first.max(self.span.first), last: wanted.last.min(self.span.last) };
+        let wanted = FileRange { first: wanted.first.max(self.span.first), last: wanted.last.min(self.span.last) };
         let split = move || {
             if let Err(error) = self.for_each(wanted, |ledger| sender.blocking_send(Ok(ledger)).is_ok()) {
                 let _ = sender.blocking_send(Err(error));
@@ -41,7 +41,7 @@ impl File {
     }
 
     /// Calls `visit` for as long as it returns true.
-    fn for_each(&self, wanted: Span, mut visit: impl FnMut(Undecoded) -> bool) -> Result<()> {
+    fn for_each(&self, wanted: FileRange, mut visit: impl FnMut(Undecoded) -> bool) -> Result<()> {
         let origin = Arc::<str>::from(self.name.as_str());
         let damage = |ledger: u32| damaged(ledger.max(wanted.first), &origin);
         // zstd's checksum comes last, and is all that guards the parts of a ledger that no hash covers.
@@ -66,7 +66,7 @@ impl File {
 
 /// A window that moves over an inflating batch.
 struct Metas<'a> {
-    held: Span,
+    held: FileRange,
     stream: zstd::Decoder<'static, &'a [u8]>,
     window: Vec<u8>,
     /// Where in the window the next ledger begins.
@@ -81,7 +81,7 @@ impl<'a> Metas<'a> {
         let mut header = Vec::new();
         stream.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut header)?;
         let Batch { first, last, .. } = Batch::open(&header)?;
-        Ok(Self { held: Span { first, last }, stream, window: Vec::new(), start: 0, reach: 64 << 10 })
+        Ok(Self { held: FileRange { first, last }, stream, window: Vec::new(), start: 0, reach: 64 << 10 })
     }
 
     /// Has `reach` bytes at hand, and returns whether there were so many.

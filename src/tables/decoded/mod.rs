@@ -25,7 +25,7 @@ use crate::ledger::Call;
 use crate::schema::{Json, JsonWriter};
 pub(super) use errors::error_name;
 pub(super) use rows::DecodedRows;
-pub(super) use table::Row;
+pub(super) use table::DecodedRow;
 use table::{Keys, Typed};
 
 /// Each table is a topic.

@@ -8,7 +8,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use stellar_xdr as xdr;
 
-use super::table::{Place, Row, returned};
+use super::table::{DecodedRow, Place, returned};
 use super::{Callable, Decoder, callee, error_name, shape, slips};
 use crate::contracts::VOID;
 use crate::ledger::{Call, CallOutcome, Ledger, Operation, Transaction};
@@ -24,7 +24,7 @@ metric!(
 
 /// One ledger's rows, by the name of their table.
 #[derive(Default)]
-pub(in crate::tables) struct DecodedRows(HashMap<&'static str, Vec<Row>>);
+pub(in crate::tables) struct DecodedRows(HashMap<&'static str, Vec<DecodedRow>>);
 
 impl DecodedRows {
     pub fn of<'l, 'a: 'l>(
@@ -45,7 +45,7 @@ impl DecodedRows {
         rows
     }
 
-    pub fn of_table(&self, name: &str) -> &[Row] {
+    pub fn of_table(&self, name: &str) -> &[DecodedRow] {
         self.0.get(name).map_or(&[], Vec::as_slice)
     }
 

@@ -65,7 +65,7 @@ pub struct Typed {
 }
 
 /// A row that waits for its table's turn.
-pub struct Row {
+pub struct DecodedRow {
     key: String,
     values: Vec<Datum<'static>>,
 }
@@ -117,7 +117,7 @@ impl Typed {
         more: impl IntoIterator<Item = Datum<'static>>,
         result: Option<&'v ScVal>,
         parameters: impl Iterator<Item = &'v ScVal> + Clone,
-    ) -> Row {
+    ) -> DecodedRow {
         let Place { ledger, operation, contract, number } = *place;
         let transaction = operation.transaction;
         let mut values = Vec::with_capacity(HEAD.len() + CALL.len() + self.slots.len() + 1);
@@ -134,7 +134,7 @@ impl Typed {
             self.slots.iter().zip(result.into_iter().chain(parameters.clone())).map(|(slot, it)| slot.datum(it)),
         );
         values.push(shape::json(|json| self.keys.write(json, parameters)));
-        Row { key: Numbered(transaction.id, number).to_text(), values }
+        DecodedRow { key: Numbered(transaction.id, number).to_text(), values }
     }
 
     /// Whether rows that were written for `other` can stand in one topic with this table's.
@@ -222,7 +222,7 @@ impl About {
             Schema { name, kind: Kind::History, record: name, doc: self.doc.leak(), key_doc: self.key_doc, fields };
         let profile = Profile { since: (0, 3), ..*self.generic.profile() };
         let id = TableId::new(schema, profile, move |ledger, out| {
-            for Row { key, values } in out.filter.decoded_rows(ledger, name)? {
+            for DecodedRow { key, values } in out.filter.decoded_rows(ledger, name)? {
                 out.push(&DynamicRow { key, columns, values });
             }
             Ok(())

@@ -29,17 +29,17 @@ pub(in crate::tables) struct View<'l, 'a> {
     pub network: &'l Network,
     /// The ledger that rows are stamped with.
     pub stamp: Position,
-    origin: Origin<'l, 'a>,
+    origin: EntrySource<'l, 'a>,
 }
 
-enum Origin<'l, 'a> {
+enum EntrySource<'l, 'a> {
     Ledger(&'l Ledger<'a>, Names),
     Snapshot(&'l DeployedAssets),
 }
 
 impl<'l, 'a> View<'l, 'a> {
     pub fn ledger(&self) -> Option<&'l Ledger<'a>> {
-        if let Origin::Ledger(ledger, _) = self.origin { Some(ledger) } else { None }
+        if let EntrySource::Ledger(ledger, _) = self.origin { Some(ledger) } else { None }
     }
 
     pub fn is_snapshot(&self) -> bool {
@@ -52,8 +52,8 @@ impl<'l, 'a> View<'l, 'a> {
             return Ok(Some(Asset::Native));
         }
         match &self.origin {
-            Origin::Ledger(ledger, names) => names.in_ledger(ledger, contract),
-            Origin::Snapshot(deployed) => Ok(deployed.get(contract, self.network)),
+            EntrySource::Ledger(ledger, names) => names.in_ledger(ledger, contract),
+            EntrySource::Snapshot(deployed) => Ok(deployed.get(contract, self.network)),
         }
     }
 
@@ -64,7 +64,7 @@ impl<'l, 'a> View<'l, 'a> {
 
 pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result<()> {
     let view =
-        View { network: ledger.network, stamp: ledger.position, origin: Origin::Ledger(ledger, Names::default()) };
+        View { network: ledger.network, stamp: ledger.position, origin: EntrySource::Ledger(ledger, Names::default()) };
     let mut buffers = Buffers::default();
     // A lifetime changes only for a key in a footprint, or with its entry's eviction.
     let resources = ledger.meta.envelopes.iter().filter_map(|envelope| Envelope::from(&envelope.value).soroban);
@@ -87,7 +87,8 @@ pub(super) fn ledger<T: EntryTable>(ledger: &Ledger, out: &mut Out<T>) -> Result
 }
 
 pub(super) fn snapshot<T: EntryTable>(snapshot: &Snapshot, out: &mut Out<T>) -> Result<()> {
-    let view = View { network: snapshot.network, stamp: snapshot.stamp, origin: Origin::Snapshot(snapshot.deployed) };
+    let view =
+        View { network: snapshot.network, stamp: snapshot.stamp, origin: EntrySource::Snapshot(snapshot.deployed) };
     let mut buffers = Buffers::default();
     let archived = if T::PROFILE.reads_archived { snapshot.archived } else { &[] };
     let lifetimes = Lifetimes::of(out, snapshot.lifetime_keys.iter());

@@ -42,7 +42,7 @@ struct Flow<'a> {
 }
 
 /// A report, with the contract that made it and the place of its first event.
-struct Claim<'a> {
+struct EmittedReport<'a> {
     pool: &'a [u8; 32],
     place: usize,
     protocol: &'static str,
@@ -63,11 +63,11 @@ pub(super) fn swaps_of<'a>(ledger: &Ledger<'a>, operation: &Operation<'_, 'a>) -
     claims.iter().zip(exact).filter_map(|(claim, swap)| swap.or_else(|| flows.bear_out(claim, false))).collect()
 }
 
-fn claim_at(events: &[xdr::ContractEvent], place: usize) -> Option<Claim<'_>> {
+fn claim_at(events: &[xdr::ContractEvent], place: usize) -> Option<EmittedReport<'_>> {
     let event = &events[place];
     let pool = &event.contract_id.as_ref().filter(|_| event.type_ == xdr::ContractEventType::Contract)?.0.0;
     let (protocol, report) = protocols::read(&events[place..])?;
-    (report.given.amount > 0 && report.got.amount > 0).then_some(Claim { pool, place, protocol, report })
+    (report.given.amount > 0 && report.got.amount > 0).then_some(EmittedReport { pool, place, protocol, report })
 }
 
 fn flows_of(place: usize, movement: TokenEvent<'_>) -> impl Iterator<Item = Flow<'_>> {
@@ -91,7 +91,7 @@ struct Flows<'a>(Vec<Flow<'a>>);
 
 impl<'a> Flows<'a> {
     /// The swap that unused transfers show, which it then uses up. If `exactly`, only those of the reported amounts do.
-    fn bear_out(&mut self, claim: &Claim<'a>, exactly: bool) -> Option<Swap<'a>> {
+    fn bear_out(&mut self, claim: &EmittedReport<'a>, exactly: bool) -> Option<Swap<'a>> {
         let Report { given, got } = claim.report;
         let fits = |reported: Reported, leg: &Leg| !exactly || leg.amount == reported.amount;
         let inflow = self.best(claim, Direction::In, given, |leg| fits(given, leg))?;
@@ -107,7 +107,7 @@ impl<'a> Flows<'a> {
     /// Of the unused flows that are `wanted`, the one that is most like the report, and then nearest before its event.
     fn best(
         &self,
-        claim: &Claim,
+        claim: &EmittedReport,
         direction: Direction,
         reported: Reported,
         wanted: impl Fn(&Leg) -> bool,
@@ -124,7 +124,7 @@ impl<'a> Flows<'a> {
 
     /// Whether the contract is a router: between being paid and paying, it sent on most of what it was paid, or was
     /// given most of what it paid. A pool only pays fees and change there.
-    fn is_passed_on(&self, claim: &Claim, inflow: usize, outflow: usize) -> bool {
+    fn is_passed_on(&self, claim: &EmittedReport, inflow: usize, outflow: usize) -> bool {
         let between = &self.0[inflow.min(outflow)..inflow.max(outflow)];
         let is_mostly_offset = |own: &Flow, reported: Reported| {
             let opposite = between.iter().filter(|flow| {

@@ -8,7 +8,7 @@ use super::{Subject, Watchlist};
 use crate::format::{Encoder, Encoding, Records};
 use crate::ledger::{Network, Position, Strkey};
 use crate::sample::{self, Tx, asset_contract, atom, entry, eur, event, muxed, native, op, pool_id, tx, usd, val};
-use crate::sink::Row;
+use crate::sink::KeyedRow;
 use crate::tables::tests::view_on;
 use crate::tables::{Owners, Snapshot, TableId, keeps_stored};
 
@@ -125,7 +125,7 @@ fn an_entry_and_its_stored_rows_are_kept_for_its_owner_its_claimants_and_its_ass
         for subject in all.concat() {
             let (list, is_kept) = (list_of(&subject), keepers.contains(&subject));
             assert_eq!(list.keeps_entry(&entry), is_kept, "{subject} and {entry:?}");
-            for Row { table, value, .. } in Row::all(&records) {
+            for KeyedRow { table, value, .. } in KeyedRow::all(&records) {
                 let row = serde_json::from_slice(value.unwrap()).unwrap();
                 assert_eq!(keeps_stored(&list, table, &row), is_kept, "{subject} and {table}'s {row}");
                 unjudged.retain(|other| *other != table);

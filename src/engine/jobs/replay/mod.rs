@@ -10,11 +10,11 @@ use prometheus_client::metrics::counter::Counter;
 use super::runner::{Fed, Feed, Moment, Rest, Runner, Step};
 use crate::engine::pool::{Polled, Pool};
 use crate::engine::setup::Engine;
-use crate::engine::writer::Writer;
+use crate::engine::writer::SinkWriter;
 use crate::failpoint::failpoint;
 use crate::format::Records;
 use crate::observe::metrics::metric;
-use crate::sink::{Purpose, Row};
+use crate::sink::{KeyedRow, Purpose};
 use crate::state::Pass;
 use crate::watch;
 use reading::Gap;
@@ -55,7 +55,7 @@ impl<'e> Replayer<'e> {
         Self { engine, rest: Rest::new(engine), stage: Stage::Due, started: Instant::now() }
     }
 
-    fn advance(&mut self, writer: &mut Writer, moment: Moment) -> Result<Step> {
+    fn advance(&mut self, writer: &mut SinkWriter, moment: Moment) -> Result<Step> {
         let serial = writer.checkpoint().watchlist.as_ref().map_or(0, |list| list.serial);
         let tempo = self.engine.tempo;
         match &mut self.stage {
@@ -106,7 +106,7 @@ impl<'e> Replayer<'e> {
         self.rest.after(error.context("cannot replay the history of the subjects that joined"), moment)
     }
 
-    fn skip(&self, writer: &mut Writer, Gap { first, resume }: Gap) -> Result<()> {
+    fn skip(&self, writer: &mut SinkWriter, Gap { first, resume }: Gap) -> Result<()> {
         pass_of(writer)?.next_ledger = first;
         writer.change(|timeline| timeline.skip_replay_to(resume))?;
         tracing::error!(
@@ -118,7 +118,7 @@ impl<'e> Replayer<'e> {
         Ok(())
     }
 
-    fn end(&mut self, writer: &mut Writer) -> Result<()> {
+    fn end(&mut self, writer: &mut SinkWriter) -> Result<()> {
         let pass = pass_of(writer)?.clone();
         let last = writer.checkpoint().ledger.unwrap_or_default();
         writer.mark(Purpose::Replay, &last, &pass.rows)?;
@@ -131,16 +131,16 @@ impl<'e> Replayer<'e> {
 }
 
 impl Runner for Replayer<'_> {
-    fn step(&mut self, writer: &mut Writer, moment: Moment) -> Result<Step> {
+    fn step(&mut self, writer: &mut SinkWriter, moment: Moment) -> Result<Step> {
         if writer.checkpoint().jobs.has_replay() { self.advance(writer, moment) } else { Ok(Step::Idle) }
     }
 }
 
-fn pass_of<'w>(writer: &'w mut Writer) -> Result<&'w mut Pass> {
+fn pass_of<'w>(writer: &'w mut SinkWriter) -> Result<&'w mut Pass> {
     writer.timeline.checkpoint.jobs.pass_mut().context("no replay has begun")
 }
 
-fn begin(writer: &mut Writer, newcomers_from: u32) -> Result<()> {
+fn begin(writer: &mut SinkWriter, newcomers_from: u32) -> Result<()> {
     let subjects = watch::counted(writer.change(|timeline| timeline.begin_replay(newcomers_from))?);
     let Pass { next_ledger, last_ledger, .. } = pass_of(writer)?;
     if next_ledger <= last_ledger {
@@ -149,8 +149,8 @@ fn begin(writer: &mut Writer, newcomers_from: u32) -> Result<()> {
     Ok(())
 }
 
-fn write(writer: &mut Writer, ledger: u32, records: &Records) -> Result<()> {
-    let rows = Vec::from_iter(Row::all(records));
+fn write(writer: &mut SinkWriter, ledger: u32, records: &Records) -> Result<()> {
+    let rows = Vec::from_iter(KeyedRow::all(records));
     writer.put(&rows, Purpose::Replay, ledger)?;
     let pass = pass_of(writer)?;
     pass.next_ledger = ledger + 1;

@@ -9,7 +9,7 @@ use crate::engine::jobs::runner::Feed;
 use crate::engine::pool::Pool;
 use crate::engine::setup::{Engine, Tempo};
 use crate::engine::workers::Reader;
-use crate::engine::writer::Writer;
+use crate::engine::writer::SinkWriter;
 use crate::error::{Cause, fault};
 use crate::format::{Encoder, Records};
 use crate::shutdown::Shutdown;
@@ -50,7 +50,7 @@ pub(super) fn find_start(engine: &Engine, timeline: &Timeline) -> Result<Pool<u3
 }
 
 /// Gives each ledger that is left of the pass with its new rows, and ends early at a gap. Nothing may be uncommitted.
-pub(super) fn start(engine: &Engine, writer: &Writer) -> Result<Feed<(u32, Records), Option<Gap>>> {
+pub(super) fn start(engine: &Engine, writer: &SinkWriter) -> Result<Feed<(u32, Records), Option<Gap>>> {
     let timeline = writer.timeline.clone();
     let pass = timeline.checkpoint.jobs.pass().context("no replay has begun")?.clone();
     let base = Encoder { revision: timeline.checkpoint.revision(), ..writer.demand.encoder.clone() };

@@ -14,14 +14,14 @@ use super::written::Written;
 use crate::engine::pool::{Polled, Pool};
 use crate::engine::setup::Engine;
 use crate::engine::workers::BUDGET_BYTES;
-use crate::engine::writer::Writer;
+use crate::engine::writer::SinkWriter;
 use crate::failpoint::failpoint;
 use crate::format::{Encoder, Records};
 use crate::ledger::{Network, Position};
 use crate::observe::metrics::metric;
 use crate::observe::progress::Task;
 use crate::shutdown::Shutdown;
-use crate::sink::{Purpose, Row};
+use crate::sink::{KeyedRow, Purpose};
 use crate::source::archive::{Chunk, Chunks};
 use crate::state::Load;
 
@@ -74,7 +74,13 @@ pub(super) struct Loading {
 
 impl Loading {
     /// `position` is that of the checkpoint's ledger, and `stop` the request that ends `chunks`.
-    pub fn start(engine: &Engine, writer: &Writer, position: Position, chunks: Chunks, stop: Shutdown) -> Result<Self> {
+    pub fn start(
+        engine: &Engine,
+        writer: &SinkWriter,
+        position: Position,
+        chunks: Chunks,
+        stop: Shutdown,
+    ) -> Result<Self> {
         let stamp = writer.checkpoint().ledger.unwrap_or(position);
         let mould = Mould { network: writer.timeline.network(), stamp, encoders: Arc::new(encoders(writer)?) };
         let mould = Arc::new(Mutex::new(Arc::new(mould)));
@@ -93,7 +99,7 @@ impl Loading {
     }
 
     /// The mould for rows that are written now. A subject that has left gets no more.
-    fn current_mould(&mut self, writer: &Writer) -> Result<Arc<Mould>> {
+    fn current_mould(&mut self, writer: &SinkWriter) -> Result<Arc<Mould>> {
         let mut mould = Mould::clone(&self.mould.lock());
         let stamp = writer.checkpoint().ledger.unwrap_or(mould.stamp);
         let has_new_list = self.digest != writer.timeline.spans.digest();
@@ -108,7 +114,7 @@ impl Loading {
     }
 
     /// Writes the next chunk, or the end. The inner error is the archive's.
-    pub fn step(&mut self, writer: &mut Writer, written: &Written) -> Result<Polled<()>> {
+    pub fn step(&mut self, writer: &mut SinkWriter, written: &Written) -> Result<Polled<()>> {
         let mould = self.current_mould(writer)?;
         let piece = match self.pieces.poll(Duration::ZERO) {
             Polled::Pending => return Ok(Polled::Pending),
@@ -122,7 +128,7 @@ impl Loading {
             Err(error) => return Ok(Polled::Ready(Err(error))),
         };
         let mut fresh = Vec::new();
-        for row in piece.records.iter().flat_map(Row::all) {
+        for row in piece.records.iter().flat_map(KeyedRow::all) {
             match written.ledger_of(row) {
                 Some(ledger) => writer.keyed()?.pass_over(row, ledger),
                 None => fresh.push(row),
@@ -135,7 +141,7 @@ impl Loading {
         failpoint("mid-snapshot").map(|()| Polled::Ready(Ok(())))
     }
 
-    fn advance(&mut self, load: &mut Load, chunk: &Chunk, fresh: &[Row]) {
+    fn advance(&mut self, load: &mut Load, chunk: &Chunk, fresh: &[KeyedRow]) {
         for rows in fresh.chunk_by(|a, b| a.table == b.table) {
             load.rows.entry(rows[0].table.name().to_owned()).and_modify(|count| *count += rows.len() as u64);
         }
@@ -149,11 +155,11 @@ impl Loading {
     }
 }
 
-fn load_of<'w>(writer: &'w mut Writer) -> Result<&'w mut Load> {
+fn load_of<'w>(writer: &'w mut SinkWriter) -> Result<&'w mut Load> {
     writer.timeline.checkpoint.jobs.load_mut().context(NO_LOAD)
 }
 
-fn end(writer: &mut Writer, stamp: Position) -> Result<()> {
+fn end(writer: &mut SinkWriter, stamp: Position) -> Result<()> {
     let load = load_of(writer)?.clone();
     writer.mark(Purpose::Snapshot, &stamp, &load.rows)?;
     writer.timeline.checkpoint.ledger = Some(stamp);
@@ -170,7 +176,7 @@ fn end(writer: &mut Writer, stamp: Position) -> Result<()> {
     Ok(())
 }
 
-fn encoders(writer: &Writer) -> Result<Vec<Encoder>> {
+fn encoders(writer: &SinkWriter) -> Result<Vec<Encoder>> {
     let checkpoint = writer.checkpoint();
     let load = checkpoint.jobs.load().context(NO_LOAD)?;
     let mut by_completeness = BTreeMap::<_, Vec<_>>::new();

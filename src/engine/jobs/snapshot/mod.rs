@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use super::runner::{Moment, Rest, Runner, Step};
 use crate::engine::pool::{Polled, Pool};
 use crate::engine::setup::Engine;
-use crate::engine::writer::Writer;
+use crate::engine::writer::SinkWriter;
 use crate::error::{Cause, Phase, Policy};
 use crate::sink::Encoded;
 use crate::source::archive::Archive;
@@ -58,7 +58,7 @@ impl Runner for Loader<'_> {
         self.written.note(ledger);
     }
 
-    fn step(&mut self, writer: &mut Writer, moment: Moment) -> Result<Step> {
+    fn step(&mut self, writer: &mut SinkWriter, moment: Moment) -> Result<Step> {
         let Some(archive) = &self.engine.archive else { return Ok(Step::Idle) };
         if !writer.checkpoint().jobs.has_snapshot() {
             self.stage = Stage::Due;
@@ -115,7 +115,7 @@ impl<'e> Loader<'e> {
         }
     }
 
-    fn begin(&mut self, archive: &Arc<dyn Archive>, writer: &Writer, moment: Moment) -> Result<Step> {
+    fn begin(&mut self, archive: &Arc<dyn Archive>, writer: &SinkWriter, moment: Moment) -> Result<Step> {
         let checkpoint = writer.checkpoint();
         let oldest = match checkpoint.jobs.load() {
             Some(load) if self.failure.is_none() => {
@@ -144,12 +144,12 @@ impl<'e> Loader<'e> {
     }
 
     /// What is left of the pause between two loads. A run that is over makes none.
-    fn pause_left(&self, writer: &Writer, moment: Moment) -> Option<Duration> {
+    fn pause_left(&self, writer: &SinkWriter, moment: Moment) -> Option<Duration> {
         let now = chrono::Utc::now().timestamp_millis();
         writer.checkpoint().time_to_reload(self.engine.tempo.of(RELOAD_EVERY), now).filter(|_| !moment.is_over)
     }
 
-    fn tell_of_pause(&mut self, writer: &Writer, moment: Moment) {
+    fn tell_of_pause(&mut self, writer: &SinkWriter, moment: Moment) {
         if let Some(left) = self.pause_left(writer, moment).filter(|_| !self.has_told_of_pause) {
             self.has_told_of_pause = true;
             let left = humantime::format_duration(Duration::from_secs(left.as_secs() + 1));
@@ -158,7 +158,7 @@ impl<'e> Loader<'e> {
     }
 
     /// Whether it is too early to choose a checkpoint.
-    fn must_wait(&self, writer: &Writer, moment: Moment) -> Result<bool> {
+    fn must_wait(&self, writer: &SinkWriter, moment: Moment) -> Result<bool> {
         let checkpoint = writer.checkpoint();
         let mark = checkpoint.snapshot.as_ref().context("no snapshot is wanted")?;
         // A sweep knows a loaded row whose stamp was undone to be no newer than the floor, which a load would raise.
@@ -168,7 +168,7 @@ impl<'e> Loader<'e> {
         Ok(is_sweep_first || (is_waiting && checkpoint.jobs.load().is_none()))
     }
 
-    fn choose(&mut self, found: Option<u32>, up_to: u32, writer: &mut Writer, moment: Moment) -> Result<Step> {
+    fn choose(&mut self, found: Option<u32>, up_to: u32, writer: &mut SinkWriter, moment: Moment) -> Result<Step> {
         self.stage = Stage::Due;
         match (found, self.failure.take()) {
             (Some(at), failure) => {
@@ -204,7 +204,7 @@ impl<'e> Loader<'e> {
     }
 
     /// A load in the background looks for a newer checkpoint. One that comes first has no other, and no stream to spare.
-    fn fail(&mut self, error: anyhow::Error, writer: &Writer, moment: Moment) -> Result<Step> {
+    fn fail(&mut self, error: anyhow::Error, writer: &SinkWriter, moment: Moment) -> Result<Step> {
         let may_pass =
             matches!(Policy::of(&error, Phase::Running), Policy::Retry(_)) || Cause::of(&error) == Some(Cause::NotYet);
         match writer.checkpoint().awaits_snapshot() {

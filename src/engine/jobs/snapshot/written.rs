@@ -1,7 +1,7 @@
 //! The record keys that the stream has written since a load's checkpoint.
 
 use crate::engine::key_hash::KeyHash;
-use crate::sink::{Encoded, Row};
+use crate::sink::{Encoded, KeyedRow};
 use crate::tables::TableId;
 
 /// Each with the first ledger that wrote it.
@@ -19,7 +19,7 @@ impl Written {
     pub fn note(&mut self, ledger: &Encoded) {
         for rows in ledger.records.tables().filter(|rows| self.tables.contains(&rows.table)) {
             for record in rows.iter() {
-                let row = Row { table: rows.table, key: record.key, value: None };
+                let row = KeyedRow { table: rows.table, key: record.key, value: None };
                 self.keys.entry(KeyHash::of(row)).or_insert(ledger.position.sequence);
             }
         }
@@ -30,7 +30,7 @@ impl Written {
     }
 
     /// The first ledger that has written the key of `row`.
-    pub fn ledger_of(&self, row: Row) -> Option<u32> {
+    pub fn ledger_of(&self, row: KeyedRow) -> Option<u32> {
         if self.keys.is_empty() { None } else { self.keys.get(&KeyHash::of(row)).copied() }
     }
 }

@@ -14,11 +14,11 @@ use stellar_xdr as xdr;
 
 use self::judge::Judge;
 use self::state::{Fingerprint, StateColumns};
-use super::Request;
-use super::actual::{Actual, Reader};
+use super::VerifyRequest;
+use super::actual::{Actual, TopicReader};
 use super::record::Role;
 use super::report::{Folded, Report};
-use super::row::{Row, Rows};
+use super::row::{JsonRow, Rows};
 use super::scope::{Part, Scope};
 use super::spill::Spill;
 use super::survey::Survey;
@@ -83,7 +83,7 @@ struct Plan<'p> {
 }
 
 pub fn compare(
-    request: &Request,
+    request: &VerifyRequest,
     archive: &dyn Archive,
     scope: &Scope,
     survey: &Survey,
@@ -121,7 +121,7 @@ pub fn compare(
 }
 
 impl<'p> Plan<'p> {
-    fn new(request: &Request, archive: &dyn Archive, scope: &'p Scope) -> Result<Option<Self>> {
+    fn new(request: &VerifyRequest, archive: &dyn Archive, scope: &'p Scope) -> Result<Option<Self>> {
         let has =
             |part: &Part, table: &TableId| table.has_snapshot() && part.checkpoint().tables.contains_key(table.name());
         let with_entries = scope.parts.iter().filter(|part| scope.tables.iter().any(|table| has(part, table)));
@@ -161,7 +161,7 @@ impl<'p> Plan<'p> {
 
     fn add_entries(
         &self,
-        request: &Request,
+        request: &VerifyRequest,
         archive: &dyn Archive,
         checkpoint: u32,
         notes: &mut Spill<Note>,
@@ -183,7 +183,7 @@ impl<'p> Plan<'p> {
                 encoder.encode_entries(&part, &mut records)?;
                 for table in records.tables() {
                     for record in table.iter() {
-                        let row = Row::parse(record.value.unwrap_or_default())?;
+                        let row = JsonRow::parse(record.value.unwrap_or_default())?;
                         let fingerprint = self.tables[&table.table].fingerprint(&row);
                         let entry = Entry { checkpoint, is_archived: live.is_empty(), fingerprint };
                         entries.push((table.table, record.key.to_vec(), Note::Entry(entry)));
@@ -203,12 +203,18 @@ impl<'p> Plan<'p> {
         })
     }
 
-    fn add_written(&self, request: &Request, scope: &Scope, table: TableId, notes: &mut Spill<Note>) -> Result<()> {
+    fn add_written(
+        &self,
+        request: &VerifyRequest,
+        scope: &Scope,
+        table: TableId,
+        notes: &mut Spill<Note>,
+    ) -> Result<()> {
         let rows = Rows::new(table, scope.format());
         let stored = self.part.checkpoint();
         let is_swept = stored.watchlist.is_some() && !stored.owes_sweep();
         let present = is_swept.then(|| self.part.timeline.list_of(|span| span.is_open()));
-        let state_of = |actual: &Actual, row: &Row| {
+        let state_of = |actual: &Actual, row: &JsonRow| {
             let excludes = |list: &Arc<Watchlist>| !keeps_stored(list, table, &row.to_value());
             match self.watchlist.as_ref().is_some_and(excludes) {
                 true if present.as_ref().is_some_and(excludes) && actual.ledger < stored.next_ledger() => State::Stale,
@@ -216,7 +222,7 @@ impl<'p> Plan<'p> {
                 false => State::Row(self.tables[&table].fingerprint(row)),
             }
         };
-        Reader::new(request, scope, Topic::Table(table)).read_all(|actual| {
+        TopicReader::new(request, scope, Topic::Table(table)).read_all(|actual| {
             let Ok(actual) = actual else { return Ok(()) };
             let role = actual.record.role;
             // A value that cannot be read is a row that has no columns.

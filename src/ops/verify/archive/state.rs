@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::super::record::hash;
-use super::super::row::Row;
+use super::super::row::JsonRow;
 use crate::schema::{Column, Form, Revision};
 use crate::tables::TableId;
 
@@ -38,7 +38,7 @@ impl StateColumns {
         Self(columns)
     }
 
-    pub fn fingerprint(&self, row: &Row) -> Fingerprint {
+    pub fn fingerprint(&self, row: &JsonRow) -> Fingerprint {
         let mut fingerprint = Fingerprint { revisions: Vec::new(), columns: Vec::new() };
         for added in self.0.chunk_by(|one, other| one.revision() == other.revision()) {
             let values = Vec::from_iter(added.iter().map(|column| row.canonical(column.name)));

@@ -10,7 +10,7 @@ use stellar_xdr::{self as xdr, ReadXdr};
 
 use self::meta::{Meta, sorted};
 pub use self::tables::{explains_rows, of_rows};
-use super::row::Row;
+use super::row::JsonRow;
 use crate::tables::{TableId, Varies};
 
 /// As deep as the network lets XDR nest.
@@ -44,12 +44,13 @@ impl fmt::Display for Variation {
 }
 
 /// The ways in which exporters can account for one column of two rows with the same key. None if they cannot.
-pub fn explain_column(table: TableId, column: &str, expected: &Row, actual: &Row) -> Vec<Variation> {
+pub fn explain_column(table: TableId, column: &str, expected: &JsonRow, actual: &JsonRow) -> Vec<Variation> {
     let one_lacks = |columns: &[&str]| {
-        let is_unset = |row: &Row, column| row.get::<Option<i64>>(column).is_some_and(|value| value.unwrap_or(0) == 0);
+        let is_unset =
+            |row: &JsonRow, column| row.get::<Option<i64>>(column).is_some_and(|value| value.unwrap_or(0) == 0);
         [expected, actual].iter().any(|row| columns.iter().all(|column| is_unset(row, column)))
     };
-    let is_metric = |row: &Row| row.get::<String>("event_name").is_some_and(|name| name == "core_metrics");
+    let is_metric = |row: &JsonRow| row.get::<String>("event_name").is_some_and(|name| name == "core_metrics");
     let variations = match column {
         "soroban_fee_write_1kb" if one_lacks(&[column]) => Some(vec![Variation::WriteFee]),
         _ if FEE_BREAKDOWN.contains(&column) && one_lacks(FEE_BREAKDOWN) => Some(vec![Variation::FeeBreakdown]),
@@ -72,8 +73,8 @@ pub fn explain_column(table: TableId, column: &str, expected: &Row, actual: &Row
     variations.unwrap_or_default()
 }
 
-fn decoded<T: ReadXdr>(column: &str, expected: &Row, actual: &Row) -> Option<[T; 2]> {
-    let decode = |row: &Row| {
+fn decoded<T: ReadXdr>(column: &str, expected: &JsonRow, actual: &JsonRow) -> Option<[T; 2]> {
+    let decode = |row: &JsonRow| {
         let bytes = base64_simd::STANDARD.decode_to_vec(row.get::<Value>(column)?.as_str()?).ok()?;
         T::from_xdr(&bytes, xdr::Limits { depth: XDR_DEPTH, len: bytes.len() }).ok()
     };

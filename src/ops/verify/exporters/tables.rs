@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::super::row::Row;
+use super::super::row::JsonRow;
 use super::Variation;
 use crate::tables::{TableId, Varies};
 
@@ -29,7 +29,7 @@ pub fn of_rows(table: TableId) -> Option<Variation> {
 }
 
 /// Whether [`of_rows`] accounts for the two sides of a table in one ledger: rows with their keys, of which none is lost.
-pub fn explains_rows(table: TableId, protocol: u32, mut sides: [Vec<(&[u8], Row)>; 2]) -> bool {
+pub fn explains_rows(table: TableId, protocol: u32, mut sides: [Vec<(&[u8], JsonRow)>; 2]) -> bool {
     sides.iter_mut().for_each(|rows| rows.sort_by_cached_key(|(_, row)| row.get::<i64>("position")));
     let has_other_count = sides[0].len() != sides[1].len();
     let rows = sides.each_ref().map(|rows| Vec::from_iter(rows.iter().map(|(_, row)| row)));
@@ -37,7 +37,7 @@ pub fn explains_rows(table: TableId, protocol: u32, mut sides: [Vec<(&[u8], Row)
         Some(Varies::Diagnostics) => has_other_count,
         Some(Varies::ClassicEvents) => {
             let is_call =
-                |row: &&Row| row.get::<String>("operation_type").is_some_and(|of| of == "invoke_host_function");
+                |row: &&JsonRow| row.get::<String>("operation_type").is_some_and(|of| of == "invoke_host_function");
             let calls = rows.each_ref().map(|rows| Vec::from_iter(rows.iter().copied().filter(is_call)));
             let one_has_only_calls = calls.iter().zip(&rows).any(|(calls, all)| calls.len() == all.len());
             has_other_count && one_has_only_calls && are_same_events(protocol, &calls)
@@ -52,7 +52,7 @@ pub fn explains_rows(table: TableId, protocol: u32, mut sides: [Vec<(&[u8], Row)
     }
 }
 
-fn are_same_events(protocol: u32, [one, other]: &[Vec<&Row>; 2]) -> bool {
+fn are_same_events(protocol: u32, [one, other]: &[Vec<&JsonRow>; 2]) -> bool {
     let is_content = |column: &str| {
         column.starts_with("topic")
             || column.starts_with("data")
@@ -63,22 +63,23 @@ fn are_same_events(protocol: u32, [one, other]: &[Vec<&Row>; 2]) -> bool {
 }
 
 /// Whether some transactions were traced on one side only, and the calls of all others are the same.
-fn are_same_calls(sides: &[Vec<&Row>; 2]) -> bool {
-    let mut transactions = BTreeMap::<Option<i64>, [Vec<&Row>; 2]>::new();
+fn are_same_calls(sides: &[Vec<&JsonRow>; 2]) -> bool {
+    let mut transactions = BTreeMap::<Option<i64>, [Vec<&JsonRow>; 2]>::new();
     for (side, rows) in sides.iter().enumerate() {
         rows.iter().for_each(|row| transactions.entry(row.get("transaction_id")).or_default()[side].push(row));
     }
-    let differ_only_in = |one: &Row, other: &Row, columns: &[&str]| {
+    let differ_only_in = |one: &JsonRow, other: &JsonRow, columns: &[&str]| {
         one.differing(other).iter().all(|column| columns.contains(&column.as_str()))
     };
     let is_blind =
-        |rows: &[&Row]| rows.len() <= 1 && rows.iter().all(|row| row.get("nested_calls_known") == Some(false));
+        |rows: &[&JsonRow]| rows.len() <= 1 && rows.iter().all(|row| row.get("nested_calls_known") == Some(false));
     let is_traced =
-        |rows: &[&Row]| rows.len() > 1 || rows.iter().any(|row| row.get("nested_calls_known") == Some(true));
+        |rows: &[&JsonRow]| rows.len() > 1 || rows.iter().any(|row| row.get("nested_calls_known") == Some(true));
     // Only a trace shows whether a new contract has a constructor.
-    let is_guess = |row: &Row| row.get::<String>("function_name").is_some_and(|name| name == "__constructor");
-    let is_part = |blind: &[&Row], traced: &[&Row]| {
-        let is_in_trace = |row: &Row| is_traced(traced) && traced.iter().any(|call| differ_only_in(row, call, TRACED));
+    let is_guess = |row: &JsonRow| row.get::<String>("function_name").is_some_and(|name| name == "__constructor");
+    let is_part = |blind: &[&JsonRow], traced: &[&JsonRow]| {
+        let is_in_trace =
+            |row: &JsonRow| is_traced(traced) && traced.iter().any(|call| differ_only_in(row, call, TRACED));
         is_blind(blind) && blind.first().map_or(is_traced(traced), |row| is_in_trace(row) || is_guess(row))
     };
     transactions.retain(|_, [one, other]| {

@@ -11,10 +11,10 @@ use stellar_xdr::ScVal;
 use crate::ledger::{symbol, word};
 
 /// Reads a swap that begins with the first of an operation's remaining events.
-type Reader = for<'a> fn(&'a [xdr::ContractEvent]) -> Option<Report<'a>>;
+type ReadSwap = for<'a> fn(&'a [xdr::ContractEvent]) -> Option<Report<'a>>;
 
 /// Each value of the column `protocol`, with its reader.
-const PROTOCOLS: [(&str, Reader); 4] =
+const PROTOCOLS: [(&str, ReadSwap); 4] =
     [("aquarius", aquarius::read), ("comet", comet::read), ("phoenix", phoenix::read), ("soroswap", soroswap::read)];
 
 /// What a pool says that the taker gave and got.
