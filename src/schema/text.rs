@@ -20,7 +20,7 @@ pub trait Text {
     fn to_text(&self) -> String {
         let mut out = Vec::new();
         self.write_text(&mut out);
-        String::from_utf8(out).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        String::from_utf8_lossy(&out).into_owned()
     }
 }
 
