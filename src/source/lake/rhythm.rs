@@ -157,6 +157,7 @@ mod tests {
 
             let even_requests = 1.0 + (least + most) as f64 / 2.0 / POLL.as_millis() as f64;
             assert!(delay <= POLL.as_millis() / 4 && requests <= even_requests, "{least}: {delay} ms, {requests}");
+            assert!(follow(Rhythm::new(1, true), uneven(least, most)).0 < SHORTEST_PAUSE.as_millis());
         }
     }
 
