@@ -86,16 +86,7 @@ impl<'a> Strkey<'a> {
     }
 
     /// Appends the text form.
-    #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
-        match self {
-            Self::Account(key) => write_key(b'G', key, out),
-            Self::Contract(id) => write_key(b'C', id, out),
-            _ => self.write_any(out),
-        }
-    }
-
-    fn write_any(self, out: &mut Vec<u8>) {
         match self {
             Self::Account(key) => write_key(b'G', key, out),
             Self::Muxed(key, id) => Self::write_parts(b'M', &[key, &id.to_be_bytes()], out),

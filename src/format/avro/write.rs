@@ -36,17 +36,13 @@ impl AvroWriter {
         self.out.pop();
     }
 
-    /// Seven bits a byte, and the top bit set in all but the last. `number` needs two or more. A row has several
-    /// ids and times of six to nine bytes, so they are spread in words and not in a loop.
-    fn wide_varint(&mut self, number: u64) {
-        const TOP_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
-        let width = (u64::BITS - number.leading_zeros()).div_ceil(7) as usize;
-        let halves = number & 0xfff_ffff | (number >> 28 & 0xfff_ffff) << 32;
-        let quarters = halves & 0x0000_3fff_0000_3fff | (halves & 0x0fff_c000_0fff_c000) << 2;
-        let low = quarters & 0x007f_007f_007f_007f | (quarters & 0x3f80_3f80_3f80_3f80) << 1;
-        let high = number >> 56 & 0x7f | number >> 63 << 8;
-        let groups = u128::from(high) << 64 | u128::from(low);
-        self.append_prefix((groups | TOP_BITS >> (8 * (17 - width))).to_le_bytes(), width);
+    /// Seven bits a byte, and the top bit set in all but the last.
+    fn varint(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.out.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.out.push(number as u8);
     }
 
     /// The shortest two's complement that holds `value`.
@@ -54,15 +50,7 @@ impl AvroWriter {
         let sign_bits = if value < 0 { value.leading_ones() } else { value.leading_zeros() };
         let width = 16 - (sign_bits as usize - 1) / 8;
         self.out.push((width << 1) as u8);
-        self.append_prefix((value << (8 * (16 - width))).to_be_bytes(), width);
-    }
-
-    /// Appends the first `width` of `bytes`. A copy of a fixed size needs no call to `memcpy`.
-    #[inline]
-    fn append_prefix<const N: usize>(&mut self, bytes: [u8; N], width: usize) {
-        let end = self.out.len() + width;
-        self.out.extend_from_slice(&bytes);
-        self.out.truncate(end);
+        self.out.extend_from_slice(&value.to_be_bytes()[16 - width..]);
     }
 
     /// An array or a map is one block of `count` items, unless it is empty, and then a zero.
@@ -102,7 +90,7 @@ impl Writer for AvroWriter {
     fn long(&mut self, value: i64) {
         match ((value << 1) ^ (value >> 63)).cast_unsigned() {
             zigzag @ ..0x80 => self.out.push(zigzag as u8),
-            zigzag => self.wide_varint(zigzag),
+            zigzag => self.varint(zigzag),
         }
     }
 
