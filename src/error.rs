@@ -1,6 +1,6 @@
 //! The few kinds of failure that change what happens next, and the one function that says what does.
 
-use std::fmt;
+use std::{fmt, io};
 
 /// A failure that the engine or the exit status tells apart. It may stand anywhere in an error's chain.
 #[derive(Debug)]
@@ -131,10 +131,18 @@ macro_rules! fault {
 pub(crate) use fault;
 
 /// The error for a failed write to standard output. A reader that has had enough is no failure.
-pub fn stdout_error(error: std::io::Error) -> anyhow::Error {
+pub fn stdout_error(error: io::Error) -> anyhow::Error {
     match error.kind() {
-        std::io::ErrorKind::BrokenPipe => Fault::stopped().into(),
+        io::ErrorKind::BrokenPipe => Fault::stopped().into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),
+    }
+}
+
+/// Turns the error for a file or folder that is not there into `None`.
+pub fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

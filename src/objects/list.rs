@@ -5,7 +5,7 @@ use object_store::list::PaginatedListOptions;
 use object_store::path::Path;
 
 use super::{Location, Objects, explain, status_is_among};
-use crate::error::{Cause, Fault, Service};
+use crate::error::{Cause, Fault, Service, unless_missing};
 use crate::observe::metrics::METRICS;
 
 /// One page of a folder's names, in the store's order.
@@ -50,17 +50,28 @@ impl Objects {
         }))
     }
 
+    /// Like [`list`](Self::list), with the names of every page.
+    pub async fn list_all(&self, folder: &str) -> Result<Option<Page>> {
+        let mut all = Page::default();
+        loop {
+            let Some(page) = self.list(folder, all.next.take()).await? else { return Ok(None) };
+            all.folders.extend(page.folders);
+            all.files.extend(page.files);
+            all.next = page.next;
+            if all.next.is_none() {
+                return Ok(Some(all));
+            }
+        }
+    }
+
     /// object_store would ask for each file's metadata, and fail on one odd name. As in a bucket, a folder that is not
     /// there has no names: it may be a volume that is being mounted again, or a partition that was just pruned.
     fn list_folder(&self, folder: &str) -> Result<Page> {
         let Location::Folder(root) = &self.0.location else { return Ok(Page::default()) };
         let mut page = Page::default();
         let cannot_list = || format!("cannot list {}", self.describe(folder));
-        let entries = match std::fs::read_dir(root.join(folder)) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(page),
-            entries => entries.with_context(cannot_list)?,
-        };
-        for entry in entries {
+        let entries = unless_missing(std::fs::read_dir(root.join(folder))).with_context(cannot_list)?;
+        for entry in entries.into_iter().flatten() {
             let entry = entry.with_context(cannot_list)?;
             let is_folder =
                 entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()));

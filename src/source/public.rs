@@ -24,17 +24,10 @@ pub fn default_lake(network: &Network) -> Result<Address> {
 
 /// The lake in `objects` that began last. Each reset of testnet starts a folder that is named for its day.
 pub(super) async fn newest_dated(objects: &Objects) -> Result<Location> {
-    let mut dated = Vec::new();
-    let mut token = None;
-    while let Some(page) = objects.list("", token).await? {
-        dated.extend(page.folders.into_iter().filter_map(|name| Some((name.parse::<NaiveDate>().ok()?, name))));
-        token = page.next;
-        if token.is_none() {
-            break;
-        }
-    }
+    let folders = objects.list_all("").await?.unwrap_or_default().folders;
+    let dated = folders.into_iter().filter_map(|name| Some((name.parse::<NaiveDate>().ok()?, name)));
     let none = || format!("no dated folder was found in {}: name a lake with --source", objects.location());
-    Location::parse(&objects.describe(&dated.into_iter().max().with_context(none)?.1))
+    Location::parse(&objects.describe(&dated.max().with_context(none)?.1))
 }
 
 #[cfg(test)]

@@ -30,11 +30,9 @@ mod spans;
 mod tests;
 mod timeline;
 
-use std::io::{self, ErrorKind};
-
 use anyhow::Result;
 
-use crate::error::fault;
+use crate::error::{fault, unless_missing};
 pub use checkpoint::{Bid, Checkpoint, ClaimedRange, Format, Life, TableMark, random_id};
 pub use coverage::{Coverage, Runs};
 pub use db::{Changes, IfDamaged, Locked, State, row_key};
@@ -53,12 +51,4 @@ fn refuse_newer(what: &str, version: u32, known: u32) -> Result<()> {
         fault!(Mismatch, "{what} has format version {version}, and this release reads up to {known}"; "upgrade ledgertap");
     }
     Ok(())
-}
-
-/// Turns the error for a file that is not there into `None`.
-fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some),
-    }
 }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::names::{OWN_FOLDER, Part};
-use crate::error::fault;
+use crate::error::{fault, unless_missing};
 use crate::objects::{Allowed, Objects};
 use crate::shutdown::RUNTIME;
 
@@ -53,19 +53,10 @@ impl Store {
         match self {
             Self::Folder(root) => names_in(&root.join(folder)).map(Some),
             Self::Bucket(objects) => ask("list the output", async {
-                let mut names = Vec::new();
                 if objects.lacks_bucket().await {
-                    return Ok(Some(names));
+                    return Ok(Some(Vec::new()));
                 }
-                let mut token = None;
-                loop {
-                    let Some(page) = objects.list(folder, token).await? else { return Ok(None) };
-                    names.extend(page.files);
-                    token = page.next;
-                    if token.is_none() {
-                        return Ok(Some(names));
-                    }
-                }
+                Ok(objects.list_all(folder).await?.map(|all| all.files))
             }),
         }
     }
@@ -85,7 +76,7 @@ impl Store {
                     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(count)))?;
                     file.read_to_end(&mut bytes).map(|_| bytes.into())
                 });
-                if_present(read).map(Allowed::Yes).with_context(|| format!("cannot read {}", self.describe(path)))
+                unless_missing(read).map(Allowed::Yes).with_context(|| format!("cannot read {}", self.describe(path)))
             }
             Self::Bucket(objects) => {
                 ask("read the output", objects.get_part(path, |length| length.saturating_sub(count)..length))
@@ -204,23 +195,16 @@ fn encode(record: &impl Serialize) -> Result<Bytes> {
     Ok(serde_json::to_vec(&Versioned { version: VERSION, record })?.into())
 }
 
-fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        outcome => outcome.map(Some),
-    }
-}
-
 /// A folder that is not there has none.
 pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     let names = fs::read_dir(folder).and_then(|entries| {
         entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<io::Result<Vec<_>>>()
     });
-    Ok(if_present(names).with_context(|| format!("cannot list {}", folder.display()))?.unwrap_or_default())
+    Ok(unless_missing(names).with_context(|| format!("cannot list {}", folder.display()))?.unwrap_or_default())
 }
 
 pub fn remove_file(path: &Path) -> Result<()> {
-    if_present(fs::remove_file(path)).map(drop).with_context(|| format!("cannot delete {}", path.display()))
+    unless_missing(fs::remove_file(path)).map(drop).with_context(|| format!("cannot delete {}", path.display()))
 }
 
 pub fn make_folder(folder: &Path) -> Result<()> {

@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -21,7 +20,7 @@ use super::bucket::Bucket;
 use super::list::{BucketHash, List};
 use super::mirrors::{Mirrors, missing};
 use super::records::damaged;
-use crate::error::{Cause, fault};
+use crate::error::{Cause, fault, unless_missing};
 use crate::ledger::STACK_BYTES;
 use crate::objects::{Location, Objects};
 use crate::observe::metrics::metric;
@@ -214,11 +213,9 @@ impl Cache {
         }
         mirrors.first(shutdown, |objects| {
             if let Location::Folder(root) = objects.location() {
-                return match File::open(root.join(&key)) {
-                    Ok(file) => check(file, objects.describe(&key)),
-                    Err(error) if error.kind() == ErrorKind::NotFound => Err(missing(objects, &key)),
-                    Err(error) => Err(damaged(&objects.describe(&key), error)),
-                };
+                let name = objects.describe(&key);
+                let file = unless_missing(File::open(root.join(&key))).map_err(|error| damaged(&name, error))?;
+                return check(file.ok_or_else(|| missing(objects, &key))?, name);
             }
             if let unlocked @ None = &mut *lock.lock() {
                 *unlocked = Some(self.lock(shutdown)?);
