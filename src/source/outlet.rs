@@ -24,17 +24,18 @@ pub struct Outlet {
 }
 
 impl Outlet {
-    /// Runs `reading` until it ends or the receiver is dropped. Its error is the last item.
+    /// Runs `reading` until it ends or the receiver is dropped. Its error or panic is the last item, since a channel
+    /// that merely closes says that the range is complete.
     pub fn spawn<F>(items: usize, reading: impl FnOnce(Self) -> F) -> mpsc::Receiver<Result<Delivery>>
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let (sender, receiver) = mpsc::channel(items.clamp(1, 1 << 16));
-        let reading = reading(Self { sender: sender.clone(), sizes: VecDeque::new() });
+        let reading = Task::spawn(reading(Self { sender: sender.clone(), sizes: VecDeque::new() }));
         RUNTIME.spawn(async move {
             tokio::select! {
                 () = sender.closed() => {}
-                outcome = reading => if let Err(error) = outcome {
+                outcome = reading => if let Err(error) = outcome.unwrap_or_else(|panic| Err(panic.into())) {
                     let _ = sender.send(Err(error)).await;
                 }
             }
@@ -145,5 +146,14 @@ mod tests {
         assert_eq!([6, 40].map(&mut is_taken), [true, false]);
         while receiver.try_recv().is_ok() {}
         assert_eq!([40, 1].map(&mut is_taken), [true, false]);
+    }
+
+    #[test]
+    fn a_reading_that_panics_ends_with_an_error_and_not_as_a_whole_range() {
+        let mut deliveries = Outlet::spawn(1, |_| async { panic!("a bug") });
+
+        let error = deliveries.blocking_recv().unwrap().unwrap_err();
+
+        assert!(error.to_string().contains("a bug"), "{error}");
     }
 }

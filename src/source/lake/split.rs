@@ -1,9 +1,10 @@
 //! A file's ledgers one by one, in the memory of a few.
 
 use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use tokio::sync::mpsc;
 
 use super::{File, FileRange};
@@ -25,7 +26,10 @@ impl File {
         }
         let wanted = FileRange { first: wanted.first.max(self.span.first), last: wanted.last.min(self.span.last) };
         let split = move || {
-            if let Err(error) = self.for_each(wanted, |ledger| sender.blocking_send(Ok(ledger)).is_ok()) {
+            let send_all = || self.for_each(wanted, |ledger| sender.blocking_send(Ok(ledger)).is_ok());
+            // A channel that merely closes says that the file has no more ledgers.
+            let outcome = catch_unwind(AssertUnwindSafe(send_all));
+            if let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow!("reading {} panicked", self.name))) {
                 let _ = sender.blocking_send(Err(error));
             }
         };
@@ -47,7 +51,7 @@ impl File {
         // zstd's checksum comes last, and is all that guards the parts of a ledger that no hash covers.
         let mut metas = measure(&self.bytes).and_then(|_| Metas::open(&self.bytes)).with_context(|| damage(0))?;
         let held = metas.held;
-        let lacks = |ledger| anyhow::anyhow!("it holds {held} instead").context(damage(ledger));
+        let lacks = |ledger| anyhow!("it holds {held} instead").context(damage(ledger));
         if held.first < self.span.first || held.first > wanted.first || held.last > self.span.last {
             return Err(lacks(0));
         }
