@@ -14,8 +14,10 @@ use object_store::client::{
 };
 use object_store::{ClientConfigKey, ClientOptions};
 use parking_lot::Mutex;
-use reqwest::Certificate;
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, ETAG, HeaderMap, HeaderName, LOCATION, RANGE};
+use reqwest::header::{
+    ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, ETAG, HeaderMap, HeaderName, LOCATION, RANGE, TRANSFER_ENCODING,
+};
+use reqwest::{Certificate, Method};
 use url::Url;
 
 use super::echo::Echoes;
@@ -140,7 +142,9 @@ impl HttpService for Client {
                 };
                 return Ok(HttpResponse::from_parts(head, reason.into()));
             }
-            if !head.headers.contains_key(CONTENT_LENGTH) {
+            // A body in chunks is not held to a length that is also given, and so would get past every limit on size.
+            let is_chunked = head.headers.contains_key(TRANSFER_ENCODING) && request.method() != Method::HEAD;
+            if is_chunked || !head.headers.contains_key(CONTENT_LENGTH) {
                 // object_store refuses an answer without a length, which proxies often send. Here 0 means unknown.
                 head.headers.insert(CONTENT_LENGTH, 0.into());
                 // With a tag, it would resume a broken transfer by that length.
@@ -191,4 +195,29 @@ fn redirected(mut request: HttpRequest, location: &str) -> Option<HttpRequest> {
 
 fn failure(kind: HttpErrorKind, why: &str) -> HttpError {
     HttpError::new_boxed(kind, why.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+
+    use crate::objects::{Access, Location, Objects};
+    use crate::shutdown::RUNTIME;
+
+    #[test]
+    fn a_chunked_answer_that_claims_a_small_length_is_still_held_to_the_limit() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let location = Location::parse(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+        std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept()?;
+            BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).for_each(drop);
+            let head = "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n";
+            write!(stream, "{head}200000\r\n{}\r\n0\r\n\r\n", "x".repeat(0x20_0000))
+        });
+        let objects = Objects::open(location, &Access::default()).unwrap();
+
+        let size = RUNTIME.block_on(objects.get_once("file", 1 << 20)).map(|file| file.map(|bytes| bytes.len()));
+
+        assert!(size.unwrap_err().to_string().ends_with("is larger than the limit of 1 MiB"));
+    }
 }
