@@ -213,7 +213,7 @@ impl Client {
             self.require_topics(&Vec::from_iter(alike.iter().map(new)), dry_run)?;
         }
         let made = if dry_run { &[][..] } else { &plans };
-        side_by_side(made, |plan| self.await_topic(&plan.bare.name)).into_iter().collect()
+        side_by_side(made, |plan| self.await_topic(&plan.bare.name)).map(drop)
     }
 
     /// `bare` with the first of `choices` that the cluster takes for it, and so for the `others` that are like it.

@@ -4,9 +4,10 @@
 //! queue that never runs empty. A near one takes a whole queue so quickly that the stream can wait for that.
 
 use std::panic::resume_unwind;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Client;
 
@@ -15,6 +16,8 @@ const PROBES: usize = 3;
 const NEAR: Duration = Duration::from_millis(2);
 /// A broker that is further is treated as one at this distance.
 const FARTHEST: Duration = Duration::from_millis(20);
+/// Declared contracts can have thousands of topics, and a container may allow fewer threads than that.
+const MOST_THREADS: usize = 64;
 
 /// The time of a round trip.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,10 +49,32 @@ impl Distance {
     }
 }
 
-/// Asks about each of a few `subjects` at the same time, or a far broker's round trips would add up.
-pub fn side_by_side<S: Sync, T: Send>(subjects: &[S], ask: impl Fn(&S) -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let asking = Vec::from_iter(subjects.iter().map(|subject| scope.spawn(|| ask(subject))));
-        asking.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+/// Asks about many `subjects` at the same time, or a far broker's round trips would add up. Answers are in their order.
+pub fn side_by_side<S: Sync, T: Send>(subjects: &[S], ask: impl Fn(&S) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let ask_each = |share: &[S]| share.iter().map(&ask).collect::<Result<Vec<_>>>();
+    let shares = subjects.chunks(subjects.len().div_ceil(MOST_THREADS).max(1));
+    thread::scope(|scope| {
+        let threads = shares.map(|share| thread::Builder::new().spawn_scoped(scope, move || ask_each(share)));
+        let mut answers = Vec::new();
+        for thread in threads.collect::<Result<Vec<_>, _>>().context("cannot start a thread")? {
+            answers.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+        }
+        Ok(answers)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thousands_of_topics_share_a_few_threads_and_are_answered_in_order() {
+        let topics = Vec::from_iter(0..2_000);
+
+        let answers = side_by_side(&topics, |&topic| Ok((topic, thread::current().id()))).unwrap();
+
+        let (answered, threads): (Vec<_>, std::collections::HashSet<_>) = answers.into_iter().unzip();
+        assert_eq!(answered, topics);
+        assert!((2..=MOST_THREADS).contains(&threads.len()), "{}", threads.len());
+    }
 }

@@ -10,10 +10,9 @@ use crate::tables::TableId;
 /// For each of `tables` whose topic has lost its beginning, the first ledger of which every partition still has rows,
 /// or `None` if no row is left.
 pub fn held_from(client: &Client, prefix: &str, tables: &[TableId]) -> Result<BTreeMap<String, Option<u32>>> {
-    let extents = side_by_side(tables, |&table| client.all_offsets(&Topic::Table(table).name(prefix)));
+    let extents = side_by_side(tables, |&table| client.all_offsets(&Topic::Table(table).name(prefix)))?;
     let mut held = BTreeMap::new();
     for (&table, extent) in tables.iter().zip(extents) {
-        let extent = extent?;
         if !extent.is_empty() && extent.iter().all(|&(first, _)| first == 0) {
             continue;
         }

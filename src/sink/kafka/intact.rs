@@ -69,10 +69,9 @@ impl KafkaSink {
         stored: Option<&Checkpoint>,
     ) -> Result<Vec<Topic>> {
         self.client.uncommitted()?;
-        let found = side_by_side(topics, |&topic| self.look_at(topic, committed_records(topic, planned) > 0));
+        let found = side_by_side(topics, |&topic| self.look_at(topic, committed_records(topic, planned) > 0))?;
         let mut missing = Vec::new();
         for (&topic, found) in topics.iter().zip(found) {
-            let found = found?;
             let is_gained = topic == Topic::Watchlist && stored.is_none_or(|stored| !stored.has_spans());
             if !is_gained || found.is_some() {
                 self.check_topic(topic, found, planned)?;
