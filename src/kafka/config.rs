@@ -94,7 +94,8 @@ impl KafkaConfig {
             let alias = ALIASES.iter().find(|(alias, _)| *alias == key);
             settings.insert(alias.map_or(key, |(_, name)| (*name).to_owned()), value);
         }
-        settings.extend(brokers.map(|brokers| ("bootstrap.servers".to_owned(), brokers.split_whitespace().collect())));
+        let list = brokers.unwrap_or(&settings["bootstrap.servers"]).replace([',', ';'], " ");
+        settings.insert("bootstrap.servers".to_owned(), Vec::from_iter(list.split_whitespace()).join(","));
         let tokens = Tokens::take_from(&mut settings)?.map(Arc::new);
         let config = Self { settings, tokens, distance: None };
         // Settings that clash show only in a whole client. Without brokers, it connects to nothing.
@@ -245,6 +246,15 @@ mod tests {
         for (key, reason) in FIXED.iter().flat_map(|(keys, _, reason)| keys.iter().map(move |key| (key, reason))) {
             let refusal = KafkaConfig::new(None, [((*key).to_owned(), "7".to_owned())]).err().unwrap();
             assert_eq!(refusal.to_string(), format!("the Kafka setting {key} cannot be changed: {reason}"));
+        }
+    }
+
+    #[test]
+    fn brokers_are_one_list_whatever_separates_them_in_the_flag_or_the_file() {
+        for typed in ["a:1,b:2", " a:1, b:2,", "a:1 b:2", "a:1;b:2", "a:1\nb:2\n"] {
+            let of_flag = KafkaConfig::new(Some(typed), []).unwrap();
+            let of_file = KafkaConfig::new(None, [("bootstrap.servers".to_owned(), typed.to_owned())]).unwrap();
+            assert_eq!([of_flag.brokers(), of_file.brokers()], ["a:1,b:2"; 2]);
         }
     }
 }
