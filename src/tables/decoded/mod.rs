@@ -5,10 +5,10 @@
 mod errors;
 mod rows;
 mod shape;
-mod slips;
 mod table;
 #[cfg(test)]
 pub(super) mod tests;
+mod undeclared;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};

@@ -9,7 +9,7 @@ use prometheus_client::metrics::family::Family;
 use stellar_xdr as xdr;
 
 use super::table::{DecodedRow, Place, returned};
-use super::{Callable, Decoder, callee, error_name, shape, slips};
+use super::{Callable, Decoder, callee, error_name, shape, undeclared};
 use crate::contracts::VOID;
 use crate::ledger::{Call, CallOutcome, Ledger, Operation, Transaction};
 use crate::observe::metrics::metric;
@@ -82,7 +82,7 @@ impl DecodedRows {
                 Some((_, table)) => count_misfit(table.id, TableId::CALL_EVENTS, place),
                 None => decoder
                     .groups_of(place.contract)
-                    .for_each(|it| slips::note(&it.events, place.contract, &body.topics)),
+                    .for_each(|it| undeclared::note(&it.events, place.contract, &body.topics)),
             }
         }
     }

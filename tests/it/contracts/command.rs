@@ -124,10 +124,29 @@ fn a_slip_in_an_events_name_or_prefix_is_named_by_the_spec_or_by_the_events_that
         ),
     ] {
         let (rows, log) = show(declared);
-        assert!(rows == 0 && log.contains(hint) && log.lines().count() == 1, "{declared}: {log}");
+        assert!(rows == 0 && log.contains(hint) && log.matches("WARN").count() == 1, "{declared}: {log}");
     }
-    assert_eq!(show("[pool.events.supply]"), (2, String::new()));
-    assert_eq!(show("spec = 'pool.wasm'\n[pool.events.Supplied]"), (2, String::new()));
+    for declared in ["[pool.events.supply]", "spec = 'pool.wasm'\n[pool.events.Supplied]"] {
+        let (rows, log) = show(declared);
+        assert!(rows == 2 && !log.contains("WARN") && !log.contains("supply"), "{declared}: {log}");
+    }
+}
+
+#[test]
+fn each_kind_of_event_that_no_table_takes_is_logged_once_as_text_and_up_to_a_limit() {
+    let pool = sample::contract("pool");
+    let long = "\u{1b}\n".repeat(1_000);
+    let names = [val::symbol("supply"), val::symbol("supply"), val::string(&long)];
+    let names = names.into_iter().chain((0..200).map(|id| val::symbol(format!("order_{id}"))));
+    let events = Vec::from_iter(names.map(|name| event::contract(&pool, [name], 7u32.into())));
+    let lake = lake_of([vec![tx("alice").op(op::invoke(pool.clone(), "f", []).events(events))]]);
+    write(&lake, "a.toml", format!("[pool]\naddresses = '{pool}'\n[pool.events.deposit]\ndata = 'amount: u32'"));
+
+    let log = lake.command("show 2 --decode a.toml").ok().stderr;
+
+    let supply = format!(r#"no table has the events of {pool} whose topics start with ["supply"]"#);
+    assert_eq!((log.matches(&supply).count(), log.lines().count()), (1, 100), "{log}");
+    assert!(log.contains(&format!("start with [{:?}]", &long[..64])), "{log}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Notices a declaration that misses its events by a slip in its prefix, and so would leave its table empty.
+//! Logs the events of declared contracts that no table takes, since a wrong name or prefix leaves a table empty.
 
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
@@ -13,7 +13,10 @@ use crate::ledger::Strkey;
 
 /// A contract that puts a name or an id among its leading topics has kinds of events without end.
 const MOST_KINDS: usize = 10_000;
+/// How many kinds are logged although no prefix is close to theirs.
+const MOST_LOGGED: usize = 100;
 const MOST_WORDS: usize = 4;
+const WORD_CHARS: usize = 64;
 
 /// The hashes of the kinds of events that were looked at.
 static SEEN: LazyLock<Mutex<HashSet<u64>>> = LazyLock::new(Mutex::default);
@@ -27,15 +30,21 @@ pub(super) fn note(declared: &[(Event, Typed)], contract: &[u8; 32], topics: &[S
     if seen.len() >= MOST_KINDS || !seen.insert(kind) {
         return;
     }
+    let is_among_first = seen.len() <= MOST_LOGGED;
     drop(seen);
-    let words = Vec::from_iter(words.into_iter().map(|word| String::from_utf8_lossy(word).into_owned()));
-    for (event, table) in declared.iter().filter(|(event, _)| names::is_slip_for(&event.prefix, &words)) {
-        tracing::warn!(
-            "no table has the events of {} whose topics start with {words:?}. If {} is meant for them, correct its \
-             prefix, which is {:?}",
-            Strkey::Contract(contract),
-            table.id,
-            event.prefix
-        );
+    let cut = |word| String::from_iter(String::from_utf8_lossy(word).chars().take(WORD_CHARS));
+    let words = Vec::from_iter(words.into_iter().map(cut));
+    let untaken =
+        format!("no table has the events of {} whose topics start with {words:?}", Strkey::Contract(contract));
+    match declared.iter().find(|(event, _)| names::is_slip_for(&event.prefix, &words)) {
+        Some((event, table)) => {
+            tracing::warn!(
+                "{untaken}. If {} is meant for them, correct its prefix, which is {:?}",
+                table.id,
+                event.prefix
+            )
+        }
+        None if is_among_first => tracing::info!("{untaken}. To decode them, declare an event with that prefix"),
+        None => {}
     }
 }
