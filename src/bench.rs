@@ -44,7 +44,7 @@ impl Files {
         let mut next = first;
         while next <= last {
             files.push(RUNTIME.block_on(lake.file(next))?.with_context(|| format!("ledger {next} is missing"))?);
-            next = files[files.len() - 1].span.last + 1;
+            next = files[files.len() - 1].range.last + 1;
         }
         Ok(Self { lake: lake.clone(), files, ledgers: next - first })
     }

@@ -14,7 +14,7 @@ const MOST_BYTES: u64 = 8_000_000;
 const USUAL_LIMIT: u64 = 1_048_588;
 
 /// Chooses the size that fits the topics with these `names`, unless the user or an earlier call has. So a recovery
-/// neither waits for an answer nor changes it. The checkpoint's topic needs no say, since a commit sends it one record.
+/// neither waits for an answer nor changes it. The checkpoint's topic is left out, since a commit sends it one record.
 pub fn size_batches(config: &mut KafkaConfig, client: &Client, names: &[String]) -> Result<()> {
     if config.has_batch_size() {
         return Ok(());

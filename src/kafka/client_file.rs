@@ -53,7 +53,7 @@ const JAVA_ONLY: &[&str] = &[
 const OF_REGISTRY: &[&str] =
     &["schema.registry.", "basic.auth.", "bearer.auth.", "auto.register.schemas", "normalize.schemas"];
 
-/// What the settings start with that cannot be honoured and are not harmless, each with what holds in their place.
+/// The prefixes of settings that are ignored with a warning, each with what happens instead.
 const UNHEEDED: &[(&[&str], &str)] = &[
     (&["partitioner.class"], "each key goes where Java's default partitioner puts it"),
     (&["interceptor.classes"], "no interceptor sees or changes a record"),
@@ -147,7 +147,7 @@ impl ClientSettings {
     pub fn sort(given: Pairs) -> Result<Self> {
         let mut kafka = Vec::new();
         let mut of_registry = Vec::new();
-        let mut passed_over = Vec::new();
+        let mut ignored = Vec::new();
         let mut wants_iam = false;
         for (key, value) in given {
             match key.as_str() {
@@ -162,26 +162,26 @@ impl ClientSettings {
                     tracing::warn!("{key} is ignored: the broker and OpenSSL's own settings decide the version of TLS");
                 }
                 _ if is_of_registry(&key) => of_registry.push((key, value)),
-                _ if is_java_only(&key) => passed_over.push(key),
+                _ if is_java_only(&key) => ignored.push(key),
                 _ => kafka.push((key, value)),
             }
         }
         kafka.extend(wants_iam.then(|| ("sasl.mechanism".to_owned(), MSK_IAM.to_owned())));
-        let registry = RegistrySettings::of(of_registry, &kafka, &mut passed_over)?;
+        let registry = RegistrySettings::of(of_registry, &kafka, &mut ignored)?;
         for (starts, instead) in UNHEEDED {
-            for key in passed_over.extract_if(.., |key| starts.iter().any(|start| key.starts_with(start))) {
+            for key in ignored.extract_if(.., |key| starts.iter().any(|start| key.starts_with(start))) {
                 tracing::warn!("{key} is ignored: {instead}");
             }
         }
-        if !passed_over.is_empty() {
-            tracing::info!("ignoring the settings that only Java's clients have: {}", passed_over.join(", "));
+        if !ignored.is_empty() {
+            tracing::info!("ignoring the settings that only Java's clients have: {}", ignored.join(", "));
         }
         Ok(Self { kafka, registry })
     }
 }
 
 impl RegistrySettings {
-    fn of(given: Pairs, kafka: &Pairs, passed_over: &mut Vec<String>) -> Result<Self> {
+    fn of(given: Pairs, kafka: &Pairs, ignored: &mut Vec<String>) -> Result<Self> {
         let sasl = |name: &str| kafka.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
         let mut settings = Self::default();
         let mut inherited = None;
@@ -216,7 +216,7 @@ impl RegistrySettings {
                 ("ssl.truststore.location", _) if trusts_pem => settings.ca = Some(value.into()),
                 ("normalize.schemas", switch) => settings.normalize = switch == "TRUE",
                 ("auto.register.schemas", switch) => settings.look_up_only = switch == "FALSE",
-                _ => passed_over.push(key),
+                _ => ignored.push(key),
             }
         }
         settings.auth = inherited.map(|(user, password)| RegistryAuth::Basic(user, password)).or(settings.auth);

@@ -20,7 +20,7 @@ const HOUR_MS: i64 = 3_600_000;
 const DAY_MS: i64 = 24 * HOUR_MS;
 const UNLIMITED: i64 = -1;
 
-/// With so many replicas, of which [`IN_SYNC`] must have each row, one broker can be lost with no row and no pause.
+/// With so many replicas, of which [`IN_SYNC`] must have each row, losing a broker loses no row and causes no pause.
 const REPLICAS: i32 = 3;
 const IN_SYNC: i32 = 2;
 const MIN_IN_SYNC: &str = "min.insync.replicas";

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::Client;
 
-/// The quickest of so many counts, since a busy machine only ever adds to one.
+/// How many round trips are timed. The quickest counts, since a busy machine only ever adds time.
 const PROBES: usize = 3;
 const NEAR: Duration = Duration::from_millis(2);
 /// A broker that is further is treated as one at this distance.

@@ -1,4 +1,4 @@
-//! What spares a start the reading of a long `checkpoint` topic, whose newest segment is never compacted.
+//! Lets a start skip most of a long `checkpoint` topic, whose newest segment is never compacted.
 //!
 //! Now and then a checkpoint carries a header that says where each pipeline's last record was. A reader that finds one
 //! near the topic's end needs only those records, and all that came after. The header is a hint: a reader that finds none,
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub const INDEX_HEADER: &str = "ledgertap.index";
 
-/// A header that does not parse as this is passed over, so another layout needs only other names.
+/// A header that does not parse as this is ignored, so a new layout needs only other field names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Index {

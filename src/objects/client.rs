@@ -24,9 +24,9 @@ const PUBLIC_BUCKET: (&str, &str) = ("aws-public-blockchain", "us-east-2");
 const UPLOAD_PATIENCE: Duration = Duration::from_secs(20 * 60);
 
 /// A store, and the same one again if it lists in pages.
-pub type Client = (Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>);
+pub type Stores = (Arc<dyn ObjectStore>, Option<Arc<dyn PaginatedListStore>>);
 
-pub fn connect(location: &Location, access: &Access, options: &Options) -> Result<Client> {
+pub fn connect(location: &Location, access: &Access, options: &Options) -> Result<Stores> {
     let cannot_open = || format!("cannot open {location}");
     let patience = if options.is_for_uploads { UPLOAD_PATIENCE } else { STALL };
     let client = client_options(headers(location, access, options)?).with_read_timeout(patience);

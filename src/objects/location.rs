@@ -56,7 +56,7 @@ impl Location {
         })
     }
 
-    /// The turns of the requests to its server.
+    /// The pace that all requests to its server share.
     pub fn pace(&self, access: &Access) -> Arc<Pace> {
         let (address, name) = match self {
             Self::S3 { bucket, .. } => (format!("s3://{bucket}"), None),

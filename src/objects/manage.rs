@@ -12,7 +12,7 @@ use super::{Objects, status_is_among};
 #[derive(Debug, PartialEq, Eq)]
 pub enum Allowed<T> {
     Yes(T),
-    /// The credentials lack the right. It is asked only once.
+    /// The credentials lack the right, so the request is not retried.
     No,
 }
 

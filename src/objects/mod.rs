@@ -69,10 +69,10 @@ impl Access {
 /// What sets one store apart from the others that share an [`Access`].
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// For a web server, and never for one that it redirects to.
+    /// Sent to a web server, but not to another host that it redirects to.
     pub headers: HeaderMap,
     pub health: Health,
-    /// Whether to pass over the `AWS_` variables, which describe the user's own buckets.
+    /// Whether to ignore the `AWS_` variables, which describe the user's own buckets.
     pub ignores_environment: bool,
     pub is_for_uploads: bool,
     /// A file of Google credentials to use in place of the environment's.
@@ -194,7 +194,7 @@ impl Objects {
     async fn if_present<T>(&self, answer: object_store::Result<T>) -> Result<object_store::Result<Option<T>>> {
         Ok(match answer {
             Err(Error::NotFound { .. }) => Ok(None),
-            // To a caller who may not list, S3 and the web servers in front of it deny that a key is missing.
+            // S3 and the web servers in front of it answer 403 for a missing key, if the caller may not list.
             Err(Error::PermissionDenied { .. }) if !self.can_list().await? => {
                 self.0.was_forbidden.store(true, Ordering::Relaxed);
                 Ok(None)

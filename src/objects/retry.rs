@@ -28,7 +28,7 @@ pub struct Health {
     pub hole: Gauge,
     /// Whether its troubles are the process's, and so belong in the log and fail `/readyz`.
     pub is_alone: bool,
-    /// Whether whoever opens it tries again for a time of their own. Its retries then begin once it has answered.
+    /// Whether its caller retries the opening itself. Requests are then retried only once the source has answered.
     pub is_awaited: bool,
 }
 
@@ -152,7 +152,7 @@ impl Retries {
 pub fn explain(error: &anyhow::Error) -> String {
     let outer = error.to_string();
     let root = error.root_cause().to_string();
-    // A secret that is cut would no longer be known for one.
+    // Secrets are masked before the cut, since a part of one would not be recognised.
     let line = secrets::scrub(&outer).split_whitespace().collect::<Vec<_>>().join(" ");
     let line: String = line.trim_end_matches(':').chars().take(600).collect();
     if outer.contains(&root) { line } else { format!("{line}: {root}") }

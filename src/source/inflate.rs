@@ -36,7 +36,7 @@ impl Inflater {
         if self.whole.decompress_to_buffer(file, &mut self.buffer).is_err() {
             let size = measure(file)?;
             self.buffer = Vec::with_capacity((size * 2).min(TRUSTED_BYTES).max(size));
-            self.whole.decompress_to_buffer(file, &mut self.buffer).map_err(|error| damaged(file, &error))?;
+            self.whole.decompress_to_buffer(file, &mut self.buffer).map_err(|error| unfinished(file, &error))?;
         }
         Ok(&self.buffer)
     }
@@ -51,7 +51,7 @@ pub fn measure(file: &[u8]) -> Result<usize> {
     let mut size = 0;
     loop {
         let mut output = OutBuffer::around(window.as_mut_slice());
-        let frame_is_open = decoder.run(&mut input, &mut output).map_err(|error| damaged(file, &error))? != 0;
+        let frame_is_open = decoder.run(&mut input, &mut output).map_err(|error| unfinished(file, &error))? != 0;
         size += output.pos();
         ensure!(size <= MAX_FILE_BYTES, "it inflates to more than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         match (input.pos() == file.len(), frame_is_open) {
@@ -64,10 +64,10 @@ pub fn measure(file: &[u8]) -> Result<usize> {
     }
 }
 
-fn damaged(file: &[u8], error: &std::io::Error) -> Unfinished {
+fn unfinished(file: &[u8], error: &std::io::Error) -> Unfinished {
     let opening = file.trim_ascii_start();
     let text = String::from_utf8_lossy(&opening[..opening.len().min(8 << 10)]);
-    // A page may quote the request. A secret that is cut would no longer be known for one.
+    // A page may quote the request. Secrets are masked before the cut, since a part of one would not be recognised.
     let quote = |length| String::from_iter(secrets::scrub(&text).chars().take(length));
     Unfinished(if file.starts_with(&MAGIC) {
         format!("its zstd data is damaged: {error}")

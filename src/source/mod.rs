@@ -71,12 +71,12 @@ pub trait Source: Send + Sync {
     /// or an error, and dropping it stops the reading.
     fn read(&self, first: u32, end: Option<u32>, prefetch: Prefetch) -> mpsc::Receiver<Result<Delivery>>;
 
-    /// Takes word that `ledger` could not be had, decoded or linked, and returns when reading from it is worth another
+    /// For a `ledger` that could not be fetched, decoded or linked. Returns when reading from it is worth another
     /// try: a half-written file has changed, or another source will serve. Otherwise it gives `error` back. Without
     /// `patience`, the time between warnings, it does not wait.
     fn remedy(&self, ledger: u32, error: anyhow::Error, patience: Option<Duration>) -> BoxFuture<'_, Result<()>>;
 
-    /// The source whose word alone can turn the chain, if that is not this one.
+    /// The only source that may declare a fork, if that is not this one.
     fn authority(&self) -> Option<&dyn Source> {
         None
     }

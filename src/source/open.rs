@@ -22,7 +22,7 @@ const EMPTY_POLL: Duration = Duration::from_millis(250);
 #[derive(Clone, Debug)]
 pub enum Address {
     Lake(Location),
-    /// A default lake, which the user's settings for AWS are not about.
+    /// A default lake, which is read without the user's `AWS_` variables.
     Public(Location),
     /// The newest of the default lakes in this folder.
     PublicByDate(Location),
@@ -91,7 +91,7 @@ impl Expected {
 }
 
 impl Origin {
-    /// The turns of the requests to its server.
+    /// The pace that all requests to its server share.
     pub(super) fn pace(&self) -> Arc<Pace> {
         match &self.address {
             Address::Rpc(endpoint) => endpoint.pace(self.rate, &self.access),
@@ -133,7 +133,9 @@ impl Origin {
         }
         match Lake::find_in(&objects, expected.map(|expected| &expected.network)).await? {
             Some(lake) => {
-                dated_lakes.into_iter().for_each(|folder| lake.chosen_from(folder));
+                if let Some(folder) = dated_lakes {
+                    lake.chosen_from(folder);
+                }
                 Ok(lake)
             }
             None => fault!(NotYet, "{} is not a lake: it is empty", objects.location(); "check --source"),

@@ -1,4 +1,4 @@
-//! What every reading needs: a sending end that bounds the bytes in it, and work and signs that end with it.
+//! What every reading needs: a channel that bounds the bytes in it, and tasks and gauges that end with the reading.
 
 use std::collections::VecDeque;
 use std::pin::Pin;

@@ -45,7 +45,7 @@ mod tests {
     }
 
     #[test]
-    fn the_newest_dated_folder_is_taken_and_other_names_are_passed_over() {
+    fn the_newest_dated_folder_is_taken_and_other_names_are_ignored() {
         let folder = tempfile::tempdir().unwrap();
         let objects = Objects::open(Location::Folder(folder.path().into()), &Access::default()).unwrap();
         assert!(RUNTIME.block_on(newest_dated(&objects)).unwrap_err().to_string().contains("--source"));

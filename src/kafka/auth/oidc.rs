@@ -17,7 +17,7 @@ use crate::observe::secrets;
 
 const PREFIX: &str = "sasl.oauthbearer.";
 const CA: &str = "https.ca.location";
-/// The life of a token that comes without a word of it.
+/// The life of a token that comes without an expiry.
 const USUAL_LIFE: TimeDelta = TimeDelta::minutes(5);
 
 /// Whether a Kafka setting is about the server that gives out tokens.

@@ -23,7 +23,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(2);
 const LONGEST_HOLD: Duration = Duration::from_secs(3600);
 /// How long a server counts as throttled after its last refusal.
 const THROTTLED_FOR: Duration = Duration::from_secs(30);
-/// Requests that leave exactly a second apart do not arrive so.
+/// Widens the gap for a given rate, since requests can arrive closer together than they left.
 const MARGIN: f64 = 1.05;
 
 /// How a server has said that it is busy.
@@ -59,7 +59,7 @@ pub struct Busy {
     pub wait: Duration,
     /// Its refusals since it last served. Those of requests that were on their way together count as one.
     pub refusals: u32,
-    /// Whether it has not served for long, or will not.
+    /// Whether its refusals and the wait after them add up to [`LONG_WAIT`].
     pub is_long: bool,
     /// Whether it is up, and only limits the rate.
     pub is_limit: bool,
@@ -70,7 +70,7 @@ pub struct Busy {
 #[error("it is busy, and is not asked again for {}", in_seconds(*.0))]
 pub struct Held(Duration);
 
-/// The turns of all requests to one server.
+/// Spaces out all requests to one server.
 #[derive(Debug)]
 pub struct Pace {
     name: String,
@@ -84,7 +84,7 @@ pub struct Pace {
 #[derive(Debug, Default)]
 struct State {
     last_turn: Option<Instant>,
-    /// What refusals have grown, and service has not yet worn down.
+    /// It doubles with each refusal, and shrinks with each request that is served.
     pause: Duration,
     hold: Option<Hold>,
 }

@@ -85,7 +85,7 @@ impl Bucket {
     }
 
     /// Where the records of one type are in the inflated file.
-    pub fn span(&self, of: LedgerEntryType) -> Range<u64> {
+    pub fn range(&self, of: LedgerEntryType) -> Range<u64> {
         self.starts[of as usize]..self.starts[of as usize + 1]
     }
 

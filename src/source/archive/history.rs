@@ -12,7 +12,7 @@ use super::list::{self, HOT_ARCHIVE_PROTOCOL, List, ROOT_KEY, State};
 use super::merge::Merge;
 use super::mirrors::{Mirrors, missing};
 use super::records::{self, Records, damaged};
-use super::{Archive, Chunks, Scan};
+use super::{Archive, Chunks, OTHER_CHAIN, Scan};
 use crate::error::fault;
 use crate::ledger::{MAX_PROTOCOL, Network, hash_xdr};
 use crate::objects::{Access, Location, Objects};
@@ -160,7 +160,7 @@ impl Archive for HistoryArchive {
                     Mismatch,
                     "the buckets that {} lists do not match the bucket list hash in the header of ledger {checkpoint}",
                     objects.describe(&list::state_key(checkpoint));
-                    "the archive was altered, or is of another chain, as after a reset of the network; check --archive"
+                    "{OTHER_CHAIN}"
                 );
             }
             Ok(state)

@@ -1,4 +1,4 @@
-//! Tells whose the lifetimes in an archive are. Each has only the hash of its entry's key, and comes after all entries.
+//! Matches an archive's lifetimes to their entries. Each has only the hash of its entry's key, and follows all entries.
 
 use anyhow::Result;
 use stellar_xdr as xdr;

@@ -27,15 +27,15 @@ struct Cursor {
     rank: usize,
     records: Records<FileReader>,
     /// The wanted parts that are not passed yet, last first.
-    spans: Vec<Range<u64>>,
+    ranges: Vec<Range<u64>>,
 }
 
 impl Cursor {
     fn advance(&mut self, shutdown: &Shutdown) -> Result<Option<Head>> {
         let damaged = |why| damaged(self.bucket.name(), why);
-        while self.spans.pop_if(|span| span.end <= self.records.offset()).is_some() {}
-        let Some(span) = self.spans.last() else { return Ok(None) };
-        while !self.records.skip_towards(span.start).map_err(damaged)? {
+        while self.ranges.pop_if(|range| range.end <= self.records.offset()).is_some() {}
+        let Some(range) = self.ranges.last() else { return Ok(None) };
+        while !self.records.skip_towards(range.start).map_err(damaged)? {
             shutdown.check()?;
         }
         let head = match self.records.advance().map_err(damaged)? {
@@ -46,7 +46,7 @@ impl Cursor {
     }
 
     fn bytes_left(&self) -> u64 {
-        self.spans.iter().map(|span| span.end.saturating_sub(span.start.max(self.records.offset()))).sum()
+        self.ranges.iter().map(|range| range.end.saturating_sub(range.start.max(self.records.offset()))).sum()
     }
 }
 
@@ -103,10 +103,10 @@ impl Merge {
         let mut deployed = DeployedAssets::default();
         for (rank, (bucket, list)) in buckets.into_iter().enumerate() {
             deployed.merge(&bucket.deployed);
-            total_bytes += wanted().map(|of| bucket.span(of)).map(|span| span.end - span.start).sum::<u64>();
-            let spans = wanted().filter(|&of| of >= first_type).map(|of| bucket.span(of));
-            let spans = spans.filter(|span| !span.is_empty()).collect();
-            unstarted.push(Cursor { records: bucket.records(), bucket, list, rank, spans });
+            total_bytes += wanted().map(|of| bucket.range(of)).map(|range| range.end - range.start).sum::<u64>();
+            let ranges = wanted().filter(|&of| of >= first_type).map(|of| bucket.range(of));
+            let ranges = ranges.filter(|range| !range.is_empty()).collect();
+            unstarted.push(Cursor { records: bucket.records(), bucket, list, rank, ranges });
         }
         let (deployed, shutdown) = (Arc::new(deployed), shutdown.clone());
         Ok(Self { unstarted, after, heap: BinaryHeap::new(), ahead: None, total_bytes, deployed, shutdown })

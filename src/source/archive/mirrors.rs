@@ -28,7 +28,7 @@ pub fn missing(objects: &Objects, key: &str) -> anyhow::Error {
     Fault::new(Cause::Gone, format!("{} is missing{}", objects.describe(key), objects.forbidden_hint())).into()
 }
 
-fn is_outage(error: &anyhow::Error) -> bool {
+fn is_down(error: &anyhow::Error) -> bool {
     matches!(Cause::of(error), Some(Cause::Down(_)))
 }
 
@@ -77,7 +77,7 @@ impl Mirrors {
             for index in (preferred..self.mirrors.len()).chain(0..preferred) {
                 match self.open(&self.mirrors[index]).and_then(&mut attempt) {
                     Ok((found, is_final)) => {
-                        if found.is_some() && answer.is_none() && failures.iter().any(is_outage) {
+                        if found.is_some() && answer.is_none() && failures.iter().any(is_down) {
                             self.preferred.store(index, Ordering::Relaxed);
                         }
                         answered = true;
@@ -92,7 +92,7 @@ impl Mirrors {
                     Err(error) => failures.push(error),
                 }
             }
-            let outages = failures.iter().filter(|failure| is_outage(failure)).count();
+            let outages = failures.iter().filter(|failure| is_down(failure)).count();
             (0..outages).for_each(|_| METRICS.count_error(ErrorKind::Down(Service::Source)));
             if answer.is_some() || failures.is_empty() || (answered && outages == 0) {
                 failures.iter().for_each(|failure| tracing::warn!("{failure:#}; another archive is used"));

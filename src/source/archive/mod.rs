@@ -28,6 +28,9 @@ use crate::tables::{DeployedAssets, Snapshot, TableId};
 pub use history::{HistoryArchive, default_roots, may_be_checkpoint};
 pub use lifetimes::entries_for;
 
+const OTHER_CHAIN: &str =
+    "the archive was altered, or is of another chain, as after a reset of the network; check --archive";
+
 /// The state of a network at its checkpoints. Its calls block, and end with `Stopped` on `shutdown`.
 pub trait Archive: Send + Sync {
     /// The newest checkpoint that is published, and is in `within`.
@@ -90,7 +93,7 @@ impl Chunk {
     }
 }
 
-/// The header of ledger `at`, on the word of `source`. One from the archive counts only if the source's next ledger
+/// The header of ledger `at`, as `source` proves it. One from the archive counts only if the source's next ledger
 /// links to it.
 pub fn proven_header(
     source: &dyn Source,
@@ -120,7 +123,7 @@ pub fn proven_header(
         fault!(
             Mismatch,
             "the archive's ledger {at} is not the one that ledger {next} of {} follows", source.name();
-            "the archive was altered, or is of another chain, as after a reset of the network; check --archive"
+            "{OTHER_CHAIN}"
         );
     }
     Ok((Position::of(&entry)?, entry.header))

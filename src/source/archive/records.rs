@@ -87,7 +87,7 @@ impl<R: Read> Records<R> {
         Ok(true)
     }
 
-    /// Passes over a buffer's worth at most of what lies before `offset`, and returns whether it has arrived.
+    /// Skips at most a buffer's worth of what lies before `offset`, and returns whether it has arrived.
     pub fn skip_towards(&mut self, offset: u64) -> Result<bool> {
         if self.offset() < offset {
             ensure!(self.fill(1)?, "it is cut short");

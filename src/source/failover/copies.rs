@@ -11,13 +11,13 @@ use crate::error::{Cause, Fault};
 use crate::source::outlet::HoleGauge;
 use crate::source::{Source, inspect};
 
-/// How far after a hole the first source is searched for a ledger to hold a fallback's chain against.
+/// How far after a hole the first source is searched for a ledger to compare a fallback's chain with.
 const BEYOND_A_HOLE: [u32; 8] = [1, 2, 4, 8, 16, 64, 512, 4096];
 
 impl Failover {
     /// What is known to be wrong with the copy of `ledger` at `rank`.
     pub(super) fn flaw(&self, ledger: u32, rank: usize) -> Option<String> {
-        self.0.record.lock().flaw(ledger, rank)
+        self.0.logbook.lock().flaw(ledger, rank)
     }
 
     /// Whether the source at `rank` has a copy of `ledger` against which nothing is known.
@@ -39,7 +39,7 @@ impl Failover {
             let names = self.names();
             let why = format!("{} is on another chain than {}: they differ at ledger {at}", names[rank], names[0]);
             tracing::warn!("{why}; it does not serve ledger {ledger}");
-            self.0.record.lock().distrust(ledger, rank, why);
+            self.0.logbook.lock().distrust(ledger, rank, why);
         }
         self.flaw(ledger, rank).map_or(Ok(()), |why| Err(Fault::new(Cause::Damaged, why).into()))
     }
@@ -68,16 +68,21 @@ impl Failover {
         differing
     }
 
-    /// Takes word of a bad copy, and returns when a reading can pass over it, or it may have been mended.
-    pub(super) async fn pass_over(&self, ledger: u32, error: anyhow::Error, patience: Option<Duration>) -> Result<()> {
+    /// Marks a copy as bad, and returns when another source offers the ledger, or the copy may have been mended.
+    pub(super) async fn avoid_bad_copy(
+        &self,
+        ledger: u32,
+        error: anyhow::Error,
+        patience: Option<Duration>,
+    ) -> Result<()> {
         let is_about_a_copy = !error.is::<Exhausted>() && matches!(Cause::of(&error), Some(Cause::Damaged) | None);
         if !is_about_a_copy {
             return Err(error);
         }
         // Before any reading, only the first source's ledgers have been looked at.
-        let rank = self.0.record.lock().server_of(ledger).unwrap_or(0);
+        let rank = self.0.logbook.lock().server_of(ledger).unwrap_or(0);
         let why = format!("{error:#}");
-        self.0.record.lock().distrust(ledger, rank, why.clone());
+        self.0.logbook.lock().distrust(ledger, rank, why.clone());
         // The next reading tries the others, and says why if none can serve.
         let Some(patience) = patience else { return Ok(()) };
         let another_offers = async {
@@ -107,7 +112,7 @@ impl Failover {
             }
         }
         // The copy has changed, or may have been mended by now.
-        self.0.record.lock().trust(ledger, rank);
+        self.0.logbook.lock().trust(ledger, rank);
         Ok(())
     }
 

@@ -96,8 +96,8 @@ impl Member {
         }
     }
 
-    /// Whether it cannot even say within [`GRACE`] if it has `ledger`, which tells silence from a long download, while a
-    /// later source has that ledger or, at the tip, the one before.
+    /// Whether it is silent while a later source has `ledger` or, at the tip, the one before. One that can say within
+    /// [`GRACE`] whether it has the ledger is not silent: its download is only long.
     async fn is_overtaken_at(&self, ledger: u32) -> bool {
         sleep(USUAL_FETCH).await;
         if self.later.is_empty() || timeout(GRACE - USUAL_FETCH, self.probe(ledger)).await.is_ok() {

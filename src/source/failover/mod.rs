@@ -1,13 +1,13 @@
 //! Several sources as one: the first that can serve a ledger does.
 //!
 //! A reading turns to another source when one fails, has a hole or falls behind ([`reader`]). A copy that only turns
-//! out bad in a worker comes back through `remedy`, and the next reading passes over it. The first source is the
+//! out bad in a worker comes back through `remedy`, and the next reading avoids it. The first source is the
 //! authority: a fallback's ledger that does not link is a bad copy, and never a fork.
 
 mod copies;
+mod logbook;
 mod member;
 mod reader;
-mod record;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,9 +26,9 @@ use super::{Address, Delivery, Indexed, Inflater, Origin, Prefetch, Source, Unde
 use crate::error::{Cause, Fault};
 use crate::ledger::{Network, on_deep_stack};
 use crate::objects::{Access, Health, Location, client_options, http};
+use logbook::Logbook;
+pub use logbook::show_in_use;
 use member::Member;
-use record::Record;
-pub use record::show_in_use;
 
 /// How long a source may lack a ledger that a later one has.
 const LAG: Duration = pause(Duration::from_secs(15));
@@ -53,7 +53,7 @@ struct Shared {
     access: Access,
     /// That of all of them together.
     health: Health,
-    record: Mutex<Record>,
+    logbook: Mutex<Logbook>,
 }
 
 /// Every source has failed, so there is nothing to remedy.
@@ -85,9 +85,9 @@ impl Failover {
         }
         failures.iter().for_each(|error| tracing::warn!("{error:#}; going on without that source for now"));
         let shared =
-            Shared { members, access: first.access.clone(), health: Health::default(), record: Mutex::default() };
+            Shared { members, access: first.access.clone(), health: Health::default(), logbook: Mutex::default() };
         let failover = Self(Arc::new(shared));
-        failover.0.record.lock().show(&failover.names());
+        failover.0.logbook.lock().show(&failover.names());
         Ok(failover)
     }
 
@@ -174,7 +174,7 @@ impl Source for Failover {
     }
 
     fn locate(&self, ledger: u32) -> String {
-        let rank = self.0.record.lock().server_of(ledger);
+        let rank = self.0.logbook.lock().server_of(ledger);
         self.0.members[rank.unwrap_or(0)].locate(ledger)
     }
 
@@ -218,7 +218,7 @@ impl Source for Failover {
     }
 
     fn remedy(&self, ledger: u32, error: anyhow::Error, patience: Option<Duration>) -> BoxFuture<'_, Result<()>> {
-        Box::pin(self.pass_over(ledger, error, patience))
+        Box::pin(self.avoid_bad_copy(ledger, error, patience))
     }
 
     fn authority(&self) -> Option<&dyn Source> {
@@ -245,5 +245,5 @@ impl Source for Failover {
 pub fn failover_of(sources: Vec<Arc<dyn Source>>) -> Arc<dyn Source> {
     let members = Member::of(sources);
     let access = Access { retry_wait: pause(Access::default().retry_wait), ..Default::default() };
-    Arc::new(Failover(Arc::new(Shared { members, access, health: Health::among_others(), record: Mutex::default() })))
+    Arc::new(Failover(Arc::new(Shared { members, access, health: Health::among_others(), logbook: Mutex::default() })))
 }

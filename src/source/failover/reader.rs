@@ -53,7 +53,7 @@ pub async fn read(
     let failover = &reading.failover;
     let mut rounds = Tries::new(&failover.0.access);
     let mut round_began = Instant::now();
-    // Those of the next ledger, by rank.
+    // Why sources have failed at the next ledger, by rank.
     let mut failures = BTreeMap::new();
     let mut turn = Turn { rank: 0, why: String::new() };
     loop {
@@ -124,7 +124,7 @@ impl Reading {
             };
             let sequence = ledger.sequence;
             self.progress.lock().asked = None;
-            self.failover.0.record.lock().serve(sequence, turn.rank);
+            self.failover.0.logbook.lock().serve(sequence, turn.rank);
             outlet.deliver(ledger, at_tip).await;
             let next = sequence.saturating_add(1);
             let borrowed = if turn.rank == 0 { 0 } else { self.progress().borrowed.saturating_add(1) };
@@ -148,14 +148,14 @@ impl Reading {
     fn take_up(&self, turn: &Turn) {
         let shared = &self.failover.0;
         shared.health.up.set(1);
-        let mut record = shared.record.lock();
-        let before = record.in_use;
+        let mut logbook = shared.logbook.lock();
+        let before = logbook.in_use;
         if before == turn.rank {
             return;
         }
         let names = self.failover.names();
         let ledger = self.next();
-        match (record.switch(ledger, turn.rank, &names), &names[turn.rank]) {
+        match (logbook.switch(ledger, turn.rank, &names), &names[turn.rank]) {
             (false, _) => {}
             (true, name) if turn.rank < before => tracing::info!("switching back to {name} at ledger {ledger}"),
             (true, name) => tracing::warn!("switching to {name} at ledger {ledger}: {}", turn.why),
@@ -233,7 +233,7 @@ impl Reading {
         }
     }
 
-    /// Makes a hole in the source at `serving` the process's own, once the others have had time to fill it. Never returns.
+    /// Reports a hole in the source at `serving`, once the others have had time to fill it. Never returns.
     async fn show_holes(&self, serving: usize) -> Turn {
         let member = &self.failover.0.members[serving];
         loop {

@@ -27,15 +27,15 @@ impl FileRange {
         format!("{:08X}--{first}{end}", u32::MAX - first)
     }
 
-    /// The span that a partition's folder is named for.
+    /// The range that a partition's folder is named for.
     pub fn of_folder(name: &str) -> Option<Self> {
         let numbers = name.split_once("--")?.1;
         let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
-        let span = Self { first: first.parse().ok()?, last: last.parse().ok()? };
-        (span.first <= span.last && span.name() == name).then_some(span)
+        let range = Self { first: first.parse().ok()?, last: last.parse().ok()? };
+        (range.first <= range.last && range.name() == name).then_some(range)
     }
 
-    /// The span that a file is named for.
+    /// The range that a file is named for.
     pub fn of_file(name: &str) -> Option<Self> {
         EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)).and_then(Self::of_folder)
     }
@@ -84,7 +84,7 @@ impl Layout {
         };
         let from_two = (batch.first < FIRST_LEDGER && batch.last >= FIRST_LEDGER)
             .then_some(FileRange { first: FIRST_LEDGER, ..batch });
-        [batch].into_iter().chain(from_two).map(move |span| format!("{folder}{}", span.name()))
+        [batch].into_iter().chain(from_two).map(move |range| format!("{folder}{}", range.name()))
     }
 
     /// The key that Galexie gives the file of `ledger`.
@@ -123,7 +123,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn a_key_names_spans_that_hold_its_ledger_and_newer_keys_sort_first(
+        fn a_key_names_ranges_that_hold_its_ledger_and_newer_keys_sort_first(
             ledger: u32, later: u32, ledgers_per_batch in 1..5_000u32, batches_per_partition in 1..u32::MAX,
         ) {
             let layout = Layout { ledgers_per_batch, batches_per_partition };

@@ -51,7 +51,7 @@ pub(crate) struct File {
     pub name: String,
     pub bytes: Bytes,
     /// The ledgers that its name promises.
-    pub span: FileRange,
+    pub range: FileRange,
 }
 
 impl Lake {
@@ -146,9 +146,9 @@ impl Lake {
             if self.0.older_names.swap(older, Ordering::Relaxed) && !older {
                 self.0.mixed_names.store(true, Ordering::Relaxed);
             }
-            let span = self.0.layout.batch(ledger);
-            self.0.tip.saw(span.last);
-            return Ok(Some(File { name: self.0.objects.describe(&key), bytes, span }));
+            let range = self.0.layout.batch(ledger);
+            self.0.tip.saw(range.last);
+            return Ok(Some(File { name: self.0.objects.describe(&key), bytes, range }));
         }
         Ok(None)
     }

@@ -22,21 +22,15 @@ impl Lake {
             meta.is_of(self.network()).map(|_| Network::known().find(|network| meta.is_of(network) == Some(true)))
         };
         for ledger in self.outermost_ledgers().await {
-            match inspect(self, ledger, proven).await {
-                Ok(Some(Some(Some(network)))) => {
-                    tracing::info!(
-                        "{} names no network, and ledger {ledger} is of {}",
-                        objects.location(),
-                        network.name()
-                    );
-                    return Ok(network);
-                }
-                Ok(Some(Some(None))) => fault!(
+            let Ok(Some(Some(network))) = inspect(self, ledger, proven).await else { continue };
+            let Some(network) = network else {
+                fault!(
                     Usage, "{} names no network, and ledger {ledger} is of none that is known", objects.location();
                     "give --network-passphrase"
-                ),
-                Ok(_) | Err(_) => {}
-            }
+                )
+            };
+            tracing::info!("{} names no network, and ledger {ledger} is of {}", objects.location(), network.name());
+            return Ok(network);
         }
         tracing::warn!(
             "{} names no network{}, and no transaction was found to tell it. The run stops at one that is not of \

@@ -93,7 +93,7 @@ impl LakeReader {
                 let lake = self.lake.clone();
                 _tip_search = Some(Task::spawn(async move { lake.newest(None).await }));
             }
-            let last = file.span.last;
+            let last = file.range.last;
             let mut ledgers = file.split(FileRange { first: ledger, last: self.end.unwrap_or(u32::MAX) })?;
             while let Some(ledger) = ledgers.recv().await.transpose()? {
                 let at_tip = awaited && ledger.sequence == last;

@@ -52,7 +52,7 @@ impl Source for Lake {
     fn fetch(&self, ledger: u32) -> BoxFuture<'_, Result<Option<Undecoded>>> {
         Box::pin(async move {
             match self.file(ledger).await? {
-                Some(file) if file.span.len() == 1 || ledger >= file.first_held() => {
+                Some(file) if file.range.len() == 1 || ledger >= file.first_held() => {
                     file.split(FileRange { first: ledger, last: ledger })?.recv().await.transpose()
                 }
                 _ => Ok(None),

@@ -20,11 +20,11 @@ impl File {
     /// Its ledgers within `wanted`. The channel closes after them, or after an error.
     pub(super) fn split(self, wanted: FileRange) -> Result<mpsc::Receiver<Result<Undecoded>>> {
         let (sender, receiver) = mpsc::channel(1);
-        if self.span.len() == 1 {
-            let _ = sender.try_send(Ok(Undecoded::packed(self.span.first, self.name.into(), self.bytes)));
+        if self.range.len() == 1 {
+            let _ = sender.try_send(Ok(Undecoded::packed(self.range.first, self.name.into(), self.bytes)));
             return Ok(receiver);
         }
-        let wanted = FileRange { first: wanted.first.max(self.span.first), last: wanted.last.min(self.span.last) };
+        let wanted = FileRange { first: wanted.first.max(self.range.first), last: wanted.last.min(self.range.last) };
         let split = move || {
             let send_all = || self.for_each(wanted, |ledger| sender.blocking_send(Ok(ledger)).is_ok());
             // A channel that merely closes says that the file has no more ledgers.
@@ -41,7 +41,7 @@ impl File {
     /// The first ledger that it holds, which in a lake's first file may be later than its name says.
     pub(super) fn first_held(&self) -> u32 {
         let first = Metas::open(&self.bytes).ok().map(|metas| metas.held.first);
-        first.filter(|first| (self.span.first..=self.span.last).contains(first)).unwrap_or(self.span.first)
+        first.filter(|first| (self.range.first..=self.range.last).contains(first)).unwrap_or(self.range.first)
     }
 
     /// Calls `visit` for as long as it returns true.
@@ -52,7 +52,7 @@ impl File {
         let mut metas = measure(&self.bytes).and_then(|_| Metas::open(&self.bytes)).with_context(|| damage(0))?;
         let held = metas.held;
         let lacks = |ledger| anyhow!("it holds {held} instead").context(damage(ledger));
-        if held.first < self.span.first || held.first > wanted.first || held.last > self.span.last {
+        if held.first < self.range.first || held.first > wanted.first || held.last > self.range.last {
             return Err(lacks(0));
         }
         for sequence in held.first..=wanted.last {

@@ -12,7 +12,7 @@ use crate::source::{FIRST_LEDGER, Source, Undecoded};
 
 const KEPT_FOR: Duration = Duration::from_secs(120);
 
-/// The server's first ledgers. It drops one every few seconds, which is sooner than a start comes to read them.
+/// A copy of the server's oldest ledgers. It drops one every few seconds, so they could be gone before a start reads them.
 #[derive(Default)]
 pub struct Kept(Option<(Vec<Undecoded>, Instant)>);
 

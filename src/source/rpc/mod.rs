@@ -150,7 +150,7 @@ impl Rpc {
         })
     }
 
-    /// Like [`ask`](Self::ask), but an absence is that of several answers. One beyond the tip needs `beyond_tip`.
+    /// Like [`ask`](Self::ask), but believes an absence only after several answers: `beyond_tip` for one past the tip.
     async fn insist(&self, start: u32, count: u32, beyond_tip: u32) -> Result<Found> {
         let mut opinions = 0;
         loop {

@@ -112,7 +112,7 @@ async fn wait_for(rpc: &Rpc, start: u32, count: u32, idle: Duration, outlet: &mu
             }
         }
         if std::mem::take(&mut is_first_try) {
-            // They would hide a reset of the network from whoever compares the chains.
+            // The kept ledgers would hide a reset of the network from whoever compares the chains.
             *rpc.0.oldest.lock() = Kept::default();
             outlet.waiting().await;
         }

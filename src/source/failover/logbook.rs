@@ -15,7 +15,7 @@ metric!(SWITCHES: Counter = "source_switches", "Times that another source took o
 
 /// Far more changes of source than fit between a reading and the worker that it feeds.
 const REMEMBERED: usize = 4096;
-/// How long a bad copy is passed over. It may be mended meanwhile.
+/// How long a bad copy is avoided. It may be mended meanwhile.
 const DISTRUST: Duration = super::pause(Duration::from_secs(60));
 
 /// Sets the metric of the source at `rank`, where the first has 0.
@@ -27,7 +27,7 @@ pub fn show_in_use(rank: usize, name: &str, is_in_use: bool) {
 
 /// Sources go by their rank.
 #[derive(Default)]
-pub struct Record {
+pub struct Logbook {
     pub in_use: usize,
     /// The newest first.
     served: VecDeque<(FileRange, usize)>,
@@ -42,10 +42,10 @@ struct BadCopy {
     at: Instant,
 }
 
-impl Record {
+impl Logbook {
     pub fn serve(&mut self, ledger: u32, rank: usize) {
         match self.served.front_mut() {
-            Some((span, by)) if *by == rank && span.last.checked_add(1) == Some(ledger) => span.last = ledger,
+            Some((range, by)) if *by == rank && range.last.checked_add(1) == Some(ledger) => range.last = ledger,
             _ => self.served.push_front((FileRange { first: ledger, last: ledger }, rank)),
         }
         self.served.truncate(REMEMBERED);
@@ -53,7 +53,7 @@ impl Record {
 
     /// Who served `ledger` last.
     pub fn server_of(&self, ledger: u32) -> Option<usize> {
-        self.served.iter().find(|(span, _)| (span.first..=span.last).contains(&ledger)).map(|&(_, rank)| rank)
+        self.served.iter().find(|(range, _)| (range.first..=range.last).contains(&ledger)).map(|&(_, rank)| rank)
     }
 
     /// Makes `rank` the source in use, and returns whether that is news. A reading runs ahead of the commits, so one
