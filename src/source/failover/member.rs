@@ -246,7 +246,7 @@ mod tests {
     use crate::sample::{Chain, LakeWriter};
     use crate::shutdown::RUNTIME;
     use crate::source::Address;
-    use crate::source::failover::{ANSWER, Failover};
+    use crate::source::failover::Failover;
 
     pub(super) fn origin(address: &str) -> Origin {
         let address = Address::parse(address).unwrap();
@@ -260,15 +260,14 @@ mod tests {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let first = origin(&format!("http://{}/lake", silent.local_addr().unwrap()));
         let fallbacks = [origin(lake.path().to_str().unwrap())];
-
-        let started = Instant::now();
         let failover = RUNTIME.block_on(Failover::open(&first, &fallbacks, None)).unwrap();
-        assert!(started.elapsed() < ANSWER);
+
+        // A request that ran into its own timeout would fail with other words.
+        let error = RUNTIME.block_on(failover.first().open_within(Duration::MAX)).unwrap_err();
+        assert!(error.to_string().ends_with("does not answer"), "{error}");
 
         failover.first().forget_outage();
-        let started = Instant::now();
-        let error = RUNTIME.block_on(failover.authority().unwrap().fetch(3)).unwrap_err();
-        assert!(started.elapsed() < ANSWER);
-        assert!(error.to_string().contains("does not answer"), "{error}");
+        let error = RUNTIME.block_on(failover.first().fetch(3)).unwrap_err();
+        assert!(error.to_string().ends_with("does not answer"), "{error}");
     }
 }
