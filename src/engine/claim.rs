@@ -55,6 +55,7 @@ impl Claimant {
     pub fn claim<'w>(&'w mut self, sink: &'w mut dyn Sink, preview: &Plan) -> Result<SinkWriter<'w>> {
         let mut session = sink.claim(&preview.timeline.checkpoint)?;
         let stored = self.inspect(sink, true)?;
+        self.resolve_doubt(stored.checkpoint.as_ref());
         let mut plan = self.plan(sink, &stored, preview.origin)?;
         let terms = |plan: &Plan| {
             let checkpoint = &plan.timeline.checkpoint;

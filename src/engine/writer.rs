@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
-use super::claimant::{Claimant, Summary};
+use super::claimant::{Claimant, Counts};
 use super::key_hash::KeyHash;
 use super::plan::Plan;
 use super::pool::TICK;
@@ -24,6 +25,7 @@ use crate::tables::TableId;
 use crate::watch::{self, Watchlist};
 
 metric!(pub WRITER: Gauge = "writer", "1 while this instance holds the pipeline, 0 while it waits");
+metric!(COMMIT_SECONDS: Histogram = "commit_duration_seconds", "Time that a commit takes", Histogram::new(exponential_buckets(0.005, 2.0, 14)));
 metric!(SUBJECTS: Gauge = "watchlist_subjects", "Subjects on the watchlist that is in force");
 metric!(SHRUNK: Gauge = "watchlist_shrunk_timestamp_seconds", "When the watchlist last lost most of its subjects at once, or 0");
 metric!(MISSING: Gauge = "replay_missing_ledgers", "Ledgers that a replay wanted, and that the source no longer had");
@@ -75,18 +77,7 @@ impl Rate {
 struct Transaction {
     since: Instant,
     bytes: usize,
-    summary: Summary,
-    /// Rows and their bytes.
-    tables: BTreeMap<TableId, (u64, u64)>,
-}
-
-impl Transaction {
-    fn count(&mut self, table: TableId, rows: u64, bytes: usize) {
-        let counts = self.tables.entry(table).or_default();
-        counts.0 += rows;
-        counts.1 += bytes as u64;
-        self.summary.rows += rows;
-    }
+    counts: Counts,
 }
 
 pub(super) fn life(lease: Duration) -> Life {
@@ -178,20 +169,17 @@ impl<'w> SinkWriter<'w> {
     }
 
     fn transaction(&mut self) -> &mut Transaction {
-        self.open.get_or_insert_with(|| Transaction {
-            since: Instant::now(),
-            bytes: 0,
-            summary: Summary::default(),
-            tables: BTreeMap::new(),
-        })
+        self.open.get_or_insert_with(|| Transaction { since: Instant::now(), bytes: 0, counts: Counts::default() })
     }
 
     pub fn write(&mut self, ledger: &Encoded) -> Result<()> {
         let open = self.transaction();
         open.bytes += ledger.records.size();
-        open.summary.ledgers += 1;
-        open.summary.tally += ledger.records.tally;
-        ledger.records.tables().for_each(|rows| open.count(rows.table, rows.rows().into(), rows.values().len()));
+        open.counts.summary.ledgers += 1;
+        open.counts.summary.tally += ledger.records.tally;
+        for rows in ledger.records.tables() {
+            open.counts.add_rows(rows.table, rows.rows().into(), rows.values().len());
+        }
         for reason in &ledger.records.skipped {
             tracing::error!("skipped input of ledger {}: {reason}", ledger.position.sequence);
         }
@@ -216,7 +204,7 @@ impl<'w> SinkWriter<'w> {
             let open = self.transaction();
             open.bytes += value_bytes + rows.iter().map(|row| row.key.len()).sum::<usize>();
             if matches!(purpose, Purpose::Snapshot | Purpose::Replay) {
-                open.count(rows[0].table, rows.len() as u64, value_bytes);
+                open.counts.add_rows(rows[0].table, rows.len() as u64, value_bytes);
                 self.note_keys(rows.iter().copied());
             }
         }
@@ -296,10 +284,9 @@ impl<'w> SinkWriter<'w> {
             let counts: Vec<_> = retraction.counts().map(|(table, count)| (table.name(), count as u32)).collect();
             self.keyed()?.mark(Purpose::Undo, &bundle.ledger, &counts)?;
         }
+        self.transaction().counts.undone_ledgers = bundles.len() as u64;
         failpoint("before-undo")?;
         self.change(|timeline| timeline.rewind(survivor))??;
-        METRICS.undos.inc();
-        METRICS.undone_ledgers.inc_by(bundles.len() as u64);
         tracing::warn!("undid {} ledgers; the pipeline stands at ledger {}", bundles.len(), survivor.sequence);
         Ok(())
     }
@@ -345,13 +332,14 @@ impl<'w> SinkWriter<'w> {
     pub fn commit(&mut self) -> Result<()> {
         let Some(since) = self.open.as_ref().map(|open| open.since) else { return Ok(()) };
         let started = Instant::now();
-        self.store(Session::commit)?;
-        METRICS.commit_seconds.observe(started.elapsed().as_secs_f64());
+        self.store(Session::commit).inspect_err(|_| {
+            self.claimant.in_doubt = self.open.as_ref().map(|open| (self.checkpoint().counter, open.counts.clone()));
+        })?;
+        COMMIT_SECONDS.observe(started.elapsed().as_secs_f64());
         let target = self.target();
         if let Some(open) = self.open.take() {
             self.claimant.pace.committed(open.bytes, since.elapsed(), started.elapsed(), target);
-            open.tables.into_iter().for_each(|(table, (rows, bytes))| METRICS.count_rows(table.name(), rows, bytes));
-            self.claimant.summary += open.summary;
+            self.claimant.count(open.counts);
         }
         tracing::debug!(ledger = self.checkpoint().last_ledger(), "committed");
         Ok(())
@@ -393,7 +381,7 @@ impl<'w> SinkWriter<'w> {
         let was_late = self.demand.deadline.filter(|&deadline| open.since.elapsed() >= deadline * 3 / 4);
         self.claimant.pace.failed(open.bytes, was_late.is_some());
         match was_late {
-            Some(deadline) if open.summary.ledgers == 1 => error.context(format!(
+            Some(deadline) if open.counts.summary.ledgers == 1 => error.context(format!(
                 "even a single ledger of {} bytes was not acknowledged within {} s. If the link is slow or the broker has \
                  a quota, raise transaction.timeout.ms with -X",
                 open.bytes,

@@ -8,7 +8,6 @@ use std::sync::atomic::AtomicU64;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use crate::error::Service;
@@ -96,9 +95,6 @@ pub struct Metrics {
     pub hole_ledger: Gauge,
     pub lake_up: Gauge,
     pub sink_up: Gauge,
-    pub commit_seconds: Histogram,
-    pub undos: Counter,
-    pub undone_ledgers: Counter,
 }
 
 impl Metrics {
@@ -133,15 +129,8 @@ impl Metrics {
                 "Bytes of rows committed, before compression, by table",
                 Labelled::default()
             ),
-            commit_seconds: registered!(
-                "commit_duration_seconds",
-                "Time that a commit takes",
-                Histogram::new(exponential_buckets(0.005, 2.0, 14))
-            ),
             lake_requests: registered!("lake_requests", "Requests to the lake, by outcome", Labelled::default()),
             errors: registered!("errors", "Failures that the stream outlived, by kind", Labelled::default()),
-            undos: registered!("undos", "Times that ledgers were undone", <Counter>::default()),
-            undone_ledgers: registered!("undone_ledgers", "Ledgers that were undone", <Counter>::default()),
             registry,
         };
         // A series that starts at 0 lets an alert see its first increase.

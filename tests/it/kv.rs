@@ -1,6 +1,6 @@
 //! The embedded store: reading it, and undoing it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::Duration;
 
@@ -69,6 +69,26 @@ fn the_store_holds_the_last_row_of_each_entry_that_still_exists() {
     lake.beside("kv scan trades").run().exited(2).said(&["has no table trades"]);
     lake.beside("kv scan accounts --pipeline other").run().exited(1).said(&["there is no store"]);
     lake.command("stream --sink kv --tables trades").run().exited(2).said(&["only ledger entries"]);
+}
+
+#[test]
+fn a_commit_that_is_reported_failed_is_counted_once_whether_or_not_it_was_made() {
+    let counted = |point, answer| {
+        let mut lake = TestLake::up_to(4);
+        let mut running = stream(&lake, "--listen 127.0.0.1:0").paused_at(point);
+        running.say(answer);
+        running.wait_for_log(if answer == "fail" { "recovered" } else { "committed ledger=4" });
+        lake.grow_to(5);
+        running.wait_for_commit(5);
+        let metrics = get(&running.address(), "/metrics").1;
+        BTreeSet::from_iter(metrics.lines().filter(|line| line.starts_with("ledgertap_row")).map(str::to_owned))
+    };
+
+    let undisturbed = counted("after-commit:1", "go on");
+
+    assert!(undisturbed.iter().any(|line| line.starts_with("ledgertap_rows_total{table=\"accounts\"}")));
+    assert_eq!(counted("after-commit:1", "fail"), undisturbed);
+    assert_eq!(counted("before-commit:1", "fail"), undisturbed);
 }
 
 #[test]

@@ -54,11 +54,7 @@ fn a_broker_that_is_killed_in_a_transaction_is_outlived_and_the_probes_tell() {
     let metrics = served(&mut stream, "/metrics", 200, &format!("ledgertap_committed_ledger {LAST}\n"));
     assert!(metrics.contains("ledgertap_lag_ledgers 0\n") && metrics.contains("ledgertap_sink_up 1\n"), "{metrics}");
     assert!(!metrics.contains("ledgertap_errors_total{kind=\"kafka\"} 0\n"), "{metrics}");
-    // A broker that has just started may answer a commit too late, and that one's rows stand uncounted.
-    let (address, rows) = (stream.address(), format!("ledgertap_rows_total{{table=\"ledgers\"}} {}\n", LAST - 5));
-    stream.until("each row to be counted once", |stream| {
-        (get(&address, "/metrics").1.contains(&rows) || stream.log().matches("recovered").count() > 1).then_some(())
-    });
+    stream.wait_for_page("/metrics", &format!("ledgertap_rows_total{{table=\"ledgers\"}} {}\n", LAST - 5));
     stream.stop();
     scene.assert_undisturbed();
 }
