@@ -87,7 +87,7 @@ async fn answer(socket: TcpStream, routes: Router, idle_since: IdleSince) {
     };
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(REQUEST_TIMEOUT);
-    // A client's failure is its own affair.
+    // Errors are not logged, or any client could fill the log.
     tokio::select! {
         _ = http.serve_connection(TokioIo::new(socket), service) => (),
         () = answer_is_not_taken => (),

@@ -5,6 +5,7 @@ use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
 
+use serde_json::{Map, Value};
 use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
@@ -31,7 +32,7 @@ pub fn init(format: LogFormat, level: LevelFilter) {
             let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
             layer.with_ansi(has_colour).fmt_fields(debug_fn(write_field).delimited(" ")).boxed()
         }
-        LogFormat::Json => layer.json().flatten_event(true).boxed(),
+        LogFormat::Json => layer.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
     };
     // The filter is global: a per-layer one drops the event that follows a library's `log_enabled!`.
     // This fails only if a program that embeds the commands has its own subscriber, which then gets the events.
@@ -49,6 +50,17 @@ fn write_field(out: &mut Writer, field: &Field, value: &dyn fmt::Debug) -> fmt::
 /// `line` without secrets, and as one line that a terminal only shows.
 pub fn harmless(line: &str) -> String {
     text::printable(&secrets::scrub(line)).into_owned()
+}
+
+/// Masks field by field. In the whole line, escapes would hide a secret, and masking a number would break the JSON.
+fn harmless_json(event: &[u8]) -> serde_json::Result<String> {
+    let mut fields: Map<String, Value> = serde_json::from_slice(event)?;
+    for value in fields.values_mut() {
+        if let Value::String(text) = value {
+            *text = secrets::scrub(text);
+        }
+    }
+    Ok(text::printable_json(&serde_json::to_string(&fields)?).into_owned() + "\n")
 }
 
 /// Writes `line` to standard error, made [`harmless`], whatever the log's level and format.
@@ -70,10 +82,9 @@ struct Stderr(LogFormat);
 
 impl Write for Stderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        let line = String::from_utf8_lossy(event);
         stderr::write(match self.0 {
-            LogFormat::Text => line.into_owned(),
-            LogFormat::Json => text::printable_json(&secrets::scrub(&line)).into_owned(),
+            LogFormat::Text => String::from_utf8_lossy(event).into_owned(),
+            LogFormat::Json => harmless_json(event)?,
         });
         Ok(event.len())
     }
@@ -99,4 +110,20 @@ pub fn without_panic_message<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     QUIET.set(false);
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_json_line_loses_its_secrets_and_stays_json() {
+        let password = r#"ech"id\na"#;
+        [password, "918273645"].into_iter().for_each(secrets::register);
+        let event = serde_json::json!({ "message": format!("{password} or {password:?}"), "ledger": 918_273_645 });
+
+        let line = harmless_json(event.to_string().as_bytes()).unwrap();
+
+        assert_eq!(line, concat!(r#"{"message":"*** or \"***\"","ledger":918273645}"#, "\n"));
+    }
 }

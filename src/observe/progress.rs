@@ -15,7 +15,7 @@ static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 static CAPTION: Mutex<String> = Mutex::new(String::new());
 
 fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+    ProgressStyle::with_template(template).expect("the templates in this file are valid")
 }
 
 /// The bar on the screen, until it is dropped. A thread of its own draws it, so that a terminal which is paused does
@@ -103,7 +103,7 @@ pub struct Task {
 impl Task {
     const STEPS: u64 = 1_000;
 
-    /// It has the bar, unless something else does.
+    /// It gets a bar on a terminal that shows no other, and logs otherwise.
     pub fn new(name: impl Into<String>) -> Self {
         let is_free = BAR.lock().is_none();
         let bar = (is_free && std::io::stderr().is_terminal()).then(|| {

@@ -1,7 +1,6 @@
 //! Keeps passwords and tokens out of everything that the program prints.
 //!
-//! Our own messages never include them. This is the net under the messages of libraries and servers, which may quote
-//! a URL or a setting back.
+//! Our own messages never include them. Those of libraries and servers may quote a URL or a setting back.
 
 use parking_lot::RwLock;
 
@@ -11,13 +10,19 @@ const MIN_LENGTH: usize = 6;
 
 static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
-/// Masks `secret` from now on.
+/// Masks `secret` from now on, also with the backslashes that a message adds when it quotes it.
 pub fn register(secret: &str) {
+    if secret.len() < MIN_LENGTH {
+        return;
+    }
+    let quoted = format!("{secret:?}");
     let mut secrets = SECRETS.write();
-    if secret.len() >= MIN_LENGTH && !secrets.iter().any(|known| known == secret) {
-        // The longest first, so that none is left half masked by another that it contains.
-        let place = secrets.partition_point(|known| known.len() > secret.len());
-        secrets.insert(place, secret.to_owned());
+    for form in [secret, &quoted[1..quoted.len() - 1]] {
+        if !secrets.iter().any(|known| known == form) {
+            // The longest first, so that none is left half masked by another that it contains.
+            let place = secrets.partition_point(|known| known.len() > form.len());
+            secrets.insert(place, form.to_owned());
+        }
     }
 }
 
@@ -36,8 +41,10 @@ pub fn take_credentials(url: &mut url::Url) -> Option<(String, String)> {
 
 /// `text` without any registered secret. A URL in it loses its credentials and its query, and an RPC server's its path.
 pub fn scrub(text: &str) -> String {
+    // Secrets go first: one that holds a URL is not found once that is shortened.
+    let text = SECRETS.read().iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
     let mut out = String::with_capacity(text.len());
-    let mut rest = text;
+    let mut rest = text.as_str();
     while let Some((before, after)) = rest.split_once("://") {
         out.extend([before, "://"]);
         let word = after.split(|c: char| c.is_whitespace() || c == '"').next().unwrap_or_default();
@@ -60,9 +67,7 @@ pub fn scrub(text: &str) -> String {
             None => &after[host..],
         };
     }
-    out.push_str(rest);
-    let secrets = SECRETS.read();
-    secrets.iter().fold(out, |text, secret| text.replace(secret, MASK))
+    out + rest
 }
 
 #[cfg(test)]
@@ -87,6 +92,13 @@ mod tests {
         ] {
             assert_eq!([scrub(text), scrub(shown)], [shown; 2]);
         }
+    }
+
+    #[test]
+    fn a_secret_is_masked_when_it_is_quoted_or_holds_a_url() {
+        let (password, setting) = (r#"num"bat\1"#, "url=https://host/token?v=1 secret=bilby");
+        [password, setting].into_iter().for_each(register);
+        assert_eq!(scrub(&format!("{password:?} and {setting} are wrong")), r#""***" and *** are wrong"#);
     }
 
     #[test]
