@@ -12,12 +12,13 @@ use super::values;
 use crate::sample::archive::{BucketHash, Buckets};
 use crate::sample::{ArchiveWriter, Chain, LakeWriter, PASSPHRASE, header_of};
 use crate::shutdown::Shutdown;
-use crate::source::archive::list::ROOT_KEY;
 use crate::source::lake::Layout;
+use crate::state::random_id;
 
-const RECIPE: &str = ".sample.json";
-/// Version 2 adds `archive`. A recipe without one is still written as version 1.
-const VERSION: u32 = 2;
+const SETTINGS_FILE: &str = ".sample.json";
+/// A lake is continued by making its ledgers again, so this rises whenever [`Chain`] comes to give other bytes.
+const VERSION: u32 = 3;
+const LAST_LEDGER: u32 = i32::MAX as u32;
 const DEFAULT_LEDGERS: u32 = 64;
 
 #[derive(Args)]
@@ -35,11 +36,11 @@ pub struct SampleArgs {
     pub every: Option<Duration>,
 
     /// The number of the first ledger
-    #[arg(short, long, default_value = "2", value_parser = clap::value_parser!(u32).range(2..=i64::from(i32::MAX)), value_name = "LEDGER")]
+    #[arg(short, long, default_value = "2", value_parser = clap::value_parser!(u32).range(2..=i64::from(LAST_LEDGER)), value_name = "LEDGER")]
     pub start_ledger: u32,
 
     /// Transactions in an average ledger; the public network has about 260
-    #[arg(long, default_value = "8", value_name = "N")]
+    #[arg(long, default_value = "8", value_parser = clap::value_parser!(u16).range(..=Chain::MAX_TRANSACTIONS as i64), value_name = "N")]
     pub transactions: u16,
 
     /// Ledgers in each file. The last file is always filled
@@ -67,6 +68,11 @@ fn frequency(text: &str) -> Result<u32, &'static str> {
     text.trim().parse().ok().filter(|frequency| [8, 64].contains(frequency)).ok_or("it is 64 or 8")
 }
 
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
 /// All that the chain depends on. It is kept in the lake, so that a later run can replay it and go on.
 #[derive(Serialize, Deserialize)]
 struct ChainSettings {
@@ -78,11 +84,13 @@ struct ChainSettings {
     /// From each of these ledgers on, close times follow the clock: the first in Unix milliseconds, and the step.
     clocks: BTreeMap<u32, (u64, u64)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    archive: Option<ArchiveRecipe>,
+    archive: Option<ArchiveSettings>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct ArchiveRecipe {
+struct ArchiveSettings {
+    /// The name of an empty file in the archive, which tells it from another lake's.
+    marker: String,
     /// The first ledger whose header has the hash of real buckets.
     first_ledger: u32,
     checkpoint_every: u32,
@@ -93,7 +101,7 @@ struct ArchiveRecipe {
 
 impl ChainSettings {
     fn save(&self, folder: &Path, lake: &LakeWriter) -> Result<()> {
-        lake.publish(&folder.join(RECIPE), &serde_json::to_vec(self)?)
+        lake.publish(&folder.join(SETTINGS_FILE), &serde_json::to_vec(self)?)
     }
 
     fn close_time(&self, ledger: u32) -> Option<u64> {
@@ -104,24 +112,28 @@ impl ChainSettings {
 
 impl SampleArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
-        let mut recipe = self.recipe()?;
-        let mut lake = self.lake(&recipe)?;
-        let first = (recipe.start_ledger..).find(|&ledger| !lake.path(ledger).exists()).unwrap_or(u32::MAX);
+        let mut settings = self.settings()?;
+        let mut lake = self.lake(&settings)?;
+        let first = (settings.start_ledger..).find(|&ledger| !lake.path(ledger).exists()).unwrap_or(u32::MAX);
+        ensure!(
+            first <= LAST_LEDGER,
+            "{} has reached the highest ledger number: give a new folder",
+            self.folder.display()
+        );
         let count = self.ledgers.or(self.every.is_none().then_some(DEFAULT_LEDGERS)).unwrap_or(u32::MAX);
-        let last = (u64::from(first) + u64::from(count)).next_multiple_of(recipe.ledgers_per_file.into()).min(1 << 31)
-            as u32
-            - 1;
-        recipe.save(&self.folder, &lake)?;
-        let archive = self.archive.as_deref().map(|folder| self.open_archive(folder, &mut recipe, first, shutdown));
+        let end = (u64::from(first) + u64::from(count)).next_multiple_of(settings.ledgers_per_file.into());
+        let last = (end - 1).min(LAST_LEDGER.into()) as u32;
+        settings.save(&self.folder, &lake)?;
+        let archive = self.archive.as_deref().map(|folder| self.open_archive(folder, &mut settings, first, shutdown));
         let mut archive = archive.transpose()?;
-        recipe.save(&self.folder, &lake)?;
+        settings.save(&self.folder, &lake)?;
 
         tracing::info!("writing ledgers of the sample network to {}, from {first} on", self.folder.display());
         let mut chain =
-            Chain::new(recipe.seed).starting_at(recipe.start_ledger).transactions(recipe.transactions.into());
-        let mut close = |recipe: &ChainSettings, ledger| {
-            recipe.close_time(ledger).into_iter().for_each(|time| chain.close_next_at(time));
-            if let Some(archive) = recipe.archive.as_ref().filter(|archive| archive.first_ledger == ledger) {
+            Chain::new(settings.seed).starting_at(settings.start_ledger).transactions(settings.transactions.into());
+        let mut close = |settings: &ChainSettings, ledger| {
+            settings.close_time(ledger).into_iter().for_each(|time| chain.close_next_at(time));
+            if let Some(archive) = settings.archive.as_ref().filter(|archive| archive.first_ledger == ledger) {
                 chain.keep_buckets(Buckets::on_base(&archive.base));
             }
             shutdown.check()?;
@@ -130,22 +142,22 @@ impl SampleArgs {
             archive.as_mut().zip(meta.as_ref()).map(|(archive, meta)| archive.append(meta, &chain)).transpose()?;
             anyhow::Ok(meta)
         };
-        let newest = (recipe.start_ledger..first).try_fold(None, |_, ledger| close(&recipe, ledger))?;
+        let newest = (settings.start_ledger..first).try_fold(None, |_, ledger| close(&settings, ledger))?;
         if let Some(every) = self.every {
             // Ledgers that were written all at once may be ahead of the clock, and time must not run backwards.
             let earliest = newest.map_or(0, |meta| (header_of(&meta).header.scp_value.close_time.0 + 1) * 1000);
             let now = chrono::Utc::now().timestamp_millis().unsigned_abs();
-            recipe.clocks.insert(first, (now.max(earliest), (every.as_millis() as u64).max(1)));
-            recipe.save(&self.folder, &lake)?;
+            settings.clocks.insert(first, (now.max(earliest), (every.as_millis() as u64).max(1)));
+            settings.save(&self.folder, &lake)?;
         }
         let started = Instant::now();
         for ledger in first..=last {
             if let Some(every) = self.every {
                 shutdown.sleep(every.saturating_mul(ledger - first).saturating_sub(started.elapsed()))?;
             }
-            lake.append(close(&recipe, ledger)?)?;
+            lake.append(close(&settings, ledger)?)?;
         }
-        tracing::info!("{} has ledgers {} to {last}", self.folder.display(), recipe.start_ledger);
+        tracing::info!("{} has ledgers {} to {last}", self.folder.display(), settings.start_ledger);
         Ok(())
     }
 
@@ -153,23 +165,25 @@ impl SampleArgs {
     fn open_archive(
         &self,
         folder: &Path,
-        recipe: &mut ChainSettings,
+        settings: &mut ChainSettings,
         first: u32,
         shutdown: &Shutdown,
     ) -> Result<ArchiveWriter> {
-        let is_sample = |root: Vec<u8>| String::from_utf8_lossy(&root).contains(PASSPHRASE);
-        let is_continued = recipe.archive.is_some() && std::fs::read(folder.join(ROOT_KEY)).is_ok_and(is_sample);
+        let is_continued = settings.archive.as_ref().is_some_and(|archive| folder.join(&archive.marker).exists());
         if !is_continued && !is_unused(folder) {
             bail!("{} is not empty, and is not this lake's archive: give a new folder", folder.display());
         }
-        recipe.version = VERSION;
         let Self { checkpoint_every, entries, .. } = *self;
-        let new = ArchiveRecipe { first_ledger: first, checkpoint_every, entries, base: Vec::new() };
-        recipe.archive.get_or_insert(new);
+        let marker = format!(".sample-{}", random_id());
+        let new = ArchiveSettings { marker, first_ledger: first, checkpoint_every, entries, base: Vec::new() };
+        settings.archive.get_or_insert(new);
+        settings.save(&self.folder, &self.lake(settings)?)?;
+        let seed = settings.seed;
+        let wanted = settings.archive.as_mut().context("the lake has no archive")?;
         // From here on the folder counts as this lake's, however the run ends.
-        recipe.save(&self.folder, &self.lake(recipe)?)?;
-        let seed = recipe.seed;
-        let wanted = recipe.archive.as_mut().context("the recipe has no archive")?;
+        std::fs::create_dir_all(folder)
+            .and_then(|()| std::fs::write(folder.join(&wanted.marker), ""))
+            .with_context(|| format!("cannot write in {}", folder.display()))?;
         let archive = ArchiveWriter::create(folder, wanted.checkpoint_every)?;
         let has_base = !wanted.base.is_empty() && wanted.base.iter().all(|&hash| archive.bucket_path(hash).exists());
         if wanted.entries > 0 && !has_base && (wanted.first_ledger == first || !wanted.base.is_empty()) {
@@ -179,31 +193,37 @@ impl SampleArgs {
         Ok(archive)
     }
 
-    fn lake(&self, recipe: &ChainSettings) -> Result<LakeWriter> {
+    fn lake(&self, settings: &ChainSettings) -> Result<LakeWriter> {
         let per_folder = Layout::default().batches_per_partition;
-        LakeWriter::with_layout(&self.folder, PASSPHRASE, recipe.ledgers_per_file, per_folder)
+        LakeWriter::with_layout(&self.folder, PASSPHRASE, settings.ledgers_per_file, per_folder)
     }
 
-    fn recipe(&self) -> Result<ChainSettings> {
-        let path = self.folder.join(RECIPE);
+    fn settings(&self) -> Result<ChainSettings> {
+        let path = self.folder.join(SETTINGS_FILE);
         if let Ok(stored) = std::fs::read(&path) {
-            let recipe: ChainSettings =
-                serde_json::from_slice(&stored).with_context(|| format!("cannot read {}", path.display()))?;
-            ensure!(recipe.version <= VERSION, "{} is from a newer release: upgrade ledgertap", path.display());
-            let has_checkpoints = recipe.archive.as_ref().is_none_or(|archive| archive.checkpoint_every > 0);
+            let cannot_read = || format!("cannot read {}", path.display());
+            let Versioned { version } = serde_json::from_slice(&stored).with_context(cannot_read)?;
+            ensure!(version <= VERSION, "{} is from a newer release: upgrade ledgertap", path.display());
             ensure!(
-                recipe.ledgers_per_file > 0 && recipe.start_ledger > 1 && has_checkpoints,
+                version == VERSION,
+                "{} is from an earlier release, which made other ledgers. It can be read, but not continued: give a new folder",
+                self.folder.display()
+            );
+            let settings: ChainSettings = serde_json::from_slice(&stored).with_context(cannot_read)?;
+            let has_checkpoints = settings.archive.as_ref().is_none_or(|archive| archive.checkpoint_every > 0);
+            ensure!(
+                settings.ledgers_per_file > 0 && settings.start_ledger > 1 && has_checkpoints,
                 "{} is damaged",
                 path.display()
             );
-            return Ok(recipe);
+            return Ok(settings);
         }
         if !is_unused(&self.folder) {
             bail!("{} is not empty, and is no sample lake: give a new folder", self.folder.display());
         }
         let Self { seed, start_ledger, transactions, ledgers_per_file, .. } = *self;
         Ok(ChainSettings {
-            version: 1,
+            version: VERSION,
             seed,
             start_ledger,
             transactions,

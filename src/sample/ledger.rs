@@ -3,12 +3,14 @@
 use stellar_xdr::*;
 
 use super::change::dated;
-use super::encoding::{digest, encode, hash_of, list, opaque, plain_set_hash, signature};
+use super::encoding::{digest, hash_of, list, opaque, plain_set_hash, signature};
 use super::transaction::{Applied, BASE_FEE, Context};
 use super::{PASSPHRASE, Token, Tx, account, units};
+use crate::ledger::to_xdr;
 
 /// 2026-12-01T00:00:00.250Z. It has a fraction, so that losing the milliseconds shows.
 pub(super) const FIRST_CLOSE_MS: u64 = 1_796_083_200_250;
+pub(super) const PROTOCOL: u32 = 30;
 pub(super) const CLOSE_INTERVAL_MS: u64 = 5_000;
 pub(super) const TOTAL_COINS: i64 = units(100_000_000_000);
 pub(super) const BASE_RESERVE: u32 = 5_000_000;
@@ -52,7 +54,7 @@ pub struct LedgerBuilder {
 /// each later one 5 s after the one before.
 pub fn ledger(sequence: u32) -> LedgerBuilder {
     let header = LedgerHeader {
-        ledger_version: 30,
+        ledger_version: PROTOCOL,
         ledger_seq: sequence,
         total_coins: TOTAL_COINS,
         base_fee: BASE_FEE,
@@ -275,7 +277,7 @@ impl LedgerBuilder {
             ext: self.value_extension(&tx_set_hash),
             tx_set_hash: if self.set_dropped { Hash([0; 32]) } else { tx_set_hash },
             close_time: TimePoint(self.close_ms / 1_000),
-            upgrades: list(self.upgrades.iter().map(|(upgrade, _)| UpgradeType(opaque(encode(upgrade))))),
+            upgrades: list(self.upgrades.iter().map(|(upgrade, _)| UpgradeType(opaque(to_xdr(upgrade))))),
         };
         LedgerHeaderHistoryEntry { hash: hash_of(&header), header, ext: LedgerHeaderHistoryEntryExt::V0 }
     }

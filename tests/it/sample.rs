@@ -43,3 +43,36 @@ fn a_folder_with_other_things_in_it_is_left_alone() {
 
     assert_eq!(fs::read(lake.root().join(".config.json")).unwrap(), manifest);
 }
+
+#[test]
+fn a_lake_of_an_earlier_release_is_not_continued_with_another_chain() {
+    let here = TestLake::up_to(1);
+    here.beside("sample old -n 4").ok();
+    let settings = r#"{"version":1,"seed":0,"start_ledger":2,"transactions":8,"ledgers_per_file":1,"clocks":{}}"#;
+    fs::write(here.path("old/.sample.json"), settings).unwrap();
+
+    here.beside("sample old").run().exited(1).said(&["from an earlier release", "give a new folder"]);
+
+    assert_eq!(sequences(&here.beside("export_ledgers -s 2 -e latest -o - --source old").ok().stdout), [2, 3, 4, 5]);
+}
+
+#[test]
+fn another_lake_s_archive_is_left_alone() {
+    let here = TestLake::up_to(1);
+    here.beside("sample one --archive one-archive --checkpoint-every 8 -n 6").ok();
+    here.beside("sample two --archive two-archive --checkpoint-every 8 -n 6 --seed 2").ok();
+    let root_file = || fs::read(here.path("one-archive/.well-known/stellar-history.json")).unwrap();
+    let before = root_file();
+
+    here.beside("sample two --archive one-archive").run().exited(1).said(&["is not this lake's archive"]);
+
+    assert_eq!(root_file(), before);
+}
+
+#[test]
+fn more_than_a_sample_can_hold_is_refused() {
+    let here = TestLake::up_to(1);
+    here.beside("sample busy --transactions 10001").run().exited(2).said(&["10000"]);
+    here.beside("sample late -s 2147483646").ok().said(&["2147483646 to 2147483647"]);
+    here.beside("sample late").run().exited(1).said(&["the highest ledger number"]);
+}

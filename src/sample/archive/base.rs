@@ -1,7 +1,7 @@
 //! Millions of entries that no ledger touches, in the public network's proportions, made in constant memory.
 //!
-//! Each kind's ids are drawn in ascending order, so nothing is sorted. That leaves a TTL's hash naming no entry, and the
-//! accounts' lumens are not part of a header's total.
+//! Each kind's ids are drawn in ascending order, so nothing is sorted. Unlike on a real network, a TTL's hash names no
+//! entry, and the accounts' lumens are not part of a header's total.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -15,8 +15,9 @@ use stellar_xdr::*;
 
 use super::list::{BASE_SLOTS, framed, metadata};
 use super::{ArchiveWriter, BucketHash};
-use crate::ledger::{MAX_PROTOCOL, account_id};
-use crate::sample::{asset, asset_contract_on, entry, native, signer_key};
+use crate::ledger::account_id;
+use crate::sample::ledger::PROTOCOL;
+use crate::sample::{asset, asset_contract, entry, native, signer_key};
 use crate::source::archive::list::List;
 
 /// Of a thousand entries. TTLs are the rest.
@@ -67,20 +68,19 @@ struct Generator {
 
 impl ArchiveWriter {
     /// Writes buckets with exactly `entries` live entries, for [`Buckets::on_base`](super::Buckets::on_base). Older
-    /// versions and tombstones add about a third as many records. `go_on` is asked now and then whether to.
-    pub fn write_base(&self, entries: u64, seed: u64, go_on: impl Fn() -> Result<()>) -> Result<Vec<BucketHash>> {
+    /// versions and tombstones add about a third as many records. An error from `check` stops the work.
+    pub fn write_base(&self, entries: u64, seed: u64, check: impl Fn() -> Result<()>) -> Result<Vec<BucketHash>> {
         let cannot_write = || format!("cannot write buckets in {}", self.root.display());
         let hidden = |slot| self.root.join(format!(".upload-{slot}"));
         let create = |slot| {
             let file =
                 BufWriter::with_capacity(1 << 16, GzEncoder::new(File::create(hidden(slot))?, Compression::new(2)));
             let mut output = Output { file, hasher: Sha256::new() };
-            output.write(&metadata(List::Live, MAX_PROTOCOL)).map(|()| output)
+            output.write(&metadata(List::Live, PROTOCOL)).map(|()| output)
         };
         let outputs = (0..BASE_SLOTS).map(create).collect::<Result<_, _>>().with_context(cannot_write)?;
         let assets: Vec<_> = (0..ASSETS).map(|at| asset(format!("TOKEN{at}"), &*format!("issuer-{at}"))).collect();
-        let mut contracts: Vec<_> =
-            assets.iter().map(|asset| (asset_contract_on(&self.passphrase, asset), asset.clone())).collect();
+        let mut contracts: Vec<_> = assets.iter().map(|asset| (asset_contract(asset), asset.clone())).collect();
         contracts.sort();
         let mut generator = Generator { rng: Rng::with_seed(seed), assets, contracts, outputs };
 
@@ -89,7 +89,7 @@ impl ArchiveWriter {
         for (kind, count) in counts.into_iter().chain([(Kind::Ttl, rest)]) {
             for index in 0..count {
                 if index % 4_096 == 0 {
-                    go_on()?;
+                    check()?;
                 }
                 generator.add(kind, index, count).with_context(cannot_write)?;
             }

@@ -25,21 +25,16 @@ const KEPT_HEADERS: usize = 256;
 #[derive(Debug)]
 pub struct ArchiveWriter {
     root: PathBuf,
-    passphrase: String,
     frequency: u32,
     headers: BTreeMap<u32, xdr::LedgerHeaderHistoryEntry>,
 }
 
 impl ArchiveWriter {
     /// An archive of the sample network, with a checkpoint every `frequency` ledgers: 64, or 8 as on a local network.
-    pub fn create(root: &Path, frequency: u32) -> Result<Self> {
-        Self::of_network(root, PASSPHRASE, frequency)
-    }
-
+    ///
     /// Makes the folder, with a root file that names no checkpoint. Files that are there stay.
-    pub fn of_network(root: &Path, passphrase: &str, frequency: u32) -> Result<Self> {
-        let writer =
-            Self { root: root.to_owned(), passphrase: passphrase.to_owned(), frequency, headers: BTreeMap::new() };
+    pub fn create(root: &Path, frequency: u32) -> Result<Self> {
+        let writer = Self { root: root.to_owned(), frequency, headers: BTreeMap::new() };
         if !root.join(ROOT_KEY).exists() {
             writer.put(&root.join(ROOT_KEY), &writer.state_file(&Buckets::default(), 0)?)?;
         }
@@ -55,7 +50,7 @@ impl ArchiveWriter {
     }
 
     /// Takes the ledger that `chain` has just yielded, and publishes it if it is a checkpoint and the chain keeps
-    /// [buckets](Chain::with_buckets).
+    /// [buckets](Chain::keep_buckets).
     pub fn append(&mut self, meta: &xdr::LedgerCloseMeta, chain: &Chain) -> Result<()> {
         let header = header_of(meta);
         let ledger = header.header.ledger_seq;
@@ -92,7 +87,7 @@ impl ArchiveWriter {
     }
 
     fn state_file(&self, buckets: &Buckets, current_ledger: u32) -> Result<Vec<u8>> {
-        let state = State { current_ledger, network_passphrase: Some(self.passphrase.clone()), ..buckets.state() };
+        let state = State { current_ledger, network_passphrase: Some(PASSPHRASE.to_owned()), ..buckets.state() };
         Ok(serde_json::to_vec_pretty(&state)?)
     }
 

@@ -24,12 +24,9 @@ use self::plan::Plan;
 use self::world::World;
 use super::archive::{Buckets, Record};
 use super::encoding::digest;
-use super::ledger::{CLOSE_INTERVAL_MS, FIRST_CLOSE_MS};
+use super::ledger::{CLOSE_INTERVAL_MS, FIRST_CLOSE_MS, PROTOCOL};
 use super::{header_of, ledger};
 use crate::source::archive::list::List;
-
-const MAX_TRANSACTIONS: usize = 10_000;
-const PROTOCOL: u32 = 30;
 
 /// The ledgers of a made-up network at protocol 30, without end. The same seed gives the same bytes.
 ///
@@ -61,6 +58,8 @@ pub struct Chain {
 }
 
 impl Chain {
+    pub const MAX_TRANSACTIONS: usize = 10_000;
+
     /// A chain that starts at ledger 2, with about 8 transactions a ledger.
     pub fn new(seed: u64) -> Self {
         Self {
@@ -85,7 +84,7 @@ impl Chain {
     /// With any other number than 0 the script is played whole, at up to six transactions a ledger. An account
     /// sends one transaction a ledger, so a large number is reached only after a few ledgers of creating accounts.
     pub fn transactions(self, per_ledger: usize) -> Self {
-        Self { per_ledger: per_ledger.min(MAX_TRANSACTIONS), ..self }
+        Self { per_ledger: per_ledger.min(Self::MAX_TRANSACTIONS), ..self }
     }
 
     /// Set it before the first ledger: contract ids depend on it.
@@ -95,13 +94,7 @@ impl Chain {
     }
 
     /// Keeps bucket lists from the next ledger on, so that an [`ArchiveWriter`](super::ArchiveWriter) can publish it and
-    /// its headers have their hash. Otherwise that hash is made up.
-    pub fn with_buckets(mut self) -> Self {
-        self.keep_buckets(Buckets::default());
-        self
-    }
-
-    /// Like [`with_buckets`](Self::with_buckets), on top of some entries that no ledger touches.
+    /// its headers have their hash. Otherwise that hash is made up. `base` has entries that no ledger touches.
     pub fn keep_buckets(&mut self, mut base: Buckets) {
         let store = &self.world.store;
         let all = |list| store.entries(list).iter().map(|(key, entry)| (key.clone(), Some(entry.clone()))).collect();

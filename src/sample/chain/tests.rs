@@ -284,6 +284,15 @@ fn the_seed_decides_everything() {
 }
 
 #[test]
+fn the_ledgers_are_those_that_existing_sample_lakes_hold() {
+    assert_eq!(
+        header_of(&Chain::new(0).nth(199).unwrap()).hash.to_string(),
+        "59aef1ef18376de51cb00f1a08cb97a048e3c0210860a1946d9cfd129611c5cf",
+        "if the chain is meant to change, raise VERSION in src/cli/sample.rs"
+    );
+}
+
+#[test]
 fn close_times_do_not_shape_transactions() {
     let mut punctual = Chain::new(6);
     let mut late = Chain::new(6);

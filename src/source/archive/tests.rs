@@ -89,7 +89,8 @@ fn each_checkpoint_of_a_sample_archive_has_the_chains_entries() {
     let folder = tempfile::tempdir().unwrap();
     let mut writer = ArchiveWriter::create(folder.path(), 8).unwrap();
     let archive = open(&[folder.path()], Some(&Network::new(PASSPHRASE)));
-    let mut chain = Chain::new(3).with_buckets();
+    let mut chain = Chain::new(3);
+    chain.keep_buckets(Buckets::default());
     let mut archived = 0;
     for sequence in 2..=135 {
         let meta = chain.next().unwrap();
