@@ -1,7 +1,9 @@
 //! Infallible ways into XDR's bounded types, and hashes of XDR values.
 
 use sha2::{Digest, Sha256};
-use stellar_xdr::{BytesM, Hash, Limits, Signature, StringM, TransactionSet, VecM, WriteXdr};
+use stellar_xdr::{BytesM, Hash, Signature, StringM, TransactionSet, VecM, WriteXdr};
+
+use crate::ledger::{hash_xdr, to_xdr};
 
 /// A bounded XDR array of the first `MAX` items.
 pub fn list<T, const MAX: u32>(items: impl IntoIterator<Item = T>) -> VecM<T, MAX> {
@@ -21,11 +23,6 @@ fn cut(bytes: &[u8], max: u32) -> &[u8] {
     &bytes[..bytes.len().min(max as usize)]
 }
 
-pub(super) fn encode(value: &impl WriteXdr) -> Vec<u8> {
-    // Writing to memory without limits cannot fail.
-    value.to_xdr(Limits::none()).unwrap_or_default()
-}
-
 /// The SHA-256 of some bytes.
 pub fn digest(bytes: impl AsRef<[u8]>) -> Hash {
     Hash(Sha256::digest(bytes).into())
@@ -33,12 +30,12 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> Hash {
 
 /// The SHA-256 of a value's XDR.
 pub fn hash_of(value: &impl WriteXdr) -> Hash {
-    digest(encode(value))
+    Hash(hash_xdr(value))
 }
 
 /// The hash of a set from before protocol 20, which leaves the count of its transactions out.
 pub(super) fn plain_set_hash(set: &TransactionSet) -> Hash {
-    digest(Vec::from_iter(set.previous_ledger_hash.0.into_iter().chain(set.txs.iter().flat_map(encode))))
+    digest(Vec::from_iter(set.previous_ledger_hash.0.into_iter().chain(set.txs.iter().flat_map(to_xdr))))
 }
 
 /// 64 bytes that depend on the message and, like a real signature, do not compress.

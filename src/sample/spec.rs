@@ -2,8 +2,9 @@
 
 use stellar_xdr::*;
 
-use super::encoding::{encode, list, text};
+use super::encoding::{list, text};
 use crate::contracts::{Spec, syntax, wasm};
+use crate::ledger::to_xdr;
 
 #[derive(Default)]
 pub struct SpecBuilder {
@@ -133,7 +134,7 @@ impl SpecBuilder {
 
     /// The content of the section `contractspecv0`.
     pub fn section(&self) -> Vec<u8> {
-        self.entries.iter().flat_map(encode).collect()
+        self.entries.iter().flat_map(to_xdr).collect()
     }
 
     /// A module with the spec and no code.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use stellar_xdr::*;
 
-use crate::sample::encoding::encode;
+use crate::ledger::to_xdr;
 use crate::source::archive::list::{BucketHash, HOT_ARCHIVE_PROTOCOL, LEVELS, Level, List, State};
 
 /// The slots of the oldest levels, which a [`Chain`](crate::sample::Chain) leaves to buckets that never change.
@@ -19,7 +19,7 @@ pub type Record = (LedgerKey, Option<LedgerEntry>);
 
 /// A value's XDR behind its mark and length, as an archive's files hold it.
 pub fn framed(value: &impl WriteXdr) -> Vec<u8> {
-    let bytes = encode(value);
+    let bytes = to_xdr(value);
     [&(1 << 31 | bytes.len() as u32).to_be_bytes(), &bytes[..]].concat()
 }
 

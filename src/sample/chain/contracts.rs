@@ -2,16 +2,17 @@
 
 use stellar_xdr::*;
 
-use super::host::{CONTRACT_TTL, Fault, MIN_TEMPORARY_TTL, Run, archival_settings};
+use super::host::{CONTRACT_TTL, HostError, HostResult, MIN_TEMPORARY_TTL, archival_settings};
 use super::specs::wasm;
 use super::world::{World, line_key};
-use crate::sample::encoding::{digest, encode, list, signature};
+use crate::ledger::to_xdr;
+use crate::sample::encoding::{digest, list, signature};
 use crate::sample::{Holder, Op, Token, account, asset_contract_on, contract_on, entry, event, op, usd, val};
 
 /// Short enough that an idle holder's balance is archived, and then restored by the next call that needs it.
 const BALANCE_TTL: u32 = 120;
 
-const NOT_ENOUGH: Fault = Fault::Trap(10, "balance is not sufficient to spend");
+const NOT_ENOUGH: HostError = HostError::Trap(10, "balance is not sufficient to spend");
 
 /// A change of settings that has been published for the validators to apply.
 #[derive(Clone)]
@@ -60,7 +61,7 @@ impl World {
         op::extend_ttl(ledgers)
     }
 
-    fn add_tokens(&mut self, holder: &AccountId, amount: i64) -> Run {
+    fn add_tokens(&mut self, holder: &AccountId, amount: i64) -> HostResult {
         let balance = entry::contract_data(&self.contract("token"), val::balance_key(holder), ScVal::Void);
         let held = self.read(&balance.key())?.and_then(|held| i128::try_from(held).ok()).unwrap_or(0);
         match held + i128::from(amount) {
@@ -119,7 +120,7 @@ impl World {
     }
 
     /// The work of the `USD` contract's `transfer`: from the account to the vault, or if negative the other way.
-    fn move_usd_to_vault(&mut self, owner: &AccountId, amount: i64) -> Run {
+    fn move_usd_to_vault(&mut self, owner: &AccountId, amount: i64) -> HostResult {
         let contract = asset_contract_on(&self.passphrase, &usd());
         let vault = self.contract("vault");
         self.declare(line_key(owner, &usd()));
@@ -188,7 +189,7 @@ impl World {
         let vault = self.contract("vault");
         // Above the limit at genesis and different in every ledger, so that an upgrade always changes something.
         let setting = archival_settings(2_000 + self.store.sequence % 1_000_000);
-        let content = encode(&ConfigUpgradeSet { updated_entry: list([setting.clone()]) });
+        let content = to_xdr(&ConfigUpgradeSet { updated_entry: list([setting.clone()]) });
         let key = ConfigUpgradeSetKey { contract_id: vault.clone(), content_hash: digest(&content) };
         self.invoke(&vault, "propose", &[val::bytes(&content)], |world| {
             let published = entry::contract_data(&vault, val::bytes(key.content_hash.0), val::bytes(&content));

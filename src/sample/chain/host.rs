@@ -6,7 +6,7 @@ use stellar_xdr::*;
 
 use super::store::is_temporary;
 use super::world::World;
-use crate::sample::encoding::encode;
+use crate::ledger::to_xdr;
 use crate::sample::entry::Entry;
 use crate::sample::{Op, Tx, entry, event, op, val};
 
@@ -50,14 +50,14 @@ pub(super) struct Host {
     stack: Vec<ContractId>,
 }
 
-pub(super) enum Fault {
+pub(super) enum HostError {
     /// The entry has expired, and the transaction did not ask to restore it.
     Expired,
     /// The contract gave up, with this error code and message.
     Trap(u32, &'static str),
 }
 
-pub(super) type Run<T = ()> = Result<T, Fault>;
+pub(super) type HostResult<T = ()> = Result<T, HostError>;
 
 impl World {
     fn live_until(&self, key: &LedgerKey) -> Option<u32> {
@@ -77,14 +77,14 @@ impl World {
     }
 
     /// Puts a key in the footprint and restores its entry if that is archived. Says whether it is live.
-    fn open(&mut self, key: &LedgerKey) -> Run<bool> {
+    fn open(&mut self, key: &LedgerKey) -> HostResult<bool> {
         self.host.read.insert(key.clone());
         if self.store.is_archived(key) {
             self.restore(key);
             self.host.restored.insert(key.clone());
         }
         let live = self.is_live(key);
-        if !live && !is_temporary(key) && self.store.get(key).is_some() { Err(Fault::Expired) } else { Ok(live) }
+        if !live && !is_temporary(key) && self.store.get(key).is_some() { Err(HostError::Expired) } else { Ok(live) }
     }
 
     /// Declares a key as written. A classic entry needs nothing more.
@@ -99,7 +99,7 @@ impl World {
         }
     }
 
-    pub fn read(&mut self, key: &LedgerKey) -> Run<Option<ScVal>> {
+    pub fn read(&mut self, key: &LedgerKey) -> HostResult<Option<ScVal>> {
         Ok(match (self.open(key)?, self.store.get(key)) {
             (true, Some(LedgerEntryData::ContractData(data))) => Some(data.val.clone()),
             _ => None,
@@ -107,7 +107,7 @@ impl World {
     }
 
     /// Writes an entry that then lives for about `ledgers`, or for the network's minimum if that is longer.
-    pub fn write<T: Clone>(&mut self, entry: Entry<T>, ledgers: u32) -> Run {
+    pub fn write<T: Clone>(&mut self, entry: Entry<T>, ledgers: u32) -> HostResult {
         let key = entry.key();
         self.declare(key.clone());
         if !self.open(&key)? {
@@ -118,7 +118,7 @@ impl World {
         Ok(())
     }
 
-    pub fn erase(&mut self, key: &LedgerKey) -> Run {
+    pub fn erase(&mut self, key: &LedgerKey) -> HostResult {
         self.declare(key.clone());
         if self.open(key)? {
             self.store.remove(key);
@@ -148,13 +148,13 @@ impl World {
         id: &ContractId,
         function: &str,
         args: &[ScVal],
-        body: impl FnOnce(&mut Self) -> Run,
-    ) -> Run {
+        body: impl FnOnce(&mut Self) -> HostResult,
+    ) -> HostResult {
         self.host.diagnostics.push(event::fn_call(self.host.stack.last(), id, function, args));
         self.host.stack.push(id.clone());
         let instance = entry::contract_data(id, ScVal::LedgerKeyContractInstance, ScVal::Void).key();
         let Some(ScVal::ContractInstance(ScContractInstance { executable, .. })) = self.read(&instance)? else {
-            return Err(Fault::Trap(0, "the contract does not exist"));
+            return Err(HostError::Trap(0, "the contract does not exist"));
         };
         self.extend(&instance, CONTRACT_TTL);
         if let ContractExecutable::Wasm(hash) = executable {
@@ -174,22 +174,24 @@ impl World {
         id: &ContractId,
         function: &str,
         args: &[ScVal],
-        body: impl FnOnce(&mut Self) -> Run,
+        body: impl FnOnce(&mut Self) -> HostResult,
     ) -> Op {
         let outcome = self.enter(id, function, args, body);
         self.conclude(op::invoke(id, function, args.iter().cloned()), outcome)
     }
 
     /// Gives a host function its events or its failure.
-    pub fn conclude(&mut self, op: Op, outcome: Run) -> Op {
+    pub fn conclude(&mut self, op: Op, outcome: HostResult) -> Op {
         let (result, error, message) = match outcome {
             Ok(()) => return op.events(std::mem::take(&mut self.host.events)),
-            Err(Fault::Expired) => (
+            Err(HostError::Expired) => (
                 InvokeHostFunctionResult::EntryArchived,
                 ScError::Value(ScErrorCode::InvalidInput),
                 "trying to access an archived contract data entry",
             ),
-            Err(Fault::Trap(code, message)) => (InvokeHostFunctionResult::Trapped, ScError::Contract(code), message),
+            Err(HostError::Trap(code, message)) => {
+                (InvokeHostFunctionResult::Trapped, ScError::Contract(code), message)
+            }
         };
         self.host.diagnostics.push(event::error(self.host.stack.last(), error, message));
         op.fails(OperationResultTr::InvokeHostFunction(result))
@@ -200,7 +202,7 @@ impl World {
         let Host { read, written, restored, diagnostics, .. } = std::mem::take(&mut self.host);
         let read_only: Vec<_> = read.difference(&written).cloned().collect();
         let write_bytes =
-            written.iter().filter_map(|key| self.store.get(key)).map(|data| encode(data).len() as u32).sum();
+            written.iter().filter_map(|key| self.store.get(key)).map(|data| to_xdr(data).len() as u32).sum();
         let instructions = self.rng.u32(300_000..4_000_000);
         if !restored.is_empty() {
             tx = tx

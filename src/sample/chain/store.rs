@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stellar_xdr::*;
 
-use crate::sample::encoding::{encode, hash_of};
+use crate::ledger::to_xdr;
+use crate::sample::encoding::hash_of;
 use crate::sample::{change, entry};
 use crate::source::archive::list::List;
 
@@ -21,7 +22,7 @@ pub(super) struct Store {
     /// The ledger being built.
     pub sequence: u32,
     live: BTreeMap<LedgerKey, LedgerEntry>,
-    archive: BTreeMap<LedgerKey, LedgerEntry>,
+    hot_archive: BTreeMap<LedgerKey, LedgerEntry>,
     /// For each TTL's key hash, the key that it keeps alive and that entry's size when last committed.
     rented: BTreeMap<Hash, (LedgerKey, u64)>,
     /// What the entries written since the last `changes` were before.
@@ -41,7 +42,7 @@ impl Store {
         Self {
             sequence: 2,
             live: genesis.into_iter().map(dated).collect(),
-            archive: BTreeMap::new(),
+            hot_archive: BTreeMap::new(),
             rented: BTreeMap::new(),
             pending: BTreeMap::new(),
             undo: Vec::new(),
@@ -87,12 +88,12 @@ impl Store {
     }
 
     pub fn is_archived(&self, key: &LedgerKey) -> bool {
-        self.archive.contains_key(key) && !self.live.contains_key(key)
+        self.hot_archive.contains_key(key) && !self.live.contains_key(key)
     }
 
     /// Brings an archived entry back, with a new TTL.
     pub fn restore(&mut self, key: &LedgerKey, live_until: u32) {
-        let Some(archived) = self.archive.get(key).cloned() else { return };
+        let Some(archived) = self.hot_archive.get(key).cloned() else { return };
         for mut entry in [archived, entry::ttl(key, live_until).into()] {
             entry.last_modified_ledger_seq = self.sequence;
             self.pending.insert(entry.to_key(), Before::Restored(entry.clone()));
@@ -136,9 +137,9 @@ impl Store {
         for (key, _) in self.undo.drain(..) {
             self.written.insert(key.clone());
             if matches!(key, LedgerKey::ContractData(_) | LedgerKey::ContractCode(_)) {
-                self.moved.extend(self.archive.remove_entry(&key).map(|(key, _)| key));
+                self.moved.extend(self.hot_archive.remove_entry(&key).map(|(key, _)| key));
                 match self.live.get(&key) {
-                    Some(entry) => self.rented.insert(hash_of(&key), (key, encode(entry).len() as u64)),
+                    Some(entry) => self.rented.insert(hash_of(&key), (key, to_xdr(entry).len() as u64)),
                     None => self.rented.remove(&hash_of(&key)),
                 };
             }
@@ -175,7 +176,7 @@ impl Store {
             if let Some(entry) = self.live.remove(&key)
                 && !is_temporary(&key)
             {
-                self.archive.insert(key.clone(), entry);
+                self.hot_archive.insert(key.clone(), entry);
                 self.moved.insert(key.clone());
             }
             evicted.push(key);
@@ -187,7 +188,7 @@ impl Store {
     pub fn entries(&self, list: List) -> &BTreeMap<LedgerKey, LedgerEntry> {
         match list {
             List::Live => &self.live,
-            List::HotArchive => &self.archive,
+            List::HotArchive => &self.hot_archive,
         }
     }
 
@@ -206,7 +207,7 @@ impl Store {
     /// Everything that the store holds on to, counted in entries.
     #[cfg(test)]
     pub fn size(&self) -> usize {
-        self.live.len() + self.archive.len() + self.rented.len() + self.pending.len() + self.undo.len()
+        self.live.len() + self.hot_archive.len() + self.rented.len() + self.pending.len() + self.undo.len()
     }
 }
 
