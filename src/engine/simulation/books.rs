@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::cluster::Entry;
-use super::{Backend, Simulation, oracle};
+use super::{Simulation, oracle};
 use crate::ledger::on_deep_stack;
 use crate::sink::Purpose;
 use crate::tables::TableId;
@@ -73,8 +73,7 @@ fn check_each_commit(log: &[Entry]) -> Result<usize> {
 /// Returns the number of ledgers that were undone.
 fn play(seed: u64) -> Result<usize> {
     let simulation = Simulation::plain(seed)?;
-    let Backend::Cluster(cluster) = &simulation.backend else { return Ok(0) };
-    simulation.terms.lock().tables = vec![TableId::BALANCE_CHANGES, TableId::BALANCES];
+    simulation.settings.lock().tables = vec![TableId::BALANCE_CHANGES, TableId::BALANCES];
     for _ in 0..4 {
         simulation.world.grow(simulation.pick(2..=6), false);
         simulation.run_calmly()?;
@@ -88,7 +87,7 @@ fn play(seed: u64) -> Result<usize> {
     simulation.world.finish();
     simulation.run_calmly()?;
     oracle::check(&simulation)?;
-    check_each_commit(&cluster.log())
+    check_each_commit(&simulation.cluster().log())
 }
 
 #[test]

@@ -44,7 +44,7 @@ struct Committed {
 }
 
 impl Committed {
-    /// Follows what a load has promised, by the spans alone.
+    /// Notes in each of a snapshot's end markers the subjects that it must be complete for, worked out from the spans.
     fn follow_load(&mut self, checkpoint: &Checkpoint, log: &mut [Entry]) {
         let open = || self.spans.values().filter(|span| span.is_open());
         let joined_by = |last: u32| {

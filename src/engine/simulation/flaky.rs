@@ -49,7 +49,7 @@ impl Cues {
     /// A moment in the life of a job, at which the list may change.
     fn amid_job(&self) {
         let simulation = &self.simulation;
-        if self.list_changes_left.get() > 0 && simulation.terms.lock().list.is_some() && simulation.one_in(6) {
+        if self.list_changes_left.get() > 0 && simulation.settings.lock().list.is_some() && simulation.one_in(6) {
             self.list_changes_left.set(self.list_changes_left.get() - 1);
             simulation.tell("amid a job:");
             simulation.change_list();
@@ -128,8 +128,8 @@ impl Session for FlakySession {
         }
         self.cues.around("commit", || {
             self.session.commit(checkpoint)?;
-            let terms = simulation.terms.lock().clone();
-            simulation.committed_under.lock().extend(self.open.drain(..).map(|ledger| (ledger, terms.clone())));
+            let settings = simulation.settings.lock().clone();
+            simulation.committed_under.lock().extend(self.open.drain(..).map(|ledger| (ledger, settings.clone())));
             Ok(())
         })
     }

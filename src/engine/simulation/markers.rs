@@ -57,6 +57,7 @@ pub fn fold(log: &[Entry], is_growing: bool) -> Result<Folded> {
             }
         }
     }
+    ensure!(folded.unmarked.is_empty(), "no end marker counts {:?}", folded.unmarked);
     Ok(folded)
 }
 

@@ -1,9 +1,10 @@
 //! The engine between in-memory sources that fork, stall and have holes, and a sink that fails on cue.
 //!
 //! A seed gives a schedule of restarts, kills, rivals, standbys, rewinds, snapshots, and changes of tables, revisions
-//! and watchlists, the last also at every stage of every job. Whatever happened, a last undisturbed run must leave exactly what the surviving chain gives under
-//! each ledger's terms. Threads interleave freely, so one seed is a family of runs: repeat a failing one with
-//! `SIMULATION_SEEDS=N..M`.
+//! and watchlists. A watchlist may change at any stage of a job. Whatever happened, a last undisturbed run must leave
+//! exactly what the surviving chain gives under each ledger's terms.
+//!
+//! Threads interleave freely, so a seed does not always run alike. Repeat a failing one with `SIMULATION_SEEDS=N..M`.
 
 mod books;
 mod cluster;
@@ -17,7 +18,7 @@ mod stories;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use parking_lot::Mutex;
 
@@ -57,7 +58,7 @@ const KILLED: &str = "killed on cue";
 
 /// What the operator asks for at present. Every instance is started with it.
 #[derive(Clone)]
-struct Terms {
+struct Settings {
     tables: Vec<TableId>,
     revision: Revision,
     list: Option<Arc<Watchlist>>,
@@ -75,21 +76,25 @@ struct Simulation {
     rng: Mutex<Rng>,
     world: Arc<World>,
     backend: Backend,
-    terms: Mutex<Terms>,
+    settings: Mutex<Settings>,
     /// The list that a running instance has yet to take.
     new_list: Mutex<Option<Arc<Watchlist>>>,
-    /// The terms that were asked for when each ledger was last committed.
-    committed_under: Mutex<std::collections::BTreeMap<u32, Terms>>,
+    /// The settings that were asked for when each ledger was last committed.
+    committed_under: Mutex<std::collections::BTreeMap<u32, Settings>>,
     /// What has happened, for the message of a failure.
-    story: Mutex<Vec<String>>,
+    events: Mutex<Vec<String>>,
 }
 
 fn network() -> Network {
     Network::new(PASSPHRASE)
 }
 
+fn account(name: &str) -> Subject {
+    sample::account(name).to_string().parse().unwrap()
+}
+
 impl Simulation {
-    /// Without tables.
+    /// Without tables. Every eighth seed has the embedded store for its sink, and the others the cluster.
     fn plain(seed: u64) -> Result<Arc<Self>> {
         let backend = match seed % 8 {
             0 => {
@@ -98,16 +103,16 @@ impl Simulation {
             }
             _ => Backend::Cluster(Cluster::default()),
         };
-        let terms =
-            Terms { tables: Vec::new(), revision: Revision::FIRST, list: None, snapshot: false, is_growing: true };
+        let settings =
+            Settings { tables: Vec::new(), revision: Revision::FIRST, list: None, snapshot: false, is_growing: true };
         Ok(Arc::new(Self {
             rng: Mutex::new(Rng::with_seed(seed)),
             world: World::new(START + 1),
             backend,
-            terms: Mutex::new(terms),
+            settings: Mutex::new(settings),
             new_list: Mutex::default(),
             committed_under: Mutex::default(),
-            story: Mutex::default(),
+            events: Mutex::default(),
         }))
     }
 
@@ -124,7 +129,7 @@ impl Simulation {
     }
 
     fn tell(&self, event: impl Into<String>) {
-        self.story.lock().push(event.into());
+        self.events.lock().push(event.into());
     }
 
     fn pick(&self, range: std::ops::RangeInclusive<u32>) -> u32 {
@@ -137,6 +142,11 @@ impl Simulation {
 
     fn is_kafka(&self) -> bool {
         matches!(self.backend, Backend::Cluster(_))
+    }
+
+    fn cluster(&self) -> &Cluster {
+        let Backend::Cluster(cluster) = &self.backend else { panic!("this seed chooses the embedded store") };
+        cluster
     }
 
     fn sink(&self) -> Box<dyn Sink> {
@@ -155,7 +165,7 @@ impl Simulation {
     }
 
     fn has_undone(&self) -> bool {
-        self.world.has_forked() || self.story.lock().iter().any(|event| event.starts_with("rewind"))
+        self.world.has_forked() || self.events.lock().iter().any(|event| event.starts_with("rewind"))
     }
 
     fn change_tables(&self) {
@@ -165,20 +175,19 @@ impl Simulation {
             tables.push(TableId::OFFERS);
         }
         self.tell(format!("tables {}", TableId::list(&tables)));
-        let mut terms = self.terms.lock();
-        terms.is_growing &= terms.tables.iter().all(|table| tables.contains(table));
-        terms.tables = tables;
+        let mut settings = self.settings.lock();
+        settings.is_growing &= settings.tables.iter().all(|table| tables.contains(table));
+        settings.tables = tables;
     }
 
     fn change_list(&self) {
-        let accounts =
-            ["alice", "bob", "carol", "anchor"].map(|name| sample::account(name).to_string().parse().unwrap());
+        let accounts = ["alice", "bob", "carol", "anchor"].map(account);
         let all = accounts.into_iter().chain([sample::usd(), sample::eur()].map(Subject::Asset));
         let mut subjects: Vec<_> = all.filter(|_| self.one_in(3)).collect();
         if subjects.is_empty() {
             subjects.push(Subject::Asset(sample::native()));
         }
-        if let Some(list) = self.terms.lock().list.as_ref().filter(|_| self.one_in(2)) {
+        if let Some(list) = self.settings.lock().list.as_ref().filter(|_| self.one_in(2)) {
             subjects.extend_from_slice(list.subjects());
         }
         self.set_list(subjects);
@@ -190,19 +199,19 @@ impl Simulation {
             Vec::from_iter(subjects.iter().map(|subject| subject.to_string()[..4].to_owned())).join(",")
         ));
         let is_new =
-            self.committed_under.lock().is_empty() && self.story.lock().iter().all(|event| !event.starts_with("run"));
-        let mut terms = self.terms.lock();
-        terms.is_growing &=
-            terms.list.as_ref().map_or(is_new, |old| old.subjects().iter().all(|old| subjects.contains(old)));
-        terms.list = Some(Arc::new(Watchlist::new(&network(), subjects)));
-        self.new_list.lock().clone_from(&terms.list);
+            self.committed_under.lock().is_empty() && self.events.lock().iter().all(|event| !event.starts_with("run"));
+        let mut settings = self.settings.lock();
+        settings.is_growing &=
+            settings.list.as_ref().map_or(is_new, |old| old.subjects().iter().all(|old| subjects.contains(old)));
+        settings.list = Some(Arc::new(Watchlist::new(&network(), subjects)));
+        self.new_list.lock().clone_from(&settings.list);
     }
 
     fn ask_for_snapshot(&self) {
         self.tell("snapshot");
-        let mut terms = self.terms.lock();
-        terms.snapshot = true;
-        terms.revision = Revision::LATEST;
+        let mut settings = self.settings.lock();
+        settings.snapshot = true;
+        settings.revision = Revision::LATEST;
     }
 
     fn fork(&self) {
@@ -213,20 +222,20 @@ impl Simulation {
     }
 
     fn engine(&self, source: Arc<dyn Source>, end: Option<u32>) -> Engine {
-        let terms = self.terms.lock().clone();
-        let drop: Vec<_> = TABLES.into_iter().filter(|table| !terms.tables.contains(table)).collect();
+        let settings = self.settings.lock().clone();
+        let drop: Vec<_> = TABLES.into_iter().filter(|table| !settings.tables.contains(table)).collect();
         let request = Request {
             tables: TableChoice {
                 offered: Vec::new(),
-                listed: Some(terms.tables.clone().into()),
-                add: terms.tables.into(),
+                listed: Some(settings.tables.clone().into()),
+                add: settings.tables.into(),
                 drop: drop.into(),
             },
             range: Range { start: Some(StartLedger::Number(START)), end, ..Range::default() },
-            revision: Some(terms.revision),
-            watchlist: terms.list,
+            revision: Some(settings.revision),
+            watchlist: settings.list,
             lookback: Some(LOOKBACK),
-            snapshot: terms.snapshot,
+            snapshot: settings.snapshot,
             ..Request::new(network(), if self.is_kafka() { Format::Json } else { Format::Kv }, Vec::new())
         };
         Engine {
@@ -244,7 +253,7 @@ impl Simulation {
         Engine { list_changes: Some(Box::new(move || simulation.new_list.lock().take())), ..engine }
     }
 
-    /// An operator who is told to delete a topic does so, and starts again.
+    /// Runs like an operator who, told to delete a topic, does so and starts again.
     fn run_obediently(&self, engine: &Engine, sink: &mut dyn Sink) -> Result<()> {
         loop {
             let outcome = engine.run(sink).1;
@@ -290,7 +299,7 @@ impl Simulation {
         let mut engine = self.following(self.engine(source, end));
         engine.standby = self.is_kafka() && self.one_in(3);
         self.tell(format!("run to {end:?}, standby {}, fallback {}", engine.standby, second.is_some()));
-        let mut is_hurt = false;
+        let mut had_hole = false;
         let outcome = std::thread::scope(|scope| {
             let running = scope.spawn(|| on_deep_stack(|| self.run_obediently(&engine, &mut Flaky::new(self, 3))));
             for _ in 0..self.pick(0..=5) {
@@ -305,7 +314,7 @@ impl Simulation {
                     5 => self.world.serve_entries(self.one_in(2)),
                     _ => self.world.grow(self.pick(1..=3), self.one_in(2)),
                 }
-                is_hurt |= first.is_hurt();
+                had_hole |= first.has_hole();
             }
             first.mend();
             self.world.serve_entries(true);
@@ -322,7 +331,7 @@ impl Simulation {
             Some(Cause::Stopped) => true,
             Some(Cause::Fenced) => !engine.standby,
             // A fork can hide behind a hole, or happen in the middle of a look at the chain.
-            Some(Cause::Mismatch) => is_hurt && format!("{error}").contains("another chain"),
+            Some(Cause::Mismatch) => had_hole && format!("{error}").contains("another chain"),
             Some(Cause::Damaged) => self.world.has_forked(),
             Some(Cause::NotYet | Cause::Down(_)) => end.is_some(),
             Some(Cause::Usage | Cause::Denied(_) | Cause::Gone) => false,
@@ -341,7 +350,7 @@ impl Simulation {
         let mut rewind = Rewind { sink: &mut *sink, pipeline: "default", to };
         let outcome = rewind.run(Duration::ZERO, &Shutdown::default());
         if checkpoint.snapshot_floor().is_some_and(|floor| to < floor) {
-            assert_eq!(exit_status(&outcome.unwrap_err()), 4);
+            ensure!(outcome.as_ref().is_err_and(|error| exit_status(error) == 4), "below the floor: {outcome:?}");
             return Ok(());
         }
         outcome
@@ -356,7 +365,7 @@ impl Simulation {
                 4 => self.ask_for_snapshot(),
                 5 | 6 => self.fork(),
                 7 | 8 => self.rewind()?,
-                9 => self.terms.lock().revision = Revision::LATEST,
+                9 => self.settings.lock().revision = Revision::LATEST,
                 _ => {}
             }
             if self.one_in(4) { self.run_calmly() } else { self.run_disturbed() }?;
@@ -368,15 +377,17 @@ impl Simulation {
 }
 
 fn simulate(seeds: std::ops::Range<u64>) {
-    let given = std::env::var("SIMULATION_SEEDS").ok();
-    let given = given.as_ref().and_then(|seeds| seeds.split_once(".."));
-    let seeds = Mutex::new(given.map_or(seeds, |(first, end)| first.parse().unwrap()..end.parse().unwrap()));
+    let parse = |given: String| {
+        let seeds = given.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+        seeds.filter(|seeds| !seeds.is_empty()).expect("SIMULATION_SEEDS is N..M, where M is the first seed not to run")
+    };
+    let seeds = Mutex::new(std::env::var("SIMULATION_SEEDS").map_or(seeds, parse));
     let failed = Mutex::new(Vec::new());
     let play = || loop {
         let Some(seed) = seeds.lock().next() else { break };
         let simulation = Simulation::new(seed).unwrap();
         if let Err(error) = on_deep_stack(|| simulation.play()) {
-            eprintln!("seed {seed}: {error:#}\n  {}", simulation.story.lock().join("\n  "));
+            eprintln!("seed {seed}: {error:#}\n  {}", simulation.events.lock().join("\n  "));
             failed.lock().push(seed);
         }
     };

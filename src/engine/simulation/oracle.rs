@@ -21,7 +21,7 @@ pub fn check(simulation: &Simulation) -> Result<()> {
     let last = stored.checkpoint.as_ref().and_then(|checkpoint| checkpoint.ledger).context("nothing is committed")?;
     let node = simulation.world.node(simulation.world.tip()).context("the tip")?;
     ensure!(last.hash == node.header.hash.0, "the pipeline ends at {}, off the chain", last.sequence);
-    let asked = simulation.terms.lock().list.as_ref().map_or(Vec::new(), |list| list.subjects().to_vec());
+    let asked = simulation.settings.lock().list.as_ref().map_or(Vec::new(), |list| list.subjects().to_vec());
     ensure!(
         stored.spans.open().map(|span| &span.subject).eq(&asked),
         "the stored list is not the one that was asked for"
@@ -30,7 +30,7 @@ pub fn check(simulation: &Simulation) -> Result<()> {
     let mut actual = Fold::new();
     match &simulation.backend {
         Backend::Cluster(cluster) => {
-            let folded = markers::fold(&cluster.log(), simulation.terms.lock().is_growing)?;
+            let folded = markers::fold(&cluster.log(), simulation.settings.lock().is_growing)?;
             ensure!(folded.at == Some(last.sequence), "the last commit is of {:?}", folded.at);
             check_replayed(simulation, &stored, &folded.streamed, &folded.replayed)?;
             actual = folded.streamed;
@@ -114,17 +114,17 @@ fn derive(simulation: &Simulation, stored: &Stored, last: u32) -> Result<Fold> {
     let mut fold = Fold::new();
     let mut earlier = None;
     for sequence in START..=last {
-        let terms = &committed_under[&sequence];
+        let settings = &committed_under[&sequence];
         let spans = Vec::from_iter(stored.spans.iter().filter(|span| span.covers(sequence)));
         let subjects = spans.iter().map(|span| span.subject.clone());
-        let watchlist = terms.list.as_ref().map(|_| Arc::new(Watchlist::new(&network(), subjects)));
+        let watchlist = settings.list.as_ref().map(|_| Arc::new(Watchlist::new(&network(), subjects)));
         // By spans, since a subject can leave and join again between two ledgers.
-        let present = (&terms.tables, spans);
+        let present = (&settings.tables, spans);
         if earlier.replace(present.clone()) != Some(present) {
             fold.retain(|(table, _), _| table.kind() == Kind::History);
         }
         let encoder =
-            Encoder { watchlist, revision: terms.revision, ..Encoder::new(Encoding::Json, terms.tables.clone()) };
+            Encoder { watchlist, revision: settings.revision, ..Encoder::new(Encoding::Json, settings.tables.clone()) };
         fold_ledger(&mut fold, &*simulation.world.node(sequence).context("a ledger")?, &encoder)?;
     }
     Ok(fold)
@@ -138,10 +138,10 @@ fn check_entries(
     streamed: &Fold,
     last: Position,
 ) -> Result<()> {
-    let terms = simulation.terms.lock().clone();
-    let state = state_after(last, terms.tables.clone(), terms.list)?;
+    let settings = simulation.settings.lock().clone();
+    let state = state_after(last, settings.tables.clone(), settings.list)?;
 
-    for (key, row) in actual.iter().filter(|((table, _), _)| terms.tables.contains(table)) {
+    for (key, row) in actual.iter().filter(|((table, _), _)| settings.tables.contains(table)) {
         let current: Value =
             serde_json::from_slice(state.get(key).with_context(|| format!("{key:?} should be gone: {}", text(row)))?)?;
         let stamps = ["closed_at", "ledger_sequence", "ledger_entry_change", "last_modified_ledger"];
@@ -151,7 +151,7 @@ fn check_entries(
             .find(|(column, value)| !stamps.contains(&column.as_str()) && current[column.as_str()] != **value);
         ensure!(stale.is_none(), "{key:?} is stale in {stale:?}");
     }
-    let needed = if terms.snapshot { &state } else { streamed };
+    let needed = if settings.snapshot { &state } else { streamed };
     let missing: Vec<_> =
         needed.keys().filter(|key| key.0.kind() == Kind::Entry && !actual.contains_key(key)).collect();
     ensure!(missing.is_empty(), "these entries are missing: {missing:?}");

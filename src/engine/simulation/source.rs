@@ -115,7 +115,7 @@ impl World {
         now.published = now.tip;
     }
 
-    /// Puts `length` other ledgers after `ancestor`, if that may be.
+    /// Puts `length` other ledgers after `ancestor`, and returns whether it could: published ledgers never change.
     pub fn fork_after(&self, ancestor: u32, length: u32) -> bool {
         let mut now = self.0.lock();
         let may = (now.published..now.tip).contains(&ancestor) && now.forks.len() < MOST_FORKS;
@@ -221,7 +221,7 @@ impl Mirror {
         self.holes.lock().clear();
     }
 
-    pub fn is_hurt(&self) -> bool {
+    pub fn has_hole(&self) -> bool {
         !self.holes.lock().is_empty()
     }
 

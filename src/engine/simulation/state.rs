@@ -37,7 +37,7 @@ pub fn fold_ledger(fold: &mut Fold, node: &Node, encoder: &Encoder) -> Result<()
     Ok(())
 }
 
-/// The entries that `ledger` leaves, be it undone since.
+/// The entries after `ledger`, even if a fork has replaced it since.
 pub fn state_after(ledger: Position, tables: Vec<TableId>, watchlist: Option<Arc<Watchlist>>) -> Result<Fold> {
     let node = built(ledger.hash).context("a ledger of no chain")?;
     let live: Vec<_> = node.chain.live_entries().cloned().collect();

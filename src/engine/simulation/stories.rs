@@ -5,20 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::flaky::Flaky;
 use super::source::Mirror;
-use super::{Backend, Simulation, TABLES, oracle};
+use super::{Simulation, TABLES, account, oracle};
 use crate::ledger::on_deep_stack;
-use crate::sample;
 use crate::state::Checkpoint;
-use crate::watch::Subject;
-
-fn account(name: &str) -> Subject {
-    sample::account(name).to_string().parse().unwrap()
-}
 
 /// A pipeline of every table on the cluster, that has committed up to ledger `last`.
 fn pipeline(names: &[&str], last: u32) -> Arc<Simulation> {
     let simulation = Simulation::plain(1).unwrap();
-    simulation.terms.lock().tables = TABLES.to_vec();
+    simulation.settings.lock().tables = TABLES.to_vec();
     if !names.is_empty() {
         simulation.set_list(names.iter().map(|name| account(name)).collect());
     }
@@ -44,7 +38,7 @@ impl Simulation {
     }
 
     #[track_caller]
-    fn wait_for(&self, is_reached: impl Fn(&Checkpoint) -> bool) {
+    fn wait_for(&self, mut is_reached: impl FnMut(&Checkpoint) -> bool) {
         let started = Instant::now();
         while !self.checkpoint().is_some_and(|checkpoint| is_reached(&checkpoint)) {
             assert!(started.elapsed() < Duration::from_secs(60), "{:?}", self.checkpoint());
@@ -80,21 +74,19 @@ fn a_load_whose_ledgers_are_pruned_while_its_archive_is_down_goes_on_with_a_newe
 #[test]
 fn a_sweep_reads_each_table_once_however_many_subjects_join_meanwhile() {
     let simulation = pipeline(&["alice", "bob"], 12);
-    let Backend::Cluster(cluster) = &simulation.backend else { unreachable!("the seed chooses the cluster") };
 
     simulation.during_a_stream(&Mirror::new(&simulation.world), || {
-        let subjects = std::cell::RefCell::new(vec![account("bob")]);
+        let mut subjects = vec![account("bob")];
         simulation.wait_for(|checkpoint| {
-            let count = subjects.borrow().len();
-            subjects.borrow_mut().push(account(&format!("customer {count}")));
-            simulation.set_list(subjects.borrow().clone());
+            subjects.push(account(&format!("customer {}", subjects.len())));
+            simulation.set_list(subjects.clone());
             checkpoint.watchlist.as_ref().is_some_and(|list| list.first_ledger == 13) && !checkpoint.owes_sweep()
         });
     });
     simulation.world.grow(1, false);
     simulation.run_calmly().unwrap();
 
-    assert_eq!(cluster.scans(), TABLES.iter().filter(|table| table.has_snapshot()).count());
+    assert_eq!(simulation.cluster().scans(), TABLES.iter().filter(|table| table.has_snapshot()).count());
     oracle::check(&simulation).unwrap();
 }
 
