@@ -19,8 +19,11 @@ use super::layout;
 
 const KEYSPACE: &str = "entries";
 const CACHE_BYTES: u64 = 16 << 20;
-/// This, the next and the shape of the levels are fixed when a store is made.
+/// The public network's rows fill more files than the 1,024 that a process may commonly have open.
+const OPEN_FILES: usize = 256;
+/// This, the next two and the shape of the levels are fixed when a store is made.
 const MEMTABLE_BYTES: u64 = 32 << 20;
+const FILE_BYTES: u64 = 16 << 20;
 /// Enough rows for their columns' names to compress away.
 const BLOCK_BYTES: u32 = 16 << 10;
 /// fjall panics at a longer key, even in a question.
@@ -46,12 +49,14 @@ impl Store {
     }
 
     fn open_or_make(path: &Path) -> Result<Self> {
-        let database = Database::builder(path).cache_size(CACHE_BYTES).worker_threads(1).open().map_err(explain)?;
-        // Rows compress to a quarter, so the default of four files would rewrite the first level for little.
-        let levels = Leveled::default().with_l0_threshold(8).with_table_target_size(MEMTABLE_BYTES);
+        let builder = Database::builder(path).cache_size(CACHE_BYTES).max_cached_files(Some(OPEN_FILES));
+        let database = builder.worker_threads(1).open().map_err(explain)?;
+        // Compaction sets the pace. Rows that move down a level rewrite all that they overlap there, so each level is
+        // only a few times the one above it, the first included.
+        let levels = Leveled::default().with_l0_threshold(12).with_table_target_size(FILE_BYTES);
         let options = || {
             KeyspaceCreateOptions::default()
-                .compaction_strategy(Arc::new(levels.with_level_ratio_policy(vec![8.0])))
+                .compaction_strategy(Arc::new(levels.with_level_ratio_policy(vec![4.0])))
                 .max_memtable_size(MEMTABLE_BYTES)
                 .data_block_size_policy(BlockSizePolicy::all(BLOCK_BYTES))
                 .data_block_compression_policy(CompressionPolicy::all(CompressionType::Lz4))
