@@ -12,6 +12,9 @@ use rdkafka::{Message, Offset, TopicPartitionList};
 
 use super::client::{Client, PATIENCE, SLICE};
 
+/// What librdkafka reports of a batch that it cannot read. It then passes over the batch, or asks for it without end.
+const UNREADABLE: [Code; 4] = [Code::InvalidMessage, Code::BadMessage, Code::BadCompression, Code::NotImplemented];
+
 /// What a reading does after a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Then {
@@ -97,6 +100,9 @@ impl Client {
                 Some(Err(error @ KafkaError::MessageConsumption(Code::TopicAuthorizationFailed))) => {
                     return Err(explain(error.clone()));
                 }
+                Some(Err(KafkaError::MessageConsumption(code))) if UNREADABLE.contains(code) => {
+                    bail!("cannot read a batch of records in {topic}: {code}; look for damage in the brokers' logs");
+                }
                 _ if !follow && heard.elapsed() > PATIENCE * 2 => {
                     return Err(explain(KafkaError::MessageConsumption(Code::OperationTimedOut)));
                 }
@@ -138,4 +144,27 @@ fn partition_list(topic: &str, offsets: &[(i32, i64)]) -> Result<TopicPartitionL
         list.add_partition_offset(topic, partition, Offset::Offset(offset))?;
     }
     Ok(list)
+}
+
+#[cfg(test)]
+mod tests {
+    use rdkafka::mocking::MockCluster;
+    use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
+
+    use super::*;
+    use crate::kafka::config::KafkaConfig;
+    use crate::shutdown::Shutdown;
+
+    #[test]
+    fn a_damaged_batch_ends_a_reading_with_an_error() {
+        let cluster = MockCluster::new(1).unwrap();
+        cluster.create_topic("t", 1, 1).unwrap();
+        cluster.request_errors(RDKafkaApiKey::Fetch, &[RDKafkaRespErr::RD_KAFKA_RESP_ERR_INVALID_MSG]);
+        let config = KafkaConfig::new(Some(&cluster.bootstrap_servers()), []).unwrap();
+        let client = Client::new(&config, &Shutdown::default()).unwrap();
+
+        let error = client.read("t", &[0], false, |_| Ok(ControlFlow::Continue(()))).unwrap_err();
+
+        assert!(error.to_string().starts_with("cannot read a batch of records in t: InvalidMessage"), "{error}");
+    }
 }
