@@ -17,7 +17,7 @@ use super::client::{PATIENCE, SLICE};
 use super::config::{KafkaConfig, MAX_RECORD_BYTES, cannot_create};
 use super::diagnosis::Diagnosis;
 use super::distance::Distance;
-use super::queue::{Handle, Outgoing, Queue};
+use super::queue::{Outgoing, Queue, TopicHandle};
 use super::statistics;
 use crate::error::{Cause, Fault, fault};
 use crate::observe::metrics::METRICS;
@@ -140,7 +140,7 @@ impl Producer {
         }
     }
 
-    pub fn open(&mut self, topic: String) -> Result<Handle> {
+    pub fn open(&mut self, topic: String) -> Result<TopicHandle> {
         self.queue.open(topic)
     }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::error::{Fault, fault};
-use crate::objects::http::{Client, Connector, Pace, read_up_to};
+use crate::objects::http::{Client, Connector, Throttle, read_up_to};
 use crate::objects::{Access, Echoes, client_options};
 
 /// How long a request may take, from its first byte to the answer's last.
@@ -69,10 +69,11 @@ impl JsonServer {
     /// `headers` go with every request. `ca` is a PEM file of further roots to trust, with the setting that names it.
     pub fn new(url: &Url, headers: HeaderMap, ca: Option<(&Path, &str)>) -> Result<Self> {
         let name = up_to_path(url);
-        let pace = Pace::of(name, name.to_owned(), None, Access::default().longest_pause());
+        let throttle = Throttle::of(name, name.to_owned(), None, Access::default().longest_pause());
         let roots = ca.map(|(path, setting)| read_roots(path, setting)).transpose()?.unwrap_or_default();
         let echoes = Echoes::of(url.query(), &headers);
-        let client = Connector { roots, ..Connector::new(pace) }.client(&client_options(headers).with_timeout(TIMEOUT));
+        let client =
+            Connector { roots, ..Connector::new(throttle) }.client(&client_options(headers).with_timeout(TIMEOUT));
         Ok(Self { client: client.context("cannot make an HTTP client")?, echoes })
     }
 

@@ -12,7 +12,7 @@ use object_store::local::LocalFileSystem;
 use object_store::{ClientOptions, ObjectStore, RetryConfig, StaticCredentialProvider};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 
-use super::http::{Connector, Pace, STALL};
+use super::http::{Connector, STALL, Throttle};
 use super::{Access, Location, Options};
 use crate::error::fault;
 use crate::observe::secrets;
@@ -30,7 +30,7 @@ pub fn connect(location: &Location, access: &Access, options: &Options) -> Resul
     let cannot_open = || format!("cannot open {location}");
     let patience = if options.is_for_uploads { UPLOAD_PATIENCE } else { STALL };
     let client = client_options(headers(location, access, options)?).with_read_timeout(patience);
-    let connector = Connector { patience, ..Connector::new(location.pace(access)) };
+    let connector = Connector { patience, ..Connector::new(location.throttle(access)) };
     // A blip is retried at once by the client. What outlasts that waits for `--retry-wait`.
     let max_retries = access.retry_limit.min(2) as usize;
     let retry = RetryConfig { max_retries, retry_timeout: STALL, ..Default::default() };
@@ -66,8 +66,8 @@ pub fn connect(location: &Location, access: &Access, options: &Options) -> Resul
 /// The AWS credentials that the client of a private bucket would use. Nothing is asked for until they are.
 pub fn aws_credentials() -> Result<AwsCredentialProvider> {
     let name = "the source of AWS credentials";
-    let pace = Pace::of(name, name.to_owned(), None, Access::default().longest_pause());
-    let builder = AmazonS3Builder::from_env().with_bucket_name("none").with_http_connector(Connector::new(pace));
+    let throttle = Throttle::of(name, name.to_owned(), None, Access::default().longest_pause());
+    let builder = AmazonS3Builder::from_env().with_bucket_name("none").with_http_connector(Connector::new(throttle));
     Ok(builder.with_skip_signature(false).build().context("cannot read the AWS_ variables")?.credentials().clone())
 }
 
@@ -232,6 +232,6 @@ mod tests {
     }
 
     fn connector() -> Connector {
-        Connector::new(Location::parse("s3://mine").unwrap().pace(&Access::default()))
+        Connector::new(Location::parse("s3://mine").unwrap().throttle(&Access::default()))
     }
 }

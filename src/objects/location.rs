@@ -8,7 +8,7 @@ use anyhow::Result;
 use url::Url;
 
 use super::Access;
-use super::http::Pace;
+use super::http::Throttle;
 use crate::error::{Fault, fault};
 use crate::observe::secrets;
 
@@ -56,8 +56,8 @@ impl Location {
         })
     }
 
-    /// The pace that all requests to its server share.
-    pub fn pace(&self, access: &Access) -> Arc<Pace> {
+    /// The throttle that all requests to its server share.
+    pub fn throttle(&self, access: &Access) -> Arc<Throttle> {
         let (address, name) = match self {
             Self::S3 { bucket, .. } => (format!("s3://{bucket}"), None),
             Self::Gcs { bucket, .. } => (format!("gs://{bucket}"), None),
@@ -65,7 +65,7 @@ impl Location {
             Self::Http { url, .. } => (self.to_string(), Some(url.origin().ascii_serialization())),
             Self::Folder(_) => (self.to_string(), None),
         };
-        Pace::of(&address, name.unwrap_or_else(|| address.clone()), None, access.longest_pause())
+        Throttle::of(&address, name.unwrap_or_else(|| address.clone()), None, access.longest_pause())
     }
 }
 

@@ -122,7 +122,7 @@ impl Objects {
             _ => String::new(),
         };
         Ok(Self(Arc::new(Inner {
-            retries: Retries::new(access, options.health.clone(), location.pace(access)),
+            retries: Retries::new(access, options.health.clone(), location.throttle(access)),
             location,
             store,
             pages,

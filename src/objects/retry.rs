@@ -9,7 +9,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::Instant;
 
 use super::Access;
-use super::http::{Busy, Pace};
+use super::http::{Busy, Throttle};
 use crate::error::{Cause, Fault, Service};
 use crate::observe::metrics::{ErrorKind, METRICS};
 use crate::observe::secrets;
@@ -82,14 +82,14 @@ impl Tries {
 pub struct Retries {
     access: Access,
     has_answered: AtomicBool,
-    pub pace: Arc<Pace>,
+    pub throttle: Arc<Throttle>,
     pub health: Health,
 }
 
 impl Retries {
-    pub fn new(access: &Access, health: Health, pace: Arc<Pace>) -> Self {
+    pub fn new(access: &Access, health: Health, throttle: Arc<Throttle>) -> Self {
         let retry_wait = if health.is_alone { access.retry_wait } else { access.retry_wait.min(QUICK_RETRY) };
-        Self { access: Access { retry_wait, ..access.clone() }, has_answered: AtomicBool::new(false), pace, health }
+        Self { access: Access { retry_wait, ..access.clone() }, has_answered: AtomicBool::new(false), throttle, health }
     }
 
     /// Repeats a request for `name` while it fails. Its error stays `Denied` if it says so, and is `Down` otherwise.
@@ -102,7 +102,7 @@ impl Retries {
             let began = Instant::now();
             let error = match request().await {
                 Ok(answer) => {
-                    self.health.up.set((!self.pace.is_stalled()).into());
+                    self.health.up.set((!self.throttle.is_stalled()).into());
                     self.has_answered.store(true, Ordering::Relaxed);
                     return Ok(answer);
                 }
@@ -113,7 +113,7 @@ impl Retries {
             let has_answered = self.has_answered.load(Ordering::Relaxed);
             let is_denied = matches!(Cause::of(&error), Some(Cause::Denied(_)));
             // One source of several is not waited for.
-            let busy = self.pace.busy_since(began).filter(|_| self.health.is_alone && !is_denied);
+            let busy = self.throttle.busy_since(began).filter(|_| self.health.is_alone && !is_denied);
             let is_awaited = self.health.is_awaited && !busy.is_some_and(|busy| busy.is_limit);
             // Credentials that have worked are being rotated. Those that never have are wrong.
             let may_retry = has_answered || !(is_denied || is_awaited);
@@ -135,7 +135,7 @@ impl Retries {
             }
             let line =
                 format!("{}: {}; trying again in {}", name(), explain(&error), humantime::format_duration(pause));
-            // The pace logs the wait for a busy server, once for all requests.
+            // The throttle logs the wait for a busy server, once for all requests.
             if self.health.is_alone && busy.is_none() {
                 tracing::warn!("{line}")
             } else {
@@ -168,8 +168,8 @@ mod tests {
     #[test]
     fn an_awaited_source_is_retried_only_once_it_has_answered() {
         let access = Access { retry_limit: 3, retry_wait: Duration::ZERO, ..Access::default() };
-        let pace = crate::objects::Location::Folder("awaited".into()).pace(&access);
-        let retries = Retries::new(&access, Health { is_awaited: true, ..Health::among_others() }, pace);
+        let throttle = crate::objects::Location::Folder("awaited".into()).throttle(&access);
+        let retries = Retries::new(&access, Health { is_awaited: true, ..Health::among_others() }, throttle);
         let tries_if = |is_up: bool| {
             let tries = Cell::new(0);
             let request = || async {

@@ -13,7 +13,7 @@ use super::rpc::{self, Endpoint, Rpc};
 use super::{Source, public};
 use crate::error::{Cause, fault};
 use crate::ledger::Network;
-use crate::objects::http::Pace;
+use crate::objects::http::Throttle;
 use crate::objects::{Access, Health, Location, Objects, Options};
 
 const EMPTY_POLL: Duration = Duration::from_millis(250);
@@ -91,12 +91,12 @@ impl Expected {
 }
 
 impl Origin {
-    /// The pace that all requests to its server share.
-    pub(super) fn pace(&self) -> Arc<Pace> {
+    /// The throttle that all requests to its server share.
+    pub(super) fn throttle(&self) -> Arc<Throttle> {
         match &self.address {
-            Address::Rpc(endpoint) => endpoint.pace(self.rate, &self.access),
+            Address::Rpc(endpoint) => endpoint.throttle(self.rate, &self.access),
             Address::Lake(location) | Address::Public(location) | Address::PublicByDate(location) => {
-                location.pace(&self.access)
+                location.throttle(&self.access)
             }
         }
     }

@@ -1,13 +1,11 @@
 //! What every reading needs: a channel that bounds the bytes in it, and tasks and gauges that end with the reading.
 
 use std::collections::VecDeque;
-use std::pin::Pin;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::task::{Context, Poll};
 
 use anyhow::Result;
 use tokio::sync::mpsc;
-use tokio::task::{JoinError, JoinHandle};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Delivery, Undecoded};
 use crate::objects::Health;
@@ -31,7 +29,7 @@ impl Outlet {
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let (sender, receiver) = mpsc::channel(items.clamp(1, 1 << 16));
-        let reading = Task::spawn(reading(Self { sender: sender.clone(), sizes: VecDeque::new() }));
+        let reading = spawn_owned(reading(Self { sender: sender.clone(), sizes: VecDeque::new() }));
         RUNTIME.spawn(async move {
             tokio::select! {
                 () = sender.closed() => {}
@@ -72,27 +70,9 @@ impl Outlet {
     }
 }
 
-/// Work that goes on while a reading waits for other things, and ends when it is dropped.
-pub struct Task<T>(JoinHandle<T>);
-
-impl<T: Send + 'static> Task<T> {
-    pub fn spawn(work: impl Future<Output = T> + Send + 'static) -> Self {
-        Self(RUNTIME.spawn(work))
-    }
-}
-
-impl<T> Future for Task<T> {
-    type Output = Result<T, JoinError>;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context)
-    }
-}
-
-impl<T> Drop for Task<T> {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
+/// Starts work that goes on while a reading waits for other things, and ends when its handle is dropped.
+pub fn spawn_owned<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> AbortOnDropHandle<T> {
+    AbortOnDropHandle::new(RUNTIME.spawn(work))
 }
 
 /// The newest ledger that has been seen in a source.

@@ -26,14 +26,14 @@ pub struct Token {
 
 /// The newest token, and the clients that bear it.
 #[derive(Default)]
-pub struct Bearers(Mutex<(Option<Token>, Vec<Handle>)>);
+pub struct Bearers(Mutex<(Option<Token>, Vec<ClientHandle>)>);
 
 /// A client's handle, which is valid for as long as the client.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Handle(*mut c::rd_kafka_t);
+pub struct ClientHandle(*mut c::rd_kafka_t);
 
 // SAFETY: librdkafka takes calls on a client from any thread.
-unsafe impl Send for Handle {}
+unsafe impl Send for ClientHandle {}
 
 impl Bearers {
     pub fn renew(&self, token: Token) -> Result<()> {
@@ -52,7 +52,7 @@ impl Bearers {
 /// # Safety
 ///
 /// The client lives.
-unsafe fn give(client: Handle, token: &Token) -> Result<()> {
+unsafe fn give(client: ClientHandle, token: &Token) -> Result<()> {
     let value = CString::new(token.value.as_str())?;
     let texts = token.extensions.iter().flat_map(|(key, value)| [key, value]);
     let texts = texts.map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>()?;
@@ -78,18 +78,18 @@ unsafe fn give(client: Handle, token: &Token) -> Result<()> {
 
 /// A client of the Rust binding.
 pub trait Native {
-    fn handle(&self) -> Handle;
+    fn handle(&self) -> ClientHandle;
 }
 
 impl<C: ConsumerContext> Native for BaseConsumer<C> {
-    fn handle(&self) -> Handle {
-        Handle(self.client().native_ptr())
+    fn handle(&self) -> ClientHandle {
+        ClientHandle(self.client().native_ptr())
     }
 }
 
 impl<C: ProducerContext> Native for ThreadedProducer<C> {
-    fn handle(&self) -> Handle {
-        Handle(self.client().native_ptr())
+    fn handle(&self) -> ClientHandle {
+        ClientHandle(self.client().native_ptr())
     }
 }
 

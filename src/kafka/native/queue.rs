@@ -23,11 +23,11 @@ const MOST_LOANS: usize = 1024;
 
 /// A topic of the queue that opened it.
 #[derive(Clone, Copy)]
-pub struct Handle(usize);
+pub struct TopicHandle(usize);
 
 #[derive(Clone, Copy)]
 pub struct Outgoing<'a> {
-    pub topic: Handle,
+    pub topic: TopicHandle,
     pub partition: i32,
     pub key: &'a [u8],
     pub value: Option<&'a [u8]>,
@@ -67,14 +67,14 @@ impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
         &*self.producer
     }
 
-    pub fn open(&mut self, name: String) -> Result<Handle> {
+    pub fn open(&mut self, name: String) -> Result<TopicHandle> {
         let client = self.producer.client().native_ptr();
         let text = CString::new(name.as_str())?;
         // SAFETY: the name is copied, and a null configuration means the client's own.
         let native = NonNull::new(unsafe { c::rd_kafka_topic_new(client, text.as_ptr(), ptr::null_mut()) });
         let native = native.with_context(|| format!("librdkafka refuses the topic {name} or its settings"))?;
         self.topics.push(OpenTopic { name, native });
-        Ok(Handle(self.topics.len() - 1))
+        Ok(TopicHandle(self.topics.len() - 1))
     }
 
     /// How many are open.
@@ -82,7 +82,7 @@ impl<C: ProducerContext<DeliveryOpaque = ()>> Queue<C> {
         self.topics.len()
     }
 
-    pub fn name(&self, topic: Handle) -> &str {
+    pub fn name(&self, topic: TopicHandle) -> &str {
         &self.topics[topic.0].name
     }
 

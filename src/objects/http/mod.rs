@@ -2,7 +2,7 @@
 //! host, gives transfers a least rate, and leaves a busy server alone.
 
 mod body;
-mod pace;
+mod throttle;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ use url::Url;
 use super::echo::Echoes;
 use body::LeastRate;
 pub use body::read_up_to;
-pub use pace::{Busy, Pace, Pushback};
+pub use throttle::{Busy, Pushback, Throttle};
 
 /// A request that has been silent for this long counts as failed, and so does a transfer that crawls for as long.
 pub const STALL: Duration = Duration::from_secs(10);
@@ -37,7 +37,7 @@ const ERROR_BYTES: usize = 16 << 10;
 /// is allowed.
 #[derive(Debug)]
 pub struct Connector {
-    pub pace: Arc<Pace>,
+    pub throttle: Arc<Throttle>,
     /// How long the body of an answer may crawl.
     pub patience: Duration,
     /// Certificates to trust besides the system's, as PEM.
@@ -45,8 +45,8 @@ pub struct Connector {
 }
 
 impl Connector {
-    pub fn new(pace: Arc<Pace>) -> Self {
-        Self { pace, patience: STALL, roots: Vec::new() }
+    pub fn new(throttle: Arc<Throttle>) -> Self {
+        Self { throttle, patience: STALL, roots: Vec::new() }
     }
 
     pub fn client(&self, options: &ClientOptions) -> reqwest::Result<Client> {
@@ -55,7 +55,7 @@ impl Connector {
             headers: options.get_default_headers().cloned().unwrap_or_default(),
             silence: time(options, ClientConfigKey::ReadTimeout).unwrap_or(Duration::MAX),
             patience: self.patience,
-            pace: self.pace.clone(),
+            throttle: self.throttle.clone(),
         })
     }
 }
@@ -125,7 +125,7 @@ pub struct Client {
     /// How long an answer may take to begin.
     silence: Duration,
     patience: Duration,
-    pace: Arc<Pace>,
+    throttle: Arc<Throttle>,
 }
 
 /// Answers as object_store needs them, and with no more of an error's page than its reason.
@@ -159,11 +159,11 @@ impl Client {
     /// The server's answer as it is. Whoever shows its words must mask them with [`Echoes`].
     pub async fn send(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
         request.headers_mut().extend(self.headers.clone());
-        let sent = self.pace.wait_for_turn().await.map_err(|held| HttpError::new(HttpErrorKind::Unknown, held))?;
+        let sent = self.throttle.wait_for_turn().await.map_err(|held| HttpError::new(HttpErrorKind::Unknown, held))?;
         let response = self.follow(request).await?;
         match Pushback::of(response.status(), response.headers()) {
-            Some(pushback) => self.pace.refused(sent, pushback),
-            None => self.pace.served(sent),
+            Some(pushback) => self.throttle.refused(sent, pushback),
+            None => self.throttle.served(sent),
         }
         Ok(response.map(|body| HttpResponseBody::new(LeastRate::new(body, self.patience))))
     }

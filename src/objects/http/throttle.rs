@@ -72,7 +72,7 @@ pub struct Held(Duration);
 
 /// Spaces out all requests to one server.
 #[derive(Debug)]
-pub struct Pace {
+pub struct Throttle {
     name: String,
     least_gap: Duration,
     longest_pause: Duration,
@@ -106,11 +106,11 @@ impl Hold {
     }
 }
 
-impl Pace {
+impl Throttle {
     /// The process has one for each `address`, since a server that is empty or down is opened again and again. `name`
     /// is for the log, `rate` the most requests a second, and `longest_pause` bounds a pause that is not asked for.
     pub fn of(address: &str, name: String, rate: Option<f64>, longest_pause: Duration) -> Arc<Self> {
-        static PACES: Mutex<BTreeMap<String, Arc<Pace>>> = Mutex::new(BTreeMap::new());
+        static PACES: Mutex<BTreeMap<String, Arc<Throttle>>> = Mutex::new(BTreeMap::new());
         let least_gap = rate.and_then(|rate| Duration::try_from_secs_f64(MARGIN / rate).ok()).unwrap_or_default();
         let new = || Self { name, least_gap, longest_pause, queue: Default::default(), state: Mutex::default() };
         PACES.lock().entry(address.to_owned()).or_insert_with(|| Arc::new(new())).clone()
@@ -212,8 +212,8 @@ mod tests {
 
     use super::*;
 
-    fn pace(name: &str) -> Arc<Pace> {
-        Pace::of(name, name.to_owned(), None, Duration::from_secs(20))
+    fn throttle(name: &str) -> Arc<Throttle> {
+        Throttle::of(name, name.to_owned(), None, Duration::from_secs(20))
     }
 
     #[test]
@@ -226,31 +226,31 @@ mod tests {
 
     #[test]
     fn the_pause_doubles_once_for_requests_that_were_refused_together_and_shrinks_with_service() {
-        let pace = pace("doubling");
-        let pause = || pace.state.lock().pause.as_millis();
+        let throttle = throttle("doubling");
+        let pause = || throttle.state.lock().pause.as_millis();
         let later = || Instant::now() + Duration::from_millis(1);
         let together = Instant::now();
 
-        (0..32).for_each(|_| pace.refused(together, Pushback::Limit(None)));
-        assert_eq!((pause(), pace.busy_since(together).unwrap().refusals), (100, 1));
-        (0..10).for_each(|_| pace.refused(later(), Pushback::Limit(None)));
-        assert_eq!((pause(), pace.is_stalled()), (20_000, true));
-        pace.served(later());
-        assert_eq!((pause(), pace.is_stalled()), (1_750, false));
-        (0..60).for_each(|_| pace.served(later()));
+        (0..32).for_each(|_| throttle.refused(together, Pushback::Limit(None)));
+        assert_eq!((pause(), throttle.busy_since(together).unwrap().refusals), (100, 1));
+        (0..10).for_each(|_| throttle.refused(later(), Pushback::Limit(None)));
+        assert_eq!((pause(), throttle.is_stalled()), (20_000, true));
+        throttle.served(later());
+        assert_eq!((pause(), throttle.is_stalled()), (1_750, false));
+        (0..60).for_each(|_| throttle.served(later()));
         assert_eq!(pause(), 0);
     }
 
     #[test]
     fn a_long_hold_fails_requests_unsent_whatever_an_earlier_request_hears() {
-        let pace = pace("daily quota");
+        let throttle = throttle("daily quota");
         let sent = Instant::now();
 
-        pace.refused(sent, Pushback::Limit(Some(Duration::from_secs(86_400))));
-        pace.served(sent);
+        throttle.refused(sent, Pushback::Limit(Some(Duration::from_secs(86_400))));
+        throttle.served(sent);
 
-        let Held(wait) = pace.wait_for_turn().now_or_never().unwrap().unwrap_err();
+        let Held(wait) = throttle.wait_for_turn().now_or_never().unwrap().unwrap_err();
         assert!(wait > LONGEST_HOLD / 2 && wait <= LONGEST_HOLD);
-        assert!(pace.busy_since(Instant::now()).unwrap().is_long);
+        assert!(throttle.busy_since(Instant::now()).unwrap().is_long);
     }
 }

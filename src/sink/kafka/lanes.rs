@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use crate::kafka::producer::Producer;
-use crate::kafka::queue::{Handle, Outgoing};
+use crate::kafka::queue::{Outgoing, TopicHandle};
 use crate::kafka::record::FINGERPRINT_HEADER;
 use crate::kafka::{LEDGER_HEADER, REASON_HEADER, Reason, partition_of};
 
 /// One topic, open for writing.
 pub(super) struct Lane {
-    pub topic: Handle,
+    pub topic: TopicHandle,
     /// As the checkpoint has them. Left to librdkafka, keys would move as soon as it saw more.
     pub partitions: u32,
     /// For bare Avro.

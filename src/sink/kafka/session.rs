@@ -15,7 +15,7 @@ use crate::format::commits::{CommitRow, Commits};
 use crate::format::watchlist::{Watchlist, WatchlistRow};
 use crate::format::{Encoding, RecordKind, avro};
 use crate::kafka::producer::Producer;
-use crate::kafka::queue::{Handle, Outgoing};
+use crate::kafka::queue::{Outgoing, TopicHandle};
 use crate::kafka::record::SPAN_HEADER;
 use crate::kafka::{Checkpoints, Client, Decoder, INDEX_HEADER, Reason, Topic};
 use crate::ledger::Position;
@@ -33,7 +33,7 @@ pub(super) struct KafkaSession {
     state: Arc<State>,
     encoding: Encoding,
     revision: Revision,
-    checkpoint: Handle,
+    checkpoint: TopicHandle,
     /// The checkpoint topic as it was last read, for its index.
     checkpoints: Checkpoints,
     /// The checkpoints sent since that reading.

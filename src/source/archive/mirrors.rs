@@ -102,7 +102,8 @@ impl Mirrors {
             if outages == 0 {
                 return Err(failure);
             }
-            let busy = Vec::from_iter(self.mirrors.iter().map(|it| it.location.pace(&self.access).busy_since(began)));
+            let busy =
+                Vec::from_iter(self.mirrors.iter().map(|it| it.location.throttle(&self.access).busy_since(began)));
             let Some(pause) = tries.pause(&busy) else {
                 return Err(
                     failure.context(format!("no archive has answered in {} tries (--retry-limit)", tries.count()))

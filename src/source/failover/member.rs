@@ -128,7 +128,7 @@ impl Member {
 
     /// How things stand, if its server has been busy since `then`.
     pub fn busy_since(&self, then: tokio::time::Instant) -> Option<Busy> {
-        self.origin.pace().busy_since(then)
+        self.origin.throttle().busy_since(then)
     }
 
     pub fn forget_outage(&self) {

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{File, FileRange, Lake};
 use crate::objects::NoRoom;
 use crate::observe::metrics::{ErrorKind, METRICS};
-use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, Task};
+use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, spawn_owned};
 use crate::source::{Prefetch, Source};
 
 /// The least time between two warnings, or two looks ahead.
@@ -44,7 +45,7 @@ impl Drop for Share {
 }
 
 /// A download made ahead of its turn. It fails with [`NoRoom`] as soon as its size shows that it must wait for that.
-type Download = Task<Result<(Option<File>, Share)>>;
+type Download = AbortOnDropHandle<Result<(Option<File>, Share)>>;
 
 pub struct LakeReader {
     lake: Lake,
@@ -91,7 +92,7 @@ impl LakeReader {
             } else if self.prefetch.track_tip && tip_searched.elapsed() > TIP_AGE {
                 tip_searched = Instant::now();
                 let lake = self.lake.clone();
-                _tip_search = Some(Task::spawn(async move { lake.newest(None).await }));
+                _tip_search = Some(spawn_owned(async move { lake.newest(None).await }));
             }
             let last = file.range.last;
             let mut ledgers = file.split(FileRange { first: ledger, last: self.end.unwrap_or(u32::MAX) })?;
@@ -117,7 +118,7 @@ impl LakeReader {
                 let file = lake.file_among(keys, ledger, &|size| share.grow_to(size)).await?;
                 Ok((file, share))
             };
-            self.downloads.push_back((ledger, Task::spawn(download)));
+            self.downloads.push_back((ledger, spawn_owned(download)));
             self.unrequested = self.after(ledger);
         }
     }

@@ -1,4 +1,4 @@
-//! Single calls to a server, at its pace and with retries.
+//! Single calls to a server, throttled and with retries.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,7 +46,7 @@ impl Client {
         let (http, echoes) = endpoint.connect(origin)?;
         Ok(Self {
             name: endpoint.to_string().into(),
-            retries: Retries::new(&origin.access, health.clone(), origin.pace()),
+            retries: Retries::new(&origin.access, health.clone(), origin.throttle()),
             endpoint: endpoint.clone(),
             http,
             echoes,
@@ -137,7 +137,7 @@ impl Client {
             let error = match self.request(call, read).await {
                 Ok(Err(Refusal::Timeout)) if !call.can_shrink => anyhow!("the request timed out"),
                 Ok(Err(Refusal::QueueFull)) => {
-                    self.retries.pace.refused(began, Pushback::Limit(None));
+                    self.retries.throttle.refused(began, Pushback::Limit(None));
                     anyhow!("its queue is full; --rpc-rate sets how often it is asked")
                 }
                 Ok(answer) => return Ok(answer),
@@ -148,7 +148,7 @@ impl Client {
                 return Err(error);
             }
             // A server that is busy sets the pause itself.
-            if self.retries.pace.busy_since(began).is_none() {
+            if self.retries.throttle.busy_since(began).is_none() {
                 tokio::time::sleep(pauses.next().unwrap_or_default()).await;
             }
         }

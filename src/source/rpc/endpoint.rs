@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::error::fault;
-use crate::objects::http::{Connector, Pace, STALL, read_up_to};
+use crate::objects::http::{Connector, STALL, Throttle, read_up_to};
 use crate::objects::{Access, Echoes, Location, client_options, web_headers};
 use crate::observe::secrets;
 use crate::source::Origin;
@@ -57,15 +57,15 @@ impl Endpoint {
     }
 
     /// Each key in a URL has a quota of its own.
-    pub fn pace(&self, rate: Option<f64>, access: &Access) -> Arc<Pace> {
-        Pace::of(&format!("rpc+{}", self.url), self.to_string(), rate, access.longest_pause())
+    pub fn throttle(&self, rate: Option<f64>, access: &Access) -> Arc<Throttle> {
+        Throttle::of(&format!("rpc+{}", self.url), self.to_string(), rate, access.longest_pause())
     }
 
-    /// A client with the headers and the pace of `origin`, and what to keep out of the server's messages.
+    /// A client with the headers and the throttle of `origin`, and what to keep out of the server's messages.
     pub(super) fn connect(&self, origin: &Origin) -> Result<(HttpClient, Echoes)> {
         let headers = web_headers(self.credentials.as_ref(), &origin.headers)?;
         let echoes = Echoes::of(Some(&self.url[url::Position::BeforePath..]), &headers);
-        Ok((Connector::new(origin.pace()).connect(&client_options(headers).with_read_timeout(SILENCE))?, echoes))
+        Ok((Connector::new(origin.throttle()).connect(&client_options(headers).with_read_timeout(SILENCE))?, echoes))
     }
 
     pub(super) fn request(&self, method: &str, params: Option<&Value>) -> Result<HttpRequest> {

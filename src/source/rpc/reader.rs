@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::bounds::Kept;
 use super::{Absence, Found, OPINIONS_AGAINST_THE_TIP, Rpc};
 use crate::error::Cause;
 use crate::observe::metrics::{ErrorKind, METRICS};
-use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, Task};
+use crate::source::outlet::{BUFFER_BYTES, HoleGauge, Outlet, spawn_owned};
 use crate::source::{Prefetch, Source, Undecoded};
 
 /// The most pages on their way, besides the next one.
@@ -21,7 +22,7 @@ const POLL: Duration = Duration::from_millis(500);
 struct Ahead {
     start: u32,
     count: u32,
-    answer: Task<Result<Option<Found>>>,
+    answer: AbortOnDropHandle<Result<Option<Found>>>,
 }
 
 pub async fn read(rpc: Rpc, first: u32, end: Option<u32>, prefetch: Prefetch, mut outlet: Outlet) -> Result<()> {
@@ -59,7 +60,7 @@ pub async fn read(rpc: Rpc, first: u32, end: Option<u32>, prefetch: Prefetch, mu
 }
 
 fn request_ahead(rpc: &Rpc, ahead: &mut VecDeque<Ahead>, mut start: u32, last: u32, prefetch: Prefetch) {
-    let most = if rpc.0.client.retries.pace.is_throttled() {
+    let most = if rpc.0.client.retries.throttle.is_throttled() {
         0
     } else {
         PAGES_AHEAD.min(prefetch.downloads.saturating_sub(1))
@@ -68,7 +69,7 @@ fn request_ahead(rpc: &Rpc, ahead: &mut VecDeque<Ahead>, mut start: u32, last: u
     while ahead.len() < most && start <= last {
         let count = rpc.0.page.lock().get().min(last - start + 1);
         let rpc = rpc.clone();
-        let answer = Task::spawn(async move { rpc.ask_within(start, count, BUFFER_BYTES).await });
+        let answer = spawn_owned(async move { rpc.ask_within(start, count, BUFFER_BYTES).await });
         ahead.push_back(Ahead { start, count, answer });
         start += count;
     }
