@@ -148,7 +148,9 @@ fn partition_list(topic: &str, offsets: &[(i32, i64)]) -> Result<TopicPartitionL
 
 #[cfg(test)]
 mod tests {
+    use rdkafka::ClientConfig;
     use rdkafka::mocking::MockCluster;
+    use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
     use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 
     use super::*;
@@ -159,6 +161,10 @@ mod tests {
     fn a_damaged_batch_ends_a_reading_with_an_error() {
         let cluster = MockCluster::new(1).unwrap();
         cluster.create_topic("t", 1, 1).unwrap();
+        let producer: BaseProducer =
+            ClientConfig::new().set("bootstrap.servers", cluster.bootstrap_servers()).create().unwrap();
+        producer.send(BaseRecord::to("t").key("k").payload("v")).unwrap();
+        producer.flush(PATIENCE * 6).unwrap();
         cluster.request_errors(RDKafkaApiKey::Fetch, &[RDKafkaRespErr::RD_KAFKA_RESP_ERR_INVALID_MSG]);
         let config = KafkaConfig::new(Some(&cluster.bootstrap_servers()), []).unwrap();
         let client = Client::new(&config, &Shutdown::default()).unwrap();
