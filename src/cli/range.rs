@@ -8,7 +8,7 @@ use crate::engine::{AskedRange, AskedTime, EndLedger, Shard, StartLedger};
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Range")]
 pub struct RangeArgs {
-    /// The first ledger: a number, earliest or latest. A checkpoint wins over it, but refuses a number that would skip ledgers or is before its first [default: for stream, the one after what other pipelines have of its topics, or else latest; 2 for exports]
+    /// The first ledger: a number, earliest or latest. A pipeline that has run before goes on where it stopped, and refuses a number after that or before its first ledger [default: for stream, the one after what other pipelines have of its topics, or else latest; 2 for exports]
     #[arg(short, long, value_parser = values::start_ledger, value_name = "LEDGER")]
     start_ledger: Option<StartLedger>,
 

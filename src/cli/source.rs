@@ -80,8 +80,8 @@ pub struct SourceArgs {
     #[arg(long, default_value = Prefetch::default().downloads.to_string(), value_parser = values::positive, value_name = "N")]
     num_workers: u32,
 
-    /// The most ledgers that are fetched ahead; they are also limited to 16 MiB, and as much again on its way, and in a
-    /// folder to 8 files
+    /// The most ledgers to fetch ahead. Whatever this says, at most 16 MiB wait and 16 MiB are being downloaded, and a
+    /// folder is read at most 8 files ahead
     #[arg(long, default_value = Prefetch::default().files.to_string(), value_parser = values::positive, value_name = "N")]
     buffer_size: u32,
 
