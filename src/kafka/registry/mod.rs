@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use backon::Retryable;
+use backon::{BackoffBuilder, ExponentialBuilder, Retryable};
 use parking_lot::Mutex;
 use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
@@ -25,6 +25,9 @@ use crate::retry::backoff;
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 /// What outlasts this many further tries is left to the pipeline's own back-off.
 const RETRIES: usize = 2;
+/// Apicurio also reports a conflict when two writes meet, even to different subjects. So unless the registry judges the
+/// schema incompatible, a conflict is believed only after this many further tries.
+const CONFLICT_RETRIES: usize = 8;
 /// The registry's codes for a missing subject, version and schema. Any other 404 is of a wrong path.
 const NOT_REGISTERED: [u64; 3] = [40401, 40402, 40403];
 const READ_ONLY: u64 = 42205;
@@ -70,9 +73,17 @@ impl Answer {
         self.status == StatusCode::NOT_FOUND && NOT_REGISTERED.iter().any(|&code| self.body["error_code"] == code)
     }
 
+    fn is_incompatible(&self) -> bool {
+        self.body["is_compatible"] == false
+    }
+
     fn reason(&self) -> String {
         self.quote([&self.body["message"]].into_iter().chain(self.body["messages"].as_array().into_iter().flatten()))
     }
+}
+
+fn pauses(retries: usize) -> ExponentialBuilder {
+    backoff(Duration::from_millis(100), Duration::from_millis(500)).with_max_times(retries)
 }
 
 /// Splits a URL from the user and password in it.
@@ -158,19 +169,25 @@ impl Registry {
     }
 
     async fn register(&self, subject: &str, schema: &str) -> Result<u32> {
-        let answer = self.ask(&["subjects", subject, "versions"], self.normalize, Some(schema)).await?;
-        if let Some(id) = answer.id() {
-            return Ok(id);
+        let mut pauses = pauses(CONFLICT_RETRIES).build();
+        loop {
+            let answer = self.ask(&["subjects", subject, "versions"], self.normalize, Some(schema)).await?;
+            if let Some(id) = answer.id() {
+                return Ok(id);
+            }
+            // Registries refuse a write in many ways, even as a conflict. None matters if the schema is there.
+            if let Some(id) = self.look_up(subject, schema).await?.id() {
+                return Ok(id);
+            }
+            if answer.status != StatusCode::CONFLICT {
+                return Err(self.refusal(subject, &answer));
+            }
+            let verdict = self.compatibility(subject, schema).await?;
+            match pauses.next() {
+                Some(pause) if !verdict.is_incompatible() => tokio::time::sleep(pause).await,
+                _ => return Err(self.incompatibility(subject, &(answer.reason() + &verdict.reason()))),
+            }
         }
-        // Registries refuse a write in many ways, even as a conflict. None matters if the schema is there.
-        if let Some(id) = self.look_up(subject, schema).await?.id() {
-            return Ok(id);
-        }
-        if answer.status == StatusCode::CONFLICT {
-            let verdict = self.compatibility(subject, schema).await.map(|verdict| verdict.reason());
-            return Err(self.incompatibility(subject, &(answer.reason() + &verdict.unwrap_or_default())));
-        }
-        Err(self.refusal(subject, &answer))
     }
 
     async fn compatibility(&self, subject: &str, schema: &str) -> Result<Answer> {
@@ -180,11 +197,7 @@ impl Registry {
     /// Passes if the registry gives no verdict, since registering may be allowed where this question is not.
     async fn require_compatible(&self, subject: &str, schema: &str) -> Result<()> {
         let verdict = self.compatibility(subject, schema).await?;
-        if verdict.body["is_compatible"] == false {
-            Err(self.incompatibility(subject, &verdict.reason()))
-        } else {
-            Ok(())
-        }
+        if verdict.is_incompatible() { Err(self.incompatibility(subject, &verdict.reason())) } else { Ok(()) }
     }
 
     fn incompatibility(&self, subject: &str, reason: &str) -> anyhow::Error {
@@ -220,9 +233,8 @@ impl Registry {
             url.query_pairs_mut().append_pair(switch, "true");
         }
         let body = schema.map(|schema| json!({ "schema": schema }).to_string());
-        let pauses = backoff(Duration::from_millis(100), Duration::from_millis(500)).with_max_times(RETRIES);
         let send = || self.server.ask(&url, body.as_deref().map(|body| (MEDIA_TYPE, body)));
-        match send.retry(pauses).when(|failure| matches!(failure, Failure::Down(_))).await {
+        match send.retry(pauses(RETRIES)).when(|failure| matches!(failure, Failure::Down(_))).await {
             Ok(answer) => Ok(answer),
             Err(Failure::Down(why)) => {
                 fault!(Down(Registry), "cannot reach the schema registry at {} (--schema-registry): {why}", self.url())

@@ -55,6 +55,23 @@ fn an_incompatibility_comes_with_the_reason_that_is_given_only_when_asked_for() 
 }
 
 #[test]
+fn a_conflict_that_is_no_incompatibility_is_believed_only_when_it_lasts() {
+    let conflicting = |times: usize, verdict: (u16, Value)| {
+        let conflicts = Arc::new(Mutex::new(vec![error(409); times]));
+        scripted(move |path, _| match path {
+            "/subjects/t-value/versions" => conflicts.lock().pop().unwrap_or((200, json!({"id": 7}))),
+            "/subjects/t-value" => error(40403),
+            _ => verdict.clone(),
+        })
+    };
+    let compatible = || (200, json!({"is_compatible": true}));
+    assert_eq!(id(&conflicting(2, error(40401)), "a"), Ok(7));
+    assert_eq!(id(&conflicting(2, compatible()), "a"), Ok(7));
+    // As under a transitive rule, which an older version breaks.
+    assert!(id(&conflicting(CONFLICT_RETRIES + 1, compatible()), "a").unwrap_err().contains("incompatible schema"));
+}
+
+#[test]
 fn a_registry_that_may_only_be_read_serves_what_it_has_and_says_how_to_add_the_rest() {
     for refusal in [42205, 40301, 405, 409, 422] {
         let full =
