@@ -62,6 +62,7 @@ mod sink;
 mod source;
 #[cfg(feature = "program")]
 mod state;
+mod version;
 mod watch;
 
 pub use stellar_xdr as xdr;

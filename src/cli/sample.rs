@@ -14,6 +14,7 @@ use crate::sample::{ArchiveWriter, Chain, LakeWriter, PASSPHRASE, header_of};
 use crate::shutdown::Shutdown;
 use crate::source::lake::Layout;
 use crate::state::random_id;
+use crate::version;
 
 const SETTINGS_FILE: &str = ".sample.json";
 /// A lake is continued by making its ledgers again, so this rises whenever [`Chain`] comes to give other bytes.
@@ -68,11 +69,6 @@ fn frequency(text: &str) -> Result<u32, &'static str> {
     text.trim().parse().ok().filter(|frequency| [8, 64].contains(frequency)).ok_or("it is 64 or 8")
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
-}
-
 /// All that the chain depends on. It is kept in the lake, so that a later run can replay it and go on.
 #[derive(Serialize, Deserialize)]
 struct ChainSettings {
@@ -113,8 +109,9 @@ impl ChainSettings {
 impl SampleArgs {
     pub fn run(self, shutdown: &Shutdown) -> Result<()> {
         let mut settings = self.settings()?;
-        let mut lake = self.lake(&settings)?;
-        let first = (settings.start_ledger..).find(|&ledger| !lake.path(ledger).exists()).unwrap_or(u32::MAX);
+        let per_folder = Layout::default().batches_per_partition;
+        let mut lake = LakeWriter::with_layout(&self.folder, PASSPHRASE, settings.ledgers_per_file, per_folder)?;
+        let first = lake.newest()?.map_or(settings.start_ledger, |newest| newest.saturating_add(1));
         ensure!(
             first <= LAST_LEDGER,
             "{} has reached the highest ledger number: give a new folder",
@@ -124,9 +121,8 @@ impl SampleArgs {
         let end = (u64::from(first) + u64::from(count)).next_multiple_of(settings.ledgers_per_file.into());
         let last = (end - 1).min(LAST_LEDGER.into()) as u32;
         settings.save(&self.folder, &lake)?;
-        let archive = self.archive.as_deref().map(|folder| self.open_archive(folder, &mut settings, first, shutdown));
-        let mut archive = archive.transpose()?;
-        settings.save(&self.folder, &lake)?;
+        let open = |folder| self.open_archive(folder, &lake, &mut settings, first, shutdown);
+        let mut archive = self.archive.as_deref().map(open).transpose()?;
 
         tracing::info!("writing ledgers of the sample network to {}, from {first} on", self.folder.display());
         let mut chain =
@@ -165,6 +161,7 @@ impl SampleArgs {
     fn open_archive(
         &self,
         folder: &Path,
+        lake: &LakeWriter,
         settings: &mut ChainSettings,
         first: u32,
         shutdown: &Shutdown,
@@ -177,7 +174,7 @@ impl SampleArgs {
         let marker = format!(".sample-{}", random_id());
         let new = ArchiveSettings { marker, first_ledger: first, checkpoint_every, entries, base: Vec::new() };
         settings.archive.get_or_insert(new);
-        settings.save(&self.folder, &self.lake(settings)?)?;
+        settings.save(&self.folder, lake)?;
         let seed = settings.seed;
         let wanted = settings.archive.as_mut().context("the lake has no archive")?;
         // From here on the folder counts as this lake's, however the run ends.
@@ -189,21 +186,17 @@ impl SampleArgs {
         if wanted.entries > 0 && !has_base && (wanted.first_ledger == first || !wanted.base.is_empty()) {
             tracing::info!("writing {} entries to {}", wanted.entries, folder.display());
             wanted.base = archive.write_base(wanted.entries.into(), seed, || shutdown.check())?;
+            settings.save(&self.folder, lake)?;
         }
         Ok(archive)
-    }
-
-    fn lake(&self, settings: &ChainSettings) -> Result<LakeWriter> {
-        let per_folder = Layout::default().batches_per_partition;
-        LakeWriter::with_layout(&self.folder, PASSPHRASE, settings.ledgers_per_file, per_folder)
     }
 
     fn settings(&self) -> Result<ChainSettings> {
         let path = self.folder.join(SETTINGS_FILE);
         if let Ok(stored) = std::fs::read(&path) {
             let cannot_read = || format!("cannot read {}", path.display());
-            let Versioned { version } = serde_json::from_slice(&stored).with_context(cannot_read)?;
-            ensure!(version <= VERSION, "{} is from a newer release: upgrade ledgertap", path.display());
+            let version = version::of_json(&stored).with_context(cannot_read)?;
+            version::refuse_newer(&path.display().to_string(), version, VERSION)?;
             ensure!(
                 version == VERSION,
                 "{} is from an earlier release, which made other ledgers. It can be read, but not continued: give a new folder",

@@ -1,5 +1,6 @@
 //! Writes ledgers into a folder as Galexie would.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use stellar_xdr as xdr;
 
 use super::{PASSPHRASE, header_of};
 use crate::ledger::{Network, to_xdr};
-use crate::source::lake::{Layout, Manifest};
+use crate::source::lake::{FileRange, Layout, Manifest};
 
 /// A lake in a folder. Each file appears whole or not at all.
 #[derive(Debug)]
@@ -41,6 +42,21 @@ impl LakeWriter {
     /// The file that holds a ledger.
     pub fn path(&self, ledger: u32) -> PathBuf {
         self.root.join(self.layout.key(ledger))
+    }
+
+    /// The last ledger of the newest file. Older files may have been deleted.
+    pub(crate) fn newest(&self) -> Result<Option<u32>> {
+        let names = |folder: &Path| {
+            let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<Result<BTreeSet<_>>>()
+        };
+        // The newest names sort first.
+        for partition in names(&self.root)?.iter().filter(|name| FileRange::of_folder(name).is_some()) {
+            if let Some(file) = names(&self.root.join(partition))?.iter().find_map(|name| FileRange::of_file(name)) {
+                return Ok(Some(file.last));
+            }
+        }
+        Ok(None)
     }
 
     /// Adds ledgers, and writes each file that they complete.

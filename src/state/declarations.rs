@@ -14,6 +14,7 @@ use super::checkpoint::Checkpoint;
 use super::timeline::Timeline;
 use crate::error::fault;
 use crate::tables::{Catalog, Decoder};
+use crate::version;
 
 const VERSION: u32 = 1;
 const PREFIX: &str = "declarations.";
@@ -61,7 +62,7 @@ fn read(digest: &str, get: &impl Fn(&str) -> Result<Option<Bytes>>) -> Result<Ar
             fault!(Mismatch, "the record {key}, with the pipeline's declared contracts, is gone"; "start a new pipeline");
         };
         let part: Part = serde_json::from_slice(&record).with_context(|| format!("the record {key} is damaged"))?;
-        super::refuse_newer("the record of the declared contracts", part.version, VERSION)?;
+        version::refuse_newer("the record of the declared contracts", part.version, VERSION)?;
         whole += &part.text;
         if index + 1 >= part.parts {
             break;

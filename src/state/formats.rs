@@ -9,6 +9,7 @@ use super::jobs::{Job, Load};
 use crate::error::fault;
 use crate::schema::Revision;
 use crate::tables::TableId;
+use crate::version;
 
 /// The fields in which format 2 kept what the pipeline owed.
 #[derive(Deserialize)]
@@ -32,13 +33,8 @@ struct Snapshot2 {
 impl Checkpoint {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         const NOT_WHOLE: &str = "the checkpoint is not whole";
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let Versioned { version } =
-            serde_json::from_slice(bytes).context("the checkpoint is not one of ledgertap's")?;
-        super::refuse_newer("the checkpoint", version, VERSION)?;
+        let version = version::of_json(bytes).context("the checkpoint is not one of ledgertap's")?;
+        version::refuse_newer("the checkpoint", version, VERSION)?;
         let mut checkpoint: Self = serde_json::from_slice(bytes).context(NOT_WHOLE)?;
         if version == 1 {
             checkpoint.epochs = Epochs::of_format_1(checkpoint.start_ledger, &checkpoint.tables);

@@ -17,8 +17,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bytes::{Buf, Bytes};
 
-use super::{Changes, State, unless_missing};
+use super::{Changes, State};
+use crate::error::unless_missing;
 use crate::ledger::Position;
+use crate::version;
 
 pub(super) const PREFIX: &str = "xu:";
 const LATE_PREFIX: &str = "xb:";
@@ -57,7 +59,11 @@ impl Payload {
 
 impl Bundle {
     fn parse(sequence: u32, stored: Bytes) -> Result<Self> {
-        super::refuse_newer("the undo journal", stored.first().map_or(0, |&version| version.into()), IN_A_FILE.into())?;
+        version::refuse_newer(
+            "the undo journal",
+            stored.first().map_or(0, |&version| version.into()),
+            IN_A_FILE.into(),
+        )?;
         let position = |sequence, at: usize| {
             let (hash, rest) = stored.get(at..)?.split_first_chunk()?;
             Some(Position { sequence, hash: *hash, closed_at: i64::from_be_bytes(*rest.first_chunk()?) })

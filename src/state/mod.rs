@@ -30,9 +30,6 @@ mod spans;
 mod tests;
 mod timeline;
 
-use anyhow::Result;
-
-use crate::error::{fault, unless_missing};
 pub use checkpoint::{Bid, Checkpoint, ClaimedRange, Format, Life, TableMark, random_id};
 pub use coverage::{Coverage, Runs};
 pub use db::{Changes, IfDamaged, Locked, State, row_key};
@@ -44,11 +41,3 @@ pub use local::Local;
 pub use snapshots::RELOAD_EVERY;
 pub use spans::{Span, SpanChange, Spans};
 pub use timeline::{ListChange, Terms, Timeline};
-
-/// Fails if `what` is stored in a version of its format that is above the `known` one.
-fn refuse_newer(what: &str, version: u32, known: u32) -> Result<()> {
-    if version > known {
-        fault!(Mismatch, "{what} has format version {version}, and this release reads up to {known}"; "upgrade ledgertap");
-    }
-    Ok(())
-}

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use anyhow::Result;
+
 use super::*;
 use crate::ledger::Position;
 use crate::tables::TableId;

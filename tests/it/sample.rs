@@ -35,6 +35,21 @@ fn a_growing_sample_that_is_killed_goes_on_along_its_chain_and_never_back_in_tim
 }
 
 #[test]
+fn a_growing_sample_whose_oldest_files_were_deleted_goes_on_after_its_newest() {
+    let here = TestLake::up_to(1);
+    let read = |end| here.beside(&format!("export_ledgers -s 64000 -e {end} -o - --source pruned")).ok().stdout;
+    here.beside("sample pruned -s 63999 -n 3").ok();
+    let before = read(64_001);
+    fs::remove_dir_all(here.path("pruned/FFFFFFFF--0-63999")).unwrap();
+
+    here.beside("sample pruned --every 1ms -n 2").ok().said(&["from 64002 on"]);
+
+    let after = read(64_003);
+    assert!(after.starts_with(&before));
+    assert_eq!(sequences(&after), [64_000, 64_001, 64_002, 64_003]);
+}
+
+#[test]
 fn a_folder_with_other_things_in_it_is_left_alone() {
     let lake = TestLake::up_to(2);
     let manifest = fs::read(lake.root().join(".config.json")).unwrap();

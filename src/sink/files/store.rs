@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::names::{OWN_FOLDER, Part};
-use crate::error::{fault, unless_missing};
+use crate::error::unless_missing;
 use crate::objects::{Allowed, Objects};
 use crate::shutdown::RUNTIME;
+use crate::version;
 
 /// The most that a record in [`OWN_FOLDER`] may hold.
 const RECORD_BYTES: u64 = 64 << 20;
@@ -26,7 +27,7 @@ pub enum Store {
     Bucket(Objects),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
@@ -90,9 +91,6 @@ impl Store {
 
     /// The record called `name` in [`OWN_FOLDER`], if it is there.
     pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Allowed<Option<T>>> {
-        #[derive(Deserialize)]
-        struct Anything {}
-
         let bytes = match self.tail(&own(name), RECORD_BYTES)? {
             Allowed::Yes(Some(bytes)) => bytes,
             Allowed::Yes(None) => return Ok(Allowed::Yes(None)),
@@ -100,10 +98,7 @@ impl Store {
         };
         let path = self.describe(&own(name));
         let damaged = || format!("{path} is damaged: delete it, or write to another folder");
-        let Versioned { version, record: Anything {} } = serde_json::from_slice(&bytes).with_context(damaged)?;
-        if version > VERSION {
-            fault!(Mismatch, "{path} has format version {version}, and this release reads up to {VERSION}"; "upgrade ledgertap");
-        }
+        version::refuse_newer(&path, version::of_json(&bytes).with_context(damaged)?, VERSION)?;
         Ok(Allowed::Yes(Some(serde_json::from_slice(&bytes).with_context(damaged)?)))
     }
 

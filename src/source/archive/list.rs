@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::error::fault;
+use crate::version;
 
 /// The state file of the newest checkpoint.
 pub const ROOT_KEY: &str = ".well-known/stellar-history.json";
@@ -80,12 +81,8 @@ pub struct State {
 impl State {
     /// `name` is the file's, for messages.
     pub fn parse(json: &[u8], name: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
         let damaged = |error| super::records::damaged(name, format_args!("it is no state file of an archive: {error}"));
-        let Versioned { version } = serde_json::from_slice(json).map_err(damaged)?;
+        let version = version::of_json(json).map_err(damaged)?;
         if version > NEWEST_VERSION {
             fault!(Damaged, "{name} is of version {version}, and this release reads up to {NEWEST_VERSION}"; "upgrade ledgertap");
         }

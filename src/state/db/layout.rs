@@ -8,7 +8,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::state::refuse_newer;
+use crate::version::refuse_newer;
 
 pub const KEY: &[u8] = b"\0v";
 pub const LATEST: u8 = 3;

@@ -28,8 +28,8 @@ use self::database::Database;
 use self::store::Store;
 use self::tree::Tree;
 use self::upgrade::{SLED, STORE};
-use super::{Checkpoint, journal, unless_missing};
-use crate::error::Cause;
+use super::{Checkpoint, journal};
+use crate::error::{Cause, unless_missing};
 
 /// A file for `status` and `check`, which the lock keeps out. No run goes on from it.
 const CURSOR_COPY: &str = "checkpoint.json";

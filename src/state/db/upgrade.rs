@@ -13,8 +13,8 @@ use super::changes::CURSOR;
 use super::layout;
 use super::store::Store;
 use super::tree::{self, Tree};
+use crate::error::unless_missing;
 use crate::failpoint::failpoint;
-use crate::state::unless_missing;
 
 pub const SLED: &str = "sled";
 pub const STORE: &str = "store";
