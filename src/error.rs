@@ -1,5 +1,6 @@
 //! The few kinds of failure that change what happens next, and the one function that says what does.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, io};
 
 /// A failure that the engine or the exit status tells apart. It may stand anywhere in an error's chain.
@@ -136,6 +137,11 @@ pub fn stdout_error(error: io::Error) -> anyhow::Error {
         io::ErrorKind::BrokenPipe => Fault::stopped().into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),
     }
+}
+
+/// Turns a thread's panic into an error, for whoever waits for its work.
+pub fn guarded<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| anyhow::bail!("a bug stopped a worker; please report it"))
 }
 
 /// Turns the error for a file or folder that is not there into `None`.

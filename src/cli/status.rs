@@ -9,6 +9,7 @@ use super::print_line;
 use super::source::SourceArgs;
 use super::stream::{SinkKind, StateArgs};
 use crate::kafka::Client;
+use crate::observe::counted;
 use crate::observe::log::{LogFormat, harmless};
 use crate::observe::progress::left;
 use crate::ops::status::{PrefixHistory, ReplayStatus, SnapshotStatus, Status};
@@ -77,8 +78,8 @@ fn text(status: &Status) -> String {
         _ => "nothing yet".to_owned(),
     };
     let lag = match (status.lag_ledgers, status.end_ledger, status.lake_tip) {
-        (Some(lag), Some(end), _) => format!("{lag} ledgers to the shard's end, {end}"),
-        (Some(lag), None, Some(tip)) => format!("{lag} ledgers to the lake's tip, {tip}"),
+        (Some(lag), Some(end), _) => format!("{} to the shard's end, {end}", counted(lag, "ledger")),
+        (Some(lag), None, Some(tip)) => format!("{} to the lake's tip, {tip}", counted(lag, "ledger")),
         _ => "unknown in ledgers: give the lake as --source".to_owned(),
     };
     let writer = match (status.writer_alive, status.writer_seen_seconds_ago) {
@@ -90,7 +91,7 @@ fn text(status: &Status) -> String {
     let rate = status.ledgers_per_second.map(|rate| format!("{rate:.1} ledgers a second{}", left(status.seconds_left)));
     let watchlist = status.watchlist.as_ref().map(|list| {
         let sweeping = if list.sweeping { "; the entries of those that left are being removed" } else { "" };
-        format!("{} from ledger {} on{sweeping}", crate::watch::counted(list.subjects), list.first_ledger)
+        format!("{} from ledger {} on{sweeping}", counted(list.subjects, "subject"), list.first_ledger)
     });
     let replay = status.watchlist.as_ref().and_then(|list| list.replay.as_ref()).map(|replay| match replay {
         ReplayStatus::Waiting => "waiting to write the history of the subjects that joined".to_owned(),

@@ -16,6 +16,7 @@ use super::values::{self, Tables};
 use crate::engine::{DEFAULT_LEASE, Engine, OnFork, Range, Request, StartLedger, Summary, TableChoice};
 use crate::error::{Cause, fault};
 use crate::ledger::Network;
+use crate::observe::counted;
 use crate::observe::http;
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
@@ -272,7 +273,11 @@ impl StreamArgs {
             check_whole(&engine, &summary)?;
         }
         if outcome.is_ok() || summary.ledgers > 0 {
-            tracing::info!("committed {} rows of {} ledgers in this run", summary.rows, summary.ledgers);
+            tracing::info!(
+                "committed {} of {} in this run",
+                counted(summary.rows, "row"),
+                counted(summary.ledgers, "ledger")
+            );
         }
         outcome
     }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::iter::Fuse;
 use std::ops::RangeFrom;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use parking_lot::{Condvar, Mutex};
 
+use crate::error::guarded;
 use crate::ledger::STACK_BYTES;
 use crate::shutdown::Shutdown;
 
@@ -115,10 +115,6 @@ fn worker_thread() -> Builder {
 
 fn run_once<T>((work, stop): (impl FnOnce(&Shutdown) -> Result<T>, Shutdown)) -> Result<(T, usize)> {
     Ok((work(&stop)?, 0))
-}
-
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("a bug stopped a worker; please report it")))
 }
 
 impl<T> Pool<T> {

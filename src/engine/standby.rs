@@ -11,6 +11,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use super::claimant::Claimant;
 use super::setup::Engine;
 use super::writer;
+use crate::observe::counted;
 use crate::observe::metrics::{METRICS, metric};
 use crate::sink::Sink;
 use crate::state::Checkpoint;
@@ -51,7 +52,7 @@ impl ListCheck {
             tracing::warn!(
                 "this standby's watchlist differs from the writer's, and would take its place after a takeover: it has {}, \
                  and the writer's has {}",
-                watch::counted(self.subjects),
+                counted(self.subjects, "subject"),
                 theirs.map_or(0, |mark| mark.subjects)
             );
         }

@@ -13,6 +13,7 @@ use super::plan::{self, Beginning, FirstSnapshot, Outlook, Plan};
 use super::range::StartLedger;
 use super::setup::Engine;
 use crate::error::{Cause, fault};
+use crate::observe::counted;
 use crate::schema::Kind;
 use crate::sink::{Sink, Stored};
 use crate::state::{Checkpoint, Format};
@@ -88,8 +89,10 @@ impl Engine {
             let Some(oldest) = forked.last() else { return self.try_next_ledger(checkpoint) };
             let name = self.reader.source.name();
             let ancestor = oldest.parent.sequence;
-            plan.warnings
-                .push(format!("{name} has forked after ledger {ancestor}: {} ledgers are to be undone", forked.len()));
+            plan.warnings.push(format!(
+                "{name} has forked after ledger {ancestor}: {} must be undone",
+                counted(forked.len(), "ledger")
+            ));
             Ok(None)
         });
         match outcome {
@@ -277,7 +280,7 @@ impl Engine {
                 true => String::new(),
                 false => format!("; {} keep everything, since their rows have no owner", TableId::list(&whole)),
             };
-            tracing::info!("watching {}{stored}{whole}", crate::watch::counted(list.subjects));
+            tracing::info!("watching {}{stored}{whole}", counted(list.subjects, "subject"));
         }
         Ok(())
     }

@@ -16,13 +16,14 @@ use crate::contracts::code::Pointer;
 use crate::failpoint::failpoint;
 use crate::format::Encoder;
 use crate::ledger::Position;
+use crate::observe::counted;
 use crate::observe::metrics::{METRICS, metric};
 use crate::shutdown::Shutdown;
 use crate::sink::{Demand, Encoded, Keyed, KeyedRow, Purpose, Session, Sink};
 use crate::state::journal::Bundle;
 use crate::state::{Checkpoint, Code, Life, ListChange, Terms, Timeline, declarations};
 use crate::tables::TableId;
-use crate::watch::{self, Watchlist};
+use crate::watch::Watchlist;
 
 metric!(pub WRITER: Gauge = "writer", "1 while this instance holds the pipeline, 0 while it waits");
 metric!(COMMIT_SECONDS: Histogram = "commit_duration_seconds", "Time that a commit takes", Histogram::new(exponential_buckets(0.005, 2.0, 14)));
@@ -248,8 +249,7 @@ impl<'w> SinkWriter<'w> {
         let lookback = self.claimant.request.lookback.filter(|_| is_census);
         let added = self.change(|timeline| timeline.follow(links, lookback))??;
         if added > 0 {
-            let plural = if added == 1 { "" } else { "s" };
-            tracing::info!("following {added} more contract{plural} by code from ledger {ledger} on");
+            tracing::info!("following {} by code from ledger {ledger} on", counted(added, "more contract"));
             failpoint("after-find")?;
         }
         Ok(added > 0)
@@ -258,7 +258,7 @@ impl<'w> SinkWriter<'w> {
     pub(super) fn announce_list(&self, change @ ListChange { joined, left, stayed }: ListChange) {
         let ledger = self.checkpoint().next_ledger();
         if change.has_other_subjects() {
-            let subjects = watch::counted(joined + stayed);
+            let subjects = counted(joined + stayed, "subject");
             tracing::info!("the watchlist has {subjects} from ledger {ledger} on: {joined} joined, {left} left");
         }
         let has_shrunk = left > stayed.max(1);
@@ -287,7 +287,11 @@ impl<'w> SinkWriter<'w> {
         self.transaction().counts.undone_ledgers = bundles.len() as u64;
         failpoint("before-undo")?;
         self.change(|timeline| timeline.rewind(survivor))??;
-        tracing::warn!("undid {} ledgers; the pipeline stands at ledger {}", bundles.len(), survivor.sequence);
+        tracing::warn!(
+            "undid {}; the pipeline stands at ledger {}",
+            counted(bundles.len(), "ledger"),
+            survivor.sequence
+        );
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use crate::format::{Encoder, Encoding, Records, avro};
 use crate::kafka::topics::Settings;
 use crate::kafka::{Client, MAX_RECORD_BYTES, Topic, setting_number};
 use crate::ledger::Ledger;
+use crate::observe::counted;
 use crate::schema::Revision;
 use crate::shutdown::Shutdown;
 use crate::sink::Sink;
@@ -102,7 +103,7 @@ impl Report {
 
     pub fn watchlist(&mut self, engine: &Engine) -> Result<()> {
         let Some(list) = &engine.request.watchlist else { return Ok(()) };
-        self.say("watchlist", Ok(format!("it has {}: {}", crate::watch::counted(list.len()), list.counts()))).map(drop)
+        self.say("watchlist", Ok(format!("it has {}: {}", counted(list.len(), "subject"), list.counts()))).map(drop)
     }
 
     pub fn archive(&mut self, engine: &Engine) -> Result<()> {

@@ -12,6 +12,7 @@ use super::writers::Writers;
 use super::{Labels, MAX_SUBJECTS, Subject, Watchlist, file};
 use crate::error::{Fault, fault};
 use crate::ledger::Network;
+use crate::observe::counted;
 use crate::shutdown::Shutdown;
 
 /// How long a file must have rested at a start, and how often a start waits for that.
@@ -55,7 +56,7 @@ impl Inputs {
         let count = labels.len();
         labels.retain(|_, label| !label.is_empty());
         if labels.len() < count {
-            let twice = super::counted(count - labels.len());
+            let twice = counted(count - labels.len(), "subject");
             tracing::warn!("the watchlist gives two different labels to {twice}, which therefore get none");
         }
         Arc::new(Watchlist::new(network, self.subjects().cloned()).labelled(labels))

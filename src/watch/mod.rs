@@ -20,6 +20,7 @@ use stellar_xdr as xdr;
 use stellar_xdr::LedgerEntryData as Data;
 
 use crate::ledger::{Asset, Holding, Ledger, Network, Strkey, Transaction, symbol};
+use crate::observe::counted;
 pub use follower::Follower;
 pub use inputs::Inputs;
 use sieve::KeyFilter;
@@ -244,13 +245,8 @@ impl fmt::Display for Counts {
             (self.assets, "asset"),
             (self.wasms, "Wasm"),
         ];
-        let name = |(count, kind): (usize, &str)| format!("{count} {kind}{}", if count == 1 { "" } else { "s" });
+        let name = |(count, kind): (usize, &str)| counted(count, kind);
         let names: Vec<_> = kinds.into_iter().filter(|(count, _)| *count > 0).map(name).collect();
         if names.is_empty() { f.write_str("no subjects") } else { f.write_str(&names.join(", ")) }
     }
-}
-
-/// "1 subject", or "2 subjects".
-pub fn counted(subjects: usize) -> String {
-    format!("{subjects} subject{}", if subjects == 1 { "" } else { "s" })
 }

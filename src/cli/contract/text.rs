@@ -5,6 +5,7 @@ use stellar_xdr as xdr;
 use crate::contracts::draft::{Draft, Drafts, MOST_SHAPES};
 use crate::contracts::syntax::{Written, joined};
 use crate::contracts::{Definition, Event, Spec};
+use crate::observe::counted;
 use crate::observe::text::printable;
 use crate::ops::contract::Search;
 use crate::schema::Text;
@@ -62,7 +63,7 @@ impl Found<'_> {
     fn section(&self, Draft { name, event, count, example }: &Draft) -> String {
         let shown = |value| printable(&PlainText(value).to_text()).chars().take(EXAMPLE_CHARS).collect::<String>();
         let mut lines = vec![
-            format!("\n# Seen {count} {}. The first had:", if *count == 1 { "time" } else { "times" }),
+            format!("\n# Seen {}. The first had:", counted(*count, "time")),
             format!("#   topics {}", joined(example.topics.iter().map(shown))),
             format!("#   data   {}", shown(&example.data)),
             format!("[{}.events.{name}]", self.name),

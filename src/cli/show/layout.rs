@@ -3,6 +3,7 @@
 use std::io::{Result, Write};
 
 use crate::cli::fields::{ShownRow, shown};
+use crate::observe::counted;
 use crate::ops::show::Report;
 use crate::schema::{Civil, Column, Form, Revision, Text, Type};
 use crate::tables::{EntryState, TableId};
@@ -26,7 +27,7 @@ pub fn write(report: &Report, asked: &[TableId], left_out: &[TableId], out: &mut
     }
     let tables = Vec::from_iter(report.tables.iter().filter(|(table, rows)| asked.contains(table) && !rows.is_empty()));
     for (table, rows) in &tables {
-        let heading = format!("{table}: {} {}", rows.len(), if rows.len() == 1 { "row" } else { "rows" });
+        let heading = format!("{table}: {}", counted(rows.len(), "row"));
         if left_out.contains(table) {
             writeln!(out, "\n{heading}, shown with --tables {table}")?;
             continue;

@@ -110,10 +110,10 @@ impl Throttle {
     /// The process has one for each `address`, since a server that is empty or down is opened again and again. `name`
     /// is for the log, `rate` the most requests a second, and `longest_pause` bounds a pause that is not asked for.
     pub fn of(address: &str, name: String, rate: Option<f64>, longest_pause: Duration) -> Arc<Self> {
-        static PACES: Mutex<BTreeMap<String, Arc<Throttle>>> = Mutex::new(BTreeMap::new());
+        static THROTTLES: Mutex<BTreeMap<String, Arc<Throttle>>> = Mutex::new(BTreeMap::new());
         let least_gap = rate.and_then(|rate| Duration::try_from_secs_f64(MARGIN / rate).ok()).unwrap_or_default();
         let new = || Self { name, least_gap, longest_pause, queue: Default::default(), state: Mutex::default() };
-        PACES.lock().entry(address.to_owned()).or_insert_with(|| Arc::new(new())).clone()
+        THROTTLES.lock().entry(address.to_owned()).or_insert_with(|| Arc::new(new())).clone()
     }
 
     /// Returns the moment at which the request may leave.

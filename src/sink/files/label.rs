@@ -11,9 +11,10 @@ use super::names::{Ledgers, Series};
 use super::store::Store;
 use crate::ledger::Network;
 use crate::objects::Allowed;
+use crate::observe::counted;
 use crate::schema::{Column, Form, Revision, Type};
 use crate::tables::TableId;
-use crate::watch::{self, Watchlist};
+use crate::watch::Watchlist;
 
 const NAME: &str = "label.json";
 
@@ -128,7 +129,7 @@ impl Label {
         };
         let other = series.iter().filter_map(|series| self.files.get(series)).find(|files| !fits(files));
         let other = other.or(self.files.values().next().filter(|_| !self.files.values().any(|files| fits(&files))))?;
-        let describe = |list: &ListDigest| format!("a watchlist of {}", watch::counted(list.subjects));
+        let describe = |list: &ListDigest| format!("a watchlist of {}", counted(list.subjects, "subject"));
         Some(match (&other.watchlist, &run.watchlist) {
             (None, _) => "has files with every row, and this run has --watch".to_owned(),
             (Some(list), None) => format!("has files for {}, and this run has no --watch", describe(list)),

@@ -1,13 +1,13 @@
 //! A file's ledgers one by one, in the memory of a few.
 
 use std::io::Read;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tokio::sync::mpsc;
 
 use super::{File, FileRange};
+use crate::error::guarded;
 use crate::ledger::{Batch, MAX_LEDGER_BYTES, STACK_BYTES, meta_length};
 use crate::source::Undecoded;
 use crate::source::inflate::measure;
@@ -28,8 +28,7 @@ impl File {
         let split = move || {
             let send_all = || self.for_each(wanted, |ledger| sender.blocking_send(Ok(ledger)).is_ok());
             // A channel that merely closes says that the file has no more ledgers.
-            let outcome = catch_unwind(AssertUnwindSafe(send_all));
-            if let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow!("reading {} panicked", self.name))) {
+            if let Err(error) = guarded(send_all) {
                 let _ = sender.blocking_send(Err(error));
             }
         };

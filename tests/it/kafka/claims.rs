@@ -119,7 +119,7 @@ fn check_and_stream_agree_about_a_fork() {
 
     assert!(scene.command("check").run().exited(1).stdout.contains("has forked: after ledger 7"));
     scene.command("stream -e 11").run().exited(4);
-    assert!(scene.command("check --on-fork undo").ok().stdout.contains("3 ledgers are to be undone"));
+    assert!(scene.command("check --on-fork undo").ok().stdout.contains("3 ledgers must be undone"));
     scene.command("stream -e 11 --on-fork undo").ok();
 }
 

@@ -13,10 +13,10 @@ use crate::engine::setup::Engine;
 use crate::engine::writer::SinkWriter;
 use crate::failpoint::failpoint;
 use crate::format::Records;
+use crate::observe::counted;
 use crate::observe::metrics::metric;
 use crate::sink::{KeyedRow, Purpose};
 use crate::state::Pass;
-use crate::watch;
 use reading::Gap;
 
 metric!(ROWS: Counter = "replay_rows", "Rows that replays have written for subjects that joined the watchlist");
@@ -141,7 +141,7 @@ fn pass_of<'w>(writer: &'w mut SinkWriter) -> Result<&'w mut Pass> {
 }
 
 fn begin(writer: &mut SinkWriter, newcomers_from: u32) -> Result<()> {
-    let subjects = watch::counted(writer.change(|timeline| timeline.begin_replay(newcomers_from))?);
+    let subjects = counted(writer.change(|timeline| timeline.begin_replay(newcomers_from))?, "subject");
     let Pass { next_ledger, last_ledger, .. } = pass_of(writer)?;
     if next_ledger <= last_ledger {
         tracing::info!("replaying ledgers {next_ledger} to {last_ledger} for {subjects}");
