@@ -7,8 +7,9 @@ mod readers;
 
 use serde_json::Value;
 
-/// The answer of a JSON API on loopback, or its refusal.
-fn try_call(method: reqwest::Method, url: &str, body: Option<Value>) -> Result<Value, String> {
+/// The answer of a JSON API on loopback, which must be a success.
+#[track_caller]
+fn call(method: reqwest::Method, url: &str, body: Option<Value>) -> Value {
     let mut request = reqwest::Client::builder().no_proxy().build().unwrap().request(method, url);
     if let Some(body) = body {
         request = request.json(&body);
@@ -17,12 +18,8 @@ fn try_call(method: reqwest::Method, url: &str, body: Option<Value>) -> Result<V
         let response = request.send().await.unwrap();
         (response.status(), response.text().await.unwrap())
     });
-    if status.is_success() { Ok(serde_json::from_str(&text).unwrap()) } else { Err(format!("{url}: {status}: {text}")) }
-}
-
-#[track_caller]
-fn call(method: reqwest::Method, url: &str, body: Option<Value>) -> Value {
-    try_call(method, url, body).unwrap()
+    assert!(status.is_success(), "{url}: {status}: {text}");
+    serde_json::from_str(&text).unwrap()
 }
 
 #[track_caller]

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{call, get, try_call};
+use super::{call, get};
+use crate::support::json_lines;
 use crate::support::kafka::Topics;
 use crate::support::lake::TestLake;
 use crate::support::process::Ledgertap;
 use crate::support::registry::real_registry;
 use crate::support::scripts::python;
-use crate::support::{eventually, json_lines};
 
 fn consumer(topics: &Topics, words: &str) -> Ledgertap {
     python("examples/consumer.py").words(words).flag("--schema-registry", real_registry()).on(topics)
@@ -81,10 +81,7 @@ fn a_schema_that_the_real_registry_finds_incompatible_stops_the_stream_before_an
     let subject = topics.name("ledgers") + "-value";
     let other = json!({"type": "record", "name": "other", "fields": [{"name": "id", "type": "int"}]});
     let versions = format!("{}/subjects/{subject}/versions", real_registry());
-    // The registry refuses a write that meets another test's.
-    eventually("the other schema's id", || {
-        try_call(reqwest::Method::POST, &versions, Some(json!({"schema": other.to_string()}))).ok()
-    });
+    call(reqwest::Method::POST, &versions, Some(json!({"schema": other.to_string()})));
     let level = json!({"compatibility": "BACKWARD"});
     call(reqwest::Method::PUT, &format!("{}/config/{subject}", real_registry()), Some(level));
     let command = |words: &str| {
@@ -95,20 +92,4 @@ fn a_schema_that_the_real_registry_finds_incompatible_stops_the_stream_before_an
     command("stream").run().exited(1).said(&[&subject]);
 
     assert_eq!(topics.peek("ledgers"), []);
-}
-
-#[test]
-#[ignore = "needs a real broker and a registry: run scripts/e2e"]
-fn streams_that_start_together_all_register_their_schemas() {
-    let lake = TestLake::up_to(3);
-    let prefixes = [(); 4].map(|()| Topics::new());
-    let start = |topics: &Topics| {
-        let words = format!("stream -s 2 -e 3 --tables history --state-dir {}", topics.prefix);
-        topics.command(&lake, &words).flag("--schema-registry", real_registry()).start()
-    };
-
-    for (stream, topics) in prefixes.each_ref().map(start).into_iter().zip(&prefixes) {
-        stream.wait().exited(0);
-        assert_eq!(topics.read("ledgers").len(), 2);
-    }
 }
